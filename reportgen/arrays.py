@@ -1,0 +1,23 @@
+"""The array type, and the arithmetic helpers that every layer needs."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+
+
+def ratio(top: ArrayLike, bottom: ArrayLike) -> Array:
+    """top / bottom, and NaN, which stands for undefined, where the bottom is 0."""
+    with np.errstate(all="ignore"):
+        return np.where(np.equal(bottom, 0), np.nan, np.divide(top, bottom))
+
+
+def known(values: Array) -> Any:
+    """The array as nested lists, with None wherever it is not finite."""
+    return np.where(np.isfinite(values), values.astype(object), None).tolist()  # type: ignore[call-overload]
+
+
+def take(values: Array | None, rows: Array | slice) -> Array | None:
+    return None if values is None else values[rows]

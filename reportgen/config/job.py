@@ -1,0 +1,82 @@
+"""A config with its paths resolved and its runs spelled out: what the rest of the pipeline is given."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from reportgen.config.document import Document, Key
+from reportgen.config.model import Config, ReadOptions
+from reportgen.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Where rows come from: local files, a data frame, or paths for another engine to open."""
+
+    name: str
+    options: ReadOptions
+    files: tuple[Path, ...] = ()
+    frame: Any = None
+    address: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class RunSpec:
+    """One run, with the config's top-level keys folded in."""
+
+    name: str
+    key: Key
+    source: Source
+    columns: dict[str, Any]
+    """Only the roles that the user named; None says that there is no such column."""
+    own_columns: frozenset[str]
+    """The roles that the run's own entry names."""
+    threshold: float | None
+    thresholds: dict[str, float]
+    score_class: str | None
+    class_order: list[str] | None
+    params: dict[str, Any]
+    notes: str | None
+
+
+@dataclass(frozen=True)
+class Job:
+    config: Config
+    document: Document
+    folder: Path
+    built: datetime
+    runs: list[RunSpec]
+    baseline: int
+    truth: Source | None
+    output: Path
+    history: Path | None
+    logo: Path | None
+    templates: Path | None
+
+    def fault(self, key: Key, message: str) -> InputError:
+        """An error about a key that could not be checked before the files were read."""
+        return InputError(f"{self.document.place(key)}: {message}")
+
+
+@dataclass
+class Problems:
+    """Collects what is wrong with a config, so that the user hears it all at once."""
+
+    document: Document
+    found: list[tuple[str, str]] = field(default_factory=list)
+
+    def add(self, key: Key, message: str) -> None:
+        self.found.append((self.document.place(key), message))
+
+    def raise_any(self) -> None:
+        def line(problem: tuple[str, str]) -> int:
+            return int(match[1]) if (match := re.search(r"line (\d+)$", problem[0])) else 0
+
+        problems = sorted(dict.fromkeys([*self.document.repeats, *self.found]), key=line)
+        lines = [f"{place}: {message}" for place, message in problems[:50]]
+        if problems[50:]:
+            lines.append(f"… and {len(problems) - 50:,} more.")
+        if lines:
+            raise InputError("\n".join(lines))

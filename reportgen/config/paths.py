@@ -1,0 +1,96 @@
+"""Paths in a config: variables, globs, and how a path is shown."""
+
+import glob
+import os
+import re
+from datetime import date
+from pathlib import Path, PurePath
+
+from reportgen.wording import quoted, suggestion
+
+_VARIABLE = re.compile(r"\$\{(\w+)(?::(-?)([^}]*))?\}")
+
+
+def expand(text: str, day: date) -> str:
+    """Fill in `${NAME}`, `${NAME:-default}`, `${date}` and `${date:%Y/%m}`."""
+
+    def fill(match: re.Match[str]) -> str:
+        name, dash, rest = match.groups()
+        if name == "date":
+            return day.strftime(rest) if rest else day.isoformat()
+        if value := os.environ.get(name):
+            return value
+        if dash:
+            return rest
+        raise ValueError(f"the variable {name} is not set. Set it, or give a default: ${{{name}:-value}}.")
+
+    if "\0" in text:
+        raise ValueError("a path cannot hold a NUL character. Type it again.")
+    return _VARIABLE.sub(fill, text)
+
+
+def is_url(text: str) -> bool:
+    return bool(re.match(r"[a-zA-Z][\w+.-]+:/", text))
+
+
+def matches(text: str, folder: Path) -> list[Path]:
+    """What the path names. A file that exists is never read as a pattern."""
+    if is_url(text):
+        raise ValueError(
+            "this is a URL, and only local files are read. Download the file, and give its path."
+        )
+    text = os.path.expanduser(text)  # noqa: PTH111 - Path would refuse an unknown user
+    for spelling in (text, text.replace("\\", "/")):
+        if os.path.exists(folder / spelling):  # noqa: PTH110 - Path would raise on a very long name
+            return [folder / spelling]
+    found = glob.glob(text, root_dir=folder, recursive=True)  # noqa: PTH207 - the pattern may be absolute
+    if not found:
+        raise ValueError(_not_found(text, folder))
+    return sorted((folder / name for name in found), key=natural_order)
+
+
+def parts_of(paths: list[Path]) -> list[Path]:
+    """The data files among the paths and under the folders, without markers such as `_SUCCESS`."""
+    files = []
+    for path in paths:
+        if path.is_dir():
+            found = (file for file in path.rglob("*") if file.is_file())
+            files += sorted((f for f in found if not _is_marker(f.relative_to(path))), key=natural_order)
+        elif len(paths) == 1 or not _is_marker(PurePath(path.name)):
+            files.append(path)
+    if not files:
+        raise ValueError(
+            f"the folder {quoted(paths[0].name)} holds no data file. Check the job that fills it."
+        )
+    return files
+
+
+def natural_order(path: PurePath) -> list[tuple[int, str]]:
+    """Sorts part-2 before part-10."""
+    pieces = re.split(r"([0-9]+)", path.as_posix())
+    return [(int(piece), piece) if index % 2 else (0, piece) for index, piece in enumerate(pieces)]
+
+
+def shown(path: PurePath | str, folder: Path) -> str:
+    """The path as reports show it: never absolute, since reports get forwarded."""
+    path = PurePath(path)
+    for root in (folder, folder.absolute()):
+        if path.is_relative_to(root) and not path.relative_to(root).is_absolute():
+            return path.relative_to(root).as_posix()
+    return f"…/{path.name}" if path.is_absolute() else path.as_posix()
+
+
+def _is_marker(path: PurePath) -> bool:
+    return any(part.startswith((".", "_", "~$")) for part in path.parts) or path.suffix == ".crc"
+
+
+def _not_found(text: str, folder: Path) -> str:
+    path = folder / text
+    if set(text) & set("*?"):
+        return f'nothing matches "{text}" in {folder.absolute()}. Check the pattern.'
+    try:
+        close = suggestion(path.name, (near.name for near in path.parent.iterdir()))
+    except OSError:
+        close = None
+    fix = f"Did you mean {quoted(close)}?" if close else f"Paths are relative to {folder.absolute()}."
+    return f'there is no file "{text}". {fix}'

@@ -1,0 +1,35 @@
+"""The config as the results record it: resolved, and safe to forward."""
+
+from pathlib import PurePath
+from typing import Any
+
+from reportgen.config import paths
+from reportgen.config.job import Job
+from reportgen.config.model import Keys
+from reportgen.config.runs import without_secrets
+
+_PATH_KEYS = {"truth", "predictions", "each", "history", "output", "logo", "templates"}
+
+
+def recorded(job: Job) -> dict[str, Any]:
+    """What the user set, after `extends` and `--set`. Variables are filled in paths and nowhere else."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Keys):
+            is_columns = "scores" in type(value).model_fields
+            return {
+                key: path(item) if key in _PATH_KEYS and not is_columns else plain(item)
+                for key, item in value.given().items()
+                if key != "tracking_uri"
+            }
+        if isinstance(value, dict):
+            return {key: plain(item) for key, item in value.items()}
+        return [plain(item) for item in value] if isinstance(value, list) else value
+
+    def path(value: Any) -> str | None:
+        if not isinstance(value, str):
+            return None if value is None else "(a data frame)"
+        text = without_secrets(paths.expand(value, job.built.date()))
+        return paths.shown(text, job.folder) if PurePath(text).is_absolute() else text
+
+    return dict(plain(job.config))

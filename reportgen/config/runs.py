@@ -1,0 +1,173 @@
+"""From the entries under `runs` to named runs, each with its files."""
+
+import contextlib
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
+
+from reportgen import limits
+from reportgen.config import paths
+from reportgen.config.document import Key
+from reportgen.config.job import Problems, RunSpec, Source
+from reportgen.config.model import Config, ReadOptions, Run
+from reportgen.wording import quoted
+
+_ENDINGS = re.compile(
+    r"(\.(csv|tsv|txt|dat|gz|zstd?|parquet|pq|arrow|feather|ipc|\w*jsonl?|xls\w?|ods|np[yz]))+$", re.I
+)
+
+
+class _Found(NamedTuple):
+    index_in_config: int
+    source: Source
+    names: list[str]
+    """What the run could be called, shortest first."""
+    params: dict[str, Any]
+
+
+@dataclass
+class Locator:
+    """Resolves the config's paths, and reports the ones that lead nowhere."""
+
+    config: Config
+    folder: Path
+    day: date
+    problems: Problems
+    cleanup: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
+
+    @contextlib.contextmanager
+    def checking(self, key: Key) -> Iterator[None]:
+        try:
+            yield
+        except ValueError as error:
+            self.problems.add(key, str(error))
+
+    def place(self, key: Key, text: str | None, must_exist: bool = False) -> Path | None:
+        """A folder or file that is not data."""
+        with self.checking(key):
+            if text is not None:
+                text = paths.expand(text, self.day)
+                if must_exist or paths.is_url(text):
+                    return paths.matches(text, self.folder)[0]
+                return self.folder / (Path(text).expanduser() if text.startswith("~/") else text)
+        return None
+
+    def source(self, data: Any, options: ReadOptions, frame_name: str) -> Source:
+        if not isinstance(data, str):
+            return Source(frame_name, options, frame=data)
+        text = paths.expand(data, self.day)
+        if self.config.engine != "local":
+            address = text if paths.is_url(text) else str((self.folder / text).absolute())
+            return Source(paths.shown(without_secrets(text), self.folder), options, address=address)
+        files = paths.parts_of(paths.matches(text, self.folder))
+        return Source(paths.shown(text, self.folder), options, tuple(files))
+
+    def runs(self) -> list[RunSpec]:
+        found: list[_Found] = []
+        for index, run in enumerate(self.config.runs):
+            origin = "each" if run.each else "mlflow" if run.mlflow else "predictions"
+            with self.checking(("runs", index, origin)):
+                found += self._find(index, run)
+            if len(found) > limits.RUNS:
+                message = f"over the limit of {limits.RUNS:,} runs. Split them among several reports."
+                self.problems.add(("runs", index), message)
+                return []
+        specs = [self._spec(item, name) for item, name in zip(found, _distinct_names(found), strict=True)]
+        seen: set[str] = set()
+        for spec in specs:
+            if spec.name in seen:
+                self.problems.add(
+                    spec.key, f"two runs are called {quoted(spec.name)}. Give each its own `name`."
+                )
+            seen.add(spec.name)
+        return specs
+
+    def _find(self, index: int, run: Run) -> Iterator[_Found]:
+        options = self.config.read.model_copy(update=run.read.given())
+        prefix = f"{run.name} " if run.name else ""
+        if run.mlflow:
+            from reportgen.config.mlflow import fetch_runs
+
+            for logged in fetch_runs(run.mlflow, self.folder, self.day, self.cleanup):
+                source = Source(
+                    logged.shown, options, tuple(paths.parts_of([logged.path])), address=str(logged.path)
+                )
+                yield _Found(index, source, [prefix + name for name in logged.names], logged.params)
+        elif run.each:
+            found = paths.matches(paths.expand(run.each, self.day), self.folder)
+            if len(found) == 1 and found[0].is_dir() and not set(run.each) & set("*?"):
+                found = sorted(found[0].glob("[!._]*"), key=paths.natural_order)
+            if not (found := [path for path in found if not self._is_truth(path)]):
+                raise ValueError(f"{quoted(run.each)} matches no prediction file. Check the pattern.")
+            for path in found[: limits.RUNS + 1]:
+                files = tuple(paths.parts_of([path]))
+                source = Source(paths.shown(path, self.folder), options, files, address=str(path.absolute()))
+                yield _Found(index, source, [prefix + name for name in _names_from(path, self.folder)], {})
+        else:
+            name = run.name or f"run {index + 1}"
+            source = self.source(run.predictions, options, f"the frame of {name}")
+            names = [name]
+            if not run.name and isinstance(run.predictions, str):
+                names = _names_from(without_secrets(paths.expand(run.predictions, self.day)), self.folder)
+                names += filter(None, [run.columns.prediction or run.columns.score])
+                names += [] if run.threshold is None else [f"{names[0]} at {run.threshold:g}"]
+            yield _Found(index, source, names, {})
+
+    def _is_truth(self, path: Path) -> bool:
+        truth = self.config.truth
+        return (
+            isinstance(truth, str)
+            and path.resolve() == (self.folder / paths.expand(truth, self.day)).resolve()
+        )
+
+    def _spec(self, found: _Found, name: str) -> RunSpec:
+        run = self.config.runs[found.index_in_config]
+        shared, own = self.config.columns.given(), run.columns.given()
+        if own.keys() & {"score", "scores"}:
+            shared = {role: column for role, column in shared.items() if role not in ("score", "scores")}
+        return RunSpec(
+            name=name,
+            key=("runs", found.index_in_config),
+            source=found.source,
+            columns=shared | own,
+            own_columns=frozenset(own),
+            threshold=run.threshold,
+            thresholds=run.thresholds,
+            score_class=run.score_class or self.config.score_class,
+            class_order=run.class_order or self.config.class_order,
+            params=found.params | run.params,
+            notes=run.notes,
+        )
+
+
+def without_secrets(address: str) -> str:
+    """A URL without its user, password and query."""
+    return re.sub(r"(?<=//)[^/]*@|\?.*", "", address) if paths.is_url(address) else address
+
+
+def _names_from(path: PurePath | str, folder: Path) -> list[str]:
+    """The file's name, then its folders' names, then ever more of the path."""
+    path = PurePath(path)
+    parts = (path.relative_to(folder) if path.is_relative_to(folder) else path).parts
+    steps = [step for step in parts if not set(step) & set("*?") and step not in ("..", "/")] or ["run"]
+    stems = [*steps[:-1], _ENDINGS.sub("", steps[-1]) or steps[-1]]
+    return [*reversed(stems[-4:]), *("/".join(stems[-n:]) for n in (2, 3)), steps[-1]]
+
+
+def _distinct_names(found: list[_Found]) -> list[str]:
+    """For the runs that would share a name, the first choice that tells them all apart."""
+    names = [item.names[0] for item in found]
+    for name in [name for name, count in Counter(names).items() if count > 1]:
+        clash = [index for index, item in enumerate(found) if item.names[0] == name]
+        for depth in range(1, 10):
+            tried = [found[i].names[min(depth, len(found[i].names) - 1)] for i in clash]
+            others = {other for index, other in enumerate(names) if index not in clash}
+            if len(set(tried) - others) == len(clash):
+                for index, choice in zip(clash, tried, strict=True):
+                    names[index] = choice
+                break
+    return names

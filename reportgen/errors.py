@@ -1,0 +1,19 @@
+"""The errors that a user can put right. Each says what happened, where, and what to do."""
+
+from collections.abc import Sequence
+
+
+class InputError(Exception):
+    """A bad config, input file or output place."""
+
+
+class Question(InputError):
+    """The files can be read in more than one way, and the config key `key` settles which.
+
+    `answers` are the values that would fit, likeliest first; `reportgen init` offers them in the config.
+    """
+
+    def __init__(self, message: str, key: str = "", answers: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.key = key
+        self.answers = list(answers)

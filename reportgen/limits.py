@@ -1,0 +1,19 @@
+"""Sizes past which input is refused. docs/files.md lists them for users."""
+
+MB = 2**20
+
+CONFIG_BYTES = 1 * MB
+CONFIG_DEPTH = 20
+CONFIG_VALUES = 200_000  # with every alias expanded
+CONFIG_EXPANDED_BYTES = 16 * MB
+LINE_BYTES = 16 * MB
+COLUMNS = 50_000
+CLASSES = 20_000
+RUNS = 1_000
+LOGO_BYTES = 200 * 1024
+WORKBOOK_CELLS = 20_000_000
+
+# A packed file may always grow to the first size, and by the ratio up to the second.
+UNPACKED_FREE_BYTES = 256 * MB
+UNPACKED_RATIO = 100
+UNPACKED_BYTES = 2048 * MB

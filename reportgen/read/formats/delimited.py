@@ -1,0 +1,166 @@
+"""Delimited text. Polars parses a regular body; any other goes through the csv module, line by line."""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from reportgen import limits
+from reportgen.arrays import Array
+from reportgen.read import dialect, grid, text
+from reportgen.read.table import SAMPLE_ROWS, Rows, Table, no_rows
+
+_QUOTE, _NEWLINE = ord('"'), ord("\n")
+
+
+def read(name: str, data: bytes, hints: grid.Hints) -> Table:
+    text.check_line_length(data, name)
+    return _Delimited(name, data, hints).table
+
+
+class _Delimited:
+    def __init__(self, name: str, data: bytes, hints: grid.Hints) -> None:
+        self.name, self.data = name, data
+        start = data[: _line_start(data, SAMPLE_ROWS, most=2 * limits.MB)].decode()
+        self.separator = dialect.find_separator(name, start, hints)
+        records = list(dialect.split(start, self.separator))
+        self.head = head = grid.find_head(name, records, hints)
+        body = records[head.start :]
+        if not body:
+            raise no_rows(name)
+        self.first_line = body[0][0]
+        self.offset = _line_start(data, self.first_line - 1)
+        width = len(head.names)
+        whole = [
+            (line, [*cells, *[""] * (width - len(cells))]) for line, cells in body if len(cells) >= head.named
+        ]
+        whole = [r for r in whole if r[1] != head.cells and not grid.is_comment(r[1], width)]
+        if len(whole) > 1 and grid.is_total(whole[-1][1], (cells for _, cells in whole[:-1])):
+            whole.pop()
+        self.sample = whole
+        self.table = Table(
+            name,
+            dialect.NAMES.get(self.separator, f"text separated by {self.separator}"),
+            head.names,
+            peek=self._peek,
+            fetch=self._fetch,
+            headerless=head.cells is None,
+            decimal="either" if self.separator == ";" else None,
+            repeated=head.repeated,
+            notes=list(head.notes),
+        )
+
+    def _peek(self, columns: Sequence[str]) -> pl.DataFrame:
+        return grid.text_frame(self.sample or self._records, self.head, columns)
+
+    def _fetch(self, columns: Sequence[str], numeric: Collection[str]) -> Rows:
+        frame = self._parse(columns, numeric) if self._regular_rows else None
+        if frame is None:
+            records = self._records
+            lines = np.array([line for line, _ in records])
+            return Rows(grid.text_frame(records, self.head, columns), lambda row: self._at(lines[row]))
+        return Rows(frame, self._place)
+
+    def _parse(self, columns: Sequence[str], numeric: Collection[str]) -> pl.DataFrame | None:
+        places = {column: f"c{at}" for at, column in enumerate(self.head.names)}
+        for typed in ([] if self.table.decimal in (",", "either") else numeric, []):
+            schema = {places[c]: pl.Float64() if c in typed else pl.String() for c in self.head.names}
+            scan = pl.scan_csv(
+                self.data,
+                has_header=False,
+                separator=self.separator,
+                skip_lines=self.first_line - 1,
+                schema=schema,
+            )
+            try:
+                frame = (
+                    scan.select(pl.col(places[c]).alias(c) for c in columns)
+                    .collect()
+                    .head(self._regular_rows)
+                )
+            except pl.exceptions.PolarsError:
+                continue
+            return frame if frame.height == self._regular_rows and not self._may_be_blank(frame) else None
+        return None
+
+    def _may_be_blank(self, frame: pl.DataFrame) -> bool:
+        """Whether some row holds separators and nothing else."""
+        last = frame.to_series(-1)
+        gaps = last.null_count() or (last.dtype == pl.String and (last.str.strip_chars() == "").any())
+        if not gaps or len(self.head.names) == 1:
+            return False
+        bare = self.data[self.offset :].rstrip(b"\n").translate(None, f' "{self.separator}'.encode())
+        return b"\n\n" in b"\n" + bare + b"\n"
+
+    @cached_property
+    def _regular_rows(self) -> int:
+        """The number of rows if each has the header's width and nothing else stands among them, else 0."""
+        data, width, mark = self.data, len(self.head.names), self.separator.encode()
+        end = len(data) - (len(data[-4096:]) - len(data[-4096:].rstrip(b"\n")))
+        last = data[data.rfind(b"\n", 0, end) + 1 : end].decode()
+        if not last.strip() or any(
+            grid.is_total(cells, ()) for _, cells in dialect.split(last, self.separator)
+        ):
+            return 0
+        if self.head.cells is not None:
+            header = data[: self.offset].rstrip(b"\n").rpartition(b"\n")[2]
+            if data.find(b"\n" + header + b"\n", self.offset - 1) >= 0:
+                return 0
+        if self.separator == dialect.SPACES and b"\t" in data:
+            return 0
+        others = bytes(set(range(256)) - set(b'\n"#/' + mark))
+        skeleton = data.translate(None, others)
+        skeleton = skeleton[
+            len(data[: self.offset].translate(None, others)) : len(skeleton) - (len(data) - end)
+        ]
+        for sign in (b"#", b"//"):
+            if sign in skeleton and data.find(b"\n" + sign, max(self.offset - 1, 0)) >= 0:
+                return 0
+        if b'"' in skeleton:
+            if not _quotes_are_regular(np.frombuffer(data, np.uint8)[self.offset : end], mark[0]):
+                return 0
+            marks = np.frombuffer(skeleton, np.uint8)
+            skeleton = marks[np.cumsum(marks == _QUOTE, dtype=np.uint8) % 2 == 0].tobytes()
+        skeleton = skeleton.translate(None, b'"#/'.replace(mark, b"")) + b"\n"
+        rows = len(skeleton) // width
+        return rows if skeleton == (mark * (width - 1) + b"\n") * rows else 0
+
+    @cached_property
+    def _records(self) -> list[grid.Record]:
+        records, notes = grid.data_records(self.name, self._split(), self.head, "line")
+        self.table.notes += notes
+        return records
+
+    def _split(self) -> Iterator[grid.Record]:
+        body = "\n" * (self.first_line - 1) + self.data[self.offset :].decode()
+        return islice(dialect.split(body, self.separator, self.name), self.first_line - 1, None)
+
+    def _place(self, row: int) -> str:
+        if self.data.find(b'"', self.offset) < 0:
+            return self._at(self.first_line + row)
+        return self._at(next(islice(self._split(), row, None))[0])  # a quoted value can span lines
+
+    def _at(self, line: int) -> str:
+        return f"{self.name}, line {line:,}"
+
+
+def _line_start(data: bytes, lines: int, most: int | None = None) -> int:
+    """The offset after some lines; with `most`, fewer lines if they are long."""
+    offset = 0
+    for count in range(lines):
+        offset = data.find(b"\n", offset) + 1
+        if not offset:
+            return len(data)
+        if most and offset > most and count >= 3:
+            break
+    return offset
+
+
+def _quotes_are_regular(body: Array, separator: int) -> bool:
+    """Whether quotes open and close only at the ends of cells."""
+    quotes = np.flatnonzero(body == _QUOTE)
+    before, after = quotes[0::2] - 1, quotes[1::2] + 1
+    beside = np.concatenate([body[before[before >= 0]], body[after[after < len(body)]]])
+    return len(quotes) % 2 == 0 and bool(np.isin(beside, (separator, _NEWLINE, _QUOTE)).all())

@@ -1,0 +1,64 @@
+"""Data frames handed over from Python. pandas is read without needing PyArrow."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from reportgen.errors import InputError
+from reportgen.read.formats import arrays, json_text
+from reportgen.read.table import SAMPLE_ROWS, Rows, Table, by_row, check_width, in_memory
+
+
+def read(name: str, frame: Any) -> Table:
+    if isinstance(frame, np.ndarray):
+        return arrays.from_array(name, frame)
+    if isinstance(frame, pl.LazyFrame):
+        frame = frame.collect()
+    lone = hasattr(type(frame), "to_frame")
+    frame = frame.to_frame() if lone else frame
+    if isinstance(frame, pl.DataFrame):
+        table = in_memory(name, "Polars frame", frame)
+    elif hasattr(frame, "iloc"):
+        table = _from_pandas(name, frame)
+    else:
+        raise InputError(
+            f"{name}: cannot read a {type(frame).__module__}.{type(frame).__name__}.\n"
+            "Pass a pandas or Polars frame; for a Spark frame, set `engine: spark`."
+        )
+    table.headerless = lone and len(table.columns) == 1
+    return table
+
+
+def _from_pandas(name: str, frame: Any) -> Table:
+    check_width(name, frame.shape[1])
+    labels = [str(label) for label in frame.columns]
+    columns = {label: frame.iloc[:, at] for at, label in enumerate(labels)}
+    index = frame.index
+    if index.name is not None or index.nlevels > 1 or not np.array_equal(index, np.arange(len(frame))):
+        for level, label in enumerate(index.names):
+            columns.setdefault(str(label or "index"), index.get_level_values(level).to_series())
+
+    def select(wanted: Sequence[str], most: int | None = None) -> pl.DataFrame:
+        return pl.DataFrame([_series(label, columns[label].iloc[:most]) for label in wanted])
+
+    def fetch(wanted: Sequence[str], _: Collection[str]) -> Rows:
+        return Rows(select(wanted), by_row(name))
+
+    repeated = frozenset(frame.columns[frame.columns.duplicated()].map(str))
+    return Table(
+        name, "pandas frame", list(columns), lambda c: select(c, SAMPLE_ROWS), fetch, repeated=repeated
+    )
+
+
+def _series(name: str, column: Any) -> pl.Series:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return pl.Series(name, column.to_numpy())
+    if getattr(column.dtype, "kind", "") == "f":
+        return pl.Series(name, column.to_numpy(column.dtype.numpy_dtype, na_value=np.nan))
+    values = column.astype(object).where(column.notna(), None).tolist()
+    try:
+        return pl.Series(name, values, pl.String)
+    except TypeError:
+        return pl.Series(name, [json_text.as_text(value) for value in values], pl.String)

@@ -1,0 +1,172 @@
+"""JSON in every orientation that pandas writes, and JSON Lines."""
+
+import json
+import re
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
+from itertools import islice
+from typing import Any
+
+import polars as pl
+
+from reportgen.errors import InputError
+from reportgen.read import text
+from reportgen.read.grid import Hints
+from reportgen.read.table import SAMPLE_ROWS, Place, Rows, Table, check_width, no_rows, positional
+
+_LINE = re.compile(rb"[^\n]*\n|[^\n]+")
+_VECTOR_FIELDS = {"type", "values"}  # a Spark ML vector, which stays one value
+
+
+def read(name: str, data: bytes, hints: Hints) -> Table:
+    if b"//" in data[:200] or data.startswith(b"#"):
+        data = re.sub(rb"(?m)^[ \t]*(//|#).*$", b"", data)
+    first = [line for _, line in islice(_lines(data), 2)]
+    if not first:
+        raise no_rows(name)
+    if len(first) == 2 and _is_whole(first[0]):
+        return _read_lines(name, data)
+    values = _records(_parse(data, name, 1), hints, name)
+    return _table(name, "JSON", values, lambda row: f"{name}, record {row + 1:,}")
+
+
+def as_text(value: Any) -> str | None:
+    """A value as a text file would hold it."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, set | frozenset):
+        value = sorted(map(str, value))
+    if isinstance(value, list | tuple | dict):
+        value = json.dumps(value, ensure_ascii=False, default=str)
+    return None if value is None else str(value).encode(errors="replace").decode()
+
+
+def _read_lines(name: str, data: bytes) -> Table:
+    text.check_line_length(data, name)
+
+    def parsed(most: int | None) -> list[Any]:
+        return [_parse(line.rstrip(b","), name, number) for number, line in islice(_lines(data), most)]
+
+    def place(row: int) -> str:
+        return f"{name}, line {next(islice(_lines(data), row, None))[0]:,}"
+
+    start = parsed(SAMPLE_ROWS)
+    table = _table(name, "JSON Lines", start, place)
+    whole = cache(lambda: _table(name, "JSON Lines", parsed(None), place))
+    flat = {key for record in start if isinstance(record, dict) for key in record}
+
+    def fetch(columns: Sequence[str], numeric: Collection[str]) -> Rows:
+        if len(start) == SAMPLE_ROWS and flat.issuperset(columns):
+            try:
+                _parse(data[data.rfind(b"\n", 0, -1) + 1 :].strip() or b"0", name, 1)
+                frame = pl.read_ndjson(data, schema=dict.fromkeys(columns, pl.String))
+                if frame.height == data.count(b"\n") + (not data.endswith(b"\n")):
+                    return Rows(frame, place)
+            except (pl.exceptions.PolarsError, InputError):
+                pass  # Python's parser takes NaN, and names the line of a real fault
+        return whole().fetch(columns, numeric)
+
+    table.fetch = fetch
+    return table
+
+
+def _lines(data: bytes) -> Iterator[tuple[int, bytes]]:
+    stripped = (match[0].strip() for match in _LINE.finditer(data))
+    return ((number, line) for number, line in enumerate(stripped, 1) if line)
+
+
+def _is_whole(line: bytes) -> bool:
+    try:
+        _parse(line.rstrip(b","), "", 1)
+    except InputError:
+        return False
+    return True
+
+
+def _parse(data: bytes, name: str, line: int) -> Any:
+    try:
+        return json.loads(data.decode())
+    except (ValueError, RecursionError) as error:
+        cause = getattr(error, "msg", "nested too deep, or a number is too long")
+        raise InputError(
+            f"{name}, line {line + getattr(error, 'lineno', 1) - 1:,}: this is not valid JSON ({cause}).\n"
+            "If the file was cut off, write it again; otherwise correct the line."
+        ) from error
+
+
+def _records(document: Any, hints: Hints, name: str) -> list[Any]:
+    """One value per row, whichever way the document is laid out."""
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    lists = {key: value for key, value in document.items() if isinstance(value, list)}
+    try:
+        if {"columns", "data"} <= lists.keys():
+            rows = [dict(zip(map(str, lists["columns"]), row, strict=True)) for row in lists["data"]]
+            labels = lists.get("index", range(len(rows)))
+            return [{"index": label} | row for label, row in zip(labels, rows, strict=True)]
+        tables = [value for value in lists.values() if value and isinstance(value[0], dict)]
+        if len(tables) == 1:
+            return tables[0]
+        if lists and not any(hints.knows(key) for key in document.keys() - lists.keys()):
+            return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{name}: its lists differ in length.\nGive each one entry per row.") from error
+    by_column = any(map(hints.knows, islice(document, 200)))
+    if document and all(isinstance(value, dict) for value in document.values()):
+        inner = list(islice(next(iter(document.values())), 200))
+        if not by_column and (any(map(hints.knows, inner)) or len(document) > len(inner)):
+            return [{"index": label} | row for label, row in document.items()]
+        labels = dict.fromkeys(label for column in document.values() for label in column)
+        return [
+            {"index": label} | {key: column.get(label) for key, column in document.items()}
+            for label in labels
+        ]
+    return (
+        [document] if by_column else [{"index": label, "value": value} for label, value in document.items()]
+    )
+
+
+def _table(name: str, format: str, values: list[Any], place: Place) -> Table:
+    if not values:
+        raise no_rows(name)
+    headerless = not isinstance(values[0], dict)
+    if odd := [at for at, value in enumerate(values) if isinstance(value, dict) == headerless]:
+        raise InputError(
+            f"{place(odd[0])}: this record is laid out unlike the first.\nWrite every row one way."
+        )
+    if not headerless:
+        records = [dict(_flattened(value)) for value in values]
+    elif _are_rows(values):
+        records = [dict(zip(positional(len(value)), value, strict=True)) for value in values]
+    else:
+        records = [{positional(1)[0]: value} for value in values]
+    columns = list(dict.fromkeys(key for record in records for key in record))
+    check_width(name, len(columns))
+
+    def select(wanted: Sequence[str], most: int | None = None) -> pl.DataFrame:
+        return pl.DataFrame(
+            [pl.Series(c, [as_text(r.get(c)) for r in records[:most]], pl.String) for c in wanted]
+        )
+
+    return Table(
+        name,
+        format,
+        columns,
+        peek=lambda wanted: select(wanted, SAMPLE_ROWS),
+        fetch=lambda wanted, _: Rows(select(wanted), place),
+        headerless=headerless,
+    )
+
+
+def _are_rows(values: list[Any]) -> bool:
+    """Lists of one length that hold numbers are rows; other lists are sets of labels, or labelled scores."""
+    if not all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
+        return False
+    return any(isinstance(cell, int | float) for cell in values[0])
+
+
+def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict) and not prefix and not value.keys() >= _VECTOR_FIELDS:
+            yield from _flattened(value, f"{key}.")
+        else:
+            yield as_text(prefix + key) or "(no name)", value

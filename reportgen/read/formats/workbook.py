@@ -1,0 +1,101 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import re
+import zipfile
+from datetime import datetime, time
+from typing import Any
+
+from reportgen import limits
+from reportgen.errors import InputError
+from reportgen.read import grid
+from reportgen.read.table import SAMPLE_ROWS, Rows, Table, damaged
+from reportgen.read.unpack import ZIP_FAULTS
+from reportgen.wording import as_yaml, did_you_mean, listed, quoted
+
+
+def read(name: str, data: bytes, hints: grid.Hints) -> Table:
+    sheets = _sheets(name, data, hints.options.sheet)
+    sheet = _choose(name, sheets, hints)
+    where = f"{name}, sheet {quoted(sheet)}"
+    head = grid.find_head(where, sheets[sheet][:SAMPLE_ROWS], hints)
+    records, notes = grid.data_records(where, sheets[sheet][head.start :], head, "row")
+    return Table(
+        name,
+        "workbook",
+        head.names,
+        peek=lambda columns: grid.text_frame(records[:SAMPLE_ROWS], head, columns),
+        fetch=lambda columns, _: Rows(
+            grid.text_frame(records, head, columns), lambda row: f"{where}, row {records[row][0]:,}"
+        ),
+        headerless=head.cells is None,
+        repeated=head.repeated,
+        notes=[
+            f"The sheet {quoted(sheet)} was read; a cell with an error counts as empty.",
+            *head.notes,
+            *notes,
+        ],
+    )
+
+
+def _sheets(name: str, data: bytes, wanted: str | None) -> dict[str, list[grid.Record]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    sheets = {}
+    try:
+        _check_extent(name, data)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        if wanted is not None and wanted not in book.sheet_names:
+            raise InputError(
+                f"{name}: there is no sheet {quoted(wanted)}.\n{did_you_mean(wanted, book.sheet_names)}"
+            )
+        for title in book.sheet_names if wanted is None else [wanted]:
+            sheet = book.get_sheet_by_name(title)
+            first = sheet.start[0] + 1 if sheet.start else 1
+            sheets[title] = [
+                (first + at, [_text(cell) for cell in row]) for at, row in enumerate(sheet.to_python())
+            ]
+    except (CalamineError, *ZIP_FAULTS) as error:
+        raise damaged(name, "workbook or zip", error) from error
+    except BaseException as error:
+        if type(error).__name__ == "PanicException":  # Rust's panics have no class to import
+            raise damaged(name, "workbook", error) from error
+        raise
+    return sheets
+
+
+def _check_extent(name: str, data: bytes) -> None:
+    """The reader holds every cell up to the farthest, so one stray cell far away could fill memory."""
+    if not data.startswith(b"PK"):
+        return
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        for member in archive.namelist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
+                cells = re.findall(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>', archive.read(member))
+                letters = max({column for column, _ in cells}, key=lambda c: (len(c), c), default=b"")
+                width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+                if width * max((int(row) for _, row in cells), default=0) > limits.WORKBOOK_CELLS:
+                    raise InputError(
+                        f"{name}: a sheet spans more than the limit of {limits.WORKBOOK_CELLS:,} cells.\n"
+                        "Delete stray cells far from the table, or save it as CSV."
+                    )
+
+
+def _choose(name: str, sheets: dict[str, list[grid.Record]], hints: grid.Hints) -> str:
+    filled = {title: rows for title, rows in sheets.items() if grid.usual_width(rows)}
+    if not filled:
+        raise InputError(f"{name}: the workbook is empty.\nCheck the job that writes it.")
+    known = {title: grid.known_header(rows[:SAMPLE_ROWS], hints)[0] for title, rows in filled.items()}
+    likely = [title for title in filled if known[title] >= min(2, max(known.values()))]
+    if len(likely) > 1:
+        raise InputError(
+            f"{name}: the sheets {listed(map(quoted, likely))} could each be the one.\n"
+            f"Name it: `read: {{sheet: {as_yaml(likely[0])}}}`."
+        )
+    return likely[0]
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, datetime) and cell.time() == time():
+        return str(cell.date())
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e16 else str(cell)

@@ -1,0 +1,247 @@
+"""Finding the table in a grid of cells, as a text file or a worksheet holds it: titles, header, totals."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from reportgen.config import ReadOptions
+from reportgen.errors import InputError
+from reportgen.read import names
+from reportgen.read.numbers import is_number
+from reportgen.read.table import check_width, no_rows, positional
+from reportgen.wording import counted, quoted
+
+Record = tuple[int, list[str]]
+"""A line number and the cells there."""
+
+_SEARCH_DEPTH = 60
+_TOTAL = re.compile(
+    r"((grand|sub) ?)?(totale?s?|sum|summe|gesamt|somme|suma|mean|average|avg|итого|合计|合計):?", re.I
+)
+_UNIT = re.compile(r"\(\D*\)|\[[^\d'\",]+\]|:?-+:?|%|[(\[]0 ?(-|–|to) ?1[)\]]|<\w+>")
+
+
+@dataclass(frozen=True)
+class Hints:
+    options: ReadOptions
+    wanted: frozenset[str] = frozenset()
+
+    @cached_property
+    def _wanted(self) -> set[str]:
+        return set(map(names.plain, self.wanted))
+
+    def knows(self, cell: str) -> bool:
+        """Whether the cell reads like the name of a column that we would use."""
+        if len(cell) > 80 or is_number(cell):
+            return False
+        return names.plain(cell) in self._wanted or names.is_usual(cell)
+
+
+@dataclass(frozen=True)
+class Head:
+    names: list[str]
+    cells: list[str] | None
+    """The header as it was written, or None without one."""
+    start: int
+    """The index of the first record of data."""
+    named: int
+    """How many cells a row needs to reach the last named column."""
+    repeated: frozenset[str]
+    notes: list[str]
+
+
+def is_blank(cells: Sequence[str]) -> bool:
+    return not any(map(str.strip, cells))
+
+
+def is_comment(cells: Sequence[str], width: int) -> bool:
+    """An id such as #12 or a class such as #1 is data, in a row of the full width."""
+    first = cells[0].lstrip()
+    alone = width > 1 and is_blank(cells[1:])
+    return first.startswith(("#", "//")) and (len(cells) != width or alone or first[1:2] in (" ", "#", "/"))
+
+
+def is_total(cells: Sequence[str], above: Iterable[Sequence[str]]) -> bool:
+    """A last row with one word such as Total, found nowhere above it, and otherwise only numbers."""
+    words = [(at, cell.strip()) for at, cell in enumerate(cells) if cell.strip() and not is_number(cell)]
+    if len(cells) < 2 or len(words) != 1 or not _TOTAL.fullmatch(words[0][1]):
+        return False
+    word = words[0][1].casefold()
+    return not any(word == cell.strip().casefold() for row in above for cell in row)
+
+
+def usual_width(records: Sequence[Record]) -> int:
+    rows = [cells for _, cells in records if not is_blank(cells) and not cells[0].startswith("# ")]
+    return Counter(map(len, rows[len(rows) // 3 :])).most_common(1)[0][0] if rows else 0
+
+
+def known_header(records: Sequence[Record], hints: Hints) -> tuple[int, int]:
+    """How many usual column names the likeliest header row has, and its index."""
+    width = usual_width(records)
+    best = (0, 0, 0)
+    for index, (_, cells) in enumerate(records[:_SEARCH_DEPTH]):
+        cells = _uncommented(cells)
+        filled = sum(map(bool, cells))
+        if not filled or (width > 1 and len(cells) < 2):
+            continue
+        below = [row for _, row in records[index + 1 :] if row and (width == 1 or row != records[index][1])]
+        if width == 1 and index > _first_data(records, 1) and not all(is_number(row[0]) for row in below):
+            break
+        known = sum(hints.knows(cell) and not _recurs(cell, at, below) for at, cell in enumerate(cells[:500]))
+        best = max(best, (known, filled, -index))
+        if known >= 2 and len(cells) >= width - 1 and not records[index][1][0].startswith("#"):
+            following = next((row for row in below if not is_blank(row)), [])
+            if not any(map(hints.knows, following[:500])):
+                break
+    return best[0], -best[2]
+
+
+def find_head(name: str, records: Sequence[Record], hints: Hints) -> Head:
+    width = usual_width(records)
+    if not width:
+        raise no_rows(name)
+    check_width(name, width)
+    known, index = known_header(records, hints)
+    if not known or hints.options.header is False:
+        index = _first_data(records, width)
+        header = hints.options.header
+        if not (_reads_as_header(name, records[index:], width) if header is None else header):
+            notes = [*_skipped(records[:index]), "There is no header, so every line is data."]
+            return Head(positional(width), None, index, width, frozenset(), notes)
+    cells = _uncommented(records[index][1])
+    notes = _skipped(records[:index])
+    start = index + 1
+    if start < len(records) and width > 1 and _is_units(records[start][1], records[start + 1 :]):
+        notes.append("A row of units under the header was left out.")
+        start += 1
+    body = [row for _, row in records[start:] if len(row) == width]
+    if len(cells) == width - 1 and any(row[-1].strip() for row in body):
+        # R writes no header over its row names; decimal commas in a comma-separated file look alike.
+        firsts = [row[0].strip() for row in body]
+        split = all(row[-1].isdigit() for row in body) and any(len(row[-1]) > 1 for row in body)
+        if len(set(firsts)) == len(firsts) and not (split and all(row[-2].isdigit() for row in body)):
+            cells = ["", *cells]
+    named = max((at + 1 for at, cell in enumerate(cells) if cell), default=len(cells))
+    columns, repeated = _distinct(cells)
+    return Head(columns, records[index][1], start, named, repeated, notes)
+
+
+def data_records(
+    name: str, records: Iterable[Record], head: Head, unit: str
+) -> tuple[list[Record], list[str]]:
+    """The records that hold data, each of the header's width, and notes on what was left out."""
+    width = len(head.names)
+    kept: list[Record] = []
+    left_out: Counter[str] = Counter()
+    for line, cells in records:
+        if is_blank(cells):
+            if width == 1:  # in a single column, an empty line is a missing value
+                kept.append((line, [""]))
+            else:
+                left_out["empty row"] += 1
+        elif is_comment(cells, width):
+            left_out["comment"] += 1
+        elif cells == head.cells:
+            left_out["repeated header"] += 1
+        else:
+            kept.append((line, cells))
+    while kept and is_blank(kept[-1][1]):
+        kept.pop()
+    while len(kept) > 1 and is_total(kept[-1][1], (cells for _, cells in kept[:-1])):
+        left_out["totals row"] += bool(kept.pop())
+    for line, cells in kept:
+        if len(cells) != width:
+            if len(cells) < head.named or not is_blank(cells[width:]):
+                raise _ragged(f"{name}, {unit} {line:,}", len(cells), width)
+            cells[:] = [*cells, *[""] * width][:width]
+    if not kept:
+        raise no_rows(name)
+    return kept, [f"Left out: {counted(count, kind)}." for kind, count in left_out.items()]
+
+
+def text_frame(records: Sequence[Record], head: Head, columns: Sequence[str]) -> pl.DataFrame:
+    places = {column: at for at, column in enumerate(head.names)}
+    return pl.DataFrame(
+        [pl.Series(c, [cells[places[c]] or None for _, cells in records], pl.String) for c in columns]
+    )
+
+
+def _ragged(place: str, found: int, width: int) -> InputError:
+    fix = (
+        "If the file was cut off, write it again; otherwise fill in the row, with empty cells where needed."
+        if found < width
+        else "Put quotes around any value that holds the separator, such as a number with a decimal comma."
+    )
+    return InputError(
+        f"{place}: {counted(found, 'value')} where the table has {counted(width, 'column')}.\n{fix}"
+    )
+
+
+def _uncommented(cells: Sequence[str]) -> list[str]:
+    """NumPy writes `# ` before a header."""
+    cells = [cell.strip().lstrip("\ufeff") for cell in cells]
+    return [cells[0].removeprefix("# "), *cells[1:]] if cells else []
+
+
+def _recurs(cell: str, at: int, below: Sequence[Sequence[str]]) -> bool:
+    """A header's name does not stand among its own values, but a class called `true` or `target` does."""
+    same = {cell.casefold(), "false"} if cell.casefold() == "true" else {cell.casefold()}
+    found = sum(row[at].strip().casefold() in same for row in below if len(row) > at)
+    return found > 1 or (found == 1 and len(below[0]) == 1)
+
+
+def _first_data(records: Sequence[Record], width: int) -> int:
+    filled = Counter(sum(map(bool, map(str.strip, cells))) for _, cells in records if not is_blank(cells))
+    usual = filled.most_common(1)[0][0]
+    for index, (_, cells) in enumerate(records):
+        if not is_blank(cells) and not is_comment(cells, width):
+            numbers = any(map(is_number, cells))
+            if sum(map(bool, map(str.strip, cells))) >= min(usual, 2) or numbers:
+                return index
+    return 0
+
+
+def _reads_as_header(name: str, records: Sequence[Record], width: int) -> bool:
+    line, cells = records[0][0], [cell.strip() for cell in records[0][1]]
+    below = [row for _, row in records[1:] if len(row) == width and not is_blank(row)]
+    numbered = cells[1:] if width > 1 and not cells[0] else cells
+    if numbered == [str(at) for at in range(len(numbered))]:  # pandas numbers columns that have no names
+        return width > 1 and (not cells[0] or any("." in row[0] for row in below))
+    if any(map(is_number, cells)) or cells[0].startswith("[") or cells[0].casefold() in ("na", "nan"):
+        return False
+    if any(_recurs(cell, at, below) for at, cell in enumerate(cells) if cell):
+        return False
+    if width > 1 or (below and all(is_number(row[0]) for row in below)):
+        return True
+    if len({row[0] for row in below}) <= len(below) / 10 and "|" not in cells[0]:
+        raise InputError(
+            f"{name}, line {line:,}: {quoted(cells[0])} could be a header or a label that is rare.\n"
+            "Say which: `read: {header: true}` or `read: {header: false}`."
+        )
+    return False
+
+
+def _is_units(cells: Sequence[str], below: Sequence[Record]) -> bool:
+    filled = [(at, cell.strip()) for at, cell in enumerate(cells) if cell.strip()]
+    rows = [row for _, row in below]
+    return bool(filled) and all(_UNIT.fullmatch(cell) and not _recurs(cell, at, rows) for at, cell in filled)
+
+
+def _skipped(records: Sequence[Record]) -> list[str]:
+    count = sum(not is_blank(cells) for _, cells in records)
+    return [f"Left out: {counted(count, 'line')} above the table."] if count else []
+
+
+def _distinct(cells: Sequence[str]) -> tuple[list[str], frozenset[str]]:
+    columns: dict[str, None] = {}
+    repeated = set()
+    for cell, fallback in zip(cells, positional(len(cells)), strict=True):
+        if cell in columns:
+            repeated.add(cell)
+        column = cell if cell and cell not in columns else fallback
+        columns[column if column not in columns else f"{fallback} ({len(columns)})"] = None
+    return list(columns), frozenset(repeated)

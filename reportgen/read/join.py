@@ -1,0 +1,136 @@
+"""Matching the rows of two files: by id, else by position. The one place that aligns rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from reportgen.arrays import Array
+from reportgen.errors import InputError
+from reportgen.read import columns, names
+from reportgen.read.classes import spelled_ids
+from reportgen.read.roles import Sheet
+from reportgen.read.table import Rows, first_true
+from reportgen.wording import as_yaml, counted, quoted
+
+ABSENT = -1
+
+
+@dataclass(frozen=True)
+class Keys:
+    """What identifies the rows that other files are matched to."""
+
+    sheet: Sheet
+    count: int
+    ids: pl.Series | None
+    written: pl.Series | None
+    """The ids before spelling. A file that writes the same ones needs no join."""
+    filled: Array | None = None
+    """The rows that are not blank lines, in a file of one column."""
+
+
+def checked_ids(rows: Rows, column: str) -> pl.Series:
+    ids = spelled_ids(rows.frame[column]).alias("id")
+    if ids.null_count():
+        raise InputError(
+            f"{rows.place(first_true(ids.is_null()))}: the id in {quoted(column)} is empty.\n"
+            "Fill it in, or match rows by position with `columns: {id: null}`."
+        )
+    rising = ids.dtype == pl.Int64 and bool((ids[1:] > ids[:-1]).all())
+    if not rising and ids.n_unique() < len(ids):
+        row = first_true(~ids.is_first_distinct())
+        earlier = rows.place(first_true(ids == ids[row])).rpartition(", ")[2]
+        raise repeated_id(rows.place(row), ids[row], column, f", as on {earlier}")
+    return ids
+
+
+def repeated_id(place: str, value: object, column: str, earlier: str = "") -> InputError:
+    return InputError(
+        f"{place}: the id {quoted(value)} stands twice{earlier}.\nRemove the repeat. If {quoted(column)} is not "
+        "the id, name the right column with `columns: {id: …}`, or match by position with `columns: {id: null}`."
+    )
+
+
+def lacks_rows(name: str, count: int, other: str, example: object) -> InputError:
+    return InputError(
+        f"{name}: lacks {counted(count, 'row')} that {other} has, such as the id {quoted(example)}.\n"
+        "Add them, or set `rows: common` to compare the runs on the rows that all of them have."
+    )
+
+
+def filled_rows(sheet: Sheet, rows: Rows) -> Array | None:
+    column = rows.frame.to_series()
+    if len(sheet.table.columns) > 1 or not column.null_count():
+        return None
+    return column.is_not_null().arg_true().to_numpy().astype(np.int64)
+
+
+def match(keys: Keys, sheet: Sheet, rows: Rows) -> Array | None:
+    """For each key, its row in the file or ABSENT. None if they stand in the same order."""
+    if keys.ids is None or sheet.id is None:
+        if sheet.id is not None:
+            checked_ids(rows, sheet.id)
+        return _by_position(keys, sheet, rows)
+    if keys.written is not None and rows.frame[sheet.id].equals(keys.written, check_dtypes=True):
+        return None
+    ids = spelled_ids(rows.frame[sheet.id])
+    found = locate(keys.ids, ids)
+    if not len(found) == len(ids) == keys.count or (found == ABSENT).any():
+        checked_ids(rows, sheet.id)
+    return found
+
+
+def locate(wanted: pl.Series, among: pl.Series) -> Array:
+    """The place of each wanted id among the others, or ABSENT."""
+    if wanted.dtype != among.dtype:
+        wanted, among = wanted.cast(pl.String), among.cast(pl.String)
+    places = among.alias("id").to_frame().with_row_index("place")
+    joined = wanted.alias("id").to_frame().join(places, on="id", how="left", maintain_order="left")
+    return joined["place"].cast(pl.Int64).fill_null(ABSENT).to_numpy()
+
+
+def _by_position(keys: Keys, sheet: Sheet, rows: Rows) -> Array | None:
+    table, other, count = sheet.table, keys.sheet.table, rows.frame.height
+    if count == keys.count:
+        if table.name != other.name:
+            table.note(f"Rows were matched to {other.name} by position.")
+            if sheet.truth is None:
+                _refuse_another_order(keys.sheet, sheet)
+        return None
+    ours, theirs = filled_rows(sheet, rows), keys.filled
+    ours, theirs = (
+        np.arange(n) if kept is None else kept for kept, n in ((ours, count), (theirs, keys.count))
+    )
+    if len(ours) != len(theirs):
+        raise InputError(
+            f"{table.name}: has {counted(count, 'row')} and {other.name} has {keys.count:,}, with no ids to tell "
+            "which belong together.\nGive both files an id column; then `rows: common` can compare the rows that "
+            "all runs have. If each run has its own rows and truth, set `rows: separate`."
+        )
+    found = np.full(keys.count, ABSENT)
+    found[theirs] = ours
+    return found
+
+
+def _refuse_another_order(first: Sheet, second: Sheet) -> None:
+    """If both files hold the same unique values in different orders, position is the wrong way to match."""
+    left, right = ([c for c in s.table.columns[:50] if c != s.truth] for s in (first, second))
+    for a, b in ((a, b) for a in left for b in right):
+        keylike = (a == first.id or names.is_index(a)) and (b == second.id or names.is_index(b))
+        if (
+            (names.plain(a) != names.plain(b) and not keylike)
+            or first.table.headerless
+            or second.table.headerless
+        ):
+            continue
+        if columns.is_key(first.table.sample(a), 1) and columns.is_key(second.table.sample(b), 1):
+            ours, theirs = (
+                spelled_ids(sheet.table.load([column]).frame[column])
+                for sheet, column in ((first, a), (second, b))
+            )
+            if not ours.equals(theirs) and (locate(ours, theirs) != ABSENT).all():
+                raise InputError(
+                    f"{second.table.name}: {quoted(b)} holds the values of {quoted(a)} in {first.table.name}, in "
+                    f"another order.\nIf they identify the rows, set `columns: {{id: {as_yaml(a)}}}`; if they do "
+                    "not, save one of the files without that column."
+                )

@@ -1,0 +1,123 @@
+"""Numbers as people write them: decimal commas, thousands marks, percentages, other digits."""
+
+import re
+
+import polars as pl
+
+from reportgen.errors import InputError
+from reportgen.read.table import Place, Table, first_true
+from reportgen.wording import quoted
+
+MISSING = ["", "na", "nan", "-nan", "null", "n/a", "#n/a", "<na>", "\\n"]
+LARGEST = 1e60  # squares of products of such numbers still fit a float
+_NUMBER = re.compile(r"[-+−]?(\d[\d.,' \xa0\u202f]*|[.,]\d+)([eE][-+]?\d+)? ?%?")
+_GROUPED = r"^[-+]?[1-9]\d{{0,2}}(\{mark}\d{{2,3}})*\{mark}\d{{3}}(\{other}\d*)?$"
+
+
+def is_number(text: str) -> bool:
+    return _NUMBER.fullmatch(text.strip()) is not None
+
+
+def glance(values: pl.Series) -> pl.Series | None:
+    """Roughly the numbers in a sample, to tell kinds of column apart; None if it mostly holds other things."""
+    if values.dtype.is_numeric():
+        return values.cast(pl.Float64).drop_nans().drop_nulls()
+    if values.dtype != pl.String:
+        return None
+    text = _tidied(values).drop_nulls()
+    parsed = text.str.replace(",", ".", literal=True).str.strip_suffix("%").cast(pl.Float64, strict=False)
+    parsed = (parsed / (1 + 99 * text.str.ends_with("%").cast(pl.Float64))).drop_nulls()
+    return parsed if len(parsed) >= 0.8 * len(text) else None
+
+
+def has_fractions(values: pl.Series) -> bool:
+    numbers = glance(values)
+    return numbers is not None and bool((numbers != numbers.floor()).any())
+
+
+def as_numbers(values: pl.Series, role: str, table: Table, place: Place) -> pl.Series:
+    """Floats in the column's own precision, null where missing."""
+    if values.dtype.is_nested() or values.dtype.is_temporal() or values.dtype in (pl.Binary, pl.Object):
+        raise InputError(
+            f"{table.name}: the column {quoted(values.name)} holds {values.dtype}, not numbers.\n"
+            f"Name the right column for the {role} under `columns`."
+        )
+    if values.dtype.is_float():
+        numbers = values
+    elif values.dtype.is_integer() or values.dtype in (pl.Boolean, pl.Null):
+        numbers = values.cast(pl.Float64)
+    else:
+        numbers = _parsed(values.cast(pl.String), role, table, place)
+    wide = numbers.cast(pl.Float64) if numbers.dtype == pl.Float16 else numbers
+    if (wide.abs() <= min(LARGEST, 3e38 if wide.dtype == pl.Float32 else LARGEST)).all():
+        return numbers
+    if (huge := wide.fill_nan(None).cast(pl.Float64).abs() > LARGEST).any():
+        row = first_true(huge)
+        raise InputError(
+            f"{place(row)}: the {role} {quoted(values[row])} is infinite or too large to calculate with.\n"
+            "Replace it with an ordinary number."
+        )
+    return wide.fill_nan(None).cast(numbers.dtype)
+
+
+def _tidied(values: pl.Series) -> pl.Series:
+    text = values.str.normalize("NFKC").str.replace_all("−", "-").str.strip_chars().str.strip_chars("\0'")
+    text = text.str.replace_all(r"(\d)[ '’](\d{3})", "${1}${2}").str.replace_all(
+        r"(\d)[ '’](\d{3}|%)", "${1}${2}"
+    )
+    return text.set(text.str.to_lowercase().is_in([*MISSING, "none"]).fill_null(False), None)
+
+
+def _parsed(values: pl.Series, role: str, table: Table, place: Place) -> pl.Series:
+    plain = values.cast(pl.Float64, strict=False)
+    if plain.null_count() == values.null_count() and table.decimal not in (",", "either"):
+        return plain
+    text = _tidied(values)
+    percent = text.str.ends_with("%").fill_null(False)
+    text = text.str.strip_suffix("%")
+    mark = _decimal_mark(text, role, table, place)
+    thousands = "." if mark == "," else ","
+    grouped = text.str.contains(_GROUPED.format(mark=thousands, other=mark)).fill_null(False)
+    text = text.str.replace_all(thousands, "", literal=True).zip_with(grouped, text)
+    misplaced = text.str.contains(thousands, literal=True)
+    text = text.str.replace(mark, ".", literal=True)
+    # Moving the exponent, where dividing by 100 would round twice and could cross a threshold.
+    numbers = (text + "e-2").zip_with(percent, text).cast(pl.Float64, strict=False)
+    if (bad := text.is_not_null() & (numbers.is_null() | misplaced)).any():
+        row = first_true(bad)
+        mixed = is_number(values[row])
+        raise InputError(
+            f"{place(row)}: the {role} {quoted(values[row])} is not a number"
+            + (
+                f" in a column whose decimal mark is {quoted(mark)}.\nUse one mark throughout."
+                if mixed
+                else ".\n"
+            )
+            + ("" if mixed else "Correct it, or empty the cell if there is no value.")
+        )
+    if mark == ",":
+        table.note(f"The column {quoted(values.name)} has decimal commas.")
+    if percent.any():
+        table.note(f"Percentages in {quoted(values.name)} were divided by 100.")
+    return numbers.alias(values.name)
+
+
+def _decimal_mark(text: pl.Series, role: str, table: Table, place: Place) -> str:
+    if table.decimal in (".", ","):
+        return table.decimal
+    votes, unsure = {}, None
+    for mark, other in (".,", ",."):
+        has = text.str.contains(rf"^[-+]?[\d\{other}]*\{mark}\d+([eE][-+]?\d+)?$").fill_null(False)
+        could_group = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}\{mark}\d{{3}}$").fill_null(False)
+        groups_twice = text.str.contains(rf"\d\{other}\d{{2,3}}\{other}\d{{3}}")
+        votes[mark] = int(((has & ~could_group) | groups_twice).sum())
+        # 1.234 is a decimal, unless the file's style and whole numbers beside it suggest thousands.
+        doubtful = mark == "," or (table.decimal == "either" and not (has | text.is_null()).all())
+        if doubtful and could_group.any():
+            unsure = first_true(could_group)
+    if not any(votes.values()) and unsure is not None:
+        raise InputError(
+            f"{place(unsure)}: in the {role} {quoted(text[unsure])}, the mark could start decimals or thousands.\n"
+            'Name the decimal mark: `read: {decimal: "."}` or `read: {decimal: ","}`.'
+        )
+    return "," if votes[","] > votes["."] else "."

@@ -1,0 +1,118 @@
+"""What every reader gives: column names now, and the values of chosen columns on demand."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import polars as pl
+
+from reportgen import limits
+from reportgen.errors import InputError
+from reportgen.result import Finding, Input
+
+SAMPLE_ROWS = 1000
+Place = Callable[[int], str]
+
+
+class NoRows(InputError):
+    """The file is empty, or holds only a header."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Loaded columns. `place(i)` says where row i stands, as in `a.csv, line 12`."""
+
+    frame: pl.DataFrame
+    place: Place
+
+
+@dataclass
+class Table:
+    name: str
+    format: str
+    columns: list[str]
+    peek: Callable[[Sequence[str]], pl.DataFrame]
+    """The first rows of some columns."""
+    fetch: Callable[[Sequence[str], Collection[str]], Rows]
+    """All rows of some columns; those in the second argument may come back parsed as numbers."""
+    headerless: bool = False
+    decimal: Literal[".", ",", "either"] | None = None
+    """The decimal mark if the user named it; `either` where the format suggests that it may be a comma."""
+    repeated: frozenset[str] = frozenset()
+    sha256: str | None = None
+    notes: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+    def sample(self, column: str) -> pl.Series:
+        return self.peek([column]).to_series()
+
+    def load(self, columns: Sequence[str | None], numeric: Collection[str] = ()) -> Rows:
+        wanted = [column for column in dict.fromkeys(columns) if column is not None]
+        if twice := self.repeated.intersection(wanted):
+            raise InputError(f'{self.name}: two columns are called "{min(twice)}".\nRename or remove one.')
+        rows = self.fetch(wanted, set(numeric))
+        if not rows.frame.height:
+            raise no_rows(self.name)
+        return rows
+
+    def note(self, text: str) -> None:
+        """Record something detected, converted or left out."""
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def warn(self, code: str, text: str, level: Literal["warning", "note"] = "warning") -> None:
+        finding = Finding(level=level, code=code, message=f"{self.name}: {text}")
+        if finding not in self.findings:
+            self.findings.append(finding)
+
+    def describe(self, rows: int, roles: dict[str, str | None]) -> Input:
+        columns = {role: column for role, column in roles.items() if column is not None}
+        return Input(
+            name=self.name,
+            format=self.format,
+            sha256=self.sha256,
+            rows=rows,
+            columns=columns,
+            notes=self.notes,
+        )
+
+
+def in_memory(name: str, format: str, frame: pl.DataFrame, place: Place | None = None) -> Table:
+    check_width(name, frame.width)
+    where = place or by_row(name)
+    return Table(
+        name,
+        format,
+        frame.columns,
+        peek=lambda columns: frame[list(columns)].head(SAMPLE_ROWS),
+        fetch=lambda columns, _: Rows(frame[list(columns)], where),
+    )
+
+
+def by_row(name: str) -> Place:
+    return lambda row: f"{name}, row {row + 1:,}"
+
+
+def positional(count: int) -> list[str]:
+    """Names for columns that have none."""
+    return [f"column {index + 1}" for index in range(count)]
+
+
+def check_width(name: str, columns: int) -> None:
+    if columns > limits.COLUMNS:
+        raise InputError(
+            f"{name}: over the limit of {limits.COLUMNS:,} columns.\nSave only the ids, truth and predictions."
+        )
+
+
+def no_rows(name: str) -> NoRows:
+    return NoRows(f"{name}: there are no rows of data.\nCheck the job that writes this file.")
+
+
+def damaged(name: str, kind: str, error: BaseException) -> InputError:
+    cause = str(error).strip().split("\n")[0][:160]
+    return InputError(f"{name}: this {kind} is damaged or cut off ({cause}).\nWrite it again.")
+
+
+def first_true(mask: pl.Series) -> int:
+    return int(mask.arg_true()[0])

@@ -1,0 +1,180 @@
+"""What the analyses add to the Result. `kind` tells them apart."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from reportgen.result.rows import Record
+
+
+class Analysis(Record):
+    kind: str
+    run: str | None = None
+    positive: str | None = None
+
+
+class ConfusedPair(Record):
+    truth: str
+    predicted: str
+    count: float
+    share: float
+    """Of the rows whose truth is `truth`."""
+
+
+class Confusion(Analysis):
+    """`cells[t][p]`: truth `classes[t]`, predicted `classes[p]`. An extra last column holds other answers."""
+
+    kind: Literal["confusion"] = "confusion"
+    classes: list[str]
+    cells: list[list[float]]
+    pairs: list[ConfusedPair]
+
+
+class Curve(Analysis):
+    """Real operating points, from flagging no row to flagging all. They include the ROC convex hull."""
+
+    kind: Literal["curve"] = "curve"
+    score_class: str
+    flags_below: bool
+    """Whether the positive class is predicted below the threshold, as when the score points to the other."""
+    probabilities: bool
+    thresholds: list[float]
+    tp: list[float]
+    fp: list[float]
+
+
+class TunedThreshold(Record):
+    goal: str
+    metric: str
+    threshold: float
+    value: float
+    honest: float | None
+    """The value on rows that had no say in the threshold."""
+    honest_constraint: float | None
+    """Likewise, the required precision or recall."""
+    tp: float
+    fp: float
+    fn: float
+    tn: float
+    config: str
+
+
+class Thresholds(Analysis):
+    kind: Literal["thresholds"] = "thresholds"
+    tuned: list[TunedThreshold]
+    unreachable: list[str]
+
+
+class CostSpan(Record):
+    """The runs that are cheapest while a miss costs from `start` to `end` false alarms."""
+
+    runs: list[str]
+    start: float
+    end: float | None
+
+
+class Costs(Analysis):
+    kind: Literal["costs"] = "costs"
+    fp: float | None
+    fn: float | None
+    as_run: list[CostSpan]
+    at_best_threshold: list[CostSpan]
+
+
+class ReliabilityBin(Record):
+    claimed: float
+    observed: float
+    low: float
+    high: float
+    count: float
+
+
+class Reliability(Analysis):
+    """Without `positive`, the confidence in the top class against how often that class is right."""
+
+    kind: Literal["reliability"] = "reliability"
+    bins: list[ReliabilityBin]
+
+
+class ScoreDistribution(Analysis):
+    kind: Literal["distribution"] = "distribution"
+    score_class: str
+    edges: list[float]
+    positives: list[float]
+    negatives: list[float]
+
+
+class Disagreement(Analysis):
+    """Rows that the run gets right and the baseline wrong, and the reverse; `positive` narrows the truth."""
+
+    kind: Literal["disagreement"] = "disagreement"
+    fixes: int
+    breaks: int
+
+
+class HardRows(Analysis):
+    """How many rows every run gets wrong."""
+
+    kind: Literal["hard_rows"] = "hard_rows"
+    count: int
+    of: int
+
+
+class Mistake(Record):
+    id: str
+    truth: str
+    predicted: str
+    confidence: float | None
+
+
+class Mistakes(Analysis):
+    kind: Literal["mistakes"] = "mistakes"
+    rows: list[Mistake]
+
+
+class Residuals(Analysis):
+    """A regression run's errors. `density[p][t]` counts rows by prediction and truth between `edges`."""
+
+    kind: Literal["residuals"] = "residuals"
+    edges: list[float]
+    density: list[list[float]]
+    error_edges: list[float]
+    error_counts: list[float]
+    band_truth: list[float]
+    band_mae: list[float]
+    band_bias: list[float]
+    quantiles: dict[str, float]
+    """Of the absolute error, by percentage."""
+
+
+class Cutoffs(Analysis):
+    kind: Literal["cutoffs"] = "cutoffs"
+    cutoffs: list[int]
+    values: dict[str, list[float]]
+
+
+class QueryRecord(Analysis):
+    """Queries won, tied and lost against the baseline."""
+
+    kind: Literal["query_record"] = "query_record"
+    metric: str
+    won: int
+    tied: int
+    lost: int
+
+
+AnyAnalysis = Annotated[
+    Confusion
+    | Curve
+    | Thresholds
+    | Costs
+    | Reliability
+    | ScoreDistribution
+    | Disagreement
+    | HardRows
+    | Mistakes
+    | Residuals
+    | Cutoffs
+    | QueryRecord,
+    Field(discriminator="kind"),
+]

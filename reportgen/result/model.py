@@ -1,0 +1,205 @@
+"""The Result and its parts."""
+
+from datetime import date, datetime
+from functools import cached_property
+from typing import Any, Final, Literal
+
+from pydantic import Field
+
+from reportgen.result.analyses import AnyAnalysis
+from reportgen.result.lookup import Lookup
+from reportgen.result.rows import Comparison, MetricValue, Outcome, Record, Slice
+
+FORMAT_VERSION: Final = 1
+
+Direction = Literal["higher", "lower", "zero"]
+
+
+class MetricInfo(Record):
+    name: str
+    label: str
+    meaning: str
+    better: Direction | None
+    per_class: bool
+
+    def merit(self, value: float) -> float:
+        """The value on a scale where more is always better."""
+        return -abs(value) if self.better == "zero" else -value if self.better == "lower" else value
+
+
+class Input(Record):
+    """A file, and how it was understood."""
+
+    name: str
+    format: str
+    sha256: str | None
+    rows: int
+    columns: dict[str, str]
+    notes: list[str]
+
+
+class RunInfo(Record):
+    name: str
+    rows: int
+    input: Input
+    params: dict[str, Any]
+    notes: str | None
+
+
+class Trivial(Record):
+    """A model that learns nothing, for scale. It takes no part in gates, comparisons or corrections."""
+
+    name: str
+    metrics: list[MetricValue]
+
+
+class ClassInfo(Record):
+    name: str
+    rows: int
+    share: float
+
+
+class SliceInfo(Record):
+    slice: Slice
+    rows: int
+    small: bool
+
+
+class TestSet(Record):
+    rows: int
+    unit: str
+    """What one row is called."""
+    fingerprint: str
+    mode: Literal["same", "common", "separate"]
+    weighted: bool
+    groups: int | None
+    input: Input | None
+    classes: list[ClassInfo]
+    slices: list[SliceInfo]
+
+
+class Standing(Record):
+    """All pairs of runs on the primary metric. `grid[i][j]` is how `order[i]` fares against `order[j]`."""
+
+    positive: str | None
+    metric: str
+    order: list[str]
+    grid: list[list[Outcome]]
+    contenders: list[str]
+    """The runs that cannot be told from the first."""
+    detectable: float | None
+    """The gap to the closest contender that this test set would show four times in five."""
+    rows_needed: int | None
+
+
+class Verdict(Record):
+    positive: str | None
+    clear: bool
+    headline: str
+    sentences: list[str]
+    caveats: list[str]
+
+
+class Finding(Record):
+    level: Literal["serious", "warning", "note"]
+    code: str
+    message: str
+    run: str | None = None
+
+
+class GateResult(Record):
+    run: str
+    metric: str
+    positive: str | None
+    slice: Slice | None
+    rule: str
+    passed: bool
+    value: float | None
+    margin: float | None
+    """Room left before the limit; negative past it."""
+    message: str
+
+
+class Trend(Record):
+    """One value per build of `History.dates`."""
+
+    run: str
+    positive: str | None
+    value: list[float | None]
+    low: list[float | None]
+    high: list[float | None]
+
+
+class Change(Record):
+    run: str
+    subject: Literal["run", "file", "param", "metric"]
+    positive: str | None = None
+    message: str
+
+
+class History(Record):
+    """Earlier builds and, last in each list, this one."""
+
+    metric: str
+    dates: list[date]
+    passed: list[bool]
+    new_test_set: list[bool]
+    trends: list[Trend]
+    changes: list[Change]
+
+
+class Appearance(Record):
+    sections: list[str]
+    leaderboard: list[str]
+    accent: str | None = Field(default=None, pattern=r"^#[0-9a-fA-F]{6}$")
+    logo: str | None = Field(default=None, pattern=r"^data:image/[a-z+]+;base64,[A-Za-z0-9+/=]*$")
+    templates: dict[str, str] = {}
+
+
+class Result(Record):
+    """A model comparison."""
+
+    format_version: Literal[1] = FORMAT_VERSION
+    title: str
+    description: str | None
+    task: str
+    built: datetime
+    build_id: str
+    """The same for the same config and inputs."""
+    versions: dict[str, str]
+    config: dict[str, Any]
+    test_set: TestSet
+    runs: list[RunInfo]
+    baseline: str
+    primary_metric: str
+    positives: list[str]
+    featured: list[str]
+    """The positive classes that get curves, slices and a verdict of their own."""
+    glossary: list[MetricInfo]
+    verdicts: list[Verdict]
+    standings: list[Standing]
+    findings: list[Finding]
+    gates: list[GateResult]
+    history: History | None
+    appearance: Appearance
+    trivial: list[Trivial]
+    analyses: list[AnyAnalysis]
+    metrics: list[MetricValue]
+    comparisons: list[Comparison]
+
+    @property
+    def passed(self) -> bool:
+        """Whether every gate passed."""
+        return all(gate.passed for gate in self.gates)
+
+    @cached_property
+    def lookup(self) -> Lookup:
+        rows = [*self.metrics, *(row for model in self.trivial for row in model.metrics)]
+        return Lookup(self.glossary, rows, self.comparisons)
+
+    def value(self, run: str, metric: str, positive: str | None = None) -> float | None:
+        """One number. A per-class metric is the first positive class's, unless `positive` names another."""
+        row = self.lookup.row(run, metric, positive or next(iter(self.positives), None))
+        if row is None:
+            raise KeyError(f"no {metric!r} for the run {run!r} and the positive class {positive!r}")
+        return row.value

@@ -1,0 +1,103 @@
+"""How numbers, lists and users' text are put into sentences."""
+
+import difflib
+import json
+import math
+import re
+from collections.abc import Iterable
+
+# Control characters, lone surrogates, and the marks that reverse the text after them.
+_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def visible(text: str) -> str:
+    """The text with every character that could steer a terminal or a parser spelled out."""
+    return _UNSEEN.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(visible(text).split())
+
+
+def shortened(text: str, most: int = 60) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def quoted(value: object) -> str:
+    return f'"{shortened(visible(str(value)))}"'
+
+
+def as_yaml(text: str) -> str:
+    """The text as it would be typed in a config."""
+    plain = re.fullmatch(r"[\w.][\w./ -]*", text) and text.lower() != "null" and text == text.strip()
+    return text if plain else json.dumps(text, ensure_ascii=not text.isprintable())
+
+
+def listed(items: Iterable[str], most: int = 6, last: str = "and") -> str:
+    """`a, b and c`, or `a, b and 5 more`."""
+    words = list(items)
+    if len(words) > most + 1:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def counted(count: float, noun: str) -> str:
+    """`1 row`, `1,200 rows`."""
+    return f"{amount(count)} {noun if count == 1 else plural(noun)}"
+
+
+def plural(noun: str) -> str:
+    if noun.endswith("y"):
+        return f"{noun[:-1]}ies"
+    return f"{noun}es" if noun.endswith("s") else f"{noun}s"
+
+
+def amount(value: float) -> str:
+    """A count, which weights can make fractional."""
+    return f"{value:,.0f}" if abs(value) >= 100 or value == round(value) else f"{value:.3g}"
+
+
+def roughly(value: float, digits: int = 2) -> str:
+    """The value to a few significant digits, written out."""
+    return figure(float(f"{value:.{digits}g}"), max(0, digits - 1 - _magnitude(value)) if value else 0)
+
+
+def percent(share: float) -> str:
+    """A share, never rounded to 0% or 100% unless it is."""
+    nearest_end = min(abs(share), abs(1 - share)) * 100
+    return (
+        f"{share:.{0 if nearest_end >= 5 or not nearest_end else min(6, max(1, -_magnitude(nearest_end)))}%}"
+    )
+
+
+def decimals(value: float, low: float | None = None, high: float | None = None) -> int:
+    """How many decimals the interval supports: enough for two digits of its width, or one if it is wide."""
+    if low is not None and high is not None and high > low:
+        places = 1 - _magnitude((high - low) / 3)
+        return max(0, min(places, 4 - _magnitude(value) if value else 6)) if places != 1 or value > 9 else 2
+    return max(0, 2 - _magnitude(value)) if abs(value) >= 1 or 0 < abs(value) < 0.01 else 3
+
+
+def figure(value: float, places: int, signed: bool = False) -> str:
+    sign = "+" if signed and value else ""
+    plain = places <= 8 and abs(value) < 1e15
+    text = f"{value:{sign},.{places}f}" if plain else f"{value:{sign}.3g}"
+    return text.replace("-", "−", 1) if value < 0 else text
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str | None:
+    by_case = {choice.casefold(): choice for choice in choices}
+    close = difflib.get_close_matches(word.casefold()[:200], by_case, n=1)
+    return by_case[close[0]] if close else None
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the closest choice, or else lists them."""
+    options = list(choices)
+    if close := suggestion(word, options):
+        return f"Did you mean {quoted(close)}?"
+    return f"Choose from {listed(map(quoted, options), 25, 'or')}." if options else "Remove it."
+
+
+def _magnitude(value: float) -> int:
+    return math.floor(math.log10(abs(value)))
