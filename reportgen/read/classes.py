@@ -173,6 +173,17 @@ class Classes:
         name = spelled(name)
         return self._codes.get(name, self._codes.get(folded(name)))
 
+    @cached_property
+    def conventional(self) -> int | None:
+        """Of two classes, the one that was 1, true or yes before any renaming."""
+        if len(self.names) != 2:
+            return None
+        olds = [{old.casefold() for old in self.labels.originals(name)} for name in self.names]
+        for code in (0, 1):
+            if olds[code] & set(AFFIRMATIVE) and olds[1 - code] & {"0", "-1", "false", "no"}:
+                return code
+        return None
+
     def code_in_file(self, name: str) -> int | None:
         """Likewise for a name from a file, to which `labels` still applies."""
         return self.code(self.labels.renamed(spelled(name)))

@@ -1,0 +1,233 @@
+"""The command line. Commands import what they need, so that `--help` answers at once."""
+
+import gc
+import json
+import os
+import sys
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from reportgen.errors import InputError
+from reportgen.version import __version__
+from reportgen.wording import visible
+
+if TYPE_CHECKING:
+    from reportgen.config import ConfigSource
+
+GATE_FAILED, BAD_INPUT, OUR_FAULT = 1, 2, 3
+
+EXAMPLES = """\b
+Examples:
+  reportgen compare old.csv new.csv     a report, with no config
+  reportgen init runs/*.csv             write reportgen.yaml for these files
+  reportgen check reportgen.yaml        see how each file is understood
+  reportgen build reportgen.yaml -o out
+
+\b
+Exit status: 0 done; 1 a gate failed, or --verify found differences;
+2 bad config, input or output place; 3 a fault in reportgen."""
+
+app = typer.Typer(
+    help="Turn prediction files into a model comparison that people can trust and send on.",
+    epilog=EXAMPLES,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Config = Annotated[Path, typer.Argument(metavar="CONFIG", help="A YAML config.")]
+Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")]
+Settings = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a key, as in runs.new.threshold=0.4.")
+]
+AsOf = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Date the build, for backfills.")]
+Truth = Annotated[str | None, typer.Option(metavar="FILE", help="A file that holds the truth.")]
+ScoreClass = Annotated[str | None, typer.Option(metavar="CLASS", help="The class that a high score points to.")]
+TaskName = Annotated[str | None, typer.Option(metavar="NAME", help="classification, regression, ranking or multilabel.")]
+DEFAULT_CONFIG = Path("reportgen.yaml")
+
+
+class SchemaName(StrEnum):
+    config = "config"
+    results = "results"
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"reportgen {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def build(
+    config: Config = DEFAULT_CONFIG,
+    output: Output = None,
+    settings: Settings = None,
+    as_of: AsOf = None,
+    no_history: Annotated[bool, typer.Option("--no-history", help="Add nothing to the history.")] = False,
+    engine: Annotated[str | None, typer.Option(metavar="NAME", help="local or spark.")] = None,
+    verify: Annotated[
+        Path | None, typer.Option(metavar="RESULTS", help="Write nothing; say what differs from a results.json.")
+    ] = None,
+) -> None:
+    """Build the report for a config."""
+    overrides = [*(settings or []), *([f"engine={engine}"] if engine else [])]
+    if verify:
+        _verify(config, overrides, verify, as_of)
+    else:
+        _build(config, output, settings=overrides, as_of=as_of and as_of.date(), history=not no_history)
+
+
+@app.command()
+def compare(
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Prediction files, a run each.")],
+    output: Output = None,
+    truth: Truth = None,
+    positive: Annotated[list[str] | None, typer.Option(metavar="CLASS", help="A positive class; may be repeated.")] = None,
+    score_class: ScoreClass = None,
+    baseline: Annotated[str | None, typer.Option(metavar="RUN", help="A run's name or file; by default the first.")] = None,
+    task: TaskName = None,
+    settings: Settings = None,
+) -> None:
+    """Build a report from prediction files, with no config."""
+    from reportgen.starter import config_for
+
+    if baseline in files:
+        files, baseline = sorted(files, key=lambda file: file != baseline), None
+    config = config_for(files, truth=truth, positive=positive, score_class=score_class, baseline=baseline, task=task)
+    try:
+        _build(config, output, settings=settings or [])
+    except InputError as error:
+        hint = "\nWithout a config, give a key as in --set columns.truth=label." if "`" in str(error) else ""
+        raise InputError(f"{error}{hint}".removeprefix("config: ")) from error
+
+
+@app.command()
+def init(
+    files: Annotated[list[str] | None, typer.Argument(metavar="[FILE...]", help="By default, those in this folder.")] = None,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The config to write.")] = DEFAULT_CONFIG,
+    truth: Truth = None,
+    score_class: ScoreClass = None,
+    task: TaskName = None,
+) -> None:
+    """Write a commented config for prediction files."""
+    from reportgen.starter import write_starter
+
+    for doubt in write_starter(files or [], output, truth=truth, score_class=score_class, task=task):
+        print(visible(f"Check {doubt}"), file=sys.stderr)
+    print(visible(f"Wrote {output}. Next: reportgen build {output}"))
+
+
+@app.command()
+def check(config: Config = DEFAULT_CONFIG, settings: Settings = None, as_of: AsOf = None) -> None:
+    """Read everything, say how each file was understood, and write nothing."""
+    from reportgen import outputs, pipeline
+    from reportgen.outputs import terminal
+
+    result = pipeline.evaluate(config, settings=settings or [], as_of=as_of and as_of.date())
+    if result.appearance.templates:
+        outputs.contents(result, Path())
+    terminal.show_reading(result)
+
+
+@app.command()
+def render(
+    results: Annotated[Path, typer.Argument(metavar="RESULTS", help="A results.json.")], output: Output = None
+) -> None:
+    """Redraw the outputs from a results.json alone."""
+    from reportgen.outputs import terminal, write
+    from reportgen.result import load
+
+    result, folder = load(results), output or (results if results.is_dir() else results.parent)
+    write(result, folder)
+    terminal.show(result, folder)
+
+
+@app.command()
+def history(
+    target: Annotated[Path, typer.Argument(metavar="CONFIG_OR_FOLDER", help="A config, or its history folder.")] = DEFAULT_CONFIG,
+    settings: Settings = None,
+) -> None:
+    """List the recorded builds, and write an index page that links their reports."""
+    from reportgen.builds import index_history
+    from reportgen.outputs import terminal
+
+    entries, findings, index = index_history(target, settings or [])
+    terminal.show_findings(findings)
+    for entry in entries:
+        terminal.say(f"{entry.day}  {entry.build_id}  {'passed' if entry.passed else 'FAILED'}  {entry.headline}")
+    terminal.say(f"Wrote {index}")
+
+
+@app.command()
+def schema(name: Annotated[SchemaName, typer.Argument(help="config or results.")]) -> None:
+    """Print a JSON Schema, for editors and programs."""
+    from reportgen.config.model import config_schema
+    from reportgen.result import Result
+
+    print(json.dumps(config_schema() if name == SchemaName.config else Result.model_json_schema(), indent=2))
+
+
+def _build(config: "ConfigSource", output: Path | None, **options: Any) -> None:
+    from reportgen import builds
+    from reportgen.outputs import terminal
+
+    with terminal.progress_bar() as progress:
+        result, folder = builds.build(config, output, progress=progress, **options)
+    terminal.show(result, folder)
+    if not result.passed:
+        raise typer.Exit(GATE_FAILED)
+
+
+def _verify(config: Path, settings: list[str], results: Path, as_of: datetime | None) -> None:
+    from reportgen.nightly.verify import verify
+    from reportgen.outputs import terminal
+    from reportgen.pipeline import evaluate
+    from reportgen.result import load
+
+    stored = load(results)
+    found = verify(stored, evaluate(config, settings=settings, as_of=(as_of or stored.built).date()))
+    terminal.show_differences({"inputs": found.inputs, "numbers": found.numbers})
+    if not found.same:
+        raise typer.Exit(GATE_FAILED)
+
+
+def main() -> None:
+    # A build makes many small objects and no cycles worth finding, and its matrices are too small for threads.
+    gc.set_threshold(200_000, 50, 50)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="reportgen")
+    except InputError as error:
+        print(visible(str(error)), file=sys.stderr)
+        sys.exit(BAD_INPUT)
+    except (SystemExit, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # a panic in Polars is not an Exception
+        if os.environ.get("REPORTGEN_DEBUG"):
+            raise
+        print(
+            visible(f"reportgen failed through a fault of its own: {type(error).__name__}: {error}"),
+            "Run it again with REPORTGEN_DEBUG=1 for details, and please report them.",
+            sep="\n",
+            file=sys.stderr,
+        )
+        sys.exit(OUR_FAULT)
+    finally:
+        gc.freeze()  # spares the interpreter a last walk over every object

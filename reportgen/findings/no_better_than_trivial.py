@@ -1,0 +1,37 @@
+"""A run that has not shown that it beats a model which learns nothing."""
+
+from collections.abc import Iterator
+
+from reportgen.findings import Facts
+from reportgen.result import Finding
+
+
+def find(facts: Facts) -> Iterator[Finding]:
+    for run in facts.runs:
+        rival = _unbeaten(facts, run, facts.primary, clearly=False)
+        skill = next((m for m in facts.skill if facts.lookup.value(run, m, facts.positive) is not None), None)
+        doubtful = skill is not None and _unbeaten(facts, run, skill, clearly=True) is not None
+        if rival is None and doubtful:
+            rival = _unbeaten(facts, run, facts.primary, clearly=True)
+        if rival is not None:
+            ours, theirs = (facts.shown(name, facts.primary, facts.positive) for name in (run, rival))
+            yield Finding(
+                level="serious",
+                code="no-better-than-trivial",
+                run=run,
+                message=f"“{run}” has not shown that it is better than a trivial model: its "
+                f"{facts.lookup.label(facts.primary, facts.positive)} is {ours}, and “{rival}” gets {theirs}. "
+                "Check that its answers line up with the right rows before relying on it.",
+            )
+
+
+def _unbeaten(facts: Facts, run: str, metric: str, clearly: bool) -> str | None:
+    """The best trivial model, if the run's value does not beat it; with `clearly`, if its interval does not."""
+    lookup, merit = facts.lookup, facts.lookup.info[metric].merit
+    row = lookup.row(run, metric, facts.positive)
+    rivals = lookup.ranked((model.name for model in facts.tallies.trivial), metric, facts.positive)
+    if row is None or row.value is None or not rivals or lookup.info[metric].better == "zero":
+        return None
+    ends = [row.value, *((row.low, row.high) if clearly else ())]
+    bar = merit(lookup.value(rivals[0], metric, facts.positive) or 0.0)
+    return rivals[0] if min(merit(end) for end in ends if end is not None) <= bar + 1e-12 * abs(bar) else None

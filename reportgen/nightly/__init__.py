@@ -1,0 +1,1 @@
+"""What unattended builds need: gates, history, and checking a rerun."""

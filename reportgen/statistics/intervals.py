@@ -1,0 +1,119 @@
+"""95% intervals of one run's metrics."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from reportgen.arrays import Array, ratio
+from reportgen.metrics import Metric, Share
+from reportgen.statistics import jackknife
+from reportgen.statistics.jackknife import Sample, Spread
+
+Z = 1.959963984540054
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Arrays shaped (part, class), NaN where undefined; `pulls` has the buckets between."""
+
+    value: Array
+    low: Array
+    high: Array
+    pulls: Array
+    occupied: Array
+
+
+def quantile(freedom: Array) -> Array:
+    """Student's 97.5% point. The freedom is rounded, since each distinct value costs a root search."""
+    distinct, back = np.unique(np.round(freedom, 1), return_inverse=True)
+    return np.asarray(stdtrit(distinct, 0.975)[back].reshape(freedom.shape))
+
+
+def wilson(share: Array, cases: Array, z: Array | float = Z) -> tuple[Array, Array]:
+    """Wilson's (1927) score interval."""
+    pseudo = ratio(z * z, cases)
+    half = np.sqrt(pseudo * np.maximum(share * (1 - share), 0) + pseudo**2 / 4)
+    return (share + pseudo / 2 - half) / (1 + pseudo), (share + pseudo / 2 + half) / (1 + pseudo)
+
+
+def point(metric: Metric, sample: Sample, classes: Array | slice) -> Array:
+    values = jackknife.evaluated(metric, sample.totals, classes)[:, 0]
+    return np.asarray(np.clip(np.where(np.isfinite(values), values, np.nan), *metric.bounds))
+
+
+def estimate(metric: Metric, sample: Sample, classes: Array | slice, independent: bool) -> Estimate:
+    value = point(metric, sample, classes)
+    pulls = jackknife.deviations(metric, sample, value, classes)
+    with np.errstate(all="ignore"):
+        if independent and metric.share:
+            ends = wilson(metric.share.of_value(value), _cases(metric, sample, classes))
+            low, high = map(metric.share.to_value, ends)
+        elif np.isfinite(metric.bounds).all():
+            low, high = _bounded(metric, sample, classes, value, jackknife.spread(pulls, sample.occupied))
+        else:
+            low, high = _open_ended(metric, value, jackknife.spread(pulls, sample.occupied))
+        if metric.better is None:
+            low, high = _count_floor(value, low, high, sample)
+    low, high = np.clip(low, metric.bounds[0], value), np.clip(high, value, metric.bounds[1])
+    known = np.isfinite(low) & np.isfinite(high)
+    return Estimate(value, np.where(known, low, np.nan), np.where(known, high, np.nan), pulls, sample.occupied)
+
+
+def _bounded(
+    metric: Metric, sample: Sample, classes: Array | slice, value: Array, spread: Spread
+) -> tuple[Array, Array]:
+    """Wilson's interval at the sample size that gives the jackknife's variance (Korn and Graubard 1998)."""
+    floor, span = metric.bounds[0], metric.bounds[1] - metric.bounds[0]
+    scale = metric.share or Share(lambda v: (v - floor) / span, lambda s: floor + s * span)
+    share = scale.of_value(value)
+    slope = (scale.of_value(value + 1e-6) - scale.of_value(value - 1e-6)) / 2e-6
+    effective = ratio(share * (1 - share), (spread.error * slope) ** 2)
+    # Wilson's form already allows for a variance that moves with the share, so half the usual widening does.
+    low, high = wilson(share, effective, quantile(np.minimum(2 * spread.freedom, sample.occupied[:, 0] - 1).clip(1)))
+    units = _independent_cases(metric, sample, classes)
+    collapsed = ~(effective > 0)
+    counted_low, counted_high = wilson(share, units)
+    low, high = np.where(collapsed, counted_low, low), np.where(collapsed, counted_high, high)
+    # A run with a few errors is never surer to be good than a flawless one would be.
+    if metric.better == "higher":
+        low = np.fmin(low, units / (units + Z * Z))
+    else:
+        high = np.fmax(high, Z * Z / (units + Z * Z))
+    return scale.to_value(low), scale.to_value(high)
+
+
+def _open_ended(metric: Metric, value: Array, spread: Spread) -> tuple[Array, Array]:
+    """Student's interval; with one bound, on the logarithm of the distance from it."""
+    margin = quantile(spread.freedom) * spread.error
+    floor, ceiling = metric.bounds
+    if np.isinf(floor) and np.isinf(ceiling):
+        return value - margin, value + margin
+    distance = value - floor if np.isfinite(floor) else ceiling - value
+    factor = np.exp(np.minimum(np.where(distance > 0, margin / distance, margin), 20))
+    near, far = distance / factor, distance * factor
+    return (floor + near, floor + far) if np.isfinite(floor) else (ceiling - far, ceiling - near)
+
+
+def _count_floor(value: Array, low: Array, high: Array, sample: Sample) -> tuple[Array, Array]:
+    """A count that no bucket moves may still be above 0 in another sample."""
+    total = sample.totals["total"]
+    counted_low, counted_high = wilson(ratio(value, total), sample.units)
+    moves = high > low
+    return np.where(moves, low, counted_low * total), np.where(moves, high, counted_high * total)
+
+
+def _cases(metric: Metric, sample: Sample, classes: Array | slice, per_bucket: bool = False) -> Array:
+    sums = sample.sums if per_bucket else sample.totals
+    with np.errstate(all="ignore"):
+        cases = metric.cases(sums) if metric.cases else sums["total"]
+    cases = cases[..., classes] if cases.ndim == 3 else cases[..., None]
+    return cases if per_bucket else cases[:, 0]
+
+
+def _independent_cases(metric: Metric, sample: Sample, classes: Array | slice) -> Array:
+    scaled = ratio(_cases(metric, sample, classes) * sample.units, sample.totals["total"])
+    if "groups" not in sample.sums:
+        return scaled
+    holding = (_cases(metric, sample, classes, per_bucket=True) > 0).sum(axis=1)
+    return np.asarray(np.fmax(scaled, np.minimum(holding, sample.units)))

@@ -1,0 +1,67 @@
+"""The delete-one-bucket jackknife (Quenouille 1956; Tukey 1958): how much a metric moves with its rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.arrays import Array, ratio
+from reportgen.metrics import Metric, Sums
+
+_ROUNDING = 1e-13
+
+
+class Sample:
+    """One run's sums, shaped (part, bucket, ...), with the totals and the leave-one-out totals."""
+
+    def __init__(self, sums: Sums) -> None:
+        self.sums = sums
+        self.totals = {name: values.sum(axis=1, keepdims=True) for name, values in sums.items()}
+        self.occupied = (sums["total"] > 0).sum(axis=1, keepdims=True)[..., None]
+
+    @cached_property
+    def left_out(self) -> Sums:
+        return {name: self.totals[name] - values for name, values in self.sums.items()}
+
+    @cached_property
+    def units(self) -> Array:
+        """How many independent units of equal weight the part is worth (Kish 1965), shaped (part, 1)."""
+        effective = ratio(self.totals["total"] ** 2, self.totals["squares"])
+        return np.asarray(np.fmin(effective, self.totals.get("groups", np.inf)))
+
+
+@dataclass(frozen=True)
+class Spread:
+    """What the buckets' deviations say about an estimate. Each array is shaped (part, class)."""
+
+    error: Array
+    freedom: Array
+    """Degrees of freedom (Satterthwaite 1946): few when a few buckets carry the variance."""
+    skew: Array
+
+
+def evaluated(metric: Metric, sums: Sums, classes: Array | slice) -> Array:
+    """The metric, shaped (part, bucket, class); a whole-run metric has one class."""
+    with np.errstate(all="ignore"):
+        values = metric.formula(sums)
+    return values[..., classes] if metric.per_class else values[..., None]
+
+
+def deviations(metric: Metric, sample: Sample, value: Array, classes: Array | slice) -> Array:
+    """How far each bucket pulls the value. NaN where the metric is undefined without that bucket."""
+    pulls: Array = value[:, None] - evaluated(metric, sample.left_out, classes)
+    scale = np.maximum(np.abs(value), 1.0 if np.isfinite(metric.bounds[1]) else 0.0)
+    pulls[np.abs(pulls) <= _ROUNDING * scale[:, None]] = 0.0
+    return pulls
+
+
+def spread(pulls: Array, occupied: Array) -> Spread:
+    """`occupied` counts the buckets that hold rows, shaped (part, 1, 1)."""
+    count = occupied[:, 0]
+    size = np.abs(pulls).max(axis=1)
+    scaled = pulls / np.where(size > 0, size, 1.0)[:, None]  # so that fourth powers neither vanish nor overflow
+    squares = scaled * scaled
+    second, third, fourth = squares.sum(axis=1), (squares * scaled).sum(axis=1), (squares * squares).sum(axis=1)
+    error = np.where(count > 1, size * np.sqrt(second * ratio(count - 1, count)), np.nan)
+    freedom = ratio(2 * second**2, np.maximum(fourth - ratio(second**2, count), 0))
+    return Spread(error, np.maximum(np.fmin(freedom, count - 1), 1), np.nan_to_num(ratio(third, second**1.5)))

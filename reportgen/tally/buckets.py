@@ -1,0 +1,106 @@
+"""Dealing units (rows, groups or queries) into buckets, and summing within them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.arrays import Array, take
+from reportgen.metrics import Sums
+
+BUCKETS = 1024
+SLICE_BUCKETS = 256
+CHUNK = 2**16  # rows worked on at a time, so that temporaries stay in the processor's cache
+
+
+def bucket_count(classes: int = 1) -> int:
+    """A power of two; fewer than usual where buckets times classes would grow large."""
+    count = BUCKETS
+    while count > 64 and count * classes > 2**16:
+        count //= 2
+    return count
+
+
+def slice_bucket_count(buckets: int, units: int, classes: int = 1) -> int:
+    """Slices fold the buckets, unless each unit has its own."""
+    return buckets if units <= buckets and classes <= 16 else min(buckets, SLICE_BUCKETS if classes <= 16 else 32)
+
+
+def mix(ranks: Array) -> Array:
+    """SplitMix64's finaliser (Steele, Lea and Flood 2014): fixed for ever, and blind to patterns."""
+    z = ranks.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.asarray(z ^ (z >> np.uint64(31)))
+
+
+def deal(units: int, buckets: int) -> tuple[Array, int]:
+    """The bucket of each unit by its rank, and the number of buckets. Few units get one each."""
+    if units <= buckets:
+        return np.argsort(np.argsort(mix(np.arange(units)))).astype(np.uint16), units
+    dealt = np.empty(units, np.uint16)
+    for rows in chunks(units):
+        dealt[rows] = mix(np.arange(rows.start, rows.stop)) & np.uint64(buckets - 1)
+    return dealt, buckets
+
+
+def chunks(rows: int, size: int = CHUNK) -> Iterator[slice]:
+    return (slice(start, min(start + size, rows)) for start in range(0, max(rows, 1), size))
+
+
+@dataclass(frozen=True)
+class Units:
+    """Each row's bucket, weight and group."""
+
+    bucket: Array
+    buckets: int
+    weight: Array | None = None
+    group: Array | None = None
+
+    @classmethod
+    def of(cls, rows: int, weight: Array | None, group: Array | None, classes: int = 1) -> "Units":
+        bucket, buckets = deal(rows if group is None else int(group.max()) + 1, bucket_count(classes))
+        return cls(bucket if group is None else bucket[group], buckets, weight, group)
+
+    def __len__(self) -> int:
+        return len(self.bucket)
+
+    def __getitem__(self, rows: Array | slice) -> "Units":
+        return Units(self.bucket[rows], self.buckets, take(self.weight, rows), take(self.group, rows))
+
+    def folded(self, buckets: int) -> "Units":
+        return Units(self.bucket % np.uint16(buckets), buckets, self.weight, self.group)
+
+    def sum(self, values: Array | None = None, column: Array | None = None, width: int = 1) -> Array:
+        """The weighted sum of `values` (or of ones) per bucket, and per `column` if that is given."""
+        cell = self.bucket if column is None else self.bucket.astype(np.intp) * width + column
+        weights = values if self.weight is None else self.weight if values is None else values * self.weight
+        sums = np.bincount(cell, weights, self.buckets * width).astype(np.float64, copy=False)
+        return sums if column is None else sums.reshape(self.buckets, width)
+
+    def sizes(self) -> Sums:
+        """The sums that every task supplies."""
+        rows = np.bincount(self.bucket, minlength=self.buckets).astype(np.float64)
+        sums = {"rows": rows, "total": rows, "squares": rows}
+        if self.weight is not None:
+            sums |= {"total": self.sum(), "squares": self.sum(self.weight)}
+        if self.group is not None:
+            home = np.full(int(self.group.max(initial=0)) + 1, self.buckets)
+            home[self.group] = self.bucket
+            sums["groups"] = np.bincount(home, minlength=self.buckets + 1)[:-1].astype(np.float64)
+        return sums
+
+
+def added(a: Sums, b: Sums) -> Sums:
+    return {name: a[name] + values if name in a else values for name, values in b.items()}
+
+
+def in_chunks(rows: int, tally: Callable[[slice], Sums], size: int = CHUNK) -> Sums:
+    sums: Sums = {}
+    for part in chunks(rows, size):
+        sums = added(sums, tally(part))
+    return sums
+
+
+def stacked(parts: Sequence[Sums]) -> Sums:
+    return {name: np.stack([part[name] for part in parts]) for name in parts[0]}

@@ -1,0 +1,53 @@
+"""What a task hands to the statistics."""
+
+from dataclasses import dataclass, field
+
+from reportgen.arrays import Array
+from reportgen.metrics import Sums
+from reportgen.result import Finding, Input, TestSet
+
+
+@dataclass(frozen=True)
+class RunTally:
+    """Sums shaped (part, bucket, ...). `whole` has one part; `sliced` has one per slice.
+
+    Every task supplies `total` (the weight), `rows`, `squares` (of the weights) and, with groups, `groups`.
+    """
+
+    name: str
+    whole: Sums
+    sliced: Sums | None = None
+    lacks: dict[str, str] = field(default_factory=dict)
+    """Why a sum is absent, by its name."""
+
+
+@dataclass(frozen=True)
+class Exact:
+    """A classical test that stands in for the general one: a p-value for each pair of runs."""
+
+    p: Array
+    covariance: Array | None = None
+
+
+@dataclass(frozen=True)
+class Tallies:
+    runs: list[RunTally]
+    trivial: list[RunTally]
+    test_set: TestSet
+    inputs: list[Input]
+    findings: list[Finding]
+    classes: list[str] = field(default_factory=list)
+    """In the order of the sums' class axis."""
+    positives: list[str] = field(default_factory=list)
+    featured: list[str] = field(default_factory=list)
+    exact: dict[tuple[str, str | None], Exact] = field(default_factory=dict)
+    """By metric and positive class."""
+
+    @property
+    def paired(self) -> bool:
+        return self.test_set.mode != "separate"
+
+    @property
+    def independent(self) -> bool:
+        """Whether rows are unweighted and ungrouped, as the classical methods assume."""
+        return not self.test_set.weighted and self.test_set.groups is None

@@ -1,0 +1,1 @@
+"""What classification adds to the Result besides metrics. Each module sees only tallies."""

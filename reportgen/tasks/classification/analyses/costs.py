@@ -1,0 +1,53 @@
+"""Which run is cheapest, for every ratio of the cost of a miss to that of a false alarm."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from reportgen.result.analyses import AnyAnalysis, Costs, CostSpan, Curve
+from reportgen.tally import RunTally
+from reportgen.tasks.classification.ladder import upper_hull
+from reportgen.tasks.classification.outlook import Outlook
+
+Point = tuple[str, float, float]
+"""A run, and its false alarms and misses per case."""
+
+
+def analyse(code: int, outlook: Outlook, runs: Sequence[RunTally], analyses: Sequence[AnyAnalysis]) -> Costs:
+    name = outlook.classes.names[code]
+    as_run = [
+        (run.name, run.whole["fp"][0, :, code].sum() / total, run.whole["fn"][0, :, code].sum() / total)
+        for run in runs
+        if "fp" in run.whole and (total := run.whole["total"].sum())
+    ]
+    curves = [curve for curve in analyses if isinstance(curve, Curve) and curve.positive == name]
+    reachable = [
+        (curve.run or "", fp / (curve.tp[-1] + curve.fp[-1]), (curve.tp[-1] - tp) / (curve.tp[-1] + curve.fp[-1]))
+        for curve in curves
+        for tp, fp in zip(curve.tp, curve.fp, strict=True)
+    ]
+    fp_cost, fn_cost = (None if np.isnan(side[code]) else float(side[code]) for side in outlook.costs)
+    return Costs(positive=name, fp=fp_cost, fn=fn_cost, as_run=spans(as_run), at_best_threshold=spans(reachable + as_run) if curves else [])
+
+
+def spans(points: Sequence[Point]) -> list[CostSpan]:
+    """The cheapest points are the corners of the convex hull (Provost and Fawcett 2001), each for a range of ratios."""
+    owners: dict[tuple[float, float], dict[str, None]] = defaultdict(dict)
+    for run, alarms, misses in points:
+        owners[round(alarms, 12), round(misses, 12)][run] = None
+    frontier: list[tuple[float, float]] = []
+    for point in sorted(owners):
+        if not frontier or point[1] < frontier[-1][1]:
+            frontier.append(point)
+    if not frontier:
+        return []
+    x, y = np.array(frontier).T
+    corners = [frontier[at] for at in upper_hull(x, -y)]
+    edges = [(b[0] - a[0]) / (a[1] - b[1]) for a, b in pairwise(corners)]
+    found: list[CostSpan] = []
+    for corner, start, end in zip(corners, [0.0, *edges], [*edges, None], strict=True):
+        runs = list(owners[corner])
+        found.append(CostSpan(runs=runs, start=found.pop().start if found and found[-1].runs == runs else start, end=end))
+    return found

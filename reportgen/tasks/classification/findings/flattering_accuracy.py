@@ -1,0 +1,24 @@
+"""Accuracy that mostly reflects how common one class is."""
+
+from collections.abc import Iterator
+
+from reportgen.findings import Facts
+from reportgen.result import Finding
+from reportgen.wording import percent
+
+
+def find(facts: Facts) -> Iterator[Finding]:
+    commonest = max(facts.tallies.test_set.classes, key=lambda info: info.share)
+    for run in facts.runs if 0.7 <= commonest.share < 1 else []:
+        accuracy, balanced = (facts.lookup.value(run, metric) for metric in ("accuracy", "balanced_accuracy"))
+        if accuracy is None or balanced is None:
+            continue
+        # A healthy model on rare events also has this gap, but removes a fair part of the trivial model's errors.
+        if accuracy - balanced >= 0.15 and 1 - accuracy > 2 / 3 * (1 - commonest.share):
+            yield Finding(
+                level="warning",
+                code="accuracy-flattered",
+                run=run,
+                message=f"The accuracy of “{run}”, {percent(accuracy)}, is flattered by imbalance: always answering "
+                f"“{commonest.name}” gets {percent(commonest.share)}. Judge it by precision and recall instead.",
+            )

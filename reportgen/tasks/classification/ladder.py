@@ -1,0 +1,157 @@
+"""The operating points kept from a sweep: a fine grid, the ROC convex hull, and every point a goal could choose."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.arrays import Array, ratio
+
+FOLDS = 5
+STEPS = 1000
+HISTOGRAM_BINS = 25
+SLACK = 1e-12
+
+
+@dataclass(frozen=True)
+class Wanted:
+    precision: float
+    recall: float
+    threshold: float | None
+    """The run's own, whose point must be kept."""
+    span: tuple[float, float]
+    """Of the score histogram."""
+    every_level: bool = False
+
+    @property
+    def edges(self) -> Array:
+        low, high = self.span
+        return np.linspace(low, high if high > low else low + max(1.0, abs(low)), HISTOGRAM_BINS + 1)
+
+
+@dataclass(frozen=True)
+class Rungs:
+    """The cuts kept in one piece. Each flags the rows down to `score`; `below` is the next score."""
+
+    top: Array
+    score: Array
+    below: Array
+    gained: Array
+    """The weight that each cut adds to the one before, shaped (cut, fold, negative or positive)."""
+    on_grid: Array
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """Cuts from flagging no row to flagging all. A threshold above `below` and at most `score` gives the cut."""
+
+    score: Array
+    below: Array
+    by_fold: Array
+    on_grid: Array
+    """The cuts chosen without regard to how good they are, and so fair to cross-fit on."""
+    wanted: Wanted
+
+    def counts(self, reverse: bool) -> tuple[Array, Array]:
+        """True and false positives shaped (cut, fold). The reverse class's cuts also start from flagging nothing."""
+        if not reverse:
+            return self.by_fold[..., 1], self.by_fold[..., 0]
+        unflagged = (self.by_fold[-1] - self.by_fold)[::-1]
+        return unflagged[..., 0], unflagged[..., 1]
+
+    def cuts_at(self, thresholds: Array) -> Array:
+        with np.errstate(over="ignore"):
+            return np.asarray(np.searchsorted(-self.score, -thresholds.astype(self.score.dtype), side="right") - 1)
+
+    def threshold(self, cut: int) -> float:
+        """The shortest decimal that gives the cut, in the column's own precision."""
+        kind = self.score.dtype.type
+        low, high = float(self.below[cut]), float(self.score[cut])
+        reach = max(abs(low if np.isinf(high) else high), 1e-3) / 4
+        middle = low + reach if np.isinf(high) else high if np.isinf(low) else low / 2 + high / 2
+        for digits in range(1, 18):
+            with np.errstate(over="ignore"):
+                if low < float(kind(short := float(f"{middle:.{digits}g}"))) <= high:
+                    return short
+        return high
+
+
+def rungs_of(
+    score: Array,
+    cell: Array,
+    weight: Array | None,
+    starts: Array | None,
+    levels: tuple[Array, Array, Array, Array],
+    totals: tuple[float, float],
+    wanted: Wanted,
+) -> Rungs:
+    up, across, tp, fp = levels
+    scores = score if starts is None else score[starts]
+    last = len(scores) - 1
+    grid = [np.arange(last + 1) if wanted.every_level else np.array([last])]
+    for count, gained, total in ((tp, up, totals[0]), (fp, across, totals[1])):
+        marks = (np.arange(STEPS) + 0.5) * (total / STEPS)
+        crossing = np.searchsorted(count, marks[(marks > count[0] - gained[0]) & (marks <= count[-1])])
+        grid += [crossing, crossing - 1]
+    with np.errstate(over="ignore"):
+        fixed = np.append(wanted.edges, [] if wanted.threshold is None else wanted.threshold).astype(score.dtype)
+    grid.append(np.searchsorted(-scores, -fixed, side="right") - 1)
+    # Only where positives give way to negatives can a cut be the best for anything.
+    corners = np.append(np.flatnonzero((up[:-1] > 0) & (across[1:] > 0)), last)
+    x, y = fp[corners], tp[corners]
+    picks = [*best_for_targets(y, x, totals[0], wanted), *best_for_targets(totals[1] - x, totals[0] - y, totals[1], wanted)]
+    special = corners[np.append(upper_hull(x, y), [pick for pick in picks if pick is not None]).astype(np.intp)]
+    on_grid = np.concatenate(grid)
+    kept = np.unique(np.concatenate([on_grid[on_grid >= 0], special]))
+    ends = kept + 1 if starts is None else np.append(starts, len(score))[kept + 1]
+    segment = np.repeat(np.arange(len(kept)) * 2 * FOLDS, np.diff(ends, prepend=0))
+    folded = (np.arange(int(cell.max()) + 1) % (2 * FOLDS))[cell]
+    gained = np.bincount(segment + folded, weight, len(kept) * 2 * FOLDS).reshape(-1, FOLDS, 2)
+    return Rungs(scores[:1].copy(), scores[kept], scores[kept[:-1] + 1], gained, np.isin(kept, on_grid))
+
+
+def joined_ladder(parts: Sequence[Rungs], wanted: Wanted) -> Ladder:
+    endless = np.array([np.inf], parts[0].score.dtype)
+    return Ladder(
+        np.concatenate([endless, *(part.score for part in parts)]),
+        np.concatenate([*(scores for part in parts for scores in (part.top, part.below)), -endless]),
+        np.cumsum(np.concatenate([np.zeros((1, FOLDS, 2)), *(part.gained for part in parts)]), axis=0),
+        np.concatenate([[True], *(part.on_grid for part in parts)]),
+        wanted,
+    )
+
+
+def best_for_targets(tp: Array, fp: Array, positives: float, wanted: Wanted) -> tuple[int | None, int | None]:
+    """The point with the best recall at the required precision, and the reverse."""
+    precision = ratio(tp, tp + fp)
+    precise, thorough = precision >= wanted.precision - SLACK, tp >= (wanted.recall - SLACK) * positives
+    return _best(precise, tp, precision), _best(thorough & (tp > 0), precision, tp)
+
+
+def _best(allowed: Array, aim: Array, tie_break: Array) -> int | None:
+    places = np.flatnonzero(allowed)
+    if not len(places):
+        return None
+    places = places[aim[places] >= aim[places].max() * (1 - SLACK)]
+    return int(places[tie_break[places].argmax()])
+
+
+def upper_hull(x: Array, y: Array) -> Array:
+    """The places of the upper convex hull's vertices, among points in order of x."""
+    kept = np.arange(len(x))
+    while len(kept) > 2:  # whole-array passes clear most points; Andrew's (1979) chain finishes the rest
+        dx, dy = np.diff(x[kept]), np.diff(y[kept])
+        stays = np.concatenate([[True], dy[:-1] * dx[1:] >= dy[1:] * dx[:-1], [True]])
+        straight = np.concatenate([[False], (dy[:-1] * dx[1:] == dy[1:] * dx[:-1]) & (dx + dy > 0)[:-1] & (dx + dy > 0)[1:], [False]])
+        kept, before = kept[stays & ~straight], len(kept)
+        if len(kept) > 0.9 * before:
+            break
+    chain: list[tuple[int, float, float]] = []
+    for point in zip(kept.tolist(), x[kept].tolist(), y[kept].tolist(), strict=True):
+        while len(chain) > 1:
+            (_, ax, ay), (_, bx, by) = chain[-2:]
+            if (by - ay) * (point[1] - bx) > (point[2] - by) * (bx - ax):
+                break
+            chain.pop()
+        chain.append(point)
+    return np.array([place for place, _, _ in chain], np.intp)

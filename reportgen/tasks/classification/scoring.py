@@ -1,0 +1,93 @@
+"""Sweeping a run's score columns, for the whole test set and for each slice, with one sort a column."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from reportgen.arrays import Array, take
+from reportgen.config import Config
+from reportgen.metrics import Sums
+from reportgen.tally.order import descending
+from reportgen.tally.population import Population
+from reportgen.tasks.classification.ladder import Ladder, Wanted
+from reportgen.tasks.classification.sweep import Plan, Swept, sweep
+
+SUMS = ("auc_positives", "auc_negatives", "average_precision")
+DELONG_ROWS = 100_000
+"""Up to here each row's placement is kept for DeLong's method; beyond, the buckets give the same to about 2%."""
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A class's view of a score column."""
+
+    ladder: Ladder
+    column: int
+    """The class that the column scores: this one, or the other of two."""
+    probabilities: bool
+
+
+@dataclass
+class Scoring:
+    """Collects the sweeps of a run. A class without a score keeps NaN, so its metrics are undefined."""
+
+    whole: Sums
+    sliced: Sums
+    views: dict[int, Scored] = field(default_factory=dict)
+    placements: dict[int, Array] = field(default_factory=dict)
+
+    @classmethod
+    def empty(cls, classes: int, buckets: int, slices: int, slice_buckets: int) -> "Scoring":
+        return cls(*({name: np.full((*shape, classes), np.nan) for name in SUMS} for shape in ((1, buckets), (slices, slice_buckets))))
+
+    def add(self, code: int, part: int | None, swept: Swept, probabilities: bool) -> None:
+        """`part` is the slice, or None for the whole."""
+        for view, sums in zip((code, 1 - code), swept.sums, strict=False):
+            for name, values in sums.items():
+                (self.whole if part is None else self.sliced)[name][part or 0, :, view] = values
+            if swept.ladder:
+                self.views[view] = Scored(swept.ladder, code, probabilities)
+
+
+def wanted_points(config: Config, threshold: float | None, span: tuple[float, float], probabilities: bool, rows: int) -> Wanted:
+    own = 0.5 if threshold is None and probabilities else threshold
+    return Wanted(config.targets.precision, config.targets.recall, own, (0.0, 1.0) if probabilities else span, rows <= 2000)
+
+
+def sweep_column(
+    scoring: Scoring,
+    code: int,
+    score: Array,
+    hit: Array,
+    population: Population,
+    reverse: bool,
+    wanted: Wanted | None,
+    probabilities: bool,
+    keep_placements: bool,
+) -> None:
+    units = population.units
+    order, score = descending(score)
+    cell, weight = (units.bucket * np.uint16(2) + hit).take(order), take(units.weight, order)
+    placements: list[Array] | None = [] if keep_placements else None
+    scoring.add(code, None, _swept(score, cell, weight, units.buckets, reverse, wanted, placements), probabilities)
+    if placements:
+        in_row_order = np.empty(len(order))
+        in_row_order[order] = np.concatenate(placements)
+        scoring.placements |= dict.fromkeys((code, 1 - code)[: 1 + reverse], in_row_order)
+    buckets = population.slice_buckets
+    for part, rows in enumerate(population.slice_rows(order)):
+        folded = cell[rows] % np.uint16(2 * buckets)
+        scoring.add(code, part, _swept(score[rows], folded, take(weight, rows), buckets, reverse), probabilities)
+
+
+def _swept(
+    score: Array, cell: Array, weight: Array | None, buckets: int, reverse: bool, wanted: Wanted | None = None, placements: list[Array] | None = None
+) -> Swept:
+    if weight is not None and not weight.all():  # a row that counts for nothing is no operating point
+        score, cell, weight = score[weight > 0], cell[weight > 0], weight[weight > 0]
+    hit = (cell & 1).astype(bool)
+    if weight is None:
+        positives, negatives = float(np.count_nonzero(hit)), float(len(hit) - np.count_nonzero(hit))
+    else:
+        positives, negatives = float(weight[hit].sum()), float(weight[~hit].sum())
+    return sweep(score, cell, weight, Plan(positives, negatives, buckets, reverse, wanted), placements)

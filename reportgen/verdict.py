@@ -1,0 +1,121 @@
+"""The verdict in plain sentences, made once for the page, the summary and the terminal."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from reportgen.findings import Facts
+from reportgen.result import Standing, Verdict
+from reportgen.wording import counted, decimals, figure, listed, plural, roughly
+
+InCases = Callable[[Facts, str, str | None, str | None], str | None]
+"""Given a run, the run to set it against if any, and the positive class: what that means in cases."""
+
+
+def verdicts(facts: Facts, standings: list[Standing], in_cases: InCases, headline: Sequence[str]) -> Iterator[Verdict]:
+    views: Sequence[str | None] = facts.tallies.featured or [None]
+    for positive in views:
+        scope = facts.lookup.scope(facts.primary, positive)
+        standing = next((s for s in standings if s.positive == scope), None)
+        yield _verdict(facts, positive, standing, in_cases, headline)
+
+
+def _verdict(
+    facts: Facts, positive: str | None, standing: Standing | None, in_cases: InCases, headline: Sequence[str]
+) -> Verdict:
+    order = facts.lookup.ranked(facts.runs, facts.primary, positive)
+    label = facts.lookup.label(facts.primary, positive)
+    if not order:
+        row = facts.lookup.row(facts.baseline, facts.primary, positive)
+        why = f"The deciding measure, {label}, is undefined: {row.reason if row else 'there are no rows'}."
+        return Verdict(positive=positive, clear=False, headline="No run can be ranked", sentences=[why], caveats=[])
+    leader = order[0]
+    # The baseline is what a reader would replace, so the gain in cases is told against it.
+    other = None if len(order) == 1 else facts.baseline if facts.baseline in order[1:] else order[1]
+    clear = standing is not None and len(order) > 1 and not standing.contenders
+    score = facts.shown(leader, facts.primary, positive)
+    if other is None:
+        title, lead = f"“{leader}” scores {score} on {label}", _range(facts, leader, positive)
+    else:
+        rival = standing.contenders[0] if standing and standing.contenders else order[1]
+        tied = _gap(facts, leader, rival, positive) == 0
+        title = (
+            f"“{leader}” is the best {'of the two' if len(order) == 2 else f'of {len(order)}'}, and it is not chance"
+            if clear
+            else f"This test cannot separate “{leader}” from “{rival}”"
+            if tied
+            else f"“{leader}” is ahead" + (", but that could be chance" if standing else "")
+        )
+        lead = _lead(facts, leader, rival, positive, standing)
+    sentences = [in_cases(facts, leader, other, positive), lead]
+    caveats = [*_what_would_settle(facts, standing), *_other_winners(facts, leader, positive, headline)]
+    if unranked := [f"“{run}”" for run in facts.runs if run not in order]:
+        caveats.append(f"Left unranked, since {label} is undefined there: {listed(unranked, 3)}.")
+    return Verdict(positive=positive, clear=clear, headline=title, sentences=[s for s in sentences if s], caveats=caveats)
+
+
+def _gap(facts: Facts, a: str, b: str, positive: str | None) -> float:
+    first, second = (facts.lookup.value(run, facts.primary, positive) or 0.0 for run in (a, b))
+    return 0.0 if abs(first - second) <= 1e-12 * abs(first) else first - second
+
+
+def _range(facts: Facts, run: str, positive: str | None) -> str | None:
+    row = facts.lookup.row(run, facts.primary, positive)
+    if row is None or row.value is None or row.low is None or row.high is None:
+        return None
+    low, high = (figure(end, decimals(row.value, row.low, row.high)) for end in (row.low, row.high))
+    return f"On new data of the same kind, expect between {low} and {high} ({_direction(facts)})."
+
+
+def _direction(facts: Facts) -> str:
+    better = facts.lookup.info[facts.primary].better
+    return "nearer 0 is better" if better == "zero" else f"{better} is better"
+
+
+def _lead(facts: Facts, leader: str, rival: str, positive: str | None, standing: Standing | None) -> str:
+    row = facts.lookup.row(leader, facts.primary, positive)
+    assert row is not None and row.value is not None
+    gap, places = _gap(facts, leader, rival, positive), decimals(row.value, row.low, row.high)
+    while gap and figure(row.value, places) == figure(row.value - gap, places) and places < 8:
+        places += 1
+    text = (
+        f"It scores {figure(row.value, places)} against {figure(row.value - gap, places)} for “{rival}” on "
+        f"{facts.lookup.label(facts.primary, positive)} ({_direction(facts)})"
+    )
+    if standing is None:
+        return f"{text}. Statistics are turned off, so this may be chance."
+    if not standing.contenders:
+        return f"{text}, a lead too large to be the luck of the test set."
+    rest = [f"“{run}”" for run in standing.contenders if run != rival]
+    text += "; another test set could put either first" + (f", or {listed(rest, 2, 'or')}." if rest else ".")
+    against = facts.lookup.comparison(leader, facts.primary, positive)
+    beats_baseline = against and against.verdict == "better" and facts.baseline not in standing.contenders
+    return f"{text} It is clearly better than the baseline, “{facts.baseline}”." if beats_baseline else text
+
+
+def _what_would_settle(facts: Facts, standing: Standing | None) -> Iterator[str]:
+    if standing is None or standing.detectable is None:
+        return
+    test_set = facts.tallies.test_set
+    text = (
+        f"Unclear does not mean equal: {counted(test_set.rows, test_set.unit)} can reliably show only a gap of "
+        f"{roughly(standing.detectable)} or more."
+    )
+    if standing.rows_needed:
+        text += f" If the present gap is real, roughly {standing.rows_needed:,} {plural(test_set.unit)} would settle it."
+    yield text
+
+
+def _other_winners(facts: Facts, leader: str, positive: str | None, headline: Sequence[str]) -> Iterator[str]:
+    def winner(metric: str, view: str | None) -> str | None:
+        order = facts.lookup.ranked([leader, *(run for run in facts.runs if run != leader)], metric, view)
+        return order[0] if order and order[0] != leader and leader in order else None
+
+    by_class = [f"“{run}” for “{view}”" for view in facts.tallies.featured if (run := winner(facts.primary, view))]
+    if by_class:
+        yield f"The leader changes with the positive class: it is {listed(by_class, 3)}."
+    by_metric: dict[str, list[str]] = {}
+    for metric in headline:
+        if metric != facts.primary and (run := winner(metric, positive)):
+            by_metric.setdefault(run, []).append(facts.lookup.label(metric))
+    if by_metric:
+        leads = [f"“{run}” is ahead on {listed(labels)}" for run, labels in by_metric.items()]
+        yield f"The leader changes with the measure: {'; '.join(leads[:3])}."

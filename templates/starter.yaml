@@ -1,0 +1,58 @@
+# yaml-language-server: $schema={{ schema }}
+# Build with `reportgen build` and this file's name. Paths are relative to this file.
+{% macro doubt(key) %}{% if key in doubts %}  # CHECK: {{ doubts[key] | line }}{% endif %}{% endmacro %}
+
+title: Model comparison
+{% for key in ("task", "score_class") if key in config %}
+{{ key }}: {{ config[key] | yaml }}{{ doubt(key) }}
+{% endfor %}
+{% if "class_order" in config %}
+class_order: [{{ config.class_order | map("yaml") | join(", ") }}]{{ doubt("class_order") }}
+{% endif %}
+{% if "truth" in config %}
+truth: {{ config.truth | relative | yaml }}
+{% endif %}
+{% if "columns" in config %}
+columns:
+{% for role, column in config.columns.items() %}
+  {{ role }}: {{ column | yaml }}{{ doubt(role) }}
+{% endfor %}
+{% endif %}
+
+runs:
+{% set one_each = config.runs | length == result.runs | length %}
+{% for run in config.runs %}
+{% if "each" in run %}
+  - each: {{ run.each | relative | yaml }}
+{% elif one_each %}
+  - name: {{ result.runs[loop.index0].name | yaml }}
+    predictions: {{ run.predictions | relative | yaml }}
+{% else %}
+  - predictions: {{ run.predictions | relative | yaml }}
+{% endif %}
+{% for role, column in run.get("columns", {}).items() %}
+    columns: { {{- role }}: {{ column | yaml -}} }
+{% endfor %}
+{% if one_each %}
+    # Read as {% for role, column in result.runs[loop.index0].input.columns.items() %}{{ role }}: {{ column | line }}{{ ", " if not loop.last }}{% endfor +%}
+{% endif %}
+{% endfor %}
+
+# The run that the others are compared with, and the metric that ranks them.
+baseline: {{ result.baseline | yaml }}
+primary_metric: {{ result.primary_metric | yaml }}
+{% if result.positives %}
+
+# The classes to report on; by default all of them, rarest first.
+# positive: [{{ result.positives[:5] | map("yaml") | join(", ") }}]
+{% endif %}
+
+# Break the results down by other columns of the files.
+# slices: [country]
+
+# Exit with status 1 when a run falls behind, and keep a record of every build.
+# gates:
+#   - {metric: {{ result.primary_metric | yaml }}, max_drop: 0.01}
+# history: history
+
+output: report
