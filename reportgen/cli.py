@@ -44,12 +44,19 @@ app = typer.Typer(
 Config = Annotated[Path, typer.Argument(metavar="CONFIG", help="A YAML config.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")]
 Settings = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a key, as in runs.new.threshold=0.4.")
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Override a key, as in runs.new.threshold=0.4."),
 ]
-AsOf = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Date the build, for backfills.")]
+AsOf = Annotated[
+    datetime | None, typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Date the build, for backfills.")
+]
 Truth = Annotated[str | None, typer.Option(metavar="FILE", help="A file that holds the truth.")]
-ScoreClass = Annotated[str | None, typer.Option(metavar="CLASS", help="The class that a high score points to.")]
-TaskName = Annotated[str | None, typer.Option(metavar="NAME", help="classification, regression, ranking or multilabel.")]
+ScoreClass = Annotated[
+    str | None, typer.Option(metavar="CLASS", help="The class that a high score points to.")
+]
+TaskName = Annotated[
+    str | None, typer.Option(metavar="NAME", help="classification, regression, ranking or multilabel.")
+]
 DEFAULT_CONFIG = Path("reportgen.yaml")
 
 
@@ -66,7 +73,9 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _options(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
 ) -> None:
     pass
 
@@ -80,7 +89,8 @@ def build(
     no_history: Annotated[bool, typer.Option("--no-history", help="Add nothing to the history.")] = False,
     engine: Annotated[str | None, typer.Option(metavar="NAME", help="local or spark.")] = None,
     verify: Annotated[
-        Path | None, typer.Option(metavar="RESULTS", help="Write nothing; say what differs from a results.json.")
+        Path | None,
+        typer.Option(metavar="RESULTS", help="Write nothing; say what differs from a results.json."),
     ] = None,
 ) -> None:
     """Build the report for a config."""
@@ -96,9 +106,13 @@ def compare(
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Prediction files, a run each.")],
     output: Output = None,
     truth: Truth = None,
-    positive: Annotated[list[str] | None, typer.Option(metavar="CLASS", help="A positive class; may be repeated.")] = None,
+    positive: Annotated[
+        list[str] | None, typer.Option(metavar="CLASS", help="A positive class; may be repeated.")
+    ] = None,
     score_class: ScoreClass = None,
-    baseline: Annotated[str | None, typer.Option(metavar="RUN", help="A run's name or file; by default the first.")] = None,
+    baseline: Annotated[
+        str | None, typer.Option(metavar="RUN", help="A run's name or file; by default the first.")
+    ] = None,
     task: TaskName = None,
     settings: Settings = None,
 ) -> None:
@@ -107,7 +121,9 @@ def compare(
 
     if baseline in files:
         files, baseline = sorted(files, key=lambda file: file != baseline), None
-    config = config_for(files, truth=truth, positive=positive, score_class=score_class, baseline=baseline, task=task)
+    config = config_for(
+        files, truth=truth, positive=positive, score_class=score_class, baseline=baseline, task=task
+    )
     try:
         _build(config, output, settings=settings or [])
     except InputError as error:
@@ -117,8 +133,12 @@ def compare(
 
 @app.command()
 def init(
-    files: Annotated[list[str] | None, typer.Argument(metavar="[FILE...]", help="By default, those in this folder.")] = None,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The config to write.")] = DEFAULT_CONFIG,
+    files: Annotated[
+        list[str] | None, typer.Argument(metavar="[FILE...]", help="By default, those in this folder.")
+    ] = None,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="The config to write.")
+    ] = DEFAULT_CONFIG,
     truth: Truth = None,
     score_class: ScoreClass = None,
     task: TaskName = None,
@@ -158,7 +178,9 @@ def render(
 
 @app.command()
 def history(
-    target: Annotated[Path, typer.Argument(metavar="CONFIG_OR_FOLDER", help="A config, or its history folder.")] = DEFAULT_CONFIG,
+    target: Annotated[
+        Path, typer.Argument(metavar="CONFIG_OR_FOLDER", help="A config, or its history folder.")
+    ] = DEFAULT_CONFIG,
     settings: Settings = None,
 ) -> None:
     """List the recorded builds, and write an index page that links their reports."""
@@ -168,7 +190,9 @@ def history(
     entries, findings, index = index_history(target, settings or [])
     terminal.show_findings(findings)
     for entry in entries:
-        terminal.say(f"{entry.day}  {entry.build_id}  {'passed' if entry.passed else 'FAILED'}  {entry.headline}")
+        terminal.say(
+            f"{entry.day}  {entry.build_id}  {'passed' if entry.passed else 'FAILED'}  {entry.headline}"
+        )
     terminal.say(f"Wrote {index}")
 
 

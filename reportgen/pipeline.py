@@ -35,17 +35,23 @@ def evaluate(config: ConfigSource, *, settings: Sequence[str] = (), as_of: date 
 
 def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Result:
     config, task = job.config, tasks.task_named(job.config.task)
-    study: Study = (task.study if config.engine == "local" else import_module("reportgen.spark").study)(job, progress)
+    study: Study = (task.study if config.engine == "local" else import_module("reportgen.spark").study)(
+        job, progress
+    )
     tallies, primary = study.tallies, config.primary_metric or study.primary
 
     values, comparisons = _measure(job, study)
     featured = Scope(tallies, tallies.featured)
-    trivial = [Trivial(name=m.name, metrics=measure_alone(featured, m, study.metrics)) for m in tallies.trivial]
+    trivial = [
+        Trivial(name=m.name, metrics=measure_alone(featured, m, study.metrics)) for m in tallies.trivial
+    ]
     glossary = [metric.info() for metric in study.metrics]
     lookup = Lookup(glossary, [*values, *(row for model in trivial for row in model.metrics)], comparisons)
     deciding = next(metric for metric in study.metrics if metric.name == primary)
     table = list(standings(featured, deciding, lookup)) if config.statistics else []
-    facts = Facts(tallies, lookup, study.analyses, job.runs[job.baseline].name, primary, task.skill, study.twins)
+    facts = Facts(
+        tallies, lookup, study.analyses, job.runs[job.baseline].name, primary, task.skill, study.twins
+    )
 
     record = recorded(job)
     build_id = _build_id(record, study)
@@ -65,7 +71,13 @@ def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Result
         config=record,
         test_set=tallies.test_set,
         runs=[
-            RunInfo(name=run.name, rows=int(tally.whole["rows"].sum()), input=read, params=run.params, notes=run.notes)
+            RunInfo(
+                name=run.name,
+                rows=int(tally.whole["rows"].sum()),
+                input=read,
+                params=run.params,
+                notes=run.notes,
+            )
             for run, tally, read in zip(job.runs, tallies.runs, tallies.inputs, strict=True)
         ],
         baseline=facts.baseline,
@@ -90,7 +102,9 @@ def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Result
 
 def _measure(job: Job, study: Study) -> tuple[list[MetricValue], list[Comparison]]:
     tallies, intervals = study.tallies, job.config.statistics
-    values, comparisons = measure(Scope(tallies, tallies.positives, False, intervals), study.metrics, job.baseline)
+    values, comparisons = measure(
+        Scope(tallies, tallies.positives, False, intervals), study.metrics, job.baseline
+    )
     if tallies.test_set.slices:
         listed = tallies.positives if job.config.positive else tallies.featured
         classes = list(dict.fromkeys([*listed, *filter(None, study.gate_classes)]))
@@ -106,10 +120,14 @@ def _gate_classes(job: Job, study: Study) -> list[str | None]:
 
 def _build_id(record: dict[str, object], study: Study) -> str:
     tallies = study.tallies
-    inputs = [read.sha256 or hashlib.sha256(b"".join(s.tobytes() for s in run.whole.values())).hexdigest()
-              for read, run in zip(tallies.inputs, tallies.runs, strict=True)]
+    inputs = [
+        read.sha256 or hashlib.sha256(b"".join(s.tobytes() for s in run.whole.values())).hexdigest()
+        for read, run in zip(tallies.inputs, tallies.runs, strict=True)
+    ]
     config = {key: value for key, value in record.items() if key not in ("output", "history")}
-    return hashlib.sha256(json.dumps([config, inputs, tallies.test_set.fingerprint]).encode()).hexdigest()[:12]
+    return hashlib.sha256(json.dumps([config, inputs, tallies.test_set.fingerprint]).encode()).hexdigest()[
+        :12
+    ]
 
 
 def _ordered(findings: list[Finding]) -> list[Finding]:

@@ -10,7 +10,9 @@ InCases = Callable[[Facts, str, str | None, str | None], str | None]
 """Given a run, the run to set it against if any, and the positive class: what that means in cases."""
 
 
-def verdicts(facts: Facts, standings: list[Standing], in_cases: InCases, headline: Sequence[str]) -> Iterator[Verdict]:
+def verdicts(
+    facts: Facts, standings: list[Standing], in_cases: InCases, headline: Sequence[str]
+) -> Iterator[Verdict]:
     views: Sequence[str | None] = facts.tallies.featured or [None]
     for positive in views:
         scope = facts.lookup.scope(facts.primary, positive)
@@ -26,7 +28,9 @@ def _verdict(
     if not order:
         row = facts.lookup.row(facts.baseline, facts.primary, positive)
         why = f"The deciding measure, {label}, is undefined: {row.reason if row else 'there are no rows'}."
-        return Verdict(positive=positive, clear=False, headline="No run can be ranked", sentences=[why], caveats=[])
+        return Verdict(
+            positive=positive, clear=False, headline="No run can be ranked", sentences=[why], caveats=[]
+        )
     leader = order[0]
     # The baseline is what a reader would replace, so the gain in cases is told against it.
     other = None if len(order) == 1 else facts.baseline if facts.baseline in order[1:] else order[1]
@@ -49,7 +53,9 @@ def _verdict(
     caveats = [*_what_would_settle(facts, standing), *_other_winners(facts, leader, positive, headline)]
     if unranked := [f"“{run}”" for run in facts.runs if run not in order]:
         caveats.append(f"Left unranked, since {label} is undefined there: {listed(unranked, 3)}.")
-    return Verdict(positive=positive, clear=clear, headline=title, sentences=[s for s in sentences if s], caveats=caveats)
+    return Verdict(
+        positive=positive, clear=clear, headline=title, sentences=[s for s in sentences if s], caveats=caveats
+    )
 
 
 def _gap(facts: Facts, a: str, b: str, positive: str | None) -> float:
@@ -109,7 +115,9 @@ def _other_winners(facts: Facts, leader: str, positive: str | None, headline: Se
         order = facts.lookup.ranked([leader, *(run for run in facts.runs if run != leader)], metric, view)
         return order[0] if order and order[0] != leader and leader in order else None
 
-    by_class = [f"“{run}” for “{view}”" for view in facts.tallies.featured if (run := winner(facts.primary, view))]
+    by_class = [
+        f"“{run}” for “{view}”" for view in facts.tallies.featured if (run := winner(facts.primary, view))
+    ]
     if by_class:
         yield f"The leader changes with the positive class: it is {listed(by_class, 3)}."
     by_metric: dict[str, list[str]] = {}

@@ -23,7 +23,9 @@ def history_of(result: Result, past: Sequence[Entry], now: Entry) -> History:
                 series[build.places[run.name]] if series and run.name in build.places else (None, None, None)
                 for build, series in zip(builds, stored, strict=True)
             ]
-            value, low, high = ([None if x is None else float(f"{x:.5g}") for x in xs] for xs in zip(*points, strict=True))
+            value, low, high = (
+                [None if x is None else float(f"{x:.5g}") for x in xs] for xs in zip(*points, strict=True)
+            )
             trends.append(Trend(run=run.name, positive=positive, value=value, low=low, high=high))
     return History(
         metric=metric,

@@ -42,7 +42,9 @@ class Scope:
     def estimate(self, metric: Metric, sample: Sample, classes: Array, run: int | None) -> Estimate:
         """`run` is the run's place among the real ones."""
         if metric.needs in sample.sums and self.intervals:
-            return self._with_exact_interval(metric, estimate(metric, sample, classes, self.tallies.independent), sample, classes, run)
+            return self._with_exact_interval(
+                metric, estimate(metric, sample, classes, self.tallies.independent), sample, classes, run
+            )
         blank = np.full((len(self.parts), len(self.views(metric))), np.nan)
         value = point(metric, sample, classes) if metric.needs in sample.sums else blank
         return Estimate(value, blank, blank, blank[:, None], sample.occupied)
@@ -54,7 +56,9 @@ class Scope:
             if exact is not None and not np.isnan(exact.p[pair] + found.value[0, view]):
                 found.p[0, view] = exact.p[pair]
                 if exact.covariance is not None:
-                    error = found.error[0, view] = np.sqrt(difference_variance(exact.covariance[np.ix_(pair, pair)])[0, 1])
+                    error = found.error[0, view] = np.sqrt(
+                        difference_variance(exact.covariance[np.ix_(pair, pair)])[0, 1]
+                    )
                     found.low[0, view], found.high[0, view] = found.value[0, view] + np.array([-Z, Z]) * error
         return found
 
@@ -73,7 +77,9 @@ class Scope:
         return found
 
 
-def measure(scope: Scope, metrics: Sequence[Metric], baseline: int) -> tuple[list[MetricValue], list[Comparison]]:
+def measure(
+    scope: Scope, metrics: Sequence[Metric], baseline: int
+) -> tuple[list[MetricValue], list[Comparison]]:
     """Holm's correction runs over the runs compared on one metric; among slices, over the slices too."""
     runs, classes = scope.tallies.runs, scope.classes()
     sample = scope.sample(runs[baseline])
@@ -83,7 +89,11 @@ def measure(scope: Scope, metrics: Sequence[Metric], baseline: int) -> tuple[lis
     for index, run in enumerate(runs):
         sample = scope.sample(run)
         for metric in metrics:
-            found = reference[metric.name] if index == baseline else scope.estimate(metric, sample, classes, index)
+            found = (
+                reference[metric.name]
+                if index == baseline
+                else scope.estimate(metric, sample, classes, index)
+            )
             values += _value_rows(scope, run, metric, found)
             if index != baseline and metric.better and scope.intervals:
                 pair = (index, baseline)
@@ -101,13 +111,17 @@ def measure_alone(scope: Scope, run: RunTally, metrics: Sequence[Metric]) -> lis
     """The values of a model that is compared with nothing."""
     scope = replace(scope, intervals=False)
     sample, classes = scope.sample(run), scope.classes()
-    return [row for m in metrics for row in _value_rows(scope, run, m, scope.estimate(m, sample, classes, None))]
+    return [
+        row for m in metrics for row in _value_rows(scope, run, m, scope.estimate(m, sample, classes, None))
+    ]
 
 
 def _value_rows(scope: Scope, run: RunTally, metric: Metric, found: Estimate) -> Iterator[MetricValue]:
     reason = run.lacks.get(metric.needs, metric.undefined)
     columns = [known(array.ravel()) for array in (found.value, found.low, found.high)]
-    for (part, positive), value, low, high in zip(product(scope.parts, scope.views(metric)), *columns, strict=True):
+    for (part, positive), value, low, high in zip(
+        product(scope.parts, scope.views(metric)), *columns, strict=True
+    ):
         why = reason.replace("{positive}", f"“{positive}”") if value is None else None
         yield MetricValue(run.name, positive, part, metric.name, value, low, high, why)
 
@@ -118,10 +132,13 @@ def _comparison_rows(
     if not found:
         return
     value, low, high, p, gain = (
-        np.concatenate([getattr(one, name) for one in found]) for name in ("value", "low", "high", "p", "gain")
+        np.concatenate([getattr(one, name) for one in found])
+        for name in ("value", "low", "high", "p", "gain")
     )
     columns = [known(array.ravel()) for array in (value, low, high, p, holm(p), gain)]
     keys = product(runs, scope.parts, scope.views(metric))
     for (run, part, positive), delta, least, most, raw, adjusted, toward in zip(keys, *columns, strict=True):
         verdict = outcome(toward, adjusted)
-        yield Comparison(run, baseline, positive, part, metric.name, delta, least, most, raw, adjusted, verdict)
+        yield Comparison(
+            run, baseline, positive, part, metric.name, delta, least, most, raw, adjusted, verdict
+        )

@@ -13,7 +13,9 @@ def mcnemar(both_right: Array) -> Exact:
     """McNemar's (1947) exact test, given for each pair of runs the number of rows that both get right."""
     only_first = np.diag(both_right)[:, None] - both_right
     fewer, more = np.minimum(only_first, only_first.T), np.maximum(only_first, only_first.T)
-    return Exact(np.where(fewer == more, 1.0, np.minimum(2 * betainc(np.maximum(more, 1), fewer + 1, 0.5), 1.0)))
+    return Exact(
+        np.where(fewer == more, 1.0, np.minimum(2 * betainc(np.maximum(more, 1), fewer + 1, 0.5), 1.0))
+    )
 
 
 def delong(placements: Sequence[Array | None], positive: Array) -> Exact | None:

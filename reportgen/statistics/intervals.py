@@ -57,7 +57,9 @@ def estimate(metric: Metric, sample: Sample, classes: Array | slice, independent
             low, high = _count_floor(value, low, high, sample)
     low, high = np.clip(low, metric.bounds[0], value), np.clip(high, value, metric.bounds[1])
     known = np.isfinite(low) & np.isfinite(high)
-    return Estimate(value, np.where(known, low, np.nan), np.where(known, high, np.nan), pulls, sample.occupied)
+    return Estimate(
+        value, np.where(known, low, np.nan), np.where(known, high, np.nan), pulls, sample.occupied
+    )
 
 
 def _bounded(
@@ -70,7 +72,9 @@ def _bounded(
     slope = (scale.of_value(value + 1e-6) - scale.of_value(value - 1e-6)) / 2e-6
     effective = ratio(share * (1 - share), (spread.error * slope) ** 2)
     # Wilson's form already allows for a variance that moves with the share, so half the usual widening does.
-    low, high = wilson(share, effective, quantile(np.minimum(2 * spread.freedom, sample.occupied[:, 0] - 1).clip(1)))
+    low, high = wilson(
+        share, effective, quantile(np.minimum(2 * spread.freedom, sample.occupied[:, 0] - 1).clip(1))
+    )
     units = _independent_cases(metric, sample, classes)
     collapsed = ~(effective > 0)
     counted_low, counted_high = wilson(share, units)

@@ -19,7 +19,9 @@ def standings(scope: Scope, metric: Metric, lookup: Lookup) -> Iterator[Standing
     """The leader is chosen after looking, so Holm's correction runs over every pair."""
     names = [run.name for run in scope.tallies.runs]
     classes, views = scope.classes(), scope.views(metric)
-    estimates = [scope.estimate(metric, scope.sample(run), classes, at) for at, run in enumerate(scope.tallies.runs)]
+    estimates = [
+        scope.estimate(metric, scope.sample(run), classes, at) for at, run in enumerate(scope.tallies.runs)
+    ]
     pairs = list(combinations(range(len(names)), 2))
     p, gain, error = (np.full((len(names), len(names), len(views)), np.nan) for _ in range(3))
     for a, b in pairs:

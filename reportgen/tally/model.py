@@ -1,6 +1,6 @@
 """What a task hands to the statistics."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from reportgen.arrays import Array
 from reportgen.metrics import Sums
@@ -42,6 +42,13 @@ class Tallies:
     featured: list[str] = field(default_factory=list)
     exact: dict[tuple[str, str | None], Exact] = field(default_factory=dict)
     """By metric and positive class."""
+
+    def __post_init__(self) -> None:
+        """A real run may be called "random guess" too, and the two must not be mixed up."""
+        taken = {run.name for run in self.runs}
+        for at in range(len(self.trivial)):
+            while self.trivial[at].name in taken:
+                self.trivial[at] = replace(self.trivial[at], name=f"{self.trivial[at].name}*")
 
     @property
     def paired(self) -> bool:

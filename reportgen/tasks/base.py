@@ -48,5 +48,7 @@ def twins(runs: Sequence[RunTally], extra: Iterable[Hashable] | None = None) -> 
     """Runs with equal sums in every bucket, and equal `extra` marks, gave the same answers."""
     alike = defaultdict(list)
     for run, mark in zip(runs, extra or [None] * len(runs), strict=True):
-        alike[mark, hash(tuple((name, hash(sums.tobytes())) for name, sums in run.whole.items()))].append(run.name)
+        alike[mark, hash(tuple((name, hash(sums.tobytes())) for name, sums in run.whole.items()))].append(
+            run.name
+        )
     return [names for names in alike.values() if len(names) > 1]

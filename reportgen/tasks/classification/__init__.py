@@ -5,11 +5,31 @@ from reportgen.tasks.classification.cases import in_cases
 from reportgen.tasks.classification.metrics import hint, metrics_for
 from reportgen.tasks.classification.study import study
 
-SECTIONS = ("leaderboard", "errors", "classes", "thresholds", "calibration", "slices", "history", "guide", "provenance")
+SECTIONS = (
+    "leaderboard",
+    "errors",
+    "classes",
+    "thresholds",
+    "calibration",
+    "slices",
+    "history",
+    "guide",
+    "provenance",
+)
 
 TASK = Task(
     keys=frozenset(
-        {"score_class", "class_order", "labels", "positive", "betas", "costs", "targets", "examples", "threshold"}
+        {
+            "score_class",
+            "class_order",
+            "labels",
+            "positive",
+            "betas",
+            "costs",
+            "targets",
+            "examples",
+            "threshold",
+        }
         | {"prediction", "score", "scores", "weight", "group"}
     ),
     sections=SECTIONS,

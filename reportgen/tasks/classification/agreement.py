@@ -20,7 +20,9 @@ class Agreement:
     """Per view."""
 
     def __add__(self, other: "Agreement") -> "Agreement":
-        return Agreement(self.both_right + other.both_right, self.changes + other.changes, self.all_wrong + other.all_wrong)
+        return Agreement(
+            self.both_right + other.both_right, self.changes + other.changes, self.all_wrong + other.all_wrong
+        )
 
 
 def packed(flags: Array) -> Array:

@@ -40,8 +40,12 @@ class Answers:
     probabilities: bool = False
 
     def __getitem__(self, rows: Array | slice) -> "Answers":
-        said, sure = (None if values is None else values[rows] for values in (self.predicted, self.confidence))
-        return Answers(said, {code: score[rows] for code, score in self.scores.items()}, sure, self.probabilities)
+        said, sure = (
+            None if values is None else values[rows] for values in (self.predicted, self.confidence)
+        )
+        return Answers(
+            said, {code: score[rows] for code, score in self.scores.items()}, sure, self.probabilities
+        )
 
 
 @dataclass(frozen=True)
@@ -100,7 +104,13 @@ def top_class(scores: dict[int, Array]) -> Array:
 
 
 def meaning_of_score(
-    run: RunSpec, table: Table, column: str, classes: Classes, stated: int | None, in_name: int | None, profile: Profile
+    run: RunSpec,
+    table: Table,
+    column: str,
+    classes: Classes,
+    stated: int | None,
+    in_name: int | None,
+    profile: Profile,
 ) -> Meaning:
     """`stated` is the config's score_class, and `in_name` the class that the column is named after."""
     binary, follows = len(classes) == 2, profile.follows
@@ -113,7 +123,11 @@ def meaning_of_score(
     why, code = next(((why, code) for why, code in sources.items() if code is not None), ("", None))
     if in_name is None and _is_confidence(column, profile, len(classes), code):
         use = "was converted to a probability" if binary else "serves only to check calibration"
-        table.warn("score-is-confidence", f"{quoted(column)} is the confidence in the predicted class, and {use}.", "note")
+        table.warn(
+            "score-is-confidence",
+            f"{quoted(column)} is the confidence in the predicted class, and {use}.",
+            "note",
+        )
         if run.threshold is not None and (code is None or not binary):
             raise InputError(
                 f"{table.name}: {quoted(column)} is a confidence, so the `threshold` has no class to predict.\n"
@@ -161,12 +175,16 @@ def meaning_of_scores(
     return Meaning(tuple(scored), profile.probabilities, False, run.threshold, code)
 
 
-def code_predictions(said: dict[str, int], classes: Classes, table: Table) -> tuple[dict[str, int], list[str]]:
+def code_predictions(
+    said: dict[str, int], classes: Classes, table: Table
+) -> tuple[dict[str, int], list[str]]:
     """The code of each predicted name, given how often each occurs, and the other answers' names."""
     codes = {name: code for name in said if (code := _code(name, classes)) is not None}
     strays = sorted(said.keys() - codes.keys(), key=lambda name: (-said[name], name))
     if not codes:
-        pairs = ", ".join(f"{as_yaml(a)}: {as_yaml(b)}" for a, b in zip(sorted(strays), classes.names[:2], strict=False))
+        pairs = ", ".join(
+            f"{as_yaml(a)}: {as_yaml(b)}" for a, b in zip(sorted(strays), classes.names[:2], strict=False)
+        )
         raise InputError(
             f"{table.name}: it predicts {listed(map(quoted, sorted(strays)))}, but the truth's classes are "
             f"{listed(map(quoted, classes.names))}.\nSay which is which with `labels`, in the form `labels: {{{pairs}}}`."

@@ -13,7 +13,14 @@ from reportgen.statistics.exact import mcnemar
 from reportgen.tally import Exact, RunTally, Tallies
 from reportgen.tasks.base import Study, twins
 from reportgen.tasks.classification.agreement import Agreement
-from reportgen.tasks.classification.analyses import calibration, confusion, costs, curves, disagreement, thresholds
+from reportgen.tasks.classification.analyses import (
+    calibration,
+    confusion,
+    costs,
+    curves,
+    disagreement,
+    thresholds,
+)
 from reportgen.tasks.classification.metrics import metrics_for
 from reportgen.tasks.classification.outlook import Outlook
 from reportgen.tasks.classification.scoring import Scored
@@ -45,7 +52,11 @@ class Tallied:
             view = self.views[code]
             prices = (outlook.costs[0][code], outlook.costs[1][code])
             tuned, cuts = thresholds.analyse(run, code, view, names, job.config.betas, prices, per_label)
-            self.analyses += [tuned, curves.curve(run, code, view, names, cuts, points), curves.distribution(run, code, view, names)]
+            self.analyses += [
+                tuned,
+                curves.curve(run, code, view, names, cuts, points),
+                curves.distribution(run, code, view, names),
+            ]
             if view.column in self.reliability:
                 bins = self.reliability[view.column]
                 self.analyses.append(calibration.analyse(run, names[code], bins, whole, view.column != code))

@@ -61,7 +61,9 @@ class Ladder:
 
     def cuts_at(self, thresholds: Array) -> Array:
         with np.errstate(over="ignore"):
-            return np.asarray(np.searchsorted(-self.score, -thresholds.astype(self.score.dtype), side="right") - 1)
+            return np.asarray(
+                np.searchsorted(-self.score, -thresholds.astype(self.score.dtype), side="right") - 1
+            )
 
     def threshold(self, cut: int) -> float:
         """The shortest decimal that gives the cut, in the column's own precision."""
@@ -94,13 +96,20 @@ def rungs_of(
         crossing = np.searchsorted(count, marks[(marks > count[0] - gained[0]) & (marks <= count[-1])])
         grid += [crossing, crossing - 1]
     with np.errstate(over="ignore"):
-        fixed = np.append(wanted.edges, [] if wanted.threshold is None else wanted.threshold).astype(score.dtype)
+        fixed = np.append(wanted.edges, [] if wanted.threshold is None else wanted.threshold).astype(
+            score.dtype
+        )
     grid.append(np.searchsorted(-scores, -fixed, side="right") - 1)
     # Only where positives give way to negatives can a cut be the best for anything.
     corners = np.append(np.flatnonzero((up[:-1] > 0) & (across[1:] > 0)), last)
     x, y = fp[corners], tp[corners]
-    picks = [*best_for_targets(y, x, totals[0], wanted), *best_for_targets(totals[1] - x, totals[0] - y, totals[1], wanted)]
-    special = corners[np.append(upper_hull(x, y), [pick for pick in picks if pick is not None]).astype(np.intp)]
+    picks = [
+        *best_for_targets(y, x, totals[0], wanted),
+        *best_for_targets(totals[1] - x, totals[0] - y, totals[1], wanted),
+    ]
+    special = corners[
+        np.append(upper_hull(x, y), [pick for pick in picks if pick is not None]).astype(np.intp)
+    ]
     on_grid = np.concatenate(grid)
     kept = np.unique(np.concatenate([on_grid[on_grid >= 0], special]))
     ends = kept + 1 if starts is None else np.append(starts, len(score))[kept + 1]
@@ -142,7 +151,13 @@ def upper_hull(x: Array, y: Array) -> Array:
     while len(kept) > 2:  # whole-array passes clear most points; Andrew's (1979) chain finishes the rest
         dx, dy = np.diff(x[kept]), np.diff(y[kept])
         stays = np.concatenate([[True], dy[:-1] * dx[1:] >= dy[1:] * dx[:-1], [True]])
-        straight = np.concatenate([[False], (dy[:-1] * dx[1:] == dy[1:] * dx[:-1]) & (dx + dy > 0)[:-1] & (dx + dy > 0)[1:], [False]])
+        straight = np.concatenate(
+            [
+                [False],
+                (dy[:-1] * dx[1:] == dy[1:] * dx[:-1]) & (dx + dy > 0)[:-1] & (dx + dy > 0)[1:],
+                [False],
+            ]
+        )
         kept, before = kept[stays & ~straight], len(kept)
         if len(kept) > 0.9 * before:
             break

@@ -137,7 +137,9 @@ def _rate(name: str, label: str, meaning: str, hits: Formula, cases: Formula, un
     def formula(s: Sums) -> Array:
         return ratio(hits(s), cases(s))
 
-    return Metric(name, label, meaning, formula, undefined, per_class=True, needs="tp", cases=cases, share=Share())
+    return Metric(
+        name, label, meaning, formula, undefined, per_class=True, needs="tp", cases=cases, share=Share()
+    )
 
 
 PER_CLASS = [
@@ -145,12 +147,60 @@ PER_CLASS = [
     _count("fp", "False positives", "Cases wrongly flagged as {positive}: false alarms.", fp),
     _count("fn", "False negatives", "Cases of {positive} that were missed.", fn),
     _count("tn", "True negatives", "Cases that are not {positive} and were rightly left alone.", tn),
-    _rate("precision", "Precision", "Of the cases flagged as {positive}, the share that really are.", tp, predicted, "nothing was predicted as {positive}"),
-    _rate("recall", "Recall", "Of the real cases of {positive}, the share that is caught.", tp, actual, NO_POSITIVES),
-    _rate("specificity", "Specificity", "Of the cases that are not {positive}, the share left alone.", tn, others, NO_NEGATIVES),
-    _rate("npv", "Negative predictive value", "Of the cases not flagged as {positive}, the share that really are not.", tn, lambda s: _rest(s, predicted(s)), "everything was predicted as {positive}"),
-    replace(_rate("fpr", "False alarm rate", "Of the cases that are not {positive}, the share flagged anyway.", fp, others, NO_NEGATIVES), better="lower"),
-    replace(_rate("fnr", "Miss rate", "Of the real cases of {positive}, the share that is missed.", fn, actual, NO_POSITIVES), better="lower"),
+    _rate(
+        "precision",
+        "Precision",
+        "Of the cases flagged as {positive}, the share that really are.",
+        tp,
+        predicted,
+        "nothing was predicted as {positive}",
+    ),
+    _rate(
+        "recall",
+        "Recall",
+        "Of the real cases of {positive}, the share that is caught.",
+        tp,
+        actual,
+        NO_POSITIVES,
+    ),
+    _rate(
+        "specificity",
+        "Specificity",
+        "Of the cases that are not {positive}, the share left alone.",
+        tn,
+        others,
+        NO_NEGATIVES,
+    ),
+    _rate(
+        "npv",
+        "Negative predictive value",
+        "Of the cases not flagged as {positive}, the share that really are not.",
+        tn,
+        lambda s: _rest(s, predicted(s)),
+        "everything was predicted as {positive}",
+    ),
+    replace(
+        _rate(
+            "fpr",
+            "False alarm rate",
+            "Of the cases that are not {positive}, the share flagged anyway.",
+            fp,
+            others,
+            NO_NEGATIVES,
+        ),
+        better="lower",
+    ),
+    replace(
+        _rate(
+            "fnr",
+            "Miss rate",
+            "Of the real cases of {positive}, the share that is missed.",
+            fn,
+            actual,
+            NO_POSITIVES,
+        ),
+        better="lower",
+    ),
     Metric(
         "f1",
         "F1",
@@ -186,40 +236,116 @@ PER_CLASS = [
 
 _AVERAGED = {"precision": ("precision", precision), "recall": ("recall", recall), "f1": ("F1", f_beta)}
 _AVERAGES = {
-    "macro": (macro, "averaged over the classes, so that a rare class counts as much as a common one", _balanced_cases),
+    "macro": (
+        macro,
+        "averaged over the classes, so that a rare class counts as much as a common one",
+        _balanced_cases,
+    ),
     "weighted": (weighted, "averaged over the classes, each counting by its size", None),
     "micro": (micro, "with the cases of all classes pooled", None),
 }
 
 AVERAGES = [
     *(
-        Metric(f"{kind}_{name}", f"{kind.title()} {label}", f"The {label} {how}.", partial(average, formula), "nothing was predicted", needs="tp", cases=cases)
+        Metric(
+            f"{kind}_{name}",
+            f"{kind.title()} {label}",
+            f"The {label} {how}.",
+            partial(average, formula),
+            "nothing was predicted",
+            needs="tp",
+            cases=cases,
+        )
         for kind, (average, how, cases) in _AVERAGES.items()
         for name, (label, formula) in _AVERAGED.items()
     ),
     *(
-        Metric(f"macro_{name}", f"Macro {label}", f"The {label} of each class against the rest, averaged.", partial(macro, formula, undefined=np.nan), "it needs a score for every class, and rows of two classes", needs="auc_positives", cases=_balanced_cases)
-        for name, label, formula in (("roc_auc", "ROC AUC", roc_auc), ("average_precision", "average precision", average_precision))
+        Metric(
+            f"macro_{name}",
+            f"Macro {label}",
+            f"The {label} of each class against the rest, averaged.",
+            partial(macro, formula, undefined=np.nan),
+            "it needs a score for every class, and rows of two classes",
+            needs="auc_positives",
+            cases=_balanced_cases,
+        )
+        for name, label, formula in (
+            ("roc_auc", "ROC AUC", roc_auc),
+            ("average_precision", "average precision", average_precision),
+        )
     ),
 ]
 
 _AGREEMENT = partial(Metric, needs="tp", bounds=(-1.0, 1.0), cases=_balanced_cases)
 
 WHOLE_RUN = [
-    Metric("accuracy", "Accuracy", "The share of all cases that get the right answer.", lambda s: ratio(tp(s).sum(-1), s["total"]), needs="tp", share=Share()),
-    Metric("balanced_accuracy", "Balanced accuracy", "The share of each class that gets the right answer, averaged over the classes.", partial(macro, recall), needs="tp", cases=_balanced_cases),
-    _AGREEMENT("mcc", "MCC", "How closely the answers follow the truth: 1 is perfect and 0 is guessing.", mcc, "the truth or the run never varies"),
-    _AGREEMENT("kappa", "Kappa", "How much of the way from lucky agreement to perfect agreement the run gets.", kappa, "the truth and the run hold one and the same class"),
-    Metric("log_loss", "Log loss", "A penalty on the stated probabilities that punishes confident mistakes hardest.", mean_of("log_loss"), better="lower", needs="log_loss", bounds=FROM_ZERO),
-    Metric("brier", "Brier score", "The average squared gap between the stated probability and what happened.", mean_of("brier"), better="lower", needs="brier", bounds=(0.0, 2.0)),
-    Metric("ece", "Calibration error", "How far the stated probabilities are, on average, from how often they come true.", ece, better="lower", needs="calibration"),
+    Metric(
+        "accuracy",
+        "Accuracy",
+        "The share of all cases that get the right answer.",
+        lambda s: ratio(tp(s).sum(-1), s["total"]),
+        needs="tp",
+        share=Share(),
+    ),
+    Metric(
+        "balanced_accuracy",
+        "Balanced accuracy",
+        "The share of each class that gets the right answer, averaged over the classes.",
+        partial(macro, recall),
+        needs="tp",
+        cases=_balanced_cases,
+    ),
+    _AGREEMENT(
+        "mcc",
+        "MCC",
+        "How closely the answers follow the truth: 1 is perfect and 0 is guessing.",
+        mcc,
+        "the truth or the run never varies",
+    ),
+    _AGREEMENT(
+        "kappa",
+        "Kappa",
+        "How much of the way from lucky agreement to perfect agreement the run gets.",
+        kappa,
+        "the truth and the run hold one and the same class",
+    ),
+    Metric(
+        "log_loss",
+        "Log loss",
+        "A penalty on the stated probabilities that punishes confident mistakes hardest.",
+        mean_of("log_loss"),
+        better="lower",
+        needs="log_loss",
+        bounds=FROM_ZERO,
+    ),
+    Metric(
+        "brier",
+        "Brier score",
+        "The average squared gap between the stated probability and what happened.",
+        mean_of("brier"),
+        better="lower",
+        needs="brier",
+        bounds=(0.0, 2.0),
+    ),
+    Metric(
+        "ece",
+        "Calibration error",
+        "How far the stated probabilities are, on average, from how often they come true.",
+        ece,
+        better="lower",
+        needs="calibration",
+    ),
 ]
 
 
 def chosen(config: Config, costs: tuple[Array, Array] | None) -> Iterator[Metric]:
     """The per-class metrics that the config adds: one for each beta, and the cost."""
     for beta in dict.fromkeys(beta for beta in config.betas if beta != 1):
-        lean = f"catching {{positive}} counts {beta:g}" if beta > 1 else f"being right about {{positive}} counts {1 / beta:.3g}"
+        lean = (
+            f"catching {{positive}} counts {beta:g}"
+            if beta > 1
+            else f"being right about {{positive}} counts {1 / beta:.3g}"
+        )
         yield Metric(
             f"f{beta:g}",
             f"F{beta:g}",

@@ -28,7 +28,9 @@ class Outlook:
     def of(cls, job: Job, classes: Classes, rows: Array, shares: Array, mirrored: bool) -> "Outlook":
         """With `mirrored`, one class's miss is the other's false alarm, so costs for one serve both."""
         config, names = job.config, classes.names
-        listed = [class_code(job, ("positive", at), name, classes) for at, name in enumerate(config.positive or [])]
+        listed = [
+            class_code(job, ("positive", at), name, classes) for at, name in enumerate(config.positive or [])
+        ]
         # Among equally rare classes, 1 and yes come first, as people expect.
         rarest = sorted(range(len(names)), key=lambda k: (shares[k], mirrored and classes.conventional != k))
         costs = np.full((2, len(names)), np.nan)
@@ -37,13 +39,19 @@ class Outlook:
             costs[:, code] = cost.fp, cost.fn
         if mirrored and len(costed) == 1:
             costs[:, 1 - costed[0]] = costs[::-1, costed[0]]
-        gated = [g.positive and class_code(job, ("gates", at, "positive"), g.positive, classes) for at, g in enumerate(config.gates)]
+        gated = [
+            g.positive and class_code(job, ("gates", at, "positive"), g.positive, classes)
+            for at, g in enumerate(config.gates)
+        ]
         if not listed and config.primary_metric == "cost":
             rarest.sort(key=lambda k: bool(np.isnan(costs[0, k])))
         positives = list(dict.fromkeys([*(listed or rarest), *(k for k in gated if isinstance(k, int))]))
         return cls(
             classes,
-            [ClassInfo(name=name, rows=int(n), share=float(s)) for name, n, s in zip(names, rows, shares, strict=True)],
+            [
+                ClassInfo(name=name, rows=int(n), share=float(s))
+                for name, n, s in zip(names, rows, shares, strict=True)
+            ],
             positives,
             positives[:FEATURED],
             (costs[0], costs[1]),

@@ -34,7 +34,11 @@ class ClassTruth:
         return cls(Labels(job.config.labels), bool(job.config.positive))
 
     def read(self, values: pl.Series, table: Table, place: Place) -> pl.Series:
-        if isinstance(values.dtype, pl.Array) and (values.arr.sum() == 1).all() and (values.arr.max() == 1).all():
+        if (
+            isinstance(values.dtype, pl.Array)
+            and (values.arr.sum() == 1).all()
+            and (values.arr.max() == 1).all()
+        ):
             table.note("The truth is one-hot, so column k stands for class k.")
             values = values.arr.arg_max()
         start = values.drop_nulls().head(1000)
@@ -62,7 +66,9 @@ class Reading:
 
 
 def truth_codes(truth: pl.Series, classes: Classes) -> Array:
-    codes = np.array([classes.code(name) or 0 for name in names_in(truth)], np.int8 if len(classes) < 128 else np.int16)
+    codes = np.array(
+        [classes.code(name) or 0 for name in names_in(truth)], np.int8 if len(classes) < 128 else np.int16
+    )
     return np.asarray(codes[truth.to_physical().to_numpy()])
 
 
@@ -79,11 +85,15 @@ def read_run(dataset: Dataset, run: RunSpec, classes: Classes, truth: Array) -> 
         if layout.score and is_list:
             entries, named_entries = lists.spread(rows.frame[layout.score], table, rows.place)
             return pl.DataFrame([*parsed, *(entry.alias(_ENTRY + entry.name) for entry in entries)])
-        numbers = [as_numbers(rows.frame[c], "score", table, rows.place) for c in dict.fromkeys(layout.numbers)]
+        numbers = [
+            as_numbers(rows.frame[c], "score", table, rows.place) for c in dict.fromkeys(layout.numbers)
+        ]
         return pl.DataFrame([*parsed, *(n.alias(_ENTRY) if n.name == label else n for n in numbers)])
 
     wanted = [*filter(None, [label]), *layout.numbers]
-    aligned = dataset.align(run, sheet, wanted, [] if is_list else [c for c in layout.numbers if c != label], parse)
+    aligned = dataset.align(
+        run, sheet, wanted, [] if is_list else [c for c in layout.numbers if c != label], parse
+    )
     frame = aligned.frame
     truth = truth if aligned.rows is None else truth[aligned.rows]
     said, strays = _predictions(frame[label], classes, table) if label else (None, [])
@@ -95,7 +105,11 @@ def read_run(dataset: Dataset, run: RunSpec, classes: Classes, truth: Array) -> 
     meaning = Meaning()
     if layout.score and not is_list:
         profile = _profile(columns[0], said, truth, len(classes))
-        if layout.either and said is not None and not _label_is_prediction(layout, said, truth, profile, table, dataset):
+        if (
+            layout.either
+            and said is not None
+            and not _label_is_prediction(layout, said, truth, profile, table, dataset)
+        ):
             said, profile = None, Profile(profile.lowest, profile.highest, {}, profile.likeliest)
         name = class_in(layout.score, classes)
         in_name = None if name is None else classes.code_in_file(name)
@@ -123,7 +137,9 @@ def stated_class(job: Job, run: RunSpec, classes: Classes) -> int | None:
     return None if run.score_class is None else class_code(job, key, run.score_class, classes)
 
 
-def score_codes(job: Job, run: RunSpec, keys: list[str], classes: Classes, strays: list[str], table: Table) -> list[int]:
+def score_codes(
+    job: Job, run: RunSpec, keys: list[str], classes: Classes, strays: list[str], table: Table
+) -> list[int]:
     """The class of each score column. Those that the truth lacks are added to `strays`."""
     configured = bool(run.columns.get("scores") or run.class_order)
     codes = []
@@ -136,8 +152,17 @@ def score_codes(job: Job, run: RunSpec, keys: list[str], classes: Classes, stray
         codes.append(code)
     if absent := [key for key, code in zip(keys, codes, strict=True) if code >= len(classes)]:
         if len(absent) == len(keys) or (configured and len(keys) - len(absent) < len(classes)):
-            class_code(job, (*run.key, "columns", "scores") if "scores" in run.own_columns else ("columns", "scores"), absent[0], classes)
-        table.warn("scores-of-absent-classes", f"it scores {listed(map(quoted, absent))}, which the truth never holds.", "note")
+            class_code(
+                job,
+                (*run.key, "columns", "scores") if "scores" in run.own_columns else ("columns", "scores"),
+                absent[0],
+                classes,
+            )
+        table.warn(
+            "scores-of-absent-classes",
+            f"it scores {listed(map(quoted, absent))}, which the truth never holds.",
+            "note",
+        )
     return codes
 
 
@@ -156,13 +181,17 @@ def note_rule(table: Table, meaning: Meaning, has_column: bool, predicts: bool) 
         text = "its scores give no predictions, so metrics that need them are undefined. Set a `threshold` to get them."
         table.warn("no-predictions", text, "note")
     elif not has_column:
-        table.note(f"Predictions come from {'the highest score' if meaning.scored[1:] else 'the threshold 0.5'}.")
+        table.note(
+            f"Predictions come from {'the highest score' if meaning.scored[1:] else 'the threshold 0.5'}."
+        )
 
 
 def _predictions(values: pl.Series, classes: Classes, table: Table) -> tuple[Array, list[str]]:
     names, places = names_in(values), values.to_physical().to_numpy()
     counts = np.bincount(places, minlength=len(names))
-    codes, strays = meanings.code_predictions({n: int(c) for n, c in zip(names, counts, strict=True) if c}, classes, table)
+    codes, strays = meanings.code_predictions(
+        {n: int(c) for n, c in zip(names, counts, strict=True) if c}, classes, table
+    )
     return np.array([codes.get(name, 0) for name in names], np.int16)[places], strays
 
 
@@ -173,14 +202,18 @@ def _profile(score: Array, said: Array | None, truth: Array, classes: int) -> Pr
             if len(within := score[said == code]):
                 ranges[code] = (float(within.min()), float(within.max()))
     step = len(score) // 10_000 + 1
-    means = np.bincount(truth[::step], score[::step], classes) / np.maximum(np.bincount(truth[::step], minlength=classes), 1)
+    means = np.bincount(truth[::step], score[::step], classes) / np.maximum(
+        np.bincount(truth[::step], minlength=classes), 1
+    )
     lowest, highest = float(score.min()), float(score.max())
     if said is not None and classes > 2:
         ranges = {-1: (lowest, highest)}
     return Profile(lowest, highest, ranges, int(means.argmax()))
 
 
-def _label_is_prediction(layout: Layout, said: Array, truth: Array, profile: Profile, table: Table, dataset: Dataset) -> bool:
+def _label_is_prediction(
+    layout: Layout, said: Array, truth: Array, profile: Profile, table: Table, dataset: Dataset
+) -> bool:
     floor = 1 / max(int(said.max()) + 1, int(truth.max()) + 1, 2) - meanings.PROBABILITY_SLACK
     confident = profile.probabilities and profile.lowest >= floor
     if confident and (said == truth).all() and profile.follows is None:
@@ -189,7 +222,9 @@ def _label_is_prediction(layout: Layout, said: Array, truth: Array, profile: Pro
     return _settle_label(layout, said, truth, confident or profile.follows is not None, table, dataset)
 
 
-def _settle_label(layout: Layout, said: Array, truth: Array, fits_scores: bool, table: Table, dataset: Dataset) -> bool:
+def _settle_label(
+    layout: Layout, said: Array, truth: Array, fits_scores: bool, table: Table, dataset: Dataset
+) -> bool:
     """Whether a column such as `label` is the prediction, or else a copy of the truth."""
     column = layout.either or ""
     if (said == truth).all():
@@ -206,13 +241,18 @@ def _settle_label(layout: Layout, said: Array, truth: Array, fits_scores: bool, 
     return True
 
 
-def _class_order(job: Job, run: RunSpec, table: Table, classes: Classes, columns: list[Array], said: Array | None) -> list[str]:
+def _class_order(
+    job: Job, run: RunSpec, table: Table, classes: Classes, columns: list[Array], said: Array | None
+) -> list[str]:
     """The class that each place in a list of scores stands for."""
     width = len(columns)
     if run.class_order:
         if len(run.class_order) != width:
             message = f"this lists {len(run.class_order):,} classes, but {table.name} has {width:,} scores a row.\nList them all."
-            raise job.fault((*run.key, "class_order") if run.class_order != job.config.class_order else ("class_order",), message)
+            raise job.fault(
+                (*run.key, "class_order") if run.class_order != job.config.class_order else ("class_order",),
+                message,
+            )
         return run.class_order
     numbered = [str(at) for at in range(width)]
     if {classes.code_in_file(key) for key in numbered} >= set(range(len(classes))):
@@ -229,7 +269,10 @@ def _class_order(job: Job, run: RunSpec, table: Table, classes: Classes, columns
         order, why = [olds[1 - classes.conventional], olds[classes.conventional]], "is the convention"
     if order is None and width == len(classes) and all(map(is_number, olds)):
         ranks = glance(pl.Series(olds))
-        order, why = [olds[at] for at in ranks.arg_sort()] if ranks is not None else None, "their numbers suggest"
+        order, why = (
+            [olds[at] for at in ranks.arg_sort()] if ranks is not None else None,
+            "their numbers suggest",
+        )
     if order is None:
         raise Question(
             f"{table.name}: nothing says which class each of a row's {width:,} scores belongs to.\n"

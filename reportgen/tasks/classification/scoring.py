@@ -38,7 +38,12 @@ class Scoring:
 
     @classmethod
     def empty(cls, classes: int, buckets: int, slices: int, slice_buckets: int) -> "Scoring":
-        return cls(*({name: np.full((*shape, classes), np.nan) for name in SUMS} for shape in ((1, buckets), (slices, slice_buckets))))
+        return cls(
+            *(
+                {name: np.full((*shape, classes), np.nan) for name in SUMS}
+                for shape in ((1, buckets), (slices, slice_buckets))
+            )
+        )
 
     def add(self, code: int, part: int | None, swept: Swept, probabilities: bool) -> None:
         """`part` is the slice, or None for the whole."""
@@ -49,9 +54,17 @@ class Scoring:
                 self.views[view] = Scored(swept.ladder, code, probabilities)
 
 
-def wanted_points(config: Config, threshold: float | None, span: tuple[float, float], probabilities: bool, rows: int) -> Wanted:
+def wanted_points(
+    config: Config, threshold: float | None, span: tuple[float, float], probabilities: bool, rows: int
+) -> Wanted:
     own = 0.5 if threshold is None and probabilities else threshold
-    return Wanted(config.targets.precision, config.targets.recall, own, (0.0, 1.0) if probabilities else span, rows <= 2000)
+    return Wanted(
+        config.targets.precision,
+        config.targets.recall,
+        own,
+        (0.0, 1.0) if probabilities else span,
+        rows <= 2000,
+    )
 
 
 def sweep_column(
@@ -69,7 +82,9 @@ def sweep_column(
     order, score = descending(score)
     cell, weight = (units.bucket * np.uint16(2) + hit).take(order), take(units.weight, order)
     placements: list[Array] | None = [] if keep_placements else None
-    scoring.add(code, None, _swept(score, cell, weight, units.buckets, reverse, wanted, placements), probabilities)
+    scoring.add(
+        code, None, _swept(score, cell, weight, units.buckets, reverse, wanted, placements), probabilities
+    )
     if placements:
         in_row_order = np.empty(len(order))
         in_row_order[order] = np.concatenate(placements)
@@ -77,11 +92,19 @@ def sweep_column(
     buckets = population.slice_buckets
     for part, rows in enumerate(population.slice_rows(order)):
         folded = cell[rows] % np.uint16(2 * buckets)
-        scoring.add(code, part, _swept(score[rows], folded, take(weight, rows), buckets, reverse), probabilities)
+        scoring.add(
+            code, part, _swept(score[rows], folded, take(weight, rows), buckets, reverse), probabilities
+        )
 
 
 def _swept(
-    score: Array, cell: Array, weight: Array | None, buckets: int, reverse: bool, wanted: Wanted | None = None, placements: list[Array] | None = None
+    score: Array,
+    cell: Array,
+    weight: Array | None,
+    buckets: int,
+    reverse: bool,
+    wanted: Wanted | None = None,
+    placements: list[Array] | None = None,
 ) -> Swept:
     if weight is not None and not weight.all():  # a row that counts for nothing is no operating point
         score, cell, weight = score[weight > 0], cell[weight > 0], weight[weight > 0]

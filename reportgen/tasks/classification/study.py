@@ -27,21 +27,31 @@ def study(job: Job, progress: Progress) -> Study:
     dataset = Dataset.open(job, reader)
     classes = Classes.of(names_in(dataset.truth), reader.labels, dataset.name)
     truth = truth_codes(dataset.truth, classes)
-    if (common := settled(dataset, lambda rows, run: read_run(rows, run, classes, truth), progress)) is not dataset:
+    if (
+        common := settled(dataset, lambda rows, run: read_run(rows, run, classes, truth), progress)
+    ) is not dataset:
         dataset, truth = common, truth_codes(common.truth, classes)
     population = Population.of(dataset, len(classes))
     rows = np.bincount(truth, minlength=len(classes))
-    actual = rows.astype(np.float64) if dataset.weights is None else np.bincount(truth, dataset.weights, len(classes))
+    actual = (
+        rows.astype(np.float64)
+        if dataset.weights is None
+        else np.bincount(truth, dataset.weights, len(classes))
+    )
     outlook = Outlook.of(job, classes, rows, actual / actual.sum(), mirrored=len(classes) == 2)
     test_set = population.test_set(dataset, outlook.infos)
     paired = job.config.rows != "separate"
     classical = paired and job.config.statistics and dataset.weights is None and dataset.groups is None
-    keep_placements = classical and len(dataset) * (1 if len(classes) == 2 else len(outlook.featured)) <= DELONG_ROWS
+    keep_placements = (
+        classical and len(dataset) * (1 if len(classes) == 2 else len(outlook.featured)) <= DELONG_ROWS
+    )
 
     def one(run: RunSpec) -> tuple[Tallied, Array | None, dict[int, Array]]:
         reading = read_run(dataset, run, classes, truth)
         own = truth if reading.rows is None else truth[reading.rows]
-        tallied, placements = _tally(job, run, reading, own, population.only(reading.rows), outlook, keep_placements)
+        tallied, placements = _tally(
+            job, run, reading, own, population.only(reading.rows), outlook, keep_placements
+        )
         tallied.mistakes = list(_mistakes(dataset, reading, own, classes))
         said = reading.answers.predicted
         return tallied, None if said is None or not paired else packed(own == said), placements
@@ -58,20 +68,46 @@ def study(job: Job, progress: Progress) -> Study:
 
 
 def _tally(
-    job: Job, run: RunSpec, reading: Reading, truth: Array, population: Population, outlook: Outlook, keep_placements: bool
+    job: Job,
+    run: RunSpec,
+    reading: Reading,
+    truth: Array,
+    population: Population,
+    outlook: Outlook,
+    keep_placements: bool,
 ) -> tuple[Tallied, dict[int, Array]]:
     answers, meaning, units = reading.answers, reading.meaning, population.units
     shape = tally.Shape(len(outlook.classes), len(reading.strays))
-    whole, sliced = population.tally(lambda rows, part: tally.row_sums(truth[rows], answers[rows], part, shape))
+    whole, sliced = population.tally(
+        lambda rows, part: tally.row_sums(truth[rows], answers[rows], part, shape)
+    )
     columns = {code: score for code, score in answers.scores.items() if code < shape.classes}
-    scoring = Scoring.empty(shape.classes if columns else 0, units.buckets, len(population.slices), population.slice_buckets)
+    scoring = Scoring.empty(
+        shape.classes if columns else 0, units.buckets, len(population.slices), population.slice_buckets
+    )
     reverse = shape.classes == 2 and len(answers.scores) == 1
     reliability = {}
     for code, score in columns.items():
         hit, featured = truth == code, reverse or code in outlook.featured
-        span = (0.0, 1.0) if meaning.probabilities or not featured else (float(score.min()), float(score.max()))
-        wanted = wanted_points(job.config, run.threshold, span, meaning.probabilities, len(truth)) if featured else None
-        sweep_column(scoring, code, score, hit, population, reverse, wanted, meaning.probabilities, keep_placements and featured)
+        span = (
+            (0.0, 1.0) if meaning.probabilities or not featured else (float(score.min()), float(score.max()))
+        )
+        wanted = (
+            wanted_points(job.config, run.threshold, span, meaning.probabilities, len(truth))
+            if featured
+            else None
+        )
+        sweep_column(
+            scoring,
+            code,
+            score,
+            hit,
+            population,
+            reverse,
+            wanted,
+            meaning.probabilities,
+            keep_placements and featured,
+        )
         if featured and meaning.probabilities:
             reliability[code] = tally.reliability_sums(hit, score, units)
     claim = tally.top_claim(truth, answers, shape.classes) if shape.classes > 2 else None
@@ -82,7 +118,9 @@ def _tally(
         reading.input,
         reading.findings,
         reading.strays,
-        None if answers.predicted is None else tally.confusions(truth, answers.predicted, units.weight, shape),
+        None
+        if answers.predicted is None
+        else tally.confusions(truth, answers.predicted, units.weight, shape),
         scoring.views,
         reliability,
         claim and tally.reliability_sums(*claim, units),
@@ -115,5 +153,7 @@ def sureness(answers: Answers, classes: int) -> Array:
     for code, score in answers.scores.items():
         sure = np.where(answers.predicted == code, score, sure)
         if classes == 2 and len(answers.scores) == 1:
-            sure = np.where(answers.predicted == 1 - code, 1 - score if answers.probabilities else -score, sure)
+            sure = np.where(
+                answers.predicted == 1 - code, 1 - score if answers.probabilities else -score, sure
+            )
     return sure

@@ -44,13 +44,20 @@ class Swept:
     ladder: Ladder | None
 
 
-def sweep(score: Array, cell: Array, weight: Array | None, plan: Plan, placements: list[Array] | None = None) -> Swept:
+def sweep(
+    score: Array, cell: Array, weight: Array | None, plan: Plan, placements: list[Array] | None = None
+) -> Swept:
     """`score` falls; `cell` is twice the row's bucket, plus 1 if it is of the scored class."""
     return joined(list(pieces(score, cell, weight, plan, (0.0, 0.0), placements)), plan)
 
 
 def pieces(
-    score: Array, cell: Array, weight: Array | None, plan: Plan, above: tuple[float, float], placements: list[Array] | None = None
+    score: Array,
+    cell: Array,
+    weight: Array | None,
+    plan: Plan,
+    above: tuple[float, float],
+    placements: list[Array] | None = None,
 ) -> Iterator[Piece]:
     """`above` is the weight of the positives and of the negatives with higher scores."""
     start, rising = 0, score[::-1]
@@ -77,7 +84,9 @@ def joined(parts: Sequence[Piece], plan: Plan) -> Swept:
             precision += own + before[:, side] * per_positive + before[:, 1 - side] * per_negative
             before = before + part.weight
         centred = placement[:, 1 - side] - np.nan_to_num(area) * weight[:, 1 - side]
-        sums.append({"auc_positives": placement[:, side], "auc_negatives": centred, "average_precision": precision})
+        sums.append(
+            {"auc_positives": placement[:, side], "auc_negatives": centred, "average_precision": precision}
+        )
     rungs = [part.rungs for part in parts if part.rungs]
     return Swept(sums, joined_ladder(rungs, plan.ladder) if plan.ladder and rungs else None)
 
@@ -91,7 +100,14 @@ def _count_below(rising: Array, value: float) -> int:
     return low
 
 
-def _piece(score: Array, cell: Array, weight: Array | None, plan: Plan, above: tuple[float, float], placements: list[Array] | None) -> Piece:
+def _piece(
+    score: Array,
+    cell: Array,
+    weight: Array | None,
+    plan: Plan,
+    above: tuple[float, float],
+    placements: list[Array] | None,
+) -> Piece:
     cell = cell.astype(np.intp)
     hit = (cell & 1).astype(np.float64)
     up, across = (hit, 1 - hit) if weight is None else (hit * weight, (1 - hit) * weight)
@@ -126,7 +142,9 @@ def _piece(score: Array, cell: Array, weight: Array | None, plan: Plan, above: t
         precision.append((own, as_positive[0] - tn[0] / max(tn[0] + fn[0], _TINY), as_negative[0]))
     rungs = None
     if plan.ladder:
-        rungs = rungs_of(score, cell, weight, starts, (up, across, tp, fp), (plan.positives, plan.negatives), plan.ladder)
+        rungs = rungs_of(
+            score, cell, weight, starts, (up, across, tp, fp), (plan.positives, plan.negatives), plan.ladder
+        )
     return Piece(summed(None), summed(placement), precision, rungs)
 
 

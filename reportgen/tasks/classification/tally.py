@@ -25,7 +25,9 @@ class Shape:
 
 def row_sums(truth: Array, answers: Answers, units: Units, shape: Shape) -> Sums:
     def chunk(rows: slice) -> Sums:
-        return _counts(truth[rows], answers[rows], units[rows], shape) | _losses(truth[rows], answers[rows], units[rows], shape)
+        return _counts(truth[rows], answers[rows], units[rows], shape) | _losses(
+            truth[rows], answers[rows], units[rows], shape
+        )
 
     return in_chunks(len(truth), chunk, max(CHUNK, 4 * units.buckets * shape.width))
 
@@ -49,7 +51,11 @@ def reliability_sums(hit: Array, probability: Array, units: Units) -> Sums:
         claimed = np.clip(probability[rows].astype(np.float64, copy=False), 0, 1)
         place = _bin(claimed)
         split = units[rows].sum(None, place * 2 + hit[rows], 2 * BINS).reshape(-1, BINS, 2)
-        return {"weight": split.sum(axis=2), "hits": split[..., 1], "claimed": units[rows].sum(claimed, place, BINS)}
+        return {
+            "weight": split.sum(axis=2),
+            "hits": split[..., 1],
+            "claimed": units[rows].sum(claimed, place, BINS),
+        }
 
     return in_chunks(len(hit), chunk)
 
@@ -70,10 +76,19 @@ def top_claim(truth: Array, answers: Answers, classes: int) -> tuple[Array, Arra
 
 def lacks(meaning: Meaning, classes: int) -> dict[str, str]:
     """Why each optional sum would be absent."""
-    no_scores = "the run has no scores" if not meaning.confidence else "the run has only a confidence, not a score per class"
-    why = "the run does not score every class" if meaning.probabilities else "the scores are not probabilities"
+    no_scores = (
+        "the run has no scores"
+        if not meaning.confidence
+        else "the run has only a confidence, not a score per class"
+    )
+    why = (
+        "the run does not score every class" if meaning.probabilities else "the scores are not probabilities"
+    )
     why = no_scores if not meaning.scored or (meaning.confidence and classes > 2) else why
-    return {"tp": "the run has no predictions; set a `threshold`", "auc_positives": no_scores} | dict.fromkeys(("log_loss", "brier", "calibration"), why)
+    return {
+        "tp": "the run has no predictions; set a `threshold`",
+        "auc_positives": no_scores,
+    } | dict.fromkeys(("log_loss", "brier", "calibration"), why)
 
 
 def _counts(truth: Array, answers: Answers, units: Units, shape: Shape) -> Sums:
@@ -105,7 +120,10 @@ def _losses(truth: Array, answers: Answers, units: Units, shape: Shape) -> Sums:
             np.copyto(of_truth, probability, where=here)
             squares += (probability - here) ** 2
         squares /= 2 if len(answers.scores) == 2 else 1  # as scikit-learn scales two classes
-    return sums | {"log_loss": units.sum(-np.log(np.clip(of_truth, _EPSILON, 1 - _EPSILON))), "brier": units.sum(squares)}
+    return sums | {
+        "log_loss": units.sum(-np.log(np.clip(of_truth, _EPSILON, 1 - _EPSILON))),
+        "brier": units.sum(squares),
+    }
 
 
 def _bin(probability: Array) -> Array:

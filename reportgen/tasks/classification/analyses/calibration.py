@@ -9,7 +9,13 @@ from reportgen.statistics.intervals import estimate
 from reportgen.statistics.jackknife import Sample
 
 _OBSERVED = Metric(
-    "observed", "", "", lambda s: ratio(s["hits"], s["weight"]), per_class=True, cases=lambda s: s["weight"], share=Share()
+    "observed",
+    "",
+    "",
+    lambda s: ratio(s["hits"], s["weight"]),
+    per_class=True,
+    cases=lambda s: s["weight"],
+    share=Share(),
 )
 
 
@@ -22,7 +28,14 @@ def analyse(run: str, positive: str | None, bins: Sums, whole: Sums, reverse: bo
     weight, claimed = bins["weight"].sum(axis=0), bins["claimed"].sum(axis=0)
     rows = []
     for at in np.flatnonzero(weight > 0):
-        shares = np.array([claimed[at] / weight[at], found.value[0, at], np.fmax(found.low[0, at], 0), np.fmin(found.high[0, at], 1)])
+        shares = np.array(
+            [
+                claimed[at] / weight[at],
+                found.value[0, at],
+                np.fmax(found.low[0, at], 0),
+                np.fmin(found.high[0, at], 1),
+            ]
+        )
         said, seen, low, high = (1 - shares[[0, 1, 3, 2]] if reverse else shares).tolist()
         rows.append(ReliabilityBin(claimed=said, observed=seen, low=low, high=high, count=weight[at]))
     return Reliability(run=run, positive=positive, bins=rows[::-1] if reverse else rows)

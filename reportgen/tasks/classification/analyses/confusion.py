@@ -12,14 +12,21 @@ MOST_CLASSES = 30
 MOST_PAIRS = 20
 
 
-def analyse(run: str, whole: Sums, wrong: tuple[Array, Array], classes: Sequence[str], strays: Sequence[str]) -> Confusion:
+def analyse(
+    run: str, whole: Sums, wrong: tuple[Array, Array], classes: Sequence[str], strays: Sequence[str]
+) -> Confusion:
     """Past MOST_CLASSES there is no matrix, only the pairs."""
     names, count = [*classes, *strays], len(classes)
     (truth, said), weights = np.divmod(wrong[0], len(names)), wrong[1]
     right = whole["tp"][0].sum(axis=0)
     actual = right + whole["fn"][0].sum(axis=0)
     pairs = [
-        ConfusedPair(truth=names[truth[at]], predicted=names[said[at]], count=weights[at], share=weights[at] / actual[truth[at]])
+        ConfusedPair(
+            truth=names[truth[at]],
+            predicted=names[said[at]],
+            count=weights[at],
+            share=weights[at] / actual[truth[at]],
+        )
         for at in np.argsort(-weights, kind="stable")[:MOST_PAIRS]
         if weights[at]
     ]

@@ -24,12 +24,22 @@ def analyse(code: int, outlook: Outlook, runs: Sequence[RunTally], analyses: Seq
     ]
     curves = [curve for curve in analyses if isinstance(curve, Curve) and curve.positive == name]
     reachable = [
-        (curve.run or "", fp / (curve.tp[-1] + curve.fp[-1]), (curve.tp[-1] - tp) / (curve.tp[-1] + curve.fp[-1]))
+        (
+            curve.run or "",
+            fp / (curve.tp[-1] + curve.fp[-1]),
+            (curve.tp[-1] - tp) / (curve.tp[-1] + curve.fp[-1]),
+        )
         for curve in curves
         for tp, fp in zip(curve.tp, curve.fp, strict=True)
     ]
     fp_cost, fn_cost = (None if np.isnan(side[code]) else float(side[code]) for side in outlook.costs)
-    return Costs(positive=name, fp=fp_cost, fn=fn_cost, as_run=spans(as_run), at_best_threshold=spans(reachable + as_run) if curves else [])
+    return Costs(
+        positive=name,
+        fp=fp_cost,
+        fn=fn_cost,
+        as_run=spans(as_run),
+        at_best_threshold=spans(reachable + as_run) if curves else [],
+    )
 
 
 def spans(points: Sequence[Point]) -> list[CostSpan]:
@@ -49,5 +59,9 @@ def spans(points: Sequence[Point]) -> list[CostSpan]:
     found: list[CostSpan] = []
     for corner, start, end in zip(corners, [0.0, *edges], [*edges, None], strict=True):
         runs = list(owners[corner])
-        found.append(CostSpan(runs=runs, start=found.pop().start if found and found[-1].runs == runs else start, end=end))
+        found.append(
+            CostSpan(
+                runs=runs, start=found.pop().start if found and found[-1].runs == runs else start, end=end
+            )
+        )
     return found

@@ -20,7 +20,11 @@ def curve(run: str, code: int, view: Scored, names: Sequence[str], tuned: list[i
         travelled = np.nan_to_num(ratio(tp, tp[-1])) + np.nan_to_num(ratio(fp, fp[-1])) / 2 + cuts / last / 4
         even = np.searchsorted(travelled, np.linspace(0, travelled[-1], points)).clip(max=last)
         own = ladder.cuts_at(np.array([] if ladder.wanted.threshold is None else [ladder.wanted.threshold]))
-        cuts = np.unique(np.concatenate([even, upper_hull(fp, tp), last - own if reverse else own, [0, 1, last], tuned]).astype(int))
+        cuts = np.unique(
+            np.concatenate(
+                [even, upper_hull(fp, tp), last - own if reverse else own, [0, 1, last], tuned]
+            ).astype(int)
+        )
     thresholds = {int(cut): ladder.threshold(last - cut if reverse else cut) for cut in cuts}
     if ladder.wanted.threshold is not None:
         own_cut = int(ladder.cuts_at(np.array([ladder.wanted.threshold]))[0])
@@ -43,5 +47,10 @@ def distribution(run: str, code: int, view: Scored, names: Sequence[str]) -> Sco
     others, scored = (-np.diff(at_or_above, axis=0) + 0.0).T.tolist()
     positives, negatives = (scored, others) if view.column == code else (others, scored)
     return ScoreDistribution(
-        run=run, positive=names[code], score_class=names[view.column], edges=edges.tolist(), positives=positives, negatives=negatives
+        run=run,
+        positive=names[code],
+        score_class=names[view.column],
+        edges=edges.tolist(),
+        positives=positives,
+        negatives=negatives,
     )

@@ -26,7 +26,13 @@ class _Goal:
 
 
 def analyse(
-    run: str, code: int, view: Scored, names: Sequence[str], betas: Sequence[float], costs: tuple[float, float], per_label: bool
+    run: str,
+    code: int,
+    view: Scored,
+    names: Sequence[str],
+    betas: Sequence[float],
+    costs: tuple[float, float],
+    per_label: bool,
 ) -> tuple[Thresholds, list[int]]:
     """The tuned thresholds, and their places on the class's side of the ladder."""
     ladder, reverse = view.ladder, view.column != code
@@ -55,7 +61,9 @@ def analyse(
                 fp=point["fp"].item(),
                 fn=point["fn"].item(),
                 tn=metrics.tn(point).item(),
-                config=f"thresholds: {{{scored}: {threshold!r}}}" if per_label else f"score_class: {scored}\nthreshold: {threshold!r}",
+                config=f"thresholds: {{{scored}: {threshold!r}}}"
+                if per_label
+                else f"score_class: {scored}\nthreshold: {threshold!r}",
             )
         )
     return Thresholds(run=run, positive=names[code], tuned=tuned, unreachable=unreachable), cuts
@@ -72,8 +80,20 @@ def _goals(betas: Sequence[float], costs: tuple[float, float], wanted: Wanted) -
     def target(which: int, s: Sums) -> int | None:
         return best_for_targets(s["tp"][:, 0], s["fp"][:, 0], s["tp"][-1, 0], wanted)[which]
 
-    yield _Goal(f"Best recall at precision {wanted.precision:g} or more", "recall", metrics.recall, partial(target, 0), metrics.precision)
-    yield _Goal(f"Best precision at recall {wanted.recall:g} or more", "precision", metrics.precision, partial(target, 1), metrics.recall)
+    yield _Goal(
+        f"Best recall at precision {wanted.precision:g} or more",
+        "recall",
+        metrics.recall,
+        partial(target, 0),
+        metrics.precision,
+    )
+    yield _Goal(
+        f"Best precision at recall {wanted.recall:g} or more",
+        "precision",
+        metrics.precision,
+        partial(target, 1),
+        metrics.recall,
+    )
 
 
 def _first_best(formula: Formula, sign: int, sums: Sums) -> int:
@@ -84,7 +104,12 @@ def _first_best(formula: Formula, sign: int, sums: Sums) -> int:
 
 def _sums(tp: Array, fp: Array) -> Sums:
     """The counts of every cut, as the metrics' formulas take them."""
-    return {"tp": tp[:, None], "fp": fp[:, None], "fn": (tp[-1] - tp)[:, None], "total": np.full(len(tp), tp[-1] + fp[-1])}
+    return {
+        "tp": tp[:, None],
+        "fp": fp[:, None],
+        "fn": (tp[-1] - tp)[:, None],
+        "total": np.full(len(tp), tp[-1] + fp[-1]),
+    }
 
 
 def _cross_fitted(goal: _Goal, tp: Array, fp: Array) -> Sums:

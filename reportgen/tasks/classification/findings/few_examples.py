@@ -14,7 +14,9 @@ def find(facts: Facts) -> Iterator[Finding]:
     counts = [info.rows for info in test_set.classes]
     if test_set.groups is not None:  # so few groups rarely share a bucket
         counts = (actual(facts.tallies.runs[0].whole)[0] > 0).sum(axis=0).tolist()
-    scarce = sorted((count, name) for count, name in zip(counts, facts.tallies.classes, strict=True) if count < FEW_UNITS)
+    scarce = sorted(
+        (count, name) for count, name in zip(counts, facts.tallies.classes, strict=True) if count < FEW_UNITS
+    )
     if scarce:
         yield Finding(
             level="warning",

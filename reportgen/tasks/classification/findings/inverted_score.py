@@ -6,7 +6,6 @@ from reportgen.findings import Facts
 from reportgen.result import Finding
 
 
-
 def find(facts: Facts) -> Iterator[Finding]:
     for run in facts.runs:
         rows = [facts.lookup.row(run, "roc_auc", positive) for positive in facts.tallies.featured]

@@ -12,7 +12,11 @@ def find(facts: Facts) -> Iterator[Finding]:
         if "tp" not in run.whole:
             continue
         tp, fp, fn = (run.whole[name][0].sum(axis=0) for name in ("tp", "fp", "fn"))
-        never = [f"“{name}”" for name, said, real in zip(facts.tallies.classes, tp + fp, fn, strict=True) if real and not said]
+        never = [
+            f"“{name}”"
+            for name, said, real in zip(facts.tallies.classes, tp + fp, fn, strict=True)
+            if real and not said
+        ]
         if never:
             yield Finding(
                 level="warning",

@@ -6,7 +6,6 @@ from reportgen.findings import Facts
 from reportgen.result import Finding
 
 
-
 def find(facts: Facts) -> Iterator[Finding]:
     test_set = facts.tallies.test_set
     if test_set.rows - max(info.rows for info in test_set.classes) < 20:

@@ -1,0 +1,1 @@
+"""One module per output file, each with a `NAME` and a `content(result)`."""

@@ -1,0 +1,10 @@
+"""The page: one file that needs no network. Its parts are in `outputs/page` and `templates`."""
+
+from reportgen.outputs.page.document import render
+from reportgen.result import Result
+
+NAME = "report.html"
+
+
+def content(result: Result) -> list[bytes]:
+    return [render(result).encode()]

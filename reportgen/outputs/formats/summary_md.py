@@ -1,0 +1,74 @@
+"""The verdict and the leaderboard, short enough for a pull-request comment."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from reportgen.outputs.leaderboard import Line, leaderboard
+from reportgen.result import Result
+from reportgen.wording import counted, one_line, shortened
+
+NAME = "summary.md"
+_MOST_ITEMS = 10
+_MOST_RUNS = 20
+_MOST_COLUMNS = 8
+
+
+def content(result: Result) -> list[bytes]:
+    return [("\n\n".join(filter(None, _blocks(result))) + "\n").encode()]
+
+
+def escaped(text: str, most: int = 600) -> str:
+    """Text that Markdown shows as typed: no emphasis, links, HTML, mentions or table cells."""
+    text = shortened(one_line(text), most).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    text = re.sub(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|:(?=//)|(?<=www)\.", r"\\\g<0>", text)
+    return text.replace("@", "@&#8203;")
+
+
+def _blocks(result: Result) -> Iterator[str]:
+    verdict = result.verdicts[0]
+    yield f"# {escaped(result.title, 200)}"
+    if failed := [gate.message for gate in result.gates if not gate.passed]:
+        yield f"**{len(failed):,} of {counted(len(result.gates), 'gate')} failed.**"
+        yield _bullets(failed)
+    elif result.gates:
+        yield "**Every gate passed.**"
+    yield f"**{escaped(verdict.headline)}.** {' '.join(map(escaped, verdict.sentences))}"
+    yield " ".join(map(escaped, verdict.caveats))
+    yield "\n".join(_table(result))
+    test_set = result.test_set
+    rows = {"same": "", "common": " that all runs have", "separate": " in all, each run on its own"}[
+        test_set.mode
+    ]
+    yield f"Judged on {counted(test_set.rows, test_set.unit)}{rows}. Brackets hold 95% intervals."
+    if warnings := [finding.message for finding in result.findings if finding.level != "note"]:
+        yield "## Warnings"
+        yield _bullets(warnings)
+
+
+def _table(result: Result) -> Iterator[str]:
+    board = leaderboard(result, result.verdicts[0].positive)
+    metrics = board.metrics[:_MOST_COLUMNS]
+    labels = [escaped(result.lookup.label(metric, board.positive, start=True), 80) for metric in metrics]
+    compared = ["Against the baseline"] if board.compared else []
+    yield _row(["Run", labels[0], *compared, *labels[1:]])
+    yield _row([":--", "--:", *(":--" for _ in compared), *("--:" for _ in labels[1:])])
+    lines = board.abridged(_MOST_RUNS)
+    for line in lines:
+        first, *rest = line.cells[:_MOST_COLUMNS]
+        value = f"{first.text} ({first.interval})" if first.interval else first.text
+        yield _row([_name(line), value, *(first.change for _ in compared), *(cell.text for cell in rest)])
+    if hidden := len(board.lines) - len(lines):
+        yield f"\nThe report has {hidden:,} more."
+
+
+def _name(line: Line) -> str:
+    return escaped(line.run, 80) + (f" *({line.role})*" if line.role else "")
+
+
+def _row(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def _bullets(items: Sequence[str]) -> str:
+    rest = [f"… and {len(items) - _MOST_ITEMS:,} more in the report."] if items[_MOST_ITEMS:] else []
+    return "\n".join(f"- {escaped(item)}" for item in [*items[:_MOST_ITEMS], *rest])

@@ -1,0 +1,110 @@
+"""The leaderboard in words and digits, made once for the page, the summary and the terminal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median_high
+from typing import Literal
+
+from reportgen.result import Comparison, MetricValue, Outcome, Result, Slice
+from reportgen.wording import amount, decimals, figure
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One metric of one run, with as many digits as its column's intervals support."""
+
+    row: MetricValue
+    comparison: Comparison | None
+    places: int | None
+    """None for a count."""
+
+    def shown(self, value: float, signed: bool = False) -> str:
+        return amount(value) if self.places is None else figure(value, self.places, signed)
+
+    @property
+    def text(self) -> str:
+        return "undefined" if self.row.value is None else self.shown(self.row.value)
+
+    @property
+    def interval(self) -> str:
+        low, high = self.row.low, self.row.high
+        return "" if low is None or high is None else f"{self.shown(low)} to {self.shown(high)}"
+
+    @property
+    def verdict(self) -> Outcome | None:
+        return self.comparison.verdict if self.comparison and self.comparison.difference is not None else None
+
+    @property
+    def difference(self) -> str:
+        if self.comparison is None or (gap := self.comparison.difference) is None:
+            return ""
+        # A real difference never shows as +0.00.
+        return figure(
+            gap, max(self.places or 0, decimals(gap) - 2 if 0 < abs(gap) < 0.01 else 0), signed=True
+        )
+
+    @property
+    def change(self) -> str:
+        return f"{self.verdict} ({self.difference})" if self.verdict else ""
+
+
+@dataclass(frozen=True)
+class Line:
+    run: str
+    role: Literal["baseline", "trivial"] | None
+    cells: list[Cell]
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    positive: str | None
+    metrics: list[str]
+    lines: list[Line]
+    """Real runs, best first, and then the trivial models."""
+
+    @property
+    def compared(self) -> bool:
+        return any(line.cells[0].verdict for line in self.lines)
+
+    def abridged(self, most: int) -> list[Line]:
+        """The leaders, the baseline, the worst run and the trivial models."""
+        real = [line for line in self.lines if line.role != "trivial"]
+        kept = dict.fromkeys(line.run for line in [*(line for line in real if line.role), real[-1], *real])
+        shown = list(kept)[:most]
+        return [line for line in self.lines if line.run in shown or line.role == "trivial"]
+
+
+def leaderboard(result: Result, positive: str | None) -> Leaderboard:
+    metrics = list(dict.fromkeys([result.primary_metric, *result.appearance.leaderboard]))
+    real, trivial = ranking(result, positive), [model.name for model in result.trivial]
+    columns = [column(result, [*real, *trivial], metric, positive) for metric in metrics]
+    lines = [
+        Line(
+            run,
+            "trivial" if run in trivial else "baseline" if run == result.baseline and real[1:] else None,
+            list(cells),
+        )
+        for run, *cells in zip([*real, *trivial], *columns, strict=True)
+    ]
+    return Leaderboard(positive, metrics, lines)
+
+
+def ranking(result: Result, positive: str | None) -> list[str]:
+    """Every run, best first on the primary metric; those for which it is undefined come last."""
+    names = [run.name for run in result.runs]
+    return list(dict.fromkeys([*result.lookup.ranked(names, result.primary_metric, positive), *names]))
+
+
+def column(
+    result: Result, runs: Sequence[str], metric: str, positive: str | None, part: Slice | None = None
+) -> list[Cell]:
+    lookup = result.lookup
+    absent = MetricValue("", positive, part, metric, None, None, None, "it was not measured")
+    rows = [lookup.row(run, metric, positive, part) or absent for run in runs]
+    measured = [row for row in rows if row.low is not None] or rows
+    digits = [decimals(row.value, row.low, row.high) for row in measured if row.value is not None]
+    places = median_high(digits or [0]) if lookup.info[metric].better else None
+    return [
+        Cell(row, lookup.comparison(run, metric, positive, part), places)
+        for run, row in zip(runs, rows, strict=True)
+    ]

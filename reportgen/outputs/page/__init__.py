@@ -1,0 +1,1 @@
+"""Making report.html from the files in `templates`."""

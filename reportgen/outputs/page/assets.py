@@ -1,0 +1,65 @@
+"""The scripts and styles that the page carries, and the policy that allows nothing else."""
+
+import base64
+import gzip
+import hashlib
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from markupsafe import Markup
+
+from reportgen.outputs.page.environment import template_folder
+
+
+@dataclass(frozen=True)
+class Packed:
+    text: Markup
+    digest: str
+
+
+def packed(data: bytes) -> Markup:
+    """Gzipped and in base64, which no HTML parser can take for markup."""
+    return Markup(base64.b64encode(gzip.compress(data, 5, mtime=0)).decode())
+
+
+@cache
+def prepare() -> Future[Packed]:
+    """Start packing plotly.js, which can go on while the files are read."""
+    pool = ThreadPoolExecutor(1)
+    job = pool.submit(_plotly)
+    pool.shutdown(wait=False)
+    return job
+
+
+def script() -> Markup:
+    """Every file in `templates/scripts`, as one module."""
+    return _joined("scripts/*.js")
+
+
+def styles() -> Markup:
+    return _joined("styles/*.css")
+
+
+def policy() -> str:
+    hashes = " ".join(
+        f"'sha256-{digest}'" for digest in (_digest(script().encode()), prepare().result().digest)
+    )
+    return f"default-src 'none'; script-src {hashes}; style-src 'unsafe-inline'; img-src data: blob:; base-uri 'none'; form-action 'none'"
+
+
+def _joined(pattern: str) -> Markup:
+    return Markup("\n".join(path.read_text("utf-8") for path in sorted(template_folder().glob(pattern))))
+
+
+def _plotly() -> Packed:
+    spec = find_spec("plotly")  # found, not imported: only its script is needed
+    assert spec is not None and spec.origin is not None
+    source = (Path(spec.origin).parent / "package_data" / "plotly.min.js").read_bytes()
+    return Packed(packed(source), _digest(source))
+
+
+def _digest(source: bytes) -> str:
+    return base64.b64encode(hashlib.sha256(source).digest()).decode()

@@ -1,0 +1,130 @@
+"""The Result as seen from one positive class: what a section's template asks its questions of."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from markupsafe import Markup, escape
+
+from reportgen.outputs.leaderboard import Cell, Leaderboard, column, leaderboard, ranking
+from reportgen.result import Result, Slice, Standing, Verdict
+from reportgen.result.analyses import AnyAnalysis
+from reportgen.wording import visible
+
+MOST_DRAWN = 8
+"""As many runs as the palette in templates/styles has colours."""
+_CHARTED = ("curve", "reliability", "distribution", "residuals", "cutoffs")
+
+
+@dataclass(frozen=True)
+class View:
+    result: Result
+    verdict: Verdict
+    colours: dict[str, int]
+
+    @classmethod
+    def all_of(cls, result: Result) -> list["View"]:
+        """A run's colour is settled once, so that it is the same in every view."""
+        drawn = {line.run for line in leaderboard(result, result.verdicts[0].positive).abridged(MOST_DRAWN)}
+        runs = dict.fromkeys([result.baseline, *(run.name for run in result.runs if run.name in drawn)])
+        return [
+            cls(result, verdict, {run: at + 1 for at, run in enumerate(runs)}) for verdict in result.verdicts
+        ]
+
+    @property
+    def positive(self) -> str | None:
+        return self.verdict.positive
+
+    @cached_property
+    def board(self) -> Leaderboard:
+        return leaderboard(self.result, self.positive)
+
+    @cached_property
+    def runs(self) -> list[str]:
+        return ranking(self.result, self.positive)
+
+    @cached_property
+    def drawn(self) -> list[str]:
+        """The runs that charts show, best first."""
+        return [run for run in self.runs if run in self.colours or run == self.runs[0]]
+
+    @cached_property
+    def standing(self) -> Standing | None:
+        scope = self.result.lookup.scope(self.result.primary_metric, self.positive)
+        return next((standing for standing in self.result.standings if standing.positive == scope), None)
+
+    def colour(self, run: str) -> str:
+        return f"var(--run-{self.colours.get(run, 0)})"
+
+    def value(self, run: str, metric: str) -> float | None:
+        return self.result.lookup.value(run, metric, self.positive)
+
+    def cells(self, runs: Sequence[str], metric: str, part: Slice | None = None) -> list[Cell]:
+        return column(self.result, runs, metric, self.positive, part)
+
+    def cell(self, run: str, metric: str, positive: str | None = None) -> Cell:
+        return column(self.result, [run], metric, positive or self.positive)[0]
+
+    def best(self, metric: str) -> str | None:
+        return next(iter(self.result.lookup.ranked(self.runs, metric, self.positive)), None)
+
+    def counts(self, run: str) -> dict[str, float] | None:
+        found = {
+            name: value for name in ("tp", "fp", "fn", "tn") if (value := self.value(run, name)) is not None
+        }
+        return found or None
+
+    def analyses(self, kind: str, whole: bool = False) -> list[AnyAnalysis]:
+        """Those of this positive class, or with `whole` those of no class; best run first."""
+        wanted = None if whole else self.positive
+        places = {run: at for at, run in enumerate(self.runs)}
+        found = [a for a in self.result.analyses if a.kind == kind and a.positive == wanted]
+        return sorted(found, key=lambda analysis: places.get(analysis.run or "", 0))
+
+    def meaning(self, metric: str) -> str:
+        return self.result.lookup.info[metric].meaning.replace("{positive}", f"“{self.positive}”")
+
+    def term(self, metric: str, text: str | None = None) -> Markup:
+        """A metric's name, which opens its meaning."""
+        button = Markup('<button type="button" class="term" popovertarget="term-{}">{}</button>')
+        return button.format(metric, text or self.result.lookup.info[metric].label)
+
+    def explained(self, sentence: str) -> Markup:
+        """The sentence, with each metric's name made a term. Names in quotes are the user's, and stay text."""
+        names, pattern = self._terms
+        parts = pattern.split(visible(sentence))
+        return Markup().join(
+            self.term(names[p.lower()], p) if at % 2 and p.lower() in names else escape(p)
+            for at, p in enumerate(parts)
+        )
+
+    def data(self) -> dict[str, Any]:
+        """What the charts and the explorer draw from."""
+        analyses = [
+            a
+            for kind in _CHARTED
+            for whole in {False, self.positive is not None}
+            for a in self.analyses(kind, whole)
+        ]
+        return {
+            "runs": [
+                {
+                    "name": run,
+                    "colour": self.colours.get(run, 0),
+                    "drawn": run in self.drawn,
+                    "counts": self.counts(run),
+                }
+                for run in self.runs
+            ],
+            "analyses": analyses,
+        }
+
+    @cached_property
+    def _terms(self) -> tuple[dict[str, str], re.Pattern[str]]:
+        names = {info.label.lower(): info.name for info in self.result.glossary}
+        labels = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+        return names, re.compile(
+            rf'(“.*?”|".*?"|`.*?`|(?<![\w./-])(?:{labels})(?![\w@/-]|\.\w))', re.IGNORECASE
+        )

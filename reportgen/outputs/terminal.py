@@ -1,0 +1,124 @@
+"""What the commands print. Users' text is never read as markup or as a control sequence."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from reportgen.outputs.leaderboard import leaderboard
+from reportgen.result import Finding, Input, Result
+from reportgen.wording import counted, listed, one_line, shortened
+
+_MOST_RUNS = 20
+_MOST_LINES = 20
+_STYLES = {"better": "green", "worse": "red", "serious": "bold red", "warning": "yellow"}
+
+
+def say(text: str, style: str = "", error: bool = False, indent: int = 0) -> None:
+    Console(stderr=error).print(Text(" " * indent + one_line(text), style), soft_wrap=True)
+
+
+def show(result: Result, folder: Path) -> None:
+    """The gates, the verdict and the leaderboard."""
+    show_findings(result.findings)
+    for gate in result.gates:
+        if not gate.passed:
+            say(f"Gate failed. {gate.message}", "bold red")
+    if result.gates and result.passed:
+        say("Every gate passed.", "green")
+    verdict = result.verdicts[0]
+    say(f"{verdict.headline}.", "bold")
+    for sentence in [*verdict.sentences, *verdict.caveats]:
+        say(sentence)
+    console = Console()
+    (console if console.is_terminal else Console(width=400)).print("", _table(result, console), "")
+    say(f"Wrote {folder / 'report.html'}")
+
+
+def show_findings(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        label = "Note" if finding.level == "note" else "Warning"
+        say(f"{label}: {finding.message}", _STYLES.get(finding.level, ""), error=True)
+
+
+def show_reading(result: Result) -> None:
+    """How each file was understood."""
+    test_set = result.test_set
+    if test_set.input:
+        _show_input("The truth", test_set.input)
+    for run in result.runs:
+        _show_input(f"Run “{run.name}”", run.input)
+    say(f"Task: {result.task}, on {counted(test_set.rows, test_set.unit)}.", "bold")
+    if test_set.classes:
+        say(
+            f"Classes: {listed((f'{info.name} ({info.rows:,})' for info in test_set.classes), 20)}.", indent=2
+        )
+    say(f"Baseline: {result.baseline}.", indent=2)
+    say(
+        f"Primary metric: {result.lookup.label(result.primary_metric, result.verdicts[0].positive)}.",
+        indent=2,
+    )
+    show_findings(result.findings)
+    say("The config is ready to build.", "green")
+
+
+def show_differences(differences: Mapping[str, Sequence[str]]) -> None:
+    for subject, lines in differences.items():
+        say(f"The {subject} {'differ:' if lines else 'are the same.'}", "bold red" if lines else "green")
+        for line in lines[:_MOST_LINES]:
+            say(line, indent=2)
+        if lines[_MOST_LINES:]:
+            say(f"… and {len(lines) - _MOST_LINES:,} more.", indent=2)
+
+
+@contextlib.contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None]]:
+    """A function to tell how many runs are done, and of how many. It draws on a terminal only."""
+    if not sys.stderr.isatty():
+        yield lambda done, of: None
+        return
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = ("Evaluating runs", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, of: bar.update(task, completed=done, total=of)
+
+
+def _show_input(owner: str, read: Input) -> None:
+    say(f"{owner}: {read.name} ({read.format}, {counted(read.rows, 'row')})", "bold")
+    for line in [*(f"{role}: {column}" for role, column in read.columns.items()), *read.notes]:
+        say(line, indent=2)
+
+
+def _table(result: Result, console: Console) -> Table:
+    """On a narrow terminal the last columns are dropped, so that no number is ever cut."""
+    board = leaderboard(result, result.verdicts[0].positive)
+    lines = board.abridged(_MOST_RUNS)
+    names = [
+        Text(shortened(one_line(line.run), 32) + (f" ({line.role})" if line.role else "")) for line in lines
+    ]
+    columns = [("Run", names)]
+    for at, metric in enumerate(board.metrics):
+        cells = [line.cells[at] for line in lines]
+        label = result.lookup.label(metric, None if at else board.positive, start=True)
+        columns.append((shortened(one_line(label), 30), [Text(cell.text) for cell in cells]))
+        if not at and any(cell.interval for cell in cells):
+            columns.append(("95% interval", [Text(cell.interval) for cell in cells]))
+        if not at and board.compared:
+            columns.append(
+                ("Against baseline", [Text(c.change, _STYLES.get(c.verdict or "", "")) for c in cells])
+            )
+    widths = [2 + max(len(header), *(text.cell_len for text in texts)) for header, texts in columns]
+    while console.is_terminal and len(columns) > 2 and sum(widths[: len(columns)]) > console.width:
+        columns.pop()
+    table = Table(box=None, pad_edge=False)
+    for at, (header, _) in enumerate(columns):
+        table.add_column(Text(header), justify="right" if at else "left", overflow="fold")
+    for line, *texts in zip(lines, *(texts for _, texts in columns), strict=True):
+        table.add_row(*texts, style="dim" if line.role == "trivial" else "")
+    return table

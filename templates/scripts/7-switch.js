@@ -1,0 +1,92 @@
+// The positive-class switch, and starting the page.
+
+document.documentElement.classList.add("js");
+const { views, others } = JSON.parse(await unpack("packed-data"));
+const classes = [...views.map((one) => one.positive), ...others.map(([name]) => name)];
+view = views[0];
+
+function enhance(root) {
+  all(".table", root).forEach(enhanceTable);
+  all("#explorer", root).forEach(startExplorer);
+  all("#hierarchy", root).forEach(startHierarchy);
+  all(".chart", root).forEach(enhanceChart);
+}
+
+function showView(next) {
+  if (next === view) return;
+  view = next;
+  for (const [name, html] of Object.entries(view.blocks)) {
+    const block = document.querySelector(`[data-block="${name}"]`);
+    const open = new Map(all("summary", block).map((summary) => [summary.textContent, summary.parentNode.open]));
+    const rates = block.querySelector('[value="rates"]:checked');
+    forgetCharts(block);
+    block.innerHTML = html;
+    for (const { parentNode, textContent } of all("summary", block)) parentNode.open = open.get(textContent) ?? parentNode.open;
+    if (rates) block.querySelector('[value="rates"]')?.click();
+    enhance(block);
+  }
+}
+
+// A class without a view of its own gets one table.
+function showBrief([name, rows]) {
+  showView(views[0]);
+  const brief = document.getElementById("brief");
+  brief.querySelector("h2").textContent = `How the runs do on “${name}”`;
+  all("tbody tr", brief).forEach((row, at) => {
+    const cells = rows[at].map(([text, interval, verdict]) =>
+      element("td", {}, text, element("small", {}, interval), verdict ? element("small", { className: verdict }, verdict) : ""),
+    );
+    row.replaceChildren(row.cells[0], ...cells);
+  });
+  for (const term of all(".term", brief)) {
+    const meaning = term.popoverTargetElement;
+    meaning.childNodes[1].data = (meaning.wording ??= meaning.childNodes[1].data).replaceAll(`“${classes[0]}”`, () => `“${name}”`);
+  }
+  view = { ...views[0] }; // so that coming back redraws the meanings
+}
+
+function choose(place) {
+  const brief = place >= views.length;
+  if (brief) showBrief(others[place - views.length]);
+  else showView(views[place]);
+  document.body.classList.toggle("brief", brief);
+  document.getElementById("brief")?.toggleAttribute("hidden", !brief);
+  for (const control of all('[name="positive"]')) {
+    if (control.type === "radio") control.checked = Number(control.value) === place;
+    else control.value = place;
+  }
+}
+
+function followFragment() {
+  const name = new URLSearchParams(location.hash.slice(1)).get("positive");
+  if (name !== null || !location.hash) choose(Math.max(classes.indexOf(name), 0));
+}
+
+enhance(document);
+watchCharts();
+followFragment();
+addEventListener("hashchange", followFragment);
+addEventListener("scroll", () => document.querySelector(".meaning:popover-open")?.hidePopover(), { passive: true });
+
+document.getElementById("switch")?.addEventListener("change", ({ target }) => {
+  const place = Number(target.value);
+  // The reader keeps their place, although the blocks above it change in height.
+  const reading = all("main > section").find((section) => section.getBoundingClientRect().bottom > 100);
+  const before = reading?.getBoundingClientRect().top;
+  choose(place);
+  if (reading?.offsetParent && scrollY) scrollBy(0, reading.getBoundingClientRect().top - before);
+  location.replace(`#${new URLSearchParams({ positive: classes[place] })}`);
+  announce(`Showing ${classes[place]} as the positive class`);
+});
+
+document.addEventListener("click", (event) => {
+  const [term, link] = [event.target.closest(".term"), event.target.closest("nav a")];
+  if (term) placeMeaning(term);
+  if (!link) return;
+  event.preventDefault(); // the fragment is kept for the class
+  const section = document.querySelector(link.hash);
+  section.tabIndex = -1;
+  section.focus({ preventScroll: true });
+  section.scrollIntoView();
+});
+document.documentElement.dataset.ready = "";
