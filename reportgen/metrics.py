@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from reportgen.arrays import Array
+from reportgen.arrays import Array, ratio
 from reportgen.result import Direction, MetricInfo
 
 Sums = dict[str, Array]
@@ -52,3 +52,8 @@ class Metric:
             better=self.better,
             per_class=self.per_class,
         )
+
+
+def mean_of(name: str) -> Formula:
+    """The metric that is a sum's weighted mean."""
+    return lambda s: ratio(s[name], s["total"])

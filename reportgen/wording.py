@@ -46,6 +46,12 @@ def counted(count: float, noun: str) -> str:
     return f"{amount(count)} {noun if count == 1 else plural(noun)}"
 
 
+def more_or_fewer(ours: float, theirs: float) -> str:
+    """`12 more than`, between the two as they are printed."""
+    gap = round(ours) - round(theirs)
+    return f"{abs(gap):,} {'more' if gap > 0 else 'fewer'} than" if gap else "about as many as"
+
+
 def plural(noun: str) -> str:
     if noun.endswith("y"):
         return f"{noun[:-1]}ies"

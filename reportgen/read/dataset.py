@@ -123,6 +123,10 @@ class Dataset:
         sheet = self.source.keys.sheet
         return None if self.job.truth is None else sheet.table.describe(self.source.keys.count, sheet.roles)
 
+    def all_findings(self) -> list[Finding]:
+        """Of the rows left out, and of the file that gave the truth."""
+        return [*self.findings, *self.source.keys.sheet.table.findings]
+
     def row_name(self, row: int) -> str:
         """The row's id, or else its place in the truth's file."""
         return (
@@ -202,7 +206,7 @@ class Dataset:
         if found is not None and both is not None:
             self._check_extra_rows(sheet, rows, found[both])
             rows = Rows(
-                rows.frame[[c for c in dict.fromkeys([sheet.truth, *shared.values()]) if c]], rows.place
+                rows.frame.select(rows.frame[c] for c in dict.fromkeys([sheet.truth, *shared.values()]) if c), rows.place
             )
             if not rows.frame.width or not len(both):
                 return

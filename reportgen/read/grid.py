@@ -29,6 +29,7 @@ _UNIT = re.compile(r"\(\D*\)|\[[^\d'\",]+\]|:?-+:?|%|[(\[]0 ?(-|–|to) ?1[)\]]|
 class Hints:
     options: ReadOptions
     wanted: frozenset[str] = frozenset()
+    trec: bool = False
 
     @cached_property
     def _wanted(self) -> set[str]:

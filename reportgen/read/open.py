@@ -7,7 +7,7 @@ from pathlib import Path
 from reportgen.config import Source
 from reportgen.errors import InputError
 from reportgen.read import text, unpack
-from reportgen.read.formats import arrays, columnar, delimited, frames, json_text, parts, workbook
+from reportgen.read.formats import arrays, columnar, delimited, frames, json_text, parts, trec, workbook
 from reportgen.read.grid import Hints
 from reportgen.read.table import Table
 
@@ -25,9 +25,12 @@ _UNREAD = {
 }
 
 
-def open_table(source: Source, wanted: Collection[str] = ()) -> Table:
-    """`wanted` holds the column names that the config gives, which help to find a header."""
-    hints = Hints(source.options, frozenset(wanted))
+def open_table(source: Source, wanted: Collection[str] = (), trec: bool = False) -> Table:
+    """`wanted` holds the column names that the config gives, which help to find a header.
+
+    With `trec`, text may be a TREC file.
+    """
+    hints = Hints(source.options, frozenset(wanted), trec)
     if source.frame is not None:
         table = frames.read(source.name, source.frame)
     elif len(source.files) == 1:
@@ -82,7 +85,7 @@ def _open_text(data: bytes, name: str, endings: set[str], hints: Hints) -> Table
     if endings & {".json", ".jsonl", ".ndjson"} or start.startswith((b'{"', b"[{")):
         table = json_text.read(name, data, hints)
     else:
-        table = delimited.read(name, data, hints)
+        table = (trec.read(name, data) if hints.trec else None) or delimited.read(name, data, hints)
     if encoding:
         table.note(f"The text was read as {encoding}.")
     return table

@@ -12,6 +12,7 @@ from reportgen.result.rows import Comparison, MetricValue, Outcome, Record, Slic
 
 FORMAT_VERSION: Final = 1
 
+RowsMode = Literal["same", "common", "separate"]
 Direction = Literal["higher", "lower", "zero"]
 
 
@@ -70,7 +71,7 @@ class TestSet(Record):
     unit: str
     """What one row is called."""
     fingerprint: str
-    mode: Literal["same", "common", "separate"]
+    mode: RowsMode
     weighted: bool
     groups: int | None
     input: Input | None

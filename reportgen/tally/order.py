@@ -1,5 +1,7 @@
 """Sorting scores exactly, several times faster than `argsort`."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from reportgen.arrays import Array
@@ -33,3 +35,13 @@ def descending(scores: Array) -> tuple[Array, Array]:
         mended = unsure[np.argsort(-ordered[unsure], kind="stable")]
         order[unsure], ordered[unsure] = order[mended], ordered[mended]
     return order, ordered
+
+
+def quantiles(values: Array, weight: Array | None, shares: Sequence[float]) -> Array:
+    """For each share, the smallest value with at least that share of the weight at or below it."""
+    if weight is None:
+        places = np.ceil(np.array(shares) * len(values) * (1 - 1e-12)).astype(np.intp) - 1
+        return np.asarray(np.sort(values)[places.clip(0)])
+    order, ordered = descending(-values[weight > 0])
+    reached = np.cumsum(weight[weight > 0][order])
+    return np.asarray(0.0 - ordered[np.searchsorted(reached, np.array(shares) * reached[-1] * (1 - 1e-12))])

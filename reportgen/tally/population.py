@@ -15,7 +15,8 @@ from reportgen.errors import InputError
 from reportgen.metrics import Sums
 from reportgen.read.dataset import Dataset
 from reportgen.read.slices import Slicing
-from reportgen.result import ClassInfo, Finding, Slice, SliceInfo, TestSet
+from reportgen.result import ClassInfo, Finding, Input, Slice, SliceInfo, TestSet
+from reportgen.result.model import RowsMode
 from reportgen.tally.buckets import Units, slice_bucket_count, stacked
 from reportgen.wording import counted
 
@@ -74,15 +75,20 @@ class Population:
         return whole, stacked(sliced) if sliced else None
 
     def test_set(self, dataset: Dataset, classes: Sequence[ClassInfo] = ()) -> TestSet:
+        return self.described("row", dataset.fingerprint(), dataset.job.config.rows, dataset.describe(), classes)
+
+    def described(
+        self, unit: str, fingerprint: str, mode: RowsMode, truth: Input | None, classes: Sequence[ClassInfo] = ()
+    ) -> TestSet:
         names = [Slice(slicing.column, value) for slicing in self.slicings for value in slicing.values]
         return TestSet(
-            rows=len(dataset),
-            unit="row",
-            fingerprint=dataset.fingerprint(),
-            mode=dataset.job.config.rows,
+            rows=len(self.units),
+            unit=unit,
+            fingerprint=fingerprint,
+            mode=mode,
             weighted=self.units.weight is not None,
             groups=int(self.sizes["groups"].sum()) if "groups" in self.sizes else None,
-            input=dataset.describe(),
+            input=truth,
             classes=list(classes),
             slices=[slice_info(name, sizes) for name, (_, _, sizes) in zip(names, self.slices, strict=True)],
         )
@@ -125,9 +131,9 @@ def no_common_rows() -> InputError:
     return InputError("No row has an answer from every run.\nCheck the ids, or set `rows: separate`.")
 
 
-def only_common_rows(kept: int, dropped: int) -> Finding:
+def only_common_rows(kept: int, dropped: int, unit: str = "row") -> Finding:
     message = (
-        f"The runs are judged on the {counted(kept, 'row')} that all of them have, which leaves out {dropped:,}. "
-        "If a run skipped the hard rows, every figure is flattered."
+        f"The runs are judged on the {counted(kept, unit)} that all of them have, which leaves out {dropped:,}. "
+        "If a run skipped the hard ones, every figure is flattered."
     )
     return Finding(level="warning", code="common-rows", message=message)

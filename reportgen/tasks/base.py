@@ -38,7 +38,7 @@ class Task:
     study: Callable[[Job, Progress], Study]
     in_cases: InCases
     skill: tuple[str, ...]
-    findings: str
+    findings: str | None = None
     """The package of its own findings."""
     hint: Callable[[str], str | None] = lambda _: None
     """How to get a metric that the config does not yet have."""

@@ -1,5 +1,6 @@
 """From the tallies of classification runs, whichever engine made them, to the Study."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -77,22 +78,12 @@ def assemble(
 ) -> Study:
     names = outlook.classes.names
     actual = np.array([info.share for info in outlook.infos]) * sizes["total"].sum()
-    tallies = Tallies(
-        runs=[run.tally for run in runs],
-        trivial=list(trivial_models(sizes, actual, names)),
-        test_set=test_set,
-        inputs=[run.input for run in runs],
-        findings=[*findings, *(finding for run in runs for finding in run.findings)],
-        classes=list(names),
-        positives=outlook.names(outlook.positives),
-        featured=outlook.names(outlook.featured),
-        exact=exact,
-    )
-    analyses = gathered_analyses(job, outlook, runs, tallies)
+    tallies, analyses = gathered(job, outlook, test_set, runs, list(trivial_models(sizes, actual, names)), findings)
+    tallies.exact.update(exact)
     if agreed is not None:
         analyses += disagreement.analyse(agreed, tallies, job.baseline)
         if tallies.independent:
-            exact["accuracy", None] = mcnemar(agreed.both_right)
+            tallies.exact["accuracy", None] = mcnemar(agreed.both_right)
     predicts = [("tp" in run.tally.whole) for run in runs]
     ranks = ["roc_auc"] if any("auc_positives" in run.tally.whole for run in runs) else []
     cost = ["cost"] if job.config.costs else []
@@ -106,9 +97,22 @@ def assemble(
     return Study(tallies, metrics, primary, headline, analyses, twins(tallies.runs), outlook.gate_classes)
 
 
-def gathered_analyses(job: Job, outlook: Outlook, runs: list[Tallied], tallies: Tallies) -> list[AnyAnalysis]:
+def gathered(
+    job: Job, outlook: Outlook, test_set: TestSet, runs: Sequence[Tallied], trivial: list[RunTally], findings: list[Finding]
+) -> tuple[Tallies, list[AnyAnalysis]]:
+    """The runs' tallies side by side, and their analyses with those that need every run."""
+    tallies = Tallies(
+        runs=[run.tally for run in runs],
+        trivial=trivial,
+        test_set=test_set,
+        inputs=[run.input for run in runs],
+        findings=[*findings, *(finding for run in runs for finding in run.findings)],
+        classes=list(outlook.classes.names),
+        positives=outlook.names(outlook.positives),
+        featured=outlook.names(outlook.featured),
+    )
     analyses = [analysis for run in runs for analysis in run.analyses]
     analyses += [costs.analyse(code, outlook, tallies.runs, analyses) for code in outlook.featured]
     if job.config.examples:
         analyses += [Mistakes(run=run.tally.name, rows=run.mistakes) for run in runs]
-    return analyses
+    return tallies, analyses

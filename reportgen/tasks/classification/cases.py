@@ -1,7 +1,7 @@
 """What a classification result means in cases."""
 
 from reportgen.findings import Facts
-from reportgen.wording import percent
+from reportgen.wording import more_or_fewer, percent
 
 
 def in_cases(facts: Facts, run: str, other: str | None, positive: str | None) -> str | None:
@@ -19,7 +19,7 @@ def right_answers(facts: Facts, run: str, other: str | None, metric: str) -> str
     if ours is None:
         return None
     text = f"Of every 1,000 cases it gets {1000 * ours:,.0f} {'wholly ' if metric != 'accuracy' else ''}right"
-    return f"{text}." if theirs is None else f"{text}, {_more(1000 * ours, 1000 * theirs)} “{other}”."
+    return f"{text}." if theirs is None else f"{text}, {more_or_fewer(1000 * ours, 1000 * theirs)} “{other}”."
 
 
 def _for_class(facts: Facts, run: str, other: str | None, positive: str | None) -> str | None:
@@ -48,12 +48,7 @@ def _for_class(facts: Facts, run: str, other: str | None, positive: str | None) 
     start = f"For every {scale:,} cases of “{positive}”, it catches {ours[0]:,.0f}"
     if theirs is None:
         return f"{start}, and wrongly flags {ours[1]:,.0f} other cases."
-    alarms = _more(ours[1], theirs[1]).removesuffix(" than").removesuffix(" as")
+    alarms = more_or_fewer(ours[1], theirs[1]).removesuffix(" than").removesuffix(" as")
     return (
-        f"{start}, {_more(ours[0], theirs[0])} “{other}”, and wrongly flags {ours[1]:,.0f} others, {alarms}."
+        f"{start}, {more_or_fewer(ours[0], theirs[0])} “{other}”, and wrongly flags {ours[1]:,.0f} others, {alarms}."
     )
-
-
-def _more(ours: float, theirs: float) -> str:
-    gap = round(ours) - round(theirs)
-    return f"{abs(gap):,} {'more' if gap > 0 else 'fewer'} than" if gap else "about as many as"

@@ -135,7 +135,7 @@ def _splits(column: str, classes: Classes) -> list[tuple[tuple[str, str], str]]:
         ):
             continue
         for name in dict.fromkeys([text, text.replace("_", " "), text.replace(".", " ")]):
-            if name and classes.code_in_file(name) is not None:
+            if name and name == name.strip() and classes.code_in_file(name) is not None:
                 found.append(((column[:start], column[end:]), name))
                 break
     return found

@@ -13,7 +13,7 @@ import numpy as np
 
 from reportgen.arrays import Array, ratio
 from reportgen.config import Config
-from reportgen.metrics import FROM_ZERO, Formula, Metric, Share, Sums
+from reportgen.metrics import FROM_ZERO, Formula, Metric, Share, Sums, mean_of
 
 NO_POSITIVES = "no row is truly {positive}"
 NO_NEGATIVES = "every row is truly {positive}"
@@ -100,10 +100,6 @@ def weighted(formula: Formula, s: Sums) -> Array:
 
 def micro(formula: Formula, s: Sums) -> Array:
     return formula({name: s[name].sum(-1) for name in ("tp", "fp", "fn")})
-
-
-def mean_of(name: str) -> Formula:
-    return lambda s: ratio(s[name], s["total"])
 
 
 def _rest(s: Sums, part: Array) -> Array:

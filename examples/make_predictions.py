@@ -1,0 +1,110 @@
+"""Train real models on data sets that ship with scikit-learn, and save their predictions beside this file.
+
+Every prediction is out of fold: no model saw the row that it predicts. README.md credits the data.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from sklearn import datasets
+from sklearn.decomposition import PCA
+from sklearn.ensemble import GradientBoostingRegressor, RandomForestClassifier
+from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeCV
+from sklearn.metrics import pairwise_distances
+from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+
+HERE = Path(__file__).parent
+FOLDS = KFold(5, shuffle=True, random_state=0)
+DIGITS = np.array(["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"])
+
+
+def save(name, columns, places=4):
+    (HERE / name).parent.mkdir(exist_ok=True)
+    pl.DataFrame(columns).with_columns(pl.col(pl.Float64).round(places)).write_csv(HERE / name)
+
+
+def logistic():
+    return make_pipeline(StandardScaler(), LogisticRegression(max_iter=2000))
+
+
+def chances(model, features, truth):
+    return cross_val_predict(model, features, truth, cv=FOLDS, method="predict_proba")
+
+
+def tumours():
+    data = datasets.load_breast_cancer()
+    # Every second malignant case is left out, which makes the classes as uneven as they often are.
+    kept = np.setdiff1d(np.arange(len(data.target)), np.flatnonzero(data.target == 0)[1::2])
+    features, names = data.data[kept], data.target_names[data.target[kept]]
+    save("tumours/truth.csv", {"id": kept, "label": names, "radius": features[:, 0], "texture": features[:, 1]})
+    runs = {
+        "size-only": (logistic(), features[:, [0]]),
+        "logistic": (logistic(), features),
+        "tree": (DecisionTreeClassifier(max_depth=2, random_state=0), features[:, :10]),
+        "naive-bayes": (GaussianNB(), features),
+    }
+    for name, (model, inputs) in runs.items():
+        save(f"tumours/{name}.csv", {"id": kept, "p_malignant": chances(model, inputs, names)[:, 1]}, 6)
+
+
+def digits():
+    features, truth = datasets.load_digits(return_X_y=True)
+    ids = np.arange(len(truth))
+    save("digits/truth.csv", {"id": ids, "label": DIGITS[truth]})
+    runs = {"naive-bayes": GaussianNB(), "logistic": logistic(), "neighbours": KNeighborsClassifier(5)}
+    for name, model in runs.items():
+        scores = chances(model, features, truth)
+        save(f"digits/{name}.csv", {"id": ids} | {f"p_{digit}": scores[:, at] for at, digit in enumerate(DIGITS)}, 3)
+
+
+def diabetes():
+    features, truth = datasets.load_diabetes(return_X_y=True, scaled=False)
+    ids = np.arange(len(truth))
+    save("diabetes/truth.csv", {"id": ids, "truth": truth, "age": features[:, 0]})
+    runs = {
+        "bmi-only": (LinearRegression(), features[:, [2]]),
+        "ridge": (make_pipeline(StandardScaler(), RidgeCV()), features),
+        "boosting": (GradientBoostingRegressor(random_state=0), features),
+    }
+    for name, (model, inputs) in runs.items():
+        save(f"diabetes/{name}.csv", {"id": ids, "prediction": cross_val_predict(model, inputs, truth, cv=FOLDS)}, 1)
+
+
+def tags():
+    features, truth = datasets.load_digits(return_X_y=True)
+    kinds = {"even": [0, 2, 4, 6, 8], "prime": [2, 3, 5, 7], "looped": [0, 6, 8, 9], "square": [0, 1, 4, 9]}
+    ids, marks = np.arange(len(truth)), np.column_stack([np.isin(truth, digits) for digits in kinds.values()])
+    save("tags/truth.csv", {"id": ids, "labels": ["|".join(np.array(list(kinds))[row]) for row in marks]})
+    runs = {"logistic": logistic(), "forest": RandomForestClassifier(50, random_state=0)}
+    for name, model in runs.items():
+        scores = chances(OneVsRestClassifier(model), features, marks)
+        save(f"tags/{name}.csv", {"id": ids} | {f"p_{tag}": scores[:, at] for at, tag in enumerate(kinds)}, 3)
+
+
+def search():
+    """Each of 100 images looks for the others of its digit among 300."""
+    features, truth = datasets.load_digits(return_X_y=True)
+    queries, pool = np.arange(300, 400), np.arange(300)
+    (HERE / "search").mkdir(exist_ok=True)
+    judged = [f"q{query} 0 d{image} 1\n" for query in queries for image in pool[truth[pool] == truth[query]]]
+    (HERE / "search/qrels.txt").write_text("".join(judged))
+    for size in (4, 8, 32):
+        points = PCA(size, svd_solver="full").fit(features[pool]).transform(features)
+        lines = [
+            f"q{query} Q0 d{image} {rank} {-row[image]:.4f} pca{size}\n"
+            for query, row in zip(queries, pairwise_distances(points[queries], points[pool]), strict=True)
+            for rank, image in enumerate(np.argsort(row)[:20], 1)
+        ]
+        (HERE / f"search/pca-{size}.txt").write_text("".join(lines))
+
+
+if __name__ == "__main__":
+    for make in (tumours, digits, diabetes, tags, search):
+        make()

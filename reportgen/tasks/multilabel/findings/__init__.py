@@ -1,0 +1,1 @@
+"""Checks on multi-label runs."""

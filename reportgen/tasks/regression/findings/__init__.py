@@ -1,0 +1,1 @@
+"""Checks on regression runs."""

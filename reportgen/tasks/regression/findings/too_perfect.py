@@ -1,0 +1,18 @@
+"""Predictions so exact that the truth has probably leaked into the run."""
+
+from collections.abc import Iterator
+
+from reportgen.findings import Facts
+from reportgen.result import Finding
+
+
+def find(facts: Facts) -> Iterator[Finding]:
+    for run in facts.runs if facts.tallies.test_set.rows >= 20 else []:
+        if (facts.lookup.value(run, "r2") or 0) > 1 - 1e-6:
+            yield Finding(
+                level="warning",
+                code="possible-leakage",
+                run=run,
+                message=f"“{run}” matches the truth so exactly that it suggests leakage. Check that the truth is "
+                "not among its inputs, and that the right column was read as the prediction.",
+            )

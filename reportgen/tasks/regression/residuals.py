@@ -1,0 +1,65 @@
+"""The shape of a run's errors, on grids of a fixed size, so that the page does not grow with the rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.arrays import Array, take
+from reportgen.metrics import Sums
+from reportgen.result.analyses import Residuals
+from reportgen.tally.buckets import in_chunks
+
+TRUTH_SHARES = (0.002, *(tenth / 10 for tenth in range(1, 10)), 0.998)
+ERROR_SHARES = (0.5, 0.75, 0.9, 0.95, 0.99, 1.0)
+
+
+@dataclass(frozen=True)
+class Grid:
+    edges: Array
+    error_edges: Array
+    tenths: Array
+
+    @classmethod
+    def of(cls, truth: Array, errors: Array, rows: int) -> "Grid":
+        """Given the quantiles of the truth at TRUTH_SHARES, and of the absolute error at ERROR_SHARES."""
+        margin = (truth[-1] - truth[0]) / 10 or max(abs(truth[0]), 1.0) / 10
+        reach, bins = 1.1 * errors[-2] or errors[-1] or 1.0, 41 if rows >= 2000 else 21 if rows >= 500 else 13
+        edges = np.linspace(truth[0] - margin, truth[-1] + margin, bins + 1)
+        return cls(edges, np.linspace(-reach, reach, bins + 1), np.unique(truth[1:-1]))
+
+    def sums(self, truth: Array, predicted: Array, weight: Array | None) -> Sums:
+        bins, bands = len(self.edges) - 1, len(self.tenths) + 1
+
+        def chunk(rows: slice) -> Sums:
+            real, error, own = truth[rows], predicted[rows] - truth[rows], take(weight, rows)
+            band, ones = np.searchsorted(self.tenths, real), np.ones(len(real)) if own is None else own
+            cell = _bin(predicted[rows], self.edges) * bins + _bin(real, self.edges)
+            by_band = {"weight": 1.0, "truth": real, "error": error, "absolute": np.abs(error)}
+            return {
+                "density": np.bincount(cell, ones, bins * bins).reshape(bins, bins),
+                "errors": np.bincount(_bin(error, self.error_edges), ones, bins),
+            } | {name: np.bincount(band, values * ones, bands) for name, values in by_band.items()}
+
+        return in_chunks(len(truth), chunk)
+
+    def analysis(self, run: str, sums: Sums, errors: Sequence[float]) -> Residuals:
+        held = sums["weight"] > 0
+        truth, mae, bias = ((sums[name][held] / sums["weight"][held]).tolist() for name in ("truth", "absolute", "error"))
+        return Residuals(
+            run=run,
+            edges=self.edges.tolist(),
+            density=[[float(f"{count:.4g}") for count in row] for row in sums["density"]],
+            error_edges=self.error_edges.tolist(),
+            error_counts=sums["errors"].tolist(),
+            band_truth=truth,
+            band_mae=mae,
+            band_bias=bias,
+            quantiles={f"{100 * share:.0f}": error for share, error in zip(ERROR_SHARES, errors, strict=True)},
+        )
+
+
+def _bin(values: Array, edges: Array) -> Array:
+    """What lies outside falls into the end bins."""
+    place = (values.clip(edges[0], edges[-1]) - edges[0]) / ((edges[-1] - edges[0]) or 1.0) * (len(edges) - 1)
+    return np.asarray(place.astype(np.intp).clip(0, len(edges) - 2))
