@@ -58,7 +58,11 @@ def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Result
     entries, unread = history.read_history(job.history) if job.history else ([], [])
     past = history.earlier(entries, job.built.date(), build_id)
     judged = gates.judge(job, facts, _gate_classes(job, study), past)
-    findings = [*tallies.findings, *find_all("reportgen.findings", facts), *(find_all(task.findings, facts) if task.findings else ())]
+    findings = [
+        *tallies.findings,
+        *find_all("reportgen.findings", facts),
+        *(find_all(task.findings, facts) if task.findings else ()),
+    ]
     findings += [*gates.not_compared(judged), *unread]
 
     result = Result(

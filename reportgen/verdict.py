@@ -42,7 +42,8 @@ def _verdict(
         rival = standing.contenders[0] if standing and standing.contenders else order[1]
         tied = _gap(facts, leader, rival, positive) == 0
         title = (
-            f"“{leader}” is the best {'of the two' if len(order) == 2 else f'of {len(order)}'}, and it is not chance"
+            f"“{leader}” is the best {'of the two' if len(order) == 2 else f'of {len(order)}'}, and it is "
+            "not chance"
             if clear
             else f"This test cannot separate “{leader}” from “{rival}”"
             if tied

@@ -53,7 +53,7 @@ def apply_setting(document: Document, setting: str) -> None:
     key: Key = ()
     steps = path.strip().split(".")
     for depth, name in enumerate(steps, 1):
-        step = _position(holder, name, place) if isinstance(holder, list) else name
+        step: Any = _position(holder, name, place) if isinstance(holder, list) else name
         key = (*key, step)
         if not isinstance(holder, list | dict):
             raise InputError(f"{place}: {quoted(steps[depth - 2])} holds one value, not keys.\nSet it whole.")

@@ -18,18 +18,18 @@ from reportgen.wording import as_yaml, listed, quoted
 OPPOSITE = {"0": "1", "false": "true", "no": "yes", "1": "0", "true": "false", "yes": "no"}
 AFFIRMATIVE = ("1", "true", "yes")
 _TWIN = {"true": "1", "false": "0", "1": "true", "0": "false"}
-_PADDING = "\0\ufeff\u200b \t\n\r\xa0\u3000"
-_WHOLE = r"^(-?(?:0|[1-9][0-9]*))(?:\.0+|,00?)$"
+PADDING = "\0\ufeff\u200b \t\n\r\xa0\u3000"
+WHOLE = r"^(-?(?:0|[1-9][0-9]*))(?:\.0+|,00?)$"
 _EXPONENT = r"^-?[0-9]\.[0-9]+[eE][-+][0-9]{2}$"  # as NumPy and spreadsheets write every number
 _SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)")
 
 
 def spelled(text: str) -> str:
     """`1.0` is `1` and `TRUE` is `true`; `01` and `1.10` stay as typed."""
-    text = unicodedata.normalize("NFC", text).strip(_PADDING).strip()
+    text = unicodedata.normalize("NFC", text).strip(PADDING).strip()
     if re.match(_EXPONENT, text):
         text = repr(float(text))
-    if whole := re.match(_WHOLE, text):
+    if whole := re.match(WHOLE, text):
         return "0" if whole[1] == "-0" else whole[1]
     return "1" if text == "+1" else text.lower() if text.lower() in ("true", "false") else text
 
@@ -45,12 +45,12 @@ def spelled_ids(values: pl.Series) -> pl.Series:
     text = as_text(values)
     for tidy in (False, True):
         if tidy:
-            text = text.str.strip_chars(_PADDING).replace("", None)
+            text = text.str.strip_chars(PADDING).replace("", None)
             if not text.str.len_bytes().equals(text.str.len_chars()):
                 text = text.str.normalize("NFC")
             if (exponent := text.str.contains(_EXPONENT)).any():
                 text = text.cast(pl.Float64, strict=False).cast(pl.String).zip_with(exponent, text)
-            text = text.str.replace(_WHOLE, "${1}")
+            text = text.str.replace(WHOLE, "${1}")
         numbers = text.cast(pl.Int64, strict=False)
         if numbers.null_count() == text.null_count() and numbers.cast(pl.String).equals(text):
             return numbers
@@ -106,11 +106,7 @@ class Labels:
 
     def read(self, values: pl.Series, role: str, table: Table, place: Place) -> pl.Series:
         """A column of classes, as an Enum that is null where the class is missing."""
-        if values.dtype.is_nested() or values.dtype == pl.Object:
-            raise InputError(
-                f"{table.name}: the {role} column {quoted(values.name)} holds lists, not one class per row.\n"
-                "For sets of labels, set `task: multilabel`; otherwise name another column under `columns`."
-            )
+        refuse_lists(values, role, table)
         values = values if values.dtype.is_integer() else as_text(values)
         distinct = values.drop_nulls().unique()
         if role == "truth" and len(distinct) > 3 * limits.CLASSES:
@@ -121,13 +117,17 @@ class Labels:
         ]:
             row = first_true(values.is_in(broken))
             raise InputError(
-                f"{place(row)}: the {role} {quoted(values[row])} is a spreadsheet error.\nCorrect or empty the cell."
+                f"{place(row)}: the {role} {quoted(values[row])} is a spreadsheet error.\n"
+                "Correct or empty the cell."
             )
         gaps = {name for name in typed if name.casefold() in MISSING and name not in self.listed}
         others = set(typed) - gaps
         if not others or not all(is_number(name) or name in _TWIN for name in others):
             if words := sorted(gaps - {""}):
-                text = f"{listed(map(quoted, words))} in the {role} was read as a class. If it means missing, empty those cells."
+                text = (
+                    f"{listed(map(quoted, words))} in the {role} was read as a class. If it means missing, "
+                    "empty those cells."
+                )
                 table.warn("missing-word-as-class", text)
             gaps = {""}
         mixed = bool(others & {"0", "1"})
@@ -211,6 +211,14 @@ def differ(a: pl.Series, b: pl.Series, labels: Labels) -> pl.Series:
         for side in (a, b)
     )
     return left.ne_missing(right)
+
+
+def refuse_lists(values: pl.Series, role: str, table: Table) -> None:
+    if values.dtype.is_nested() or values.dtype == pl.Object:
+        raise InputError(
+            f"{table.name}: the {role} column {quoted(values.name)} holds lists, not one class per row.\n"
+            "For sets of labels, set `task: multilabel`; otherwise name another column under `columns`."
+        )
 
 
 def too_many_classes(where: str) -> InputError:

@@ -37,19 +37,15 @@ def named(table: Table, name: str, role: str) -> str:
 
 def only(table: Table, role: str, found: Sequence[str], key: str | None = None) -> str | None:
     """The one candidate, if any. Copies of one column are one candidate; rivals are a question."""
-    if len(found) > 1:
-        frame = table.load(found).frame
-        if not all(frame[column].equals(frame[found[0]]) for column in found):
-            key = key or role
-            several = (
-                " To compare them, list the file once for each." if key in ("prediction", "score") else ""
-            )
-            raise Question(
-                f"{table.name}: the {role} could be {listed(map(quoted, found), last='or')}.\n"
-                f"Name it: `columns: {{{key}: {as_yaml(found[0])}}}`.{several}",
-                key,
-                found,
-            )
+    if len(found) > 1 and not table.alike(found):
+        key = key or role
+        several = " To compare them, list the file once for each." if key in ("prediction", "score") else ""
+        raise Question(
+            f"{table.name}: the {role} could be {listed(map(quoted, found), last='or')}.\n"
+            f"Name it: `columns: {{{key}: {as_yaml(found[0])}}}`.{several}",
+            key,
+            found,
+        )
     return next(iter(found), None)
 
 

@@ -11,14 +11,14 @@ import polars as pl
 from reportgen.arrays import Array
 from reportgen.config import Job, RunSpec
 from reportgen.errors import InputError
-from reportgen.read import join
+from reportgen.read import faults, join
 from reportgen.read.classes import as_text, names_in
 from reportgen.read.roles import Sheet
 from reportgen.read.slices import Slicing, cut
 from reportgen.read.table import Rows, first_true
 from reportgen.read.truth import Truth, TruthReader, gather, open_run, read_context, reordered
 from reportgen.result import Finding, Input
-from reportgen.wording import counted, quoted
+from reportgen.wording import quoted
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Dataset:
                     f"{name}: the truth column {quoted(source.keys.sheet.truth)} is empty.\n"
                     "Fill it in, or name the right one with `columns: {truth: …}`."
                 )
-            dataset.findings.append(left_unlabelled(name, unlabelled))
+            dataset.findings.append(faults.left_unlabelled(name, unlabelled))
             dataset = dataset.narrowed(np.flatnonzero(dataset.truth.is_not_null().to_numpy()))
         return dataset
 
@@ -165,7 +165,7 @@ class Dataset:
         present = None
         if found is not None and (absent := found == join.ABSENT).any():
             if self.job.config.rows == "same":
-                raise join.lacks_rows(
+                raise faults.lacks_rows(
                     sheet.table.name, int(absent.sum()), self.name, self.row_name(int(absent.argmax()))
                 )
             present = np.flatnonzero(~absent)
@@ -206,7 +206,8 @@ class Dataset:
         if found is not None and both is not None:
             self._check_extra_rows(sheet, rows, found[both])
             rows = Rows(
-                rows.frame.select(rows.frame[c] for c in dict.fromkeys([sheet.truth, *shared.values()]) if c), rows.place
+                rows.frame.select(rows.frame[c] for c in dict.fromkeys([sheet.truth, *shared.values()]) if c),
+                rows.place,
             )
             if not rows.frame.width or not len(both):
                 return
@@ -247,7 +248,7 @@ class Dataset:
                     if ids is None
                     else f"the id {quoted(ids[row if both is None else int(both[row])])}"
                 )
-                raise disagreement(
+                raise faults.disagreement(
                     rows.place(row), role, subject, theirs[row], self.name, ours[row], int(odd.sum())
                 )
 
@@ -262,8 +263,8 @@ class Dataset:
             ).is_not_null() & pl.Series(unmatched)
             if labelled.any():
                 example = rows.frame[sheet.id][first_true(labelled)]
-                raise join.lacks_rows(self.name, int(labelled.sum()), sheet.table.name, example)
-        sheet.table.findings.append(left_unlabelled(sheet.table.name, extra))
+                raise faults.lacks_rows(self.name, int(labelled.sum()), sheet.table.name, example)
+        sheet.table.findings.append(faults.left_unlabelled(sheet.table.name, extra))
 
     def _without_gaps(
         self, sheet: Sheet, rows: Rows, frame: pl.DataFrame, present: Array | None, count: int
@@ -274,7 +275,7 @@ class Dataset:
                 row = first_true(gaps)
                 column = next(column.name for column in gappy if column[row] is None)
                 column = column if column in rows.frame.columns else rows.frame.columns[-1]
-                raise no_answer(rows.place(row), column, rows.frame[column][row], int(gaps.sum()))
+                raise faults.no_answer(rows.place(row), column, rows.frame[column][row], int(gaps.sum()))
             kept = np.flatnonzero(~gaps.to_numpy())
             frame, present = frame[kept], kept if present is None else present[kept]
         if not frame.height:
@@ -299,31 +300,3 @@ class Dataset:
 
     def _origin(self, row: int) -> int:
         return row if self.order is None else int(self.order[row])
-
-
-def left_unlabelled(name: str, count: int) -> Finding:
-    message = f"{name}: {counted(count, 'row')} without a truth {'was' if count == 1 else 'were'} left out."
-    return Finding(level="warning", code="unlabelled-rows", message=message)
-
-
-def no_answer(place: str, column: str, value: object, count: int) -> InputError:
-    what = (
-        "is empty"
-        if value is None or not str(value).strip()
-        else f"holds {quoted(value)}, which means missing"
-    )
-    return InputError(
-        f"{place}: the column {quoted(column)} {what} ({counted(count, 'row')} in all).\n"
-        "Fill it in, or set `rows: common` to compare the runs on the rows that all of them have."
-    )
-
-
-def disagreement(
-    place: str, role: str, subject: str, value: object, other: str, theirs: object, count: int
-) -> InputError:
-    said, expected = ("missing" if v is None else quoted(v) for v in (value, theirs))
-    return InputError(
-        f"{place}: the {role} of {subject} is {said}, but in {other} it is {expected} "
-        f"(they differ on {counted(count, 'row')}).\nGive the runs one test set. If this column holds predictions, "
-        "name it with `columns: {prediction: …}`; if the rows are in another order, add an id column."
-    )

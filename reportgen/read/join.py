@@ -7,7 +7,7 @@ import polars as pl
 
 from reportgen.arrays import Array
 from reportgen.errors import InputError
-from reportgen.read import columns, names
+from reportgen.read import columns, faults, names
 from reportgen.read.classes import spelled_ids
 from reportgen.read.roles import Sheet
 from reportgen.read.table import Rows, first_true
@@ -32,30 +32,13 @@ class Keys:
 def checked_ids(rows: Rows, column: str) -> pl.Series:
     ids = spelled_ids(rows.frame[column]).alias("id")
     if ids.null_count():
-        raise InputError(
-            f"{rows.place(first_true(ids.is_null()))}: the id in {quoted(column)} is empty.\n"
-            "Fill it in, or match rows by position with `columns: {id: null}`."
-        )
+        raise faults.empty_id(rows.place(first_true(ids.is_null())), column)
     rising = ids.dtype == pl.Int64 and bool((ids[1:] > ids[:-1]).all())
     if not rising and ids.n_unique() < len(ids):
         row = first_true(~ids.is_first_distinct())
         earlier = rows.place(first_true(ids == ids[row])).rpartition(", ")[2]
-        raise repeated_id(rows.place(row), ids[row], column, f", as on {earlier}")
+        raise faults.repeated_id(rows.place(row), ids[row], column, f", as on {earlier}")
     return ids
-
-
-def repeated_id(place: str, value: object, column: str, earlier: str = "") -> InputError:
-    return InputError(
-        f"{place}: the id {quoted(value)} stands twice{earlier}.\nRemove the repeat. If {quoted(column)} is not "
-        "the id, name the right column with `columns: {id: …}`, or match by position with `columns: {id: null}`."
-    )
-
-
-def lacks_rows(name: str, count: int, other: str, example: object) -> InputError:
-    return InputError(
-        f"{name}: lacks {counted(count, 'row')} that {other} has, such as the id {quoted(example)}.\n"
-        "Add them, or set `rows: common` to compare the runs on the rows that all of them have."
-    )
 
 
 def filled_rows(sheet: Sheet, rows: Rows) -> Array | None:

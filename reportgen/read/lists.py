@@ -115,7 +115,7 @@ def _by_label(values: pl.Series, table: Table, place: Place) -> pl.DataFrame:
             f"{place(counts['row'][first_true(odd)] if len(labels) else 0)}: this row does not score each of the "
             f"{len(labels):,} classes once.\nSave the scores of all classes (top_k=None), or only the top label."
         )
-    rows = pl.DataFrame({"row": pl.int_range(len(values), dtype=long["row"].dtype, eager=True)})
+    rows = values.to_frame("entry").with_row_index("row").select("row")
     parts = long.partition_by("label", as_dict=True)
     return pl.DataFrame(
         [

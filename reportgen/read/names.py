@@ -8,10 +8,11 @@ from functools import lru_cache
 # earlier ones find nothing; two finds in one tier are a question for the user.
 _ID = "id ids rowid uid uuid guid sampleid exampleid recordid instanceid caseid itemid identifier"
 _INDEX = "index idx unnamed0 indexlevel0 level0 row rownumber rownames x column1"
-ONLY_TRUTH = set(
+_SURE_TRUTH = (
     "ytrue truth true actual actuals groundtruth gold goldlabel gt ytest yval yactual obs observed truelabel "
-    "truelabels trueclass truevalue actuallabel actualclass actualvalue groundtruthlabel trueanswer".split()
+    "truelabels trueclass truevalue actuallabel actualclass actualvalue groundtruthlabel trueanswer"
 )
+ONLY_TRUTH = set(_SURE_TRUTH.split())
 _TRUTH = ONLY_TRUTH | {"target", "targets", "label", "labels", "labelids", "targetlabel"}
 _MAYBE_TRUTH = "y class outcome reference references expected response answer classlabel"
 _PREDICTION = (

@@ -30,7 +30,9 @@ def cut(values: pl.Series, spec: SliceSpec, table: Table, place: Place) -> Slici
     if spec.bins or wants_bins(values, values.n_unique() if not values.dtype.is_nested() else 0, spec):
         numbers = as_numbers(values, f"value of {spec.column}", table, place).to_numpy()
         known = ~np.isnan(numbers)
-        edges = spec.bins or round_edges(np.quantile(numbers[known], QUARTILES).tolist())
+        edges = spec.bins or round_edges(
+            np.quantile(numbers[known], QUARTILES, method="inverted_cdf").tolist()
+        )
         codes = np.searchsorted(np.array(edges, numbers.dtype), numbers, side="right")
         names = [*bin_names(edges), EMPTY]
         codes[~known] = len(names) - 1

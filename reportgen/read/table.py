@@ -48,12 +48,20 @@ class Table:
 
     def load(self, columns: Sequence[str | None], numeric: Collection[str] = ()) -> Rows:
         wanted = [column for column in dict.fromkeys(columns) if column is not None]
-        if twice := self.repeated.intersection(wanted):
-            raise InputError(f'{self.name}: two columns are called "{min(twice)}".\nRename or remove one.')
+        self.refuse_repeated(wanted)
         rows = self.fetch(wanted, set(numeric))
         if not rows.frame.height:
             raise no_rows(self.name)
         return rows
+
+    def refuse_repeated(self, columns: Sequence[str]) -> None:
+        if twice := self.repeated.intersection(columns):
+            raise InputError(f'{self.name}: two columns are called "{min(twice)}".\nRename or remove one.')
+
+    def alike(self, columns: Sequence[str]) -> bool:
+        """Whether the columns are copies of one another."""
+        frame = self.load(columns).frame
+        return all(frame[column].equals(frame[columns[0]]) for column in columns)
 
     def note(self, text: str) -> None:
         """Record something detected, converted or left out."""

@@ -9,7 +9,7 @@ import polars as pl
 from reportgen.arrays import Array
 from reportgen.config import Job, RunSpec
 from reportgen.errors import InputError
-from reportgen.read import columns, join, roles
+from reportgen.read import columns, faults, join, roles
 from reportgen.read.classes import as_text, spelled_ids
 from reportgen.read.numbers import as_numbers
 from reportgen.read.open import open_table
@@ -162,7 +162,7 @@ def _add_context(job: Job, truth: Truth, wanted: dict[str, str]) -> None:
             and (lost := truth.values.is_not_null() & pl.Series(found < 0)).any()
         ):
             example = truth.keys.ids[first_true(lost)] if truth.keys.ids is not None else first_true(lost) + 1
-            raise join.lacks_rows(sheet.table.name, int(lost.sum()), truth.keys.sheet.table.name, example)
+            raise faults.lacks_rows(sheet.table.name, int(lost.sum()), truth.keys.sheet.table.name, example)
         rows = rows if found is None else reordered(rows, found)
         for role, column in here.items():
             truth.context[role] = (

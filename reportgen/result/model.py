@@ -154,7 +154,7 @@ class Appearance(Record):
     leaderboard: list[str]
     accent: str | None = Field(default=None, pattern=r"^#[0-9a-fA-F]{6}$")
     logo: str | None = Field(default=None, pattern=r"^data:image/[a-z+]+;base64,[A-Za-z0-9+/=]*$")
-    templates: dict[str, str] = {}
+    templates: dict[str, str] = Field(default_factory=dict)
 
 
 class Result(Record):

@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import get_args
 
 from reportgen.config import Config, Problems
+from reportgen.config.document import Key
+from reportgen.config.model import Keys
 from reportgen.tasks.base import Study, Task
 from reportgen.wording import did_you_mean, quoted
 
@@ -26,16 +28,16 @@ def task_named(name: str) -> Task:
 def check(config: Config, problems: Problems) -> None:
     """What is wrong with a config for its task: keys it has no use for, and unknown metrics and sections."""
     task = task_named(config.task)
-    holders = [((), config), (("columns",), config.columns)]
+    holders: list[tuple[Key, Keys]] = [((), config), (("columns",), config.columns)]
     for index, run in enumerate(config.runs):
-        holders += [(("runs", index), run), (("runs", index, "columns"), run.columns)]  # type: ignore[list-item]
+        holders += [(("runs", index), run), (("runs", index, "columns"), run.columns)]
     for place, holder in holders:
         for key in sorted(holder.model_fields_set & _OPTIONAL - task.keys):
             problems.add(
                 (*place, key), f"`{key}` does nothing for the task {config.task}. Remove it, or set `task`."
             )
     metrics = {metric.name: metric for metric in task.metrics(config)}
-    wanted: list[tuple[tuple[str | int, ...], str | None]] = [(("primary_metric",), config.primary_metric)]
+    wanted: list[tuple[Key, str | None]] = [(("primary_metric",), config.primary_metric)]
     wanted += [(("gates", index, "metric"), gate.metric) for index, gate in enumerate(config.gates)]
     wanted += [(("page", "metrics", index), name) for index, name in enumerate(config.page.metrics or [])]
     for place, name in wanted:

@@ -115,7 +115,7 @@ def _records(document: Any, hints: Hints, name: str) -> list[Any]:
         inner = list(islice(next(iter(document.values())), 200))
         if not by_column and (any(map(hints.knows, inner)) or len(document) > len(inner)):
             return [{"index": label} | row for label, row in document.items()]
-        labels = dict.fromkeys(label for column in document.values() for label in column)
+        labels = list(dict.fromkeys(label for column in document.values() for label in column))
         return [
             {"index": label} | {key: column.get(label) for key, column in document.items()}
             for label in labels

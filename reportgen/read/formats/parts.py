@@ -32,7 +32,8 @@ def read(source: Source, open_part: Callable[[Path, str], Table]) -> Table:
     for part, own in parts:
         if odd := {*part.columns, *own} ^ {*first.columns, *keys}:
             raise InputError(
-                f"{part.name}: its columns differ from those of {first.name} in {listed(map(quoted, sorted(odd)))}.\n"
+                f"{part.name}: its columns differ from those of {first.name} in "
+                f"{listed(map(quoted, sorted(odd)))}.\n"
                 "Keep only parts of one table here. For a run per file, use `each` instead of `predictions`."
             )
 

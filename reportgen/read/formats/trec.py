@@ -9,7 +9,11 @@ from reportgen.read.table import Table, first_true, in_memory
 
 _NUMBER = rb"[-+]?[\d.]+([eE][-+]?\d+)?"
 _KINDS = {
-    "TREC run": (rb"\S+\s+(Q0|q0|0|\d+)\s+\S+\s+\d+\s+" + _NUMBER + rb"\s+\S+", {"query": 0, "id": 2, "score": 4}, 6),
+    "TREC run": (
+        rb"\S+\s+(Q0|q0|0|\d+)\s+\S+\s+\d+\s+" + _NUMBER + rb"\s+\S+",
+        {"query": 0, "id": 2, "score": 4},
+        6,
+    ),
     "TREC qrels": (rb"\S+\s+(Q0|q0|0|[\d.]+)\s+\S+\s+" + _NUMBER, {"query": 0, "id": 2, "truth": 3}, 4),
 }
 
@@ -39,8 +43,16 @@ def _regular(data: bytes, separator: str, width: int) -> pl.DataFrame | None:
 
 
 def _irregular(name: str, data: bytes, kind: str, width: int) -> pl.DataFrame:
-    lines = pl.Series("text", [data.decode()]).str.split("\n").explode(empty_as_null=True).to_frame().with_row_index("line", 1)
-    rows = lines.filter(pl.col("text").str.contains(r"^\s*[^#\s]")).select("line", cells=pl.col("text").str.extract_all(r"\S+"))
+    lines = (
+        pl.Series("text", [data.decode()])
+        .str.split("\n")
+        .explode(empty_as_null=True)
+        .to_frame()
+        .with_row_index("line", 1)
+    )
+    rows = lines.filter(pl.col("text").str.contains(r"^\s*[^#\s]")).select(
+        "line", cells=pl.col("text").str.extract_all(r"\S+")
+    )
     if (odd := rows["cells"].list.len() != width).any():
         line, cells = rows.row(first_true(odd))
         raise InputError(

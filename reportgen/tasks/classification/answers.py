@@ -60,7 +60,7 @@ class Profile:
 
     @property
     def probabilities(self) -> bool:
-        return -PROBABILITY_SLACK <= self.lowest and self.highest <= 1 + PROBABILITY_SLACK
+        return self.lowest >= -PROBABILITY_SLACK and self.highest <= 1 + PROBABILITY_SLACK
 
     @property
     def follows(self) -> int | None:
@@ -150,10 +150,16 @@ def meaning_of_score(
         )
     table.note(f"A high {quoted(column)} points to {quoted(classes.names[code])}: {why}.")
     if stated is not None and in_name is not None and stated != in_name:
-        text = f"`score_class` is {quoted(classes.names[stated])}, but the column is called {quoted(column)}. Check it."
+        text = (
+            f"`score_class` is {quoted(classes.names[stated])}, but the column is called {quoted(column)}. "
+            "Check it."
+        )
         table.warn("score-class-conflict", text)
     elif binary and follows is not None and follows != code:
-        text = f"a high {quoted(column)} was taken to mean {quoted(classes.names[code])}, yet the run predicts the other class there. Check `score_class`."
+        text = (
+            f"a high {quoted(column)} was taken to mean {quoted(classes.names[code])}, yet the run "
+            "predicts the other class there. Check `score_class`."
+        )
         table.warn("score-class-conflict", text)
     return Meaning((code,), profile.probabilities, False, run.threshold)
 
@@ -187,7 +193,8 @@ def code_predictions(
         )
         raise InputError(
             f"{table.name}: it predicts {listed(map(quoted, sorted(strays)))}, but the truth's classes are "
-            f"{listed(map(quoted, classes.names))}.\nSay which is which with `labels`, in the form `labels: {{{pairs}}}`."
+            f"{listed(map(quoted, classes.names))}.\n"
+            f"Say which is which with `labels`, in the form `labels: {{{pairs}}}`."
         )
     if strays:
         rows = counted(sum(said[name] for name in strays), "row")

@@ -78,7 +78,9 @@ def assemble(
 ) -> Study:
     names = outlook.classes.names
     actual = np.array([info.share for info in outlook.infos]) * sizes["total"].sum()
-    tallies, analyses = gathered(job, outlook, test_set, runs, list(trivial_models(sizes, actual, names)), findings)
+    tallies, analyses = gathered(
+        job, outlook, test_set, runs, list(trivial_models(sizes, actual, names)), findings
+    )
     tallies.exact.update(exact)
     if agreed is not None:
         analyses += disagreement.analyse(agreed, tallies, job.baseline)
@@ -98,7 +100,12 @@ def assemble(
 
 
 def gathered(
-    job: Job, outlook: Outlook, test_set: TestSet, runs: Sequence[Tallied], trivial: list[RunTally], findings: list[Finding]
+    job: Job,
+    outlook: Outlook,
+    test_set: TestSet,
+    runs: Sequence[Tallied],
+    trivial: list[RunTally],
+    findings: list[Finding],
 ) -> tuple[Tallies, list[AnyAnalysis]]:
     """The runs' tallies side by side, and their analyses with those that need every run."""
     tallies = Tallies(

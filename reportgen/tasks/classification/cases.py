@@ -50,5 +50,6 @@ def _for_class(facts: Facts, run: str, other: str | None, positive: str | None) 
         return f"{start}, and wrongly flags {ours[1]:,.0f} other cases."
     alarms = more_or_fewer(ours[1], theirs[1]).removesuffix(" than").removesuffix(" as")
     return (
-        f"{start}, {more_or_fewer(ours[0], theirs[0])} “{other}”, and wrongly flags {ours[1]:,.0f} others, {alarms}."
+        f"{start}, {more_or_fewer(ours[0], theirs[0])} “{other}”, and wrongly flags {ours[1]:,.0f} others, "
+        f"{alarms}."
     )

@@ -114,7 +114,8 @@ def class_columns(table: Table, free: list[str], classes: Classes) -> dict[str, 
         sets = listed((quoted(f"{before}…{after}") for before, after in likely), last="or")
         example = ", ".join(f"{name}: {column}" for name, column in list(whole[likely[0]].items())[:2])
         raise Question(
-            f"{table.name}: the scores could be the columns {sets}.\nName them: `columns: {{scores: {{{example}}}}}`."
+            f"{table.name}: the scores could be the columns {sets}.\n"
+            f"Name them: `columns: {{scores: {{{example}}}}}`."
         )
     return _with_absent_classes(table, free, likely[0], whole[likely[0]]) if likely else {}
 

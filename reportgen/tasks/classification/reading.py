@@ -11,14 +11,15 @@ from reportgen.errors import Question
 from reportgen.read import lists
 from reportgen.read.classes import Classes, Labels, differ, names_in
 from reportgen.read.dataset import Dataset
-from reportgen.read.numbers import as_numbers, glance, has_fractions, is_number
+from reportgen.read.numbers import as_numbers, has_fractions
 from reportgen.read.table import Place, Rows, Table
 from reportgen.result import Finding, Input
 from reportgen.tasks.classification import answers as meanings
 from reportgen.tasks.classification.answers import Answers, Meaning, Profile, answers_from, top_class
 from reportgen.tasks.classification.layout import Layout, class_in, find_layout
 from reportgen.tasks.classification.outlook import class_code
-from reportgen.wording import as_yaml, counted, listed, quoted
+from reportgen.tasks.classification.score_order import check_sums, class_order, score_codes
+from reportgen.wording import as_yaml, counted, quoted
 
 _ENTRY = "\0"  # marks the columns spread from a list, which no file's column can be mistaken for
 
@@ -117,14 +118,14 @@ def read_run(dataset: Dataset, run: RunSpec, classes: Classes, truth: Array) -> 
     elif columns:
         keys = list(layout.scores) or [column.name.removeprefix(_ENTRY) for column in numbers]
         if not layout.scores and not named_entries:
-            keys = _class_order(dataset.job, run, table, classes, columns, said)
+            keys = class_order(dataset.job, run, table, classes, columns, said)
         scored = score_codes(dataset.job, run, keys, classes, strays, table)
         profile = Profile(min(float(c.min()) for c in columns), max(float(c.max()) for c in columns))
         if layout.either and said is not None:
             follows = bool((said == top_class(dict(zip(scored, columns, strict=True)))).all())
             said = said if _settle_label(layout, said, truth, follows, table, dataset) else None
         meaning = meanings.meaning_of_scores(run, table, scored, classes, stated, profile)
-        _check_sums(columns, meaning, table)
+        check_sums(columns, meaning, table)
     check_threshold_has_score(dataset.job, run, meaning, table)
     answers = answers_from(meaning, len(classes), said, columns)
     note_rule(table, meaning, said is not None, answers.predicted is not None)
@@ -135,35 +136,6 @@ def read_run(dataset: Dataset, run: RunSpec, classes: Classes, truth: Array) -> 
 def stated_class(job: Job, run: RunSpec, classes: Classes) -> int | None:
     key = (*run.key, "score_class") if run.score_class != job.config.score_class else ("score_class",)
     return None if run.score_class is None else class_code(job, key, run.score_class, classes)
-
-
-def score_codes(
-    job: Job, run: RunSpec, keys: list[str], classes: Classes, strays: list[str], table: Table
-) -> list[int]:
-    """The class of each score column. Those that the truth lacks are added to `strays`."""
-    configured = bool(run.columns.get("scores") or run.class_order)
-    codes = []
-    for key in keys:
-        code = classes.code(key) if configured else classes.code_in_file(key)
-        code = classes.code_in_file(key.removeprefix("LABEL_")) if code is None else code
-        if code is None:
-            strays += [] if key in strays else [key]
-            code = len(classes) + strays.index(key)
-        codes.append(code)
-    if absent := [key for key, code in zip(keys, codes, strict=True) if code >= len(classes)]:
-        if len(absent) == len(keys) or (configured and len(keys) - len(absent) < len(classes)):
-            class_code(
-                job,
-                (*run.key, "columns", "scores") if "scores" in run.own_columns else ("columns", "scores"),
-                absent[0],
-                classes,
-            )
-        table.warn(
-            "scores-of-absent-classes",
-            f"it scores {listed(map(quoted, absent))}, which the truth never holds.",
-            "note",
-        )
-    return codes
 
 
 def check_threshold_has_score(job: Job, run: RunSpec, meaning: Meaning, table: Table) -> None:
@@ -178,7 +150,10 @@ def note_rule(table: Table, meaning: Meaning, has_column: bool, predicts: bool) 
     if meaning.threshold is not None:
         table.note(f"Predictions come from the threshold {meaning.threshold:g}.")
     elif not predicts:
-        text = "its scores give no predictions, so metrics that need them are undefined. Set a `threshold` to get them."
+        text = (
+            "its scores give no predictions, so metrics that need them are undefined. Set a `threshold` "
+            "to get them."
+        )
         table.warn("no-predictions", text, "note")
     elif not has_column:
         table.note(
@@ -234,59 +209,9 @@ def _settle_label(
         raise Question(
             f"{table.name}: {quoted(column)} differs from the truth in {dataset.name} on "
             f"{counted(int((said != truth).sum()), 'row')}, and does not follow the scores either.\n"
-            f"If it is the prediction, set `columns: {{prediction: {as_yaml(column)}}}`; if it is an old copy of the "
+            f"If it is the prediction, set `columns: {{prediction: {as_yaml(column)}}}`; if it is an old "
+            "copy of the "
             "truth, set `columns: {prediction: null}`."
         )
     layout.prediction = column
     return True
-
-
-def _class_order(
-    job: Job, run: RunSpec, table: Table, classes: Classes, columns: list[Array], said: Array | None
-) -> list[str]:
-    """The class that each place in a list of scores stands for."""
-    width = len(columns)
-    if run.class_order:
-        if len(run.class_order) != width:
-            message = f"this lists {len(run.class_order):,} classes, but {table.name} has {width:,} scores a row.\nList them all."
-            raise job.fault(
-                (*run.key, "class_order") if run.class_order != job.config.class_order else ("class_order",),
-                message,
-            )
-        return run.class_order
-    numbered = [str(at) for at in range(width)]
-    if {classes.code_in_file(key) for key in numbered} >= set(range(len(classes))):
-        table.note("Score k of each row belongs to class k.")
-        return numbered
-    order = None
-    olds = [next(iter(classes.labels.originals(name)), name) for name in classes.names]
-    if said is not None:
-        pairs = np.unique(top_class(dict(enumerate(columns))).astype(np.int64) * 2**16 + said)
-        codes = (pairs % 2**16).tolist()
-        if (pairs // 2**16).tolist() == list(range(width)) and sorted(codes) == list(range(len(classes))):
-            order, why = [olds[code] for code in codes], "the predictions show"
-    if order is None and width == len(classes) and classes.conventional is not None:
-        order, why = [olds[1 - classes.conventional], olds[classes.conventional]], "is the convention"
-    if order is None and width == len(classes) and all(map(is_number, olds)):
-        ranks = glance(pl.Series(olds))
-        order, why = (
-            [olds[at] for at in ranks.arg_sort()] if ranks is not None else None,
-            "their numbers suggest",
-        )
-    if order is None:
-        raise Question(
-            f"{table.name}: nothing says which class each of a row's {width:,} scores belongs to.\n"
-            f"List them in order; scikit-learn sorts them: `class_order: [{', '.join(map(as_yaml, classes.names[:8]))}]`.",
-            "class_order",
-            classes.names if width == len(classes) else (),
-        )
-    table.note(f"The scores belong to {listed(map(quoted, order))} in that order, as {why}.")
-    return order
-
-
-def _check_sums(columns: list[Array], meaning: Meaning, table: Table) -> None:
-    if meaning.probabilities and len(columns) > 1:
-        sums = np.sum([column[:1000] for column in columns], axis=0, dtype=np.float64)
-        if np.abs(sums - 1).max() > 0.05:
-            text = "a row's scores do not add up to 1. They are used as given, so read log loss and the Brier score with care."
-            table.warn("scores-do-not-sum", text)

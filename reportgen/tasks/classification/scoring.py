@@ -38,12 +38,9 @@ class Scoring:
 
     @classmethod
     def empty(cls, classes: int, buckets: int, slices: int, slice_buckets: int) -> "Scoring":
-        return cls(
-            *(
-                {name: np.full((*shape, classes), np.nan) for name in SUMS}
-                for shape in ((1, buckets), (slices, slice_buckets))
-            )
-        )
+        shapes = ((1, buckets, classes), (slices, slice_buckets, classes))
+        whole, sliced = ({name: np.full(shape, np.nan) for name in SUMS} for shape in shapes)
+        return cls(whole, sliced)
 
     def add(self, code: int, part: int | None, swept: Swept, probabilities: bool) -> None:
         """`part` is the slice, or None for the whole."""

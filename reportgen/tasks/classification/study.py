@@ -63,7 +63,9 @@ def study(job: Job, progress: Progress) -> Study:
             exact["roc_auc", classes.names[code]] = test
     views = [packed(np.ones(len(truth), bool)), *(packed(truth == code) for code in outlook.featured)]
     agreed = agreement(right, views, job.baseline) if paired else None
-    return assemble(job, outlook, test_set, list(runs), population.sizes, agreed, exact, dataset.all_findings())
+    return assemble(
+        job, outlook, test_set, list(runs), population.sizes, agreed, exact, dataset.all_findings()
+    )
 
 
 def _tally(

@@ -66,10 +66,10 @@ def pieces(
         if end < len(score) and score[end] == score[end - 1]:
             end = len(score) - _count_below(rising, score[end])
         rows = slice(start, end)
-        piece = _piece(score[rows], cell[rows], take(weight, rows), plan, above, placements)
-        negatives, positives = piece.weight.sum(axis=0)
+        found = piece(score[rows], cell[rows], take(weight, rows), plan, above, placements)
+        negatives, positives = found.weight.sum(axis=0)
         above, start = (above[0] + positives, above[1] + negatives), end
-        yield piece
+        yield found
 
 
 def joined(parts: Sequence[Piece], plan: Plan) -> Swept:
@@ -100,13 +100,13 @@ def _count_below(rising: Array, value: float) -> int:
     return low
 
 
-def _piece(
+def piece(
     score: Array,
     cell: Array,
     weight: Array | None,
     plan: Plan,
     above: tuple[float, float],
-    placements: list[Array] | None,
+    placements: list[Array] | None = None,
 ) -> Piece:
     cell = cell.astype(np.intp)
     hit = (cell & 1).astype(np.float64)

@@ -128,4 +128,4 @@ def _losses(truth: Array, answers: Answers, units: Units, shape: Shape) -> Sums:
 
 def _bin(probability: Array) -> Array:
     """Ten bins of equal width, each including its upper edge."""
-    return np.maximum(np.ceil(probability * BINS).astype(np.intp) - 1, 0)
+    return np.asarray(np.maximum(np.ceil(probability * BINS).astype(np.intp) - 1, 0))

@@ -9,7 +9,17 @@ from reportgen.tasks.multilabel.study import study
 
 TASK = Task(
     keys=frozenset(
-        {"class_order", "labels", "positive", "betas", "costs", "targets", "examples", "threshold", "thresholds"}
+        {
+            "class_order",
+            "labels",
+            "positive",
+            "betas",
+            "costs",
+            "targets",
+            "examples",
+            "threshold",
+            "thresholds",
+        }
         | {"prediction", "score", "scores", "weight", "group"}
     ),
     sections=SECTIONS,

@@ -22,8 +22,22 @@ def _counting_strays(metric: Metric) -> Metric:
 
 
 WHOLE_RUN = [
-    Metric("subset_accuracy", "Subset accuracy", "The share of cases whose whole set of labels is right.", mean_of("exact"), needs="tp", share=Share()),
-    Metric("hamming_loss", "Hamming loss", "Of all the yes-or-no decisions, one per case and label, the share that is wrong.", hamming_loss, better="lower", needs="tp"),
+    Metric(
+        "subset_accuracy",
+        "Subset accuracy",
+        "The share of cases whose whole set of labels is right.",
+        mean_of("exact"),
+        needs="tp",
+        share=Share(),
+    ),
+    Metric(
+        "hamming_loss",
+        "Hamming loss",
+        "Of all the yes-or-no decisions, one per case and label, the share that is wrong.",
+        hamming_loss,
+        better="lower",
+        needs="tp",
+    ),
 ]
 
 

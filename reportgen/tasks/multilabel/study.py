@@ -34,7 +34,9 @@ def study(job: Job, progress: Progress) -> Study:
     dataset = Dataset.open(job, reader)
     classes = Classes.of(label_counts(dataset.truth), reader.labels, dataset.name, complete=False)
     if not len(classes):
-        raise InputError(f"{dataset.name}: the truth holds no label.\nName the right column with `columns: {{truth: …}}`.")
+        raise InputError(
+            f"{dataset.name}: the truth holds no label.\nName the right column with `columns: {{truth: …}}`."
+        )
     dataset = settled(dataset, lambda rows, run: read_run(rows, run, classes), progress)
     truth = as_matrix(dataset.truth, {name: code for code, name in enumerate(classes.names)}, len(classes))
     population = Population.of(dataset, len(classes))
@@ -72,30 +74,49 @@ def _has(truth: csr_array, code: int) -> Array:
     return np.asarray(truth[:, [code]].toarray()[:, 0] > 0)
 
 
-def _tally(job: Job, run: RunSpec, reading: Reading, truth: csr_array, population: Population, outlook: Outlook) -> Tallied:
+def _tally(
+    job: Job, run: RunSpec, reading: Reading, truth: csr_array, population: Population, outlook: Outlook
+) -> Tallied:
     said, units = reading.said, population.units
-    whole, sliced = population.tally(lambda rows, part: row_sums(truth[rows], None if said is None else said[rows], part))
-    scoring = Scoring.empty(len(outlook.classes) if reading.scores else 0, units.buckets, len(population.slices), population.slice_buckets)
+    whole, sliced = population.tally(
+        lambda rows, part: row_sums(truth[rows], None if said is None else said[rows], part)
+    )
+    scoring = Scoring.empty(
+        len(outlook.classes) if reading.scores else 0,
+        units.buckets,
+        len(population.slices),
+        population.slice_buckets,
+    )
     reliability = {}
     for code, score in reading.scores.items():
         hit, wanted = _has(truth, code), None
         if code in outlook.featured:
             span = (float(score.min()), float(score.max()))
-            wanted = wanted_points(job.config, reading.thresholds.get(code), span, reading.probabilities, len(score))
-            reliability |= {code: reliability_sums(hit, score, units)} if reading.probabilities else {}
+            wanted = wanted_points(
+                job.config, reading.thresholds.get(code), span, reading.probabilities, len(score)
+            )
+            if reading.probabilities:
+                reliability[code] = reliability_sums(hit, score, units)
         sweep_column(scoring, code, score, hit, population, False, wanted, reading.probabilities, False)
     if reading.scores:
         whole, sliced = whole | scoring.whole, sliced and sliced | scoring.sliced
     tally = RunTally(run.name, whole, sliced, _LACKS)
-    tallied = Tallied(tally, reading.input, reading.findings, reading.strays, None, scoring.views, reliability)
+    tallied = Tallied(
+        tally, reading.input, reading.findings, reading.strays, None, scoring.views, reliability
+    )
     tallied.analyse(job, outlook, per_label=True)
     return tallied
 
 
-def _mistakes(dataset: Dataset, reading: Reading, truth: csr_array, said: csr_array, wrong: Array, classes: Classes) -> Iterator[Mistake]:
+def _mistakes(
+    dataset: Dataset, reading: Reading, truth: csr_array, said: csr_array, wrong: Array, classes: Classes
+) -> Iterator[Mistake]:
     """The rows with the most labels wrong."""
     names = [*classes.names, *reading.strays]
     for row in np.argsort(-wrong, kind="stable")[: min(dataset.job.config.examples, np.count_nonzero(wrong))]:
-        real, given = (", ".join(names[code] for code in sorted(matrix[[row]].indices)) or "(none)" for matrix in (truth, said))
+        real, given = (
+            ", ".join(names[code] for code in sorted(matrix[[row]].indices)) or "(none)"
+            for matrix in (truth, said)
+        )
         name = dataset.row_name(int(row if reading.rows is None else reading.rows[row]))
         yield Mistake(id=name, truth=real, predicted=given, confidence=None)

@@ -42,9 +42,16 @@ def read_listing(job: Job, run: RunSpec | None) -> Listing:
     for role in ("query", "id", "truth", "score", "rank"):
         if role in read:
             values = read[role]
-            read[role] = as_text(spelled_ids(values)) if role in ("query", "id") else as_numbers(values, role, table, rows.place).cast(pl.Float64)
+            read[role] = (
+                as_text(spelled_ids(values))
+                if role in ("query", "id")
+                else as_numbers(values, role, table, rows.place).cast(pl.Float64)
+            )
             if role != "truth" and read[role].null_count():
-                raise InputError(f"{rows.place(first_true(read[role].is_null()))}: the {role} is missing.\nFill it in, or remove the row.")
+                raise InputError(
+                    f"{rows.place(first_true(read[role].is_null()))}: the {role} is missing.\n"
+                    "Fill it in, or remove the row."
+                )
     if "rank" in read:
         read["score"] = -read.pop("rank")
     frame = pl.DataFrame(read)
@@ -61,7 +68,10 @@ def _refuse_repeats(listing: Listing) -> None:
     keys = listing.frame.select("query", "id")
     if keys.hash_rows().n_unique() < keys.height and (repeat := ~keys.to_struct().is_first_distinct()).any():
         query, result = keys.row(row := first_true(repeat))
-        raise InputError(f"{listing.place(row)}: the result {quoted(result)} stands twice for the query {quoted(query)}.\nRemove the repeat.")
+        raise InputError(
+            f"{listing.place(row)}: the result {quoted(result)} stands twice for the query "
+            f"{quoted(query)}.\nRemove the repeat."
+        )
 
 
 def _roles(job: Job, run: RunSpec | None, table: Table) -> dict[str, str]:
@@ -73,9 +83,13 @@ def _roles(job: Job, run: RunSpec | None, table: Table) -> dict[str, str]:
         free = [column for column in table.columns if column not in {*found.values(), *given.values()}]
         if role in given:
             optional = role == "truth" and run is not None
-            found[role] = given[role] and (columns.lookup(table, given[role]) if optional else columns.named(table, given[role], role))
+            found[role] = given[role] and (
+                columns.lookup(table, given[role]) if optional else columns.named(table, given[role], role)
+            )
         else:
-            found[role] = columns.only(table, role, names.candidates(free, _USUAL[role]) or _second_best(role, free, run))
+            found[role] = columns.only(
+                table, role, names.candidates(free, _USUAL[role]) or _second_best(role, free, run)
+            )
     if run and not found["score"]:
         found["rank"] = columns.only(table, "rank", names.candidates(table.columns, "rank"), "score")
     elif run and names.candidates([found["score"] or ""], "rank"):

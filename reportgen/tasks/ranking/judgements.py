@@ -38,12 +38,15 @@ class Judgements:
             if "truth" in source.roles
         ]
         if not sum(part.height for part in parts):
-            raise columns.not_found(sources[0].table, "truth", also=", or give a file of judgements: `truth: qrels.txt`")
+            raise columns.not_found(
+                sources[0].table, "truth", also=", or give a file of judgements: `truth: qrels.txt`"
+            )
         frame = pl.concat(parts).unique(["query", "id", "truth"], keep="first", maintain_order=True)
         if (clash := ~frame.select("query", "id").to_struct().is_first_distinct()).any():
             row, query, result, truth, at = frame.row(first_true(clash))
             raise InputError(
-                f"{sources[at].place(row)}: {quoted(result)} is judged {truth:g} for the query {quoted(query)}, but "
+                f"{sources[at].place(row)}: {quoted(result)} is judged {truth:g} for the query "
+                f"{quoted(query)}, but "
                 "otherwise elsewhere.\nKeep one judgement for each query and result."
             )
         queries = frame["query"].unique().sort()
@@ -56,14 +59,19 @@ class Judgements:
 
     def fingerprint(self, kept: Array, weight: Array | None) -> str:
         frame = self.frame.filter(pl.col("code").is_in(pl.Series(kept, dtype=pl.Int64).implode()))
-        text = [self.queries.gather(frame["code"]).str.join("\0")[0].encode(), frame["id"].str.join("\0")[0].encode()]
+        text = [
+            self.queries.gather(frame["code"]).str.join("\0")[0].encode(),
+            frame["id"].str.join("\0")[0].encode(),
+        ]
         numbers = [values.tobytes() for values in (frame["truth"].to_numpy(), weight) if values is not None]
         return hashlib.sha256(b"".join([*text, *numbers])).hexdigest()[:16]
 
     def population(self, job: Job, kept: Array) -> Population:
         """The queries with the given codes, as units."""
         wanted = {role: name for run in job.runs for role, name in roles.context_names(job, run).items()}
-        found = {role: self._per_query(job, role, name, self.queries.gather(kept)) for role, name in wanted.items()}
+        found = {
+            role: self._per_query(job, role, name, self.queries.gather(kept)) for role, name in wanted.items()
+        }
         for role in found.keys() & {"weight", "group"}:
             values, _, place = found[role]
             if (bad := values.is_null() | (values < 0 if role == "weight" else False)).any():
@@ -73,20 +81,40 @@ class Judgements:
             raise job.fault(("columns", "weight"), "every query has the weight 0.\nName another column.")
         group = found["group"][0].rank("dense").cast(pl.Int64).to_numpy() - 1 if "group" in found else None
         units = Units.of(len(kept), weight, group)
-        slicings = [cut(values, spec, source.table, place) for spec in job.config.slices for values, source, place in [found[f"slice: {spec.column}"]]]
-        return Population(units, slicings, slice_bucket_count(units.buckets, len(kept) if group is None else int(group.max()) + 1))
+        slicings = [
+            cut(values, spec, source.table, place)
+            for spec in job.config.slices
+            for values, source, place in [found[f"slice: {spec.column}"]]
+        ]
+        return Population(
+            units,
+            slicings,
+            slice_bucket_count(units.buckets, len(kept) if group is None else int(group.max()) + 1),
+        )
 
-    def _per_query(self, job: Job, role: str, name: str, queries: pl.Series) -> tuple[pl.Series, Listing, Place]:
+    def _per_query(
+        self, job: Job, role: str, name: str, queries: pl.Series
+    ) -> tuple[pl.Series, Listing, Place]:
         files: Sequence[Listing] = [s for s in self.sources if role in s.roles]
-        source = files[0] if files else next((s for run in job.runs if role in (s := read_listing(job, run)).roles), None)
+        source = (
+            files[0]
+            if files
+            else next((s for run in job.runs if role in (s := read_listing(job, run)).roles), None)
+        )
         if source is None:
-            raise job.fault(("slices",) if role.startswith("slice") else ("columns", role), f"no file has a column {quoted(name)}.\nCheck its name.")
+            raise job.fault(
+                ("slices",) if role.startswith("slice") else ("columns", role),
+                f"no file has a column {quoted(name)}.\nCheck its name.",
+            )
         values = read_context(role, source.frame[role], source.table, source.place)
         distinct = pl.DataFrame({"query": source.frame["query"], "value": values}).with_row_index("row")
         distinct = distinct.unique(["query", "value"], keep="first", maintain_order=True)
         if (varies := ~distinct["query"].is_first_distinct()).any():
             row, query, _ = distinct.row(first_true(varies))
-            raise InputError(f"{source.place(row)}: {quoted(name)} varies within the query {quoted(query)}.\nGive each query one value.")
+            raise InputError(
+                f"{source.place(row)}: {quoted(name)} varies within the query {quoted(query)}.\n"
+                "Give each query one value."
+            )
         own = queries.to_frame().join(distinct, on="query", how="left", maintain_order="left")
         return own["value"].alias(name), source, lambda at: source.place(own["row"][at] or 0)
 

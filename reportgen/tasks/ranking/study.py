@@ -32,7 +32,12 @@ def study(job: Job, progress: Progress) -> Study:
 
     def tally(name: str, values: Sums, rows: Array | None) -> RunTally:
         own = {metric.name: values[metric.name][kept if rows is None else kept[rows]] for metric in metrics}
-        return RunTally(name, *population.only(rows).tally(lambda part, units: {key: units.sum(v[part]) for key, v in own.items()}))
+        return RunTally(
+            name,
+            *population.only(rows).tally(
+                lambda part, units: {key: units.sum(v[part]) for key, v in own.items()}
+            ),
+        )
 
     runs, analyses, deciding = [], list[AnyAnalysis](), []
     for run, reading in zip(job.runs, readings, strict=True):
@@ -42,12 +47,21 @@ def study(job: Job, progress: Progress) -> Study:
         analyses.append(_cutoffs(run.name, values, depths, kept, rows, population))
         deciding.append(values[primary][kept])
     if config.rows != "separate":
-        analyses += [_record(run.name, primary, deciding[at] - deciding[job.baseline]) for at, run in enumerate(job.runs) if at != job.baseline]
+        analyses += [
+            _record(run.name, primary, deciding[at] - deciding[job.baseline])
+            for at, run in enumerate(job.runs)
+            if at != job.baseline
+        ]
     baseline = readings[job.baseline]
-    shuffled = tally("baseline, shuffled", in_random_order(baseline.hits, baseline.lengths, ideal, config.cutoffs), None)
+    shuffled = tally(
+        "baseline, shuffled", in_random_order(baseline.hits, baseline.lengths, ideal, config.cutoffs), None
+    )
     truth = judgements.sources[0]
     test_set = population.described(
-        "query", judgements.fingerprint(kept, population.units.weight), config.rows, truth.describe() if job.truth else None
+        "query",
+        judgements.fingerprint(kept, population.units.weight),
+        config.rows,
+        truth.describe() if job.truth else None,
     )
     findings += [*truth.table.findings, *(finding for reading in readings for finding in reading.findings)]
     tallies = Tallies(runs, [shuffled], test_set, [reading.input for reading in readings], findings)
@@ -64,10 +78,17 @@ def _judged_queries(job: Job, readings: Sequence[Reading]) -> tuple[Array, list[
     return np.flatnonzero(answered), [only_common_rows(int(answered.sum()), int((~answered).sum()), "query")]
 
 
-def _cutoffs(run: str, values: Sums, depths: list[int], kept: Array, rows: Array | None, population: Population) -> Cutoffs:
-    queries, weight = (kept, population.units.weight) if rows is None else (kept[rows], take(population.units.weight, rows))
+def _cutoffs(
+    run: str, values: Sums, depths: list[int], kept: Array, rows: Array | None, population: Population
+) -> Cutoffs:
+    queries, weight = (
+        (kept, population.units.weight) if rows is None else (kept[rows], take(population.units.weight, rows))
+    )
     weight = weight if weight is not None and weight.any() else None
-    means = {family: [float(np.average(values[f"{family}@{k}"][queries], weights=weight)) for k in depths] for family in AT_CUTOFF}
+    means = {
+        family: [float(np.average(values[f"{family}@{k}"][queries], weights=weight)) for k in depths]
+        for family in AT_CUTOFF
+    }
     return Cutoffs(run=run, cutoffs=depths, values=means)
 
 

@@ -45,7 +45,9 @@ class Grid:
 
     def analysis(self, run: str, sums: Sums, errors: Sequence[float]) -> Residuals:
         held = sums["weight"] > 0
-        truth, mae, bias = ((sums[name][held] / sums["weight"][held]).tolist() for name in ("truth", "absolute", "error"))
+        truth, mae, bias = (
+            (sums[name][held] / sums["weight"][held]).tolist() for name in ("truth", "absolute", "error")
+        )
         return Residuals(
             run=run,
             edges=self.edges.tolist(),
@@ -55,7 +57,9 @@ class Grid:
             band_truth=truth,
             band_mae=mae,
             band_bias=bias,
-            quantiles={f"{100 * share:.0f}": error for share, error in zip(ERROR_SHARES, errors, strict=True)},
+            quantiles={
+                f"{100 * share:.0f}": error for share, error in zip(ERROR_SHARES, errors, strict=True)
+            },
         )
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from reportgen.findings import Facts
-from reportgen.result import Finding
 from reportgen.read.numbers import is_number
+from reportgen.result import Finding
 from reportgen.wording import listed
 
 

@@ -4,7 +4,13 @@ from collections.abc import Iterator
 
 from reportgen.findings import Facts
 from reportgen.result import Finding
-from reportgen.tasks.classification.findings import few_examples, inverted_score, miscalibrated, never_predicted, too_perfect
+from reportgen.tasks.classification.findings import (
+    few_examples,
+    inverted_score,
+    miscalibrated,
+    never_predicted,
+    too_perfect,
+)
 
 
 def find(facts: Facts) -> Iterator[Finding]:
