@@ -1,0 +1,216 @@
+"""Made-up tasks whose true metrics are known, for the simulation.
+
+Every world draws a truth and any number of equally good runs, whose errors are correlated as real runs' are.
+Grouped rows share half of their variance within groups of ten; weights are log-normal. Neither changes the
+distribution of a single row, so a metric's true value is the same in every design.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import expit, ndtri
+from sklearn import metrics as sk
+
+from reportgen.config import Config
+from reportgen.statistics.exact import delong, mcnemar
+from reportgen.tally import RunTally
+from reportgen.tasks import task_named
+from reportgen.tasks.classification import tally
+from reportgen.tasks.classification.answers import Answers
+from reportgen.tasks.classification.scoring import Scoring, sweep_column
+from reportgen.tasks.multilabel import tally as label_tally
+from reportgen.tasks.ranking.scoring import Hits, per_query
+from reportgen.tasks.regression import tally as number_tally
+
+GROUP = 10
+
+
+@dataclass
+class Draw:
+    rng: np.random.Generator
+    rows: int
+    grouped: bool = False
+
+    def normal(self, *shape):
+        own = self.rng.standard_normal((self.rows, *shape))
+        if not self.grouped:
+            return own
+        return (own + self.rng.standard_normal((self.rows // GROUP, *shape)).repeat(GROUP, axis=0)) / np.sqrt(
+            2
+        )
+
+    def noises(self, runs, *shape):
+        shared = self.normal(*shape)
+        return [0.8 * shared + 0.6 * self.normal(*shape) for _ in range(runs)]
+
+
+class World:
+    """`draw` gives a truth and a run for each skill; `tally` is reportgen's own; `reference` is independent of it."""
+
+    task = ""
+    names: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()
+    share = None
+
+    def metrics(self):
+        config = Config.model_validate({"runs": ["unused"], "task": self.task})
+        return [metric for metric in task_named(self.task).metrics(config) if metric.name in self.names]
+
+    def tallies(self, truth, runs, population):
+        sums = [population.tally(lambda _, units, run=run: self.sums(truth, run, units))[0] for run in runs]
+        return [RunTally(str(at), whole) for at, whole in enumerate(sums)], {}
+
+    def resampled(self, truth, run, counts):
+        """Each metric under each column of row counts."""
+        return {
+            name: values @ counts / counts.sum(axis=0) for name, values in self.per_row(truth, run).items()
+        }
+
+    def reference(self, truth, run):
+        return {
+            name: values.item()
+            for name, values in self.resampled(truth, run, np.ones((len(truth), 1))).items()
+        }
+
+
+class Binary(World):
+    task, classes = "classification", ("0", "1")
+    names = ("accuracy", "f1", "macro_f1", "mcc", "roc_auc", "average_precision", "log_loss")
+
+    def __init__(self, share):
+        self.share = share
+
+    def draw(self, draw, skills):
+        truth = (draw.normal() < ndtri(self.share)).astype(np.int8)
+        prior = np.log(self.share / (1 - self.share))
+        gaps = [2 * skill for skill in skills]
+        return truth, [
+            expit(prior + gap * (gap * (truth - 0.5) + noise))
+            for gap, noise in zip(gaps, draw.noises(len(gaps)), strict=True)
+        ]
+
+    def tallies(self, truth, runs, population):
+        units, tallies, placements = population.units, [], []
+        classical = units.weight is None and units.group is None
+        for at, score in enumerate(runs):
+            answers = Answers((score >= 0.5).astype(np.int16), {1: score}, probabilities=True)
+            whole, _ = population.tally(
+                lambda _, units, own=answers: tally.row_sums(truth, own, units, tally.Shape(2, 0))
+            )
+            scoring = Scoring.empty(2, units.buckets, 0, 0)
+            sweep_column(scoring, 1, score, truth == 1, population, True, None, True, classical)
+            tallies.append(RunTally(str(at), whole | scoring.whole))
+            placements.append(scoring.placements.get(1))
+        if not classical:
+            return tallies, {}
+        right = np.array([(score >= 0.5) == truth for score in runs], np.float64)
+        return tallies, {
+            ("accuracy", None): mcnemar(right @ right.T),
+            ("roc_auc", "1"): delong(placements, truth == 1),
+        }
+
+    def reference(self, truth, score):
+        said = score >= 0.5
+        return {
+            "accuracy": sk.accuracy_score(truth, said),
+            "f1": sk.f1_score(truth, said),
+            "macro_f1": sk.f1_score(truth, said, average="macro"),
+            "mcc": sk.matthews_corrcoef(truth, said),
+            "roc_auc": sk.roc_auc_score(truth, score),
+            "average_precision": sk.average_precision_score(truth, score),
+            "log_loss": sk.log_loss(truth, score),
+        }
+
+    def resampled(self, truth, score, counts):
+        hit, said = truth == 1, score >= 0.5
+        loss = -np.log(np.where(hit, score, 1 - score))
+        tp, fp, fn, tn, losses = (
+            np.array([hit & said, ~hit & said, hit & ~said, ~hit & ~said, loss], counts.dtype) @ counts
+        ).astype(float)
+        order = np.argsort(-score)
+        flagged = counts[order].cumsum(axis=0)[hit[order]]
+        gained = counts[order[hit[order]]]
+        caught, total = gained.cumsum(axis=0), tp + fp + fn + tn
+        return {
+            "accuracy": (tp + tn) / total,
+            "f1": 2 * tp / (2 * tp + fp + fn),
+            "macro_f1": tp / (2 * tp + fp + fn) + tn / (2 * tn + fp + fn),
+            "mcc": (tp * tn - fp * fn) / np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)),
+            "roc_auc": 1 - (gained * (flagged - caught)).sum(axis=0, dtype=float) / (tp + fn) / (tn + fp),
+            "average_precision": (gained * caught / np.maximum(flagged, 1e-9)).sum(axis=0, dtype=float)
+            / (tp + fn),
+            "log_loss": losses / total,
+        }
+
+
+class Regression(World):
+    """Errors are normal with a size that varies from row to row, so they have heavy tails."""
+
+    task, names = "regression", ("mae", "rmse")
+
+    def draw(self, draw, skills):
+        truth, size = 3 * draw.normal(), np.exp(0.3 * draw.normal())
+        return truth, [
+            truth + size * noise / skill
+            for skill, noise in zip(skills, draw.noises(len(skills)), strict=True)
+        ]
+
+    def sums(self, truth, run, units):
+        return number_tally.row_sums(truth, run - truth, units, (0.0, 0.0))
+
+    def per_row(self, truth, run):
+        return {"mae": np.abs(run - truth), "rmse": (run - truth) ** 2}
+
+    def resampled(self, truth, run, counts):
+        means = super().resampled(truth, run, counts)
+        return means | {"rmse": np.sqrt(means["rmse"])}
+
+
+class Ranking(World):
+    """Twenty results a query, graded 0 to 2. A run is the grades in the order that it puts them."""
+
+    task, names = "ranking", ("ndcg@10",)
+
+    def draw(self, draw, skills):
+        truth = np.searchsorted([1.0, 1.7], draw.normal(20)).astype(np.float64)
+        orders = [
+            np.argsort(-skill * truth - noise)
+            for skill, noise in zip(skills, draw.noises(len(skills), 20), strict=True)
+        ]
+        return np.sort(truth)[:, ::-1], [np.take_along_axis(truth, order, 1) for order in orders]
+
+    def sums(self, truth, run, units):
+        def hits(grades):
+            query, place = grades.nonzero()
+            return Hits(query, place + 1, grades[query, place], len(grades))
+
+        return {"ndcg@10": units.sum(per_query(hits(run), hits(truth), [10])["ndcg@10"])}
+
+    def per_row(self, truth, run):
+        gained, ideal = (grades[:, :10] @ (1 / np.log2(np.arange(2, 12))) for grades in (run, truth))
+        return {"ndcg@10": gained / np.maximum(ideal, 1e-9)}
+
+
+class Multilabel(World):
+    """Five labels, from common to rare."""
+
+    task, names, classes = "multilabel", ("micro_f1",), tuple("abcde")
+
+    def draw(self, draw, skills):
+        truth = draw.normal(5) < ndtri([0.5, 0.3, 0.2, 0.1, 0.05])
+        return truth, [
+            2 * skill * (truth - 0.5) + noise > 0.3
+            for skill, noise in zip(skills, draw.noises(len(skills), 5), strict=True)
+        ]
+
+    def sums(self, truth, run, units):
+        return label_tally.row_sums(csr_array(truth, dtype=float), csr_array(run, dtype=float), units)
+
+    def resampled(self, truth, run, counts):
+        return {
+            "micro_f1": 2
+            * (truth & run).sum(axis=1)
+            @ counts
+            / ((truth.sum(axis=1) + run.sum(axis=1)) @ counts)
+        }
