@@ -9,6 +9,7 @@ from pyspark.sql import functions as sql
 
 from reportgen.config import Job
 from reportgen.errors import InputError
+from reportgen.metrics import Sums
 from reportgen.read.classes import Classes
 from reportgen.spark import sweeps, values
 from reportgen.spark.answers import Answering, settle, take_answers

@@ -37,7 +37,6 @@ class Spread:
     error: Array
     freedom: Array
     """Degrees of freedom (Satterthwaite 1946): few when a few buckets carry the variance."""
-    skew: Array
 
 
 def evaluated(metric: Metric, sums: Sums, classes: Array | slice) -> Array:
@@ -59,15 +58,9 @@ def spread(pulls: Array, occupied: Array) -> Spread:
     """`occupied` counts the buckets that hold rows, shaped (part, 1, 1)."""
     count = occupied[:, 0]
     size = np.abs(pulls).max(axis=1)
-    scaled = (
-        pulls / np.where(size > 0, size, 1.0)[:, None]
-    )  # so that fourth powers neither vanish nor overflow
-    squares = scaled * scaled
-    second, third, fourth = (
-        squares.sum(axis=1),
-        (squares * scaled).sum(axis=1),
-        (squares * squares).sum(axis=1),
-    )
+    # Scaled, so that fourth powers neither vanish nor overflow.
+    squares = (pulls / np.where(size > 0, size, 1.0)[:, None]) ** 2
+    second, fourth = squares.sum(axis=1), (squares * squares).sum(axis=1)
     error = np.where(count > 1, size * np.sqrt(second * ratio(count - 1, count)), np.nan)
     freedom = ratio(2 * second**2, np.maximum(fourth - ratio(second**2, count), 0))
-    return Spread(error, np.maximum(np.fmin(freedom, count - 1), 1), np.nan_to_num(ratio(third, second**1.5)))
+    return Spread(error, np.maximum(np.fmin(freedom, count - 1), 1))

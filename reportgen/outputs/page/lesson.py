@@ -25,6 +25,10 @@ class Lesson:
     def prevalence(self) -> float:
         return (self.tp + self.fn) / (self.tp + self.fp + self.fn + self.tn)
 
+    @property
+    def accuracy(self) -> float:
+        return (self.tp + self.tn) / (self.tp + self.fp + self.fn + self.tn)
+
     def at_balance(self, share: float) -> tuple[float, float, float]:
         """Accuracy, F1 and the other side's F1, if the class made up `share` and the error rates held."""
         specificity = self.tn / (self.tn + self.fp)
