@@ -40,15 +40,7 @@ def _verdict(
         title, lead = f"“{leader}” scores {score} on {label}", _range(facts, leader, positive)
     else:
         rival = standing.contenders[0] if standing and standing.contenders else order[1]
-        tied = _gap(facts, leader, rival, positive) == 0
-        title = (
-            f"“{leader}” is the best {'of the two' if len(order) == 2 else f'of {len(order)}'}, and it is "
-            "not chance"
-            if clear
-            else f"This test cannot separate “{leader}” from “{rival}”"
-            if tied
-            else f"“{leader}” is ahead" + (", but that could be chance" if standing else "")
-        )
+        title = _title(facts, order, rival, positive, standing)
         lead = _lead(facts, leader, rival, positive, standing)
     sentences = [in_cases(facts, leader, other, positive), lead]
     caveats = [*_what_would_settle(facts, standing), *_other_winners(facts, leader, positive, headline)]
@@ -57,6 +49,28 @@ def _verdict(
     return Verdict(
         positive=positive, clear=clear, headline=title, sentences=[s for s in sentences if s], caveats=caveats
     )
+
+
+def _title(
+    facts: Facts, order: list[str], rival: str, positive: str | None, standing: Standing | None
+) -> str:
+    leader = order[0]
+    if standing is None:
+        return (
+            f"“{leader}” is ahead"
+            if _gap(facts, leader, rival, positive)
+            else f"“{leader}” and “{rival}” are level"
+        )
+    if not standing.contenders:
+        return (
+            f"“{leader}” is clearly the {'better of the two' if len(order) == 2 else f'best of {len(order)}'}"
+        )
+    against = facts.lookup.comparison(leader, facts.primary, positive)
+    if against and against.verdict == "better" and facts.baseline not in standing.contenders:
+        return f"“{leader}” clearly beats the baseline, but is too close to call against “{rival}”"
+    if _gap(facts, leader, rival, positive) == 0:
+        return f"This test cannot separate “{leader}” from “{rival}”"
+    return f"“{leader}” is ahead, but that could be chance"
 
 
 def _gap(facts: Facts, a: str, b: str, positive: str | None) -> float:
@@ -92,10 +106,9 @@ def _lead(facts: Facts, leader: str, rival: str, positive: str | None, standing:
     if not standing.contenders:
         return f"{text}, a lead too large to be the luck of the test set."
     rest = [f"“{run}”" for run in standing.contenders if run != rival]
-    text += "; another test set could put either first" + (f", or {listed(rest, 2, 'or')}." if rest else ".")
-    against = facts.lookup.comparison(leader, facts.primary, positive)
-    beats_baseline = against and against.verdict == "better" and facts.baseline not in standing.contenders
-    return f"{text} It is clearly better than the baseline, “{facts.baseline}”." if beats_baseline else text
+    return f"{text}; another test set could put either first" + (
+        f", or {listed(rest, 2, 'or')}." if rest else "."
+    )
 
 
 def _what_would_settle(facts: Facts, standing: Standing | None) -> Iterator[str]:
@@ -123,7 +136,8 @@ def _other_winners(facts: Facts, leader: str, positive: str | None, headline: Se
         yield f"The leader changes with the positive class: it is {listed(by_class, 3)}."
     by_metric: dict[str, list[str]] = {}
     for metric in headline:
-        if metric != facts.primary and (run := winner(metric, positive)):
+        ranks = facts.lookup.info[metric].better != "zero"  # a run with no lean may still be the worst
+        if metric != facts.primary and ranks and (run := winner(metric, positive)):
             by_metric.setdefault(run, []).append(facts.lookup.label(metric))
     if by_metric:
         leads = [f"“{run}” is ahead on {listed(labels)}" for run, labels in by_metric.items()]

@@ -77,10 +77,10 @@ def percent(share: float) -> str:
 
 
 def decimals(value: float, low: float | None = None, high: float | None = None) -> int:
-    """How many decimals the interval supports: enough for two digits of its width, or one if it is wide."""
+    """How many decimals the interval supports: the last digit is a fifth to a fiftieth of its width."""
     if low is not None and high is not None and high > low:
-        places = 1 - _magnitude((high - low) / 3)
-        return max(0, min(places, 4 - _magnitude(value) if value else 6)) if places != 1 or value > 9 else 2
+        places = min(-_magnitude((high - low) / 5), 4 - _magnitude(value) if value else 6)
+        return max(places, 2 if abs(value) < 2 else 0)
     return max(0, 2 - _magnitude(value)) if abs(value) >= 1 or 0 < abs(value) < 0.01 else 3
 
 

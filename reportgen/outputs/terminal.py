@@ -1,6 +1,7 @@
 """What the commands print. Users' text is never read as markup or as a control sequence."""
 
 import contextlib
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -36,7 +37,7 @@ def show(result: Result, folder: Path) -> None:
         say(sentence)
     console = Console()
     (console if console.is_terminal else Console(width=400)).print("", _table(result, console), "")
-    say(f"Wrote {folder / 'report.html'}")
+    say(f"Wrote {os.path.normpath(folder / 'report.html')}")
 
 
 def show_findings(findings: Iterable[Finding]) -> None:

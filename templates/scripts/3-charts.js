@@ -1,4 +1,4 @@
-// Drawing charts as they come into view, for print, and as images. figures.js says what each one shows.
+// Drawing charts as they come into view, for print, and as images. 4-figures.js says what each one shows.
 
 const PRINT_WIDTHS = { wide: 680, half: 325 };
 

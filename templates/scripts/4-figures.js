@@ -39,15 +39,17 @@ function curveCounts(curve) {
 
 // One rate against another along each run's curve, with a dot where the run stands.
 function curves(across, up, lineShape = "linear") {
-  return drawnOf("curve").reverse().flatMap((curve) => {
+  const found = drawnOf("curve").reverse();
+  const lines = found.map((curve) => {
     const points = curveCounts(curve).map(rates);
-    const { counts } = view.runs.find((run) => run.name === curve.run);
-    const line = runLine(curve.run, points.map((p) => p[across]), points.map((p) => p[up]), {
+    return runLine(curve.run, points.map((p) => p[across]), points.map((p) => p[up]), {
       customdata: curve.thresholds, hovertemplate: "%{x}, %{y} at threshold %{customdata}",
+      line: { color: runColour(curve.run), width: 2, shape: lineShape },
     });
-    line.line.shape = lineShape;
-    return counts ? [line, runDot(curve.run, rates(counts)[across], rates(counts)[up], { showlegend: false })] : [line];
   });
+  const dots = drawnRuns().filter((run) => run.counts).reverse()
+    .map(({ name, counts }) => runDot(name, rates(counts)[across], rates(counts)[up], { showlegend: false }));
+  return [...lines, ...dots];
 }
 
 const FIGURES = {
@@ -117,7 +119,7 @@ const FIGURES = {
   }),
 
   tradeOff() {
-    const { points, chosen } = explorer.sweep();
+    const { points, chosen, probabilities } = explorer.sweep();
     const trace = (key, name, colour, more = {}) => ({
       name, x: points.map((p) => p.threshold), y: points.map((p) => p[key]), mode: "lines", line: { color: shade(colour), width: 2, ...more },
     });
@@ -128,7 +130,7 @@ const FIGURES = {
         trace("f", "F-beta", "ink"),
         { ...trace("cost", "Cost", "bad"), yaxis: "y2" },
       ],
-      x: { title: "Threshold" }, y: shareAxis(), showlegend: true, hovermode: "x",
+      x: { title: "Threshold", range: probabilities ? [0, 1] : undefined }, y: shareAxis(), showlegend: true, hovermode: "x",
       yaxis2: { title: { text: "Cost per case", standoff: 6 }, overlaying: "y", side: "right", rangemode: "tozero", showgrid: false, zeroline: false, automargin: true, fixedrange: true, tickmode: "auto" },
       shapes: chosen === undefined ? [] : [upright(chosen)],
     };
@@ -139,8 +141,12 @@ const FIGURES = {
       guideLine([0, 1], [0, 1]),
       ...drawnOf("reliability").filter((found) => found.positive === positive).reverse().map(({ run, bins }) => {
         const [claimed, observed, low, high] = ["claimed", "observed", "low", "high"].map((key) => bins.map((bin) => bin[key]));
-        const bars = { ...errorBars(run, observed, low, high), thickness: 1, color: `${runColour(run)}66` };
-        return runLine(run, claimed, observed, { mode: "lines+markers", error_y: bars });
+        const bars = { ...errorBars(run, observed, low, high), thickness: 1, color: `${runColour(run)}44` };
+        // A dot's area shows how many cases it stands for, so that a bin of three does not shout.
+        const most = Math.max(...bins.map((bin) => bin.count));
+        const marker = { color: runColour(run), size: bins.map((bin) => 4 + 11 * Math.sqrt(bin.count / most)), line: { width: 0 } };
+        const steady = high.every((end, at) => end - low[at] < 0.25);
+        return runLine(run, claimed, observed, { mode: steady ? "lines+markers" : "markers", marker, error_y: bars, cliponaxis: false });
       }),
     ],
     x: shareAxis("What the run says"), y: shareAxis("How often it holds"),

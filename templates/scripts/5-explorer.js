@@ -12,7 +12,7 @@ function operatingPoints(run) {
   if (run.counts && !own) points.push((own = { counts: run.counts }));
   points.sort((a, b) => (curve?.flags_below ? 1 : -1) * (flagged(a) - flagged(b)));
   const start = own ? points.indexOf(own) : points.length >> 1;
-  return { name: run.name, colour: run.colour, below: curve?.flags_below, points, start, at: start };
+  return { name: run.name, colour: run.colour, below: curve?.flags_below, probabilities: curve?.probabilities, points, start, at: start };
 }
 
 function outcome({ counts, threshold }, { beta, fpCost, fnCost, prevalence }) {
@@ -85,6 +85,7 @@ function startExplorer(form) {
     sweep: () => ({
       points: chosen().points.filter((point) => point.threshold !== undefined).map((point) => outcome(point, settings())),
       chosen: chosen().points[chosen().at].threshold,
+      probabilities: chosen().probabilities,
     }),
   };
   update();

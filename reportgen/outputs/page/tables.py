@@ -57,16 +57,11 @@ def slice_cells(view: View) -> list[SliceCell]:
         cells = dict(zip(view.runs, view.cells(view.runs, metric, info.slice), strict=True))
         base = merit(cells[view.result.baseline].row.value or 0.0)
         found += [
-            (
-                cell.verdict != "worse",
-                info.small,
-                merit(cell.row.value or 0.0) - base,
-                SliceCell(info, run, cell),
-            )
+            (cell.verdict != "worse", merit(cell.row.value or 0.0) - base, SliceCell(info, run, cell))
             for run, cell in cells.items()
             if cell.verdict
         ]
-    return [entry[-1] for entry in sorted(found, key=lambda entry: entry[:3])]
+    return [entry[-1] for entry in sorted(found, key=lambda entry: entry[:2])]
 
 
 def classes_by_score(view: View, metric: str) -> list[str]:

@@ -1,7 +1,7 @@
 """What a classification result means in cases."""
 
 from reportgen.findings import Facts
-from reportgen.wording import more_or_fewer, percent
+from reportgen.wording import counted, more_or_fewer, percent
 
 
 def in_cases(facts: Facts, run: str, other: str | None, positive: str | None) -> str | None:
@@ -46,10 +46,8 @@ def _for_class(facts: Facts, run: str, other: str | None, positive: str | None) 
         text = f"Given one case of “{positive}” and one that is not, it ranks them rightly"
         return None if area is None else f"{text} {percent(area)} of the time{versus}."
     start = f"For every {scale:,} cases of “{positive}”, it catches {ours[0]:,.0f}"
+    alarms = counted(round(ours[1]), "false alarm")
     if theirs is None:
-        return f"{start}, and wrongly flags {ours[1]:,.0f} other cases."
-    alarms = more_or_fewer(ours[1], theirs[1]).removesuffix(" than").removesuffix(" as")
-    return (
-        f"{start}, {more_or_fewer(ours[0], theirs[0])} “{other}”, and wrongly flags {ours[1]:,.0f} others, "
-        f"{alarms}."
-    )
+        return f"{start} and raises {alarms}."
+    fewer = more_or_fewer(ours[1], theirs[1]).removesuffix(" than").removesuffix(" as")
+    return f"{start} ({more_or_fewer(ours[0], theirs[0])} “{other}”) and raises {alarms} ({fewer})."

@@ -59,9 +59,8 @@ def spans(points: Sequence[Point]) -> list[CostSpan]:
     found: list[CostSpan] = []
     for corner, start, end in zip(corners, [0.0, *edges], [*edges, None], strict=True):
         runs = list(owners[corner])
-        found.append(
-            CostSpan(
-                runs=runs, start=found.pop().start if found and found[-1].runs == runs else start, end=end
-            )
-        )
+        # Where one run stays cheapest, the range goes on, whoever else draws level for part of it.
+        if found and (staying := [run for run in found[-1].runs if run in runs]):
+            runs, start = staying, found.pop().start
+        found.append(CostSpan(runs=runs, start=start, end=end))
     return found
