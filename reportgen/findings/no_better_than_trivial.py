@@ -16,12 +16,16 @@ def find(facts: Facts) -> Iterator[Finding]:
         if rival is not None:
             ours, theirs = (facts.shown(name, facts.primary, facts.positive) for name in (run, rival))
             yield Finding(
-                level="serious",
+                level="serious" if doubtful else "warning",
                 code="no-better-than-trivial",
                 run=run,
                 message=f"“{run}” has not shown that it is better than a trivial model: its "
                 f"{facts.lookup.label(facts.primary, facts.positive)} is {ours}, and “{rival}” gets {theirs}. "
-                "Check that its answers line up with the right rows before relying on it.",
+                + (
+                    "Check that its answers line up with the right rows before relying on it."
+                    if doubtful
+                    else "It does beat chance in other ways, so it may need tuning for this measure."
+                ),
             )
 
 

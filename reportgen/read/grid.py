@@ -22,6 +22,7 @@ _SEARCH_DEPTH = 60
 _TOTAL = re.compile(
     r"((grand|sub) ?)?(totale?s?|sum|summe|gesamt|somme|suma|mean|average|avg|итого|合计|合計):?", re.I
 )
+_MAPPING_KEY = re.compile(r"""['"]:""")  # as in a cell that holds {'score': 0.9}
 _UNIT = re.compile(r"\(\D*\)|\[[^\d'\",]+\]|:?-+:?|%|[(\[]0 ?(-|–|to) ?1[)\]]|<\w+>")
 
 
@@ -37,7 +38,7 @@ class Hints:
 
     def knows(self, cell: str) -> bool:
         """Whether the cell reads like the name of a column that we would use."""
-        if len(cell) > 80 or is_number(cell):
+        if len(cell) > 80 or is_number(cell) or _MAPPING_KEY.search(cell):
             return False
         return names.plain(cell) in self._wanted or names.is_usual(cell)
 

@@ -44,7 +44,7 @@ def numbers(table: SparkTable, columns: Mapping[str, Column], role: str) -> list
             bad |= number.isNull() & ~sql.lower(sql.trim(column)).isin([*MISSING, "none"])
         parsed.append(sql.when(~sql.isnan(number), number))
         faults.append(sql.when(bad, sql.array(sql.lit(name), column.cast("string"))))
-    if fault := table.frame.select(sql.coalesce(*faults)).dropna().head():
+    if fault := table.frame.select(sql.coalesce(*faults).alias("fault")).dropna().head():
         name, value = fault[0]
         raise InputError(
             f"{table.name}, column {quoted(name)}: the {role} {quoted(value)} is not a plain, finite number.\n"
@@ -60,7 +60,7 @@ def number(table: SparkTable, name: str, role: str) -> Column:
 def class_names(table: SparkTable, column: str, role: str, labels: Labels) -> dict[str, str]:
     """The class that each distinct value of the column stands for. Missing values are left out."""
     refuse_lists(table.sample(column), role, table)
-    distinct = table.frame.select(table.column(column).cast("string")).dropna().distinct()
+    distinct = table.frame.select(table.column(column).cast("string").alias("value")).dropna().distinct()
     written = sorted(row[0] for row in distinct.limit(MOST_DISTINCT + 1).collect())
     if len(written) > MOST_DISTINCT:
         raise InputError(

@@ -117,7 +117,7 @@ def measure_alone(scope: Scope, run: RunTally, metrics: Sequence[Metric]) -> lis
 
 
 def _value_rows(scope: Scope, run: RunTally, metric: Metric, found: Estimate) -> Iterator[MetricValue]:
-    reason = run.lacks.get(metric.needs, metric.undefined)
+    reason = metric.undefined if metric.needs in run.whole else run.lacks.get(metric.needs, metric.undefined)
     columns = [known(array.ravel()) for array in (found.value, found.low, found.high)]
     for (part, positive), value, low, high in zip(
         product(scope.parts, scope.views(metric)), *columns, strict=True

@@ -1,0 +1,188 @@
+"""One table in every format and dialect, and what happens when it is damaged."""
+
+import bz2
+import contextlib
+import csv
+import gzip
+import io
+import lzma
+import random
+import zipfile
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import zstandard
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn import metrics as sk
+
+import reportgen
+from tests.support import close, evaluate, refusal
+
+
+def table(seed=0, rows=60):
+    rng = np.random.default_rng(seed)
+    spam = rng.random(rows) < 0.4
+    ids = [f"{at:03}" for at in rng.permutation(rows)]
+    scores = (0.3 * spam + 0.7 * rng.random(rows)).round(4)
+    return pd.DataFrame({"id": ids, "truth": np.where(spam, "späm", "ham, plain"), "p_späm": scores})
+
+
+def holds(source, frame):
+    result, hit, score = evaluate(source, statistics=False), frame["truth"] == "späm", frame["p_späm"]
+    found = [
+        result.test_set.rows,
+        *(result.value("a", name, "späm") for name in ("f1", "roc_auc", "log_loss")),
+    ]
+    assert found == close(
+        [len(frame), sk.f1_score(hit, score >= 0.5), sk.roc_auc_score(hit, score), sk.log_loss(hit, score)]
+    )
+
+
+def written(write):
+    def content(frame):
+        write(frame, buffer := io.BytesIO())
+        return buffer.getvalue()
+
+    return content
+
+
+def as_csv(frame):
+    return frame.to_csv(index=False).encode()
+
+
+def as_zip(frame, buffer):
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("run.csv", as_csv(frame))
+
+
+def as_npz(frame, buffer):
+    np.savez(buffer, **{name: np.array(column.tolist()) for name, column in frame.items()})
+
+
+FORMATS = {
+    "run.csv": as_csv,
+    "indexed.csv": lambda frame: frame.to_csv().encode(),
+    "run.csv.gz": lambda frame: gzip.compress(as_csv(frame)),
+    "run.csv.zst": lambda frame: zstandard.compress(as_csv(frame)),
+    "run.csv.bz2": lambda frame: bz2.compress(as_csv(frame)),
+    "run.csv.xz": lambda frame: lzma.compress(as_csv(frame)),
+    "run.zip": written(as_zip),
+    "run.parquet": written(pd.DataFrame.to_parquet),
+    "run.feather": written(pd.DataFrame.to_feather),
+    "run.arrows": written(lambda frame, buffer: pl.from_pandas(frame).write_ipc_stream(buffer)),
+    "run.xlsx": written(lambda frame, buffer: frame.to_excel(buffer, index=False)),
+    "offset.xlsx": written(lambda frame, buffer: frame.to_excel(buffer, startrow=3, startcol=2)),
+    "run.npz": written(as_npz),
+    "run.jsonl": lambda frame: frame.to_json(orient="records", lines=True).encode(),
+    **{
+        f"{orient}.json": lambda frame, orient=orient: frame.to_json(orient=orient).encode()
+        for orient in ("records", "columns", "index", "split", "table")
+    },
+}
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("name", FORMATS)
+def test_every_format_gives_one_result(name, seed, tmp_path):
+    frame = table(seed, rows=(60, 1200)[seed])
+    (tmp_path / name).write_bytes(FORMATS[name](frame))
+    holds(tmp_path / name, frame)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=120)
+@given(
+    separator=st.sampled_from(",;\t|"),
+    decimal=st.sampled_from(".,"),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]),
+    line_end=st.sampled_from(["\n", "\r\n", "\r"]),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC]),
+    numbers=st.sampled_from([None, "%.6f", "%.4e"]),
+    above=st.sampled_from(["", "Results of the run\n\n", "# made last night\n"]),
+    between=st.sampled_from(["", "\n", "# a comment\n"]),
+    header=st.sampled_from([str, str.upper, str.title]),
+    order=st.permutations(range(3)),
+)
+def test_every_dialect_gives_one_result(
+    tmp_path_factory, separator, decimal, encoding, line_end, quoting, numbers, above, between, header, order
+):
+    frame, path = table(), tmp_path_factory.getbasetemp() / "dialect.csv"
+    text = (
+        frame.iloc[:, order]
+        .rename(columns=header)
+        .to_csv(index=False, sep=separator, decimal=decimal, quoting=quoting, float_format=numbers)
+    )
+    lines = text.splitlines(keepends=True)
+    path.write_bytes(
+        "".join([above, *lines[:30], between, *lines[30:]]).replace("\n", line_end).encode(encoding)
+    )
+    holds(path, frame)
+
+
+def test_frames_parts_and_globs_give_one_result(tmp_path):
+    frame = table()
+    for at in range(3):
+        frame[at::3].to_parquet(tmp_path / f"part-{at}.parquet", index=False)
+    (tmp_path / "_SUCCESS").touch()
+    frames = (
+        frame,
+        frame.set_index("id"),
+        frame.convert_dtypes(),
+        pl.from_pandas(frame),
+        pl.from_pandas(frame).lazy(),
+    )
+    for source in (*frames, tmp_path, tmp_path / "part-*.parquet"):
+        holds(source, frame)
+
+
+def test_a_label_per_line_needs_no_header(tmp_path):
+    (tmp_path / "truth.txt").write_text("cat\ndog\ncat\ndog\n")
+    (tmp_path / "run.txt").write_text("cat\ndog\ndog\ndog\n")
+    assert evaluate(tmp_path / "run.txt", truth=tmp_path / "truth.txt").value("a", "accuracy") == 0.75
+
+
+def test_a_pickle_is_never_loaded(tmp_path):
+    np.save(tmp_path / "run.npy", np.array([{}, {}], object))
+    table().to_pickle(tmp_path / "run.pkl")
+    for name in ("run.npy", "run.pkl"):
+        assert "could run code" in refusal(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("truth,score\n1,0.9\n0,high\n", 'line 3: the score "high" is not a number'),
+        ("truth,score\n1,0.9\n0,0.2\n1", "line 4: 1 value where the table has 2 columns"),
+        ("truth,score\n1,0.9\n0,0.1\n0,0,2\n1,0.7\n", "line 4: 3 values"),
+        ("truth,score\n1,0.9\n0,inf\n", "line 3: the score"),
+        ("truth,score\n1,0.9\n0,NA\n", "line 3: the column"),
+        ('note,truth,score\n"two\nlines",1,0.9\nx,0,?\n', "line 4: the score"),
+        ("truth,score,score\n1,0.9,0.1\n0,0.2,0.8\n", 'two columns are called "score"'),
+        ('truth,score\n1,"1,234"\n0,"2,345"\n', "could start decimals or thousands"),
+        ("", "no rows"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_place(text, message, tmp_path):
+    (tmp_path / "run.csv").write_text(text)
+    said = refusal(tmp_path / "run.csv")
+    assert "run.csv" in said and message in said
+
+
+def mutated(data, rng):
+    at, size = rng.randrange(len(data)), rng.choice([1, 1, 2, 8, 40])
+    filler = rng.choice(
+        [rng.randbytes(size), b"", b'"', b",", b"\n", b"\0", b"{", b"[", b"-", data[:size], b"9" * 30]
+    )
+    return rng.choice([data[:at], data[:at] + filler + data[at:], data[:at] + filler + data[at + size :]])
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_damaged_file_ends_in_a_result_or_an_input_error(name, tmp_path):
+    data, rng, outcomes = FORMATS[name](table(rows=12)), random.Random(name), []
+    for _ in range(30):
+        (tmp_path / name).write_bytes(mutated(data, rng))
+        with contextlib.suppress(reportgen.InputError):
+            outcomes.append(evaluate(tmp_path / name, statistics=False).test_set.rows)
+    assert len(outcomes) < 30 and all(rows <= 14 for rows in outcomes)

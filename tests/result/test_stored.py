@@ -1,0 +1,55 @@
+"""What earlier releases stored. A folder in `versions` is never edited; a new format version adds one."""
+
+import json
+import shutil
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+import reportgen
+from reportgen.nightly.history import HISTORY_VERSION, read_history
+from reportgen.nightly.verify import verify
+from reportgen.result import FORMAT_VERSION
+
+VERSIONS = Path(__file__).parent / "versions"
+
+
+@pytest.fixture(params=range(1, max(FORMAT_VERSION, HISTORY_VERSION) + 1))
+def stored(request, tmp_path):
+    return shutil.copytree(VERSIONS / str(request.param), tmp_path / "stored")
+
+
+def test_stored_results_open_whole_and_can_be_redrawn(stored, tmp_path):
+    reportgen.write(reportgen.load(stored), tmp_path)
+    old, new = (json.loads((folder / "results.json").read_text("utf-8")) for folder in (stored, tmp_path))
+    assert {key: new[key] for key in old if key != "format_version"} == {
+        k: v for k, v in old.items() if k != "format_version"
+    }
+
+
+def test_a_stored_config_gives_the_stored_numbers(stored):
+    old = reportgen.load(stored)
+    found = verify(old, reportgen.evaluate(stored / "config.yaml", as_of=old.built.date()))
+    assert (found.inputs, found.numbers) == ([], [])
+
+
+def test_stored_history_opens_and_is_compared_with(stored):
+    entries, findings = read_history(stored / "history")
+    assert (len(entries), findings) == (1, [])
+    assert reportgen.evaluate(stored / "config.yaml", as_of=date(2030, 1, 1)).gates[0].margin == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"format_version": 99}', "Upgrade reportgen"),
+        ('{"format_version": 1', "not whole JSON"),
+        ("[]", "did not write"),
+        ('{"format_version": 1}', "damaged"),
+    ],
+)
+def test_other_files_get_a_clear_message(text, message, tmp_path):
+    (tmp_path / "results.json").write_text(text)
+    with pytest.raises(reportgen.InputError, match=message):
+        reportgen.load(tmp_path)

@@ -1,0 +1,17 @@
+examples: 2
+gates:
+- against: previous
+  max_drop: 0
+  metric: f1
+history: history
+positive:
+- '1'
+runs:
+- name: a
+  predictions: a.csv
+- name: b
+  predictions: b.csv
+slices:
+- bins:
+  - 30
+  column: id

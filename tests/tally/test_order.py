@@ -1,0 +1,20 @@
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reportgen.tally.buckets import mix
+from reportgen.tally.order import descending
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1), st.integers(0, 40))
+def test_the_sort_is_exact_even_for_neighbouring_floats(numbers, neighbours):
+    scores = np.r_[numbers, 1 + np.random.default_rng(0).permutation(neighbours) * 2.0**-52]
+    order, ordered = descending(scores)
+    assert sorted(order) == list(range(len(scores)))
+    assert ordered.tolist() == scores[order].tolist() == sorted(scores, reverse=True)
+
+
+def test_the_mix_that_deals_rows_is_splitmix64():
+    """The generator's first output from the seed 0. A change here would move every stored interval."""
+    assert mix(np.array([0]))[0] == 0xE220A8397B1DCDAF
