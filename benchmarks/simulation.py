@@ -18,6 +18,7 @@ from benchmarks.tables import print_table
 from benchmarks.worlds import GROUP, Binary, Draw, Multilabel, Ranking, Regression
 from reportgen.result import Lookup
 from reportgen.statistics.evidence import Scope, measure_alone
+from reportgen.statistics.intervals import point
 from reportgen.statistics.standings import standings
 from reportgen.tally import Tallies
 from reportgen.tally.buckets import Units
@@ -27,6 +28,8 @@ WORLDS = [Binary(0.5), Binary(0.05), Regression(), Ranking(), Multilabel()]
 DESIGNS = ("plain", "weighted", "grouped")
 EQUAL_RUNS = 10
 RESAMPLES = 100
+LARGE = 10_000
+"""Past this many rows, to save time, a trial has two equal runs and only every 25th works out a new bootstrap."""
 
 
 def tallied(world, truth, runs, weight, group):
@@ -39,54 +42,47 @@ def tallied(world, truth, runs, weight, group):
     )
 
 
-def has_leader(scope, metric):
+def has_leader(scope, metric, samples, estimated):
     """A leader must beat the runner-up before any correction, which spares most trials the other 44 pairs."""
-    runs, positive = scope.tallies.runs, next(iter(scope.positives), None)
-    lookup = Lookup([metric.info()], [row for run in runs for row in measure_alone(scope, run, [metric])], [])
-    top = tuple(map(int, lookup.ranked((run.name for run in runs), metric.name, positive)[:2]))
-    if len(top) < 2:
+    runs, info = scope.tallies.runs[:EQUAL_RUNS], metric.info()
+    merits = [info.merit(point(metric, sample, scope.classes()).item()) for sample in samples[:EQUAL_RUNS]]
+    top = tuple(np.argsort(-np.array(merits), kind="stable")[:2].tolist())
+    if not scope.difference(metric, *(estimated(metric, at) for at in top), top).p.item() < 0.05:
         return False
-    ends = (scope.estimate(metric, scope.sample(runs[at]), scope.classes(), at) for at in top)
-    return (
-        scope.difference(metric, *ends, top).p.item() < 0.05
-        and not next(standings(scope, metric, lookup)).contenders
-    )
+    equal = replace(scope, tallies=replace(scope.tallies, runs=runs))
+    lookup = Lookup([info], [row for run in runs for row in measure_alone(equal, run, [metric])], [])
+    return not next(standings(equal, metric, lookup)).contenders
 
 
-def trial(world, draw, design, true_values, counts):
-    """For each metric: covered, false alarm, false leader, found the better run, and the bootstrap's last two."""
-    scarce = draw.rows * (4 * world.share if world.share else 2) / (4 if draw.grouped else 1)
-    truth, runs = world.draw(draw, [1.0] * EQUAL_RUNS + [1 + 2.5 / np.sqrt(scarce)])
-    weight = np.exp(0.5 * draw.rng.standard_normal(draw.rows)) if design == "weighted" else None
-    tallies = tallied(world, truth, runs, weight, np.arange(draw.rows) // GROUP if draw.grouped else None)
-    scope, metrics = Scope(tallies, tallies.positives), world.metrics()
-    equal = replace(scope, tallies=replace(tallies, runs=tallies.runs[:EQUAL_RUNS]))
-    counts = counts if weight is None else counts * weight[:, None].astype(counts.dtype)
+def bootstrap_errors(world, truth, runs, counts):
+    """By metric, the standard errors of the second run's and the last run's difference from the first."""
     with np.errstate(all="ignore"):
-        resampled = [world.resampled(truth, runs[at], counts) for at in (0, 1, EQUAL_RUNS)]
-    for metric in metrics:
-        a, b, better = (
-            scope.estimate(metric, scope.sample(tallies.runs[at]), scope.classes(), at)
-            for at in (0, 1, EQUAL_RUNS)
-        )
-        gaps = [scope.difference(metric, other, a, (at, 0)) for other, at in ((b, 1), (better, EQUAL_RUNS))]
-        spreads = [
-            np.std(moved[np.isfinite(moved)])
-            if np.isfinite(moved := other[metric.name] - resampled[0][metric.name]).any()
-            else np.nan
-            for other in resampled[1:]
-        ]
+        first, *others = (world.resampled(truth, runs[at], counts) for at in (0, 1, -1))
+        return {
+            name: [np.ma.masked_invalid(other[name] - first[name]).std() for other in others]
+            for name in first
+        }
+
+
+def trial(world, truth, runs, weight, group, true_values, errors):
+    """For each metric: covered, false alarm, false leader, found the better run, and the bootstrap's last two."""
+    tallies = tallied(world, truth, runs, weight, group)
+    scope, last = Scope(tallies, tallies.positives), len(runs) - 1
+    samples = [scope.sample(run) for run in tallies.runs]
+    estimated = cache(lambda metric, at: scope.estimate(metric, samples[at], scope.classes(), at))
+    for metric in world.metrics:
+        first = estimated(metric, 0)
+        equal, better = (scope.difference(metric, estimated(metric, at), first, (at, 0)) for at in (1, last))
         yield metric.name, (
-            np.nan if np.isnan(a.low) else a.low.item() <= true_values[metric.name] <= a.high.item(),
-            gaps[0].p.item() < 0.05,
-            has_leader(equal, metric),
-            gaps[1].p.item() < 0.05 and gaps[1].gain.item() > 0,
-            abs(gaps[0].gain.item()) > 1.96 * spreads[0],
-            gaps[1].gain.item() > 1.96 * spreads[1],
+            np.nan if np.isnan(first.low) else first.low.item() <= true_values[metric.name] <= first.high.item(),
+            equal.p.item() < 0.05,
+            has_leader(scope, metric, samples, estimated) if last == EQUAL_RUNS else np.nan,
+            better.p.item() < 0.05 and better.gain.item() > 0,
+            bool(abs(equal.gain.item()) > 1.96 * errors[metric.name][0]),
+            bool(better.gain.item() > 1.96 * errors[metric.name][1]),
         )  # fmt: skip
 
 
-@cache
 def true_values(place):
     """From 8,000,000 rows, by code that shares nothing with reportgen."""
     world, rng = WORLDS[place], np.random.default_rng(place)
@@ -97,15 +93,22 @@ def true_values(place):
     return {name: np.mean([one[name] for one in found]) for name in world.names}
 
 
-def setting(place, rows, design, trials):
+def setting(place, rows, design, trials, true):
     world, rng = WORLDS[place], np.random.default_rng([place, rows, DESIGNS.index(design)])
+    draw, large = Draw(rng, rows, design == "grouped"), rows > LARGE
+    scarce = rows * (4 * world.share if world.share else 2) / (4 if draw.grouped else 1)
+    skills = [1.0] * (2 if large else EQUAL_RUNS) + [1 + 2.5 / np.sqrt(scarce)]
     # Rows are drawn afresh in every trial, so one table of resampling counts serves them all.
     counts = np.ascontiguousarray(rng.multinomial(rows, np.full(rows, 1 / rows), RESAMPLES).T, np.float32)
-    outcomes = defaultdict(list)
-    for _ in range(trials):
-        for name, outcome in trial(
-            world, Draw(rng, rows, design == "grouped"), design, true_values(place), counts
-        ):
+    outcomes, group = defaultdict(list), np.arange(rows) // GROUP if draw.grouped else None
+    for number in range(trials):
+        truth, runs = world.draw(draw, skills)
+        weight = np.exp(0.5 * rng.standard_normal(rows)) if design == "weighted" else None
+        if not large or number % 25 == 0:
+            errors = bootstrap_errors(
+                world, truth, runs, counts if weight is None else counts * np.float32(weight)[:, None]
+            )
+        for name, outcome in trial(world, truth, runs, weight, group, true, errors):
             outcomes[name].append(outcome)
     units = rows / GROUP if design == "grouped" else rows * (world.share or 1)
     if design == "grouped" and world.share:
@@ -115,7 +118,10 @@ def setting(place, rows, design, trials):
         + (f", {world.share:.0%}" if world.share else "")
         + (" †" if units < FEW_UNITS else "")
     )
-    return label, {name: 100 * np.nanmean(np.array(found, float), axis=0) for name, found in outcomes.items()}
+    return label, {
+        name: 100 * np.ma.masked_invalid(np.array(outcomes[name], float)).mean(axis=0).filled(np.nan)
+        for name in world.names
+    }
 
 
 def main():
@@ -125,10 +131,11 @@ def main():
     parser.add_argument("--tasks", nargs="+", default=[world.task for world in WORLDS])
     args = parser.parse_args()
     places = [place for place, world in enumerate(WORLDS) if world.task in args.tasks]
-    settings = list(product(places, args.rows, DESIGNS, [args.trials]))
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     binary, others = defaultdict(dict), defaultdict(dict)
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        true = dict(zip(places, pool.map(true_values, places), strict=True))
+        settings = [(*own, args.trials, true[own[0]]) for own in product(places, args.rows, DESIGNS)]
         for (place, *_), (label, found) in zip(
             settings, pool.map(setting, *zip(*settings, strict=True)), strict=True
         ):
@@ -142,7 +149,10 @@ def main():
             names = list(next(iter(table.values())))
             print_table(
                 ["Rows", *names],
-                ([label, *(cell.format(*row[name]) for name in names)] for label, row in table.items()),
+                (
+                    [label, *(cell.format(*row[name]).removesuffix(" / nan") for name in names)]
+                    for label, row in table.items()
+                ),
             )
 
 

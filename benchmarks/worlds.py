@@ -6,6 +6,7 @@ distribution of a single row, so a metric's true value is the same in every desi
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -20,7 +21,6 @@ from reportgen.tasks.classification import tally
 from reportgen.tasks.classification.answers import Answers
 from reportgen.tasks.classification.scoring import Scoring, sweep_column
 from reportgen.tasks.multilabel import tally as label_tally
-from reportgen.tasks.ranking.scoring import Hits, per_query
 from reportgen.tasks.regression import tally as number_tally
 
 GROUP = 10
@@ -53,6 +53,7 @@ class World:
     classes: tuple[str, ...] = ()
     share = None
 
+    @cached_property
     def metrics(self):
         config = Config.model_validate({"runs": ["unused"], "task": self.task})
         return [metric for metric in task_named(self.task).metrics(config) if metric.name in self.names]
@@ -168,24 +169,20 @@ class Regression(World):
 
 
 class Ranking(World):
-    """Twenty results a query, graded 0 to 2. A run is the grades in the order that it puts them."""
+    """Twelve results a query, graded 0 to 2. A run is the grades in the order that it puts them."""
 
     task, names = "ranking", ("ndcg@10",)
 
     def draw(self, draw, skills):
-        truth = np.searchsorted([1.0, 1.7], draw.normal(20)).astype(np.float64)
+        truth = np.searchsorted([1.0, 1.7], draw.normal(12)).astype(np.float64)
         orders = [
             np.argsort(-skill * truth - noise)
-            for skill, noise in zip(skills, draw.noises(len(skills), 20), strict=True)
+            for skill, noise in zip(skills, draw.noises(len(skills), 12), strict=True)
         ]
         return np.sort(truth)[:, ::-1], [np.take_along_axis(truth, order, 1) for order in orders]
 
     def sums(self, truth, run, units):
-        def hits(grades):
-            query, place = grades.nonzero()
-            return Hits(query, place + 1, grades[query, place], len(grades))
-
-        return {"ndcg@10": units.sum(per_query(hits(run), hits(truth), [10])["ndcg@10"])}
+        return {name: units.sum(values) for name, values in self.per_row(truth, run).items()}
 
     def per_row(self, truth, run):
         gained, ideal = (grades[:, :10] @ (1 / np.log2(np.arange(2, 12))) for grades in (run, truth))

@@ -9,6 +9,7 @@ from reportgen.arrays import Array, ratio
 from reportgen.metrics import Metric, Share
 from reportgen.statistics import jackknife
 from reportgen.statistics.jackknife import Sample, Spread
+from reportgen.tally.population import FEW_UNITS
 
 Z = 1.959963984540054
 
@@ -71,11 +72,13 @@ def _bounded(
     share = scale.of_value(value)
     slope = (scale.of_value(value + 1e-6) - scale.of_value(value - 1e-6)) / 2e-6
     effective = ratio(share * (1 - share), (spread.error * slope) ** 2)
+    units = _independent_cases(metric, sample, classes)
+    if metric.cases:  # a handful of cases that all went one way hides variance from the jackknife
+        effective = np.where(units < FEW_UNITS, np.minimum(effective, units), effective)
     # Wilson's form already allows for a variance that moves with the share, so half the usual widening does.
     low, high = wilson(
         share, effective, quantile(np.minimum(2 * spread.freedom, sample.occupied[:, 0] - 1).clip(1))
     )
-    units = _independent_cases(metric, sample, classes)
     collapsed = ~(effective > 0)
     counted_low, counted_high = wilson(share, units)
     low, high = np.where(collapsed, counted_low, low), np.where(collapsed, counted_high, high)

@@ -9,7 +9,7 @@ import pytest
 from scipy.special import softmax
 
 import reportgen
-from tests.support import binary, close, config_of, evaluate, needs, refusal, values
+from tests.support import binary, close, codes, config_of, evaluate, needs, refusal, values
 
 pytestmark = pytest.mark.xdist_group("spark")
 EVERYTHING = {"columns": {"weight": "w", "group": "g"}, "slices": ["region", "age"]}
@@ -93,9 +93,7 @@ def test_several_classes_against_a_truth_file_on_common_rows(files):
     )
     labels, *runs = files(pl.DataFrame({"id": ids, "label": names[truth]})[50:], scored[:3900], said)
     local, distributed = agree(config_of(*runs, truth=labels, rows="common"))
-    assert {finding.message for finding in distributed.findings} == {
-        finding.message for finding in local.findings
-    }
+    assert codes(distributed) == codes(local) >= {"common-rows", "unlabelled-rows", "stray-predictions"}
 
 
 def test_regression(files):

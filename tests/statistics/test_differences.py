@@ -79,7 +79,7 @@ def test_the_simulation_measures_what_a_build_does(plain):
     truth, scores = world.draw(draw, [1.0, 1.1])
     weight, group = (None, None) if plain else (draw.rng.random(2000), np.arange(2000) // 10)
     tallies = simulation.tallied(world, truth, scores, weight, group)
-    rows, comparisons = measure(Scope(tallies, ["1"]), world.metrics(), 0)
+    rows, comparisons = measure(Scope(tallies, ["1"]), world.metrics, 0)
     extra = {} if plain else {"weight": weight, "group": group}
     result = evaluate(
         *({"truth": truth, "score": s} | extra for s in scores), columns={role: role for role in extra}

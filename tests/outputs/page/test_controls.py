@@ -101,7 +101,7 @@ def test_the_explorer_agrees_with_scikit_learn_and_resets(positive, example, vis
     page = visit(example("tumours").folder, f"#positive={positive}")
     truth, run = (pl.read_csv(ROOT / "examples" / "tumours" / name) for name in ("truth.csv", "logistic.csv"))
     rows = truth.join(run, on="id")
-    hit, form = (rows["truth"] == positive).to_numpy(), page.locator("#explorer")
+    hit, form = (rows["label"] == positive).to_numpy(), page.locator("#explorer")
     start = form.locator(".outcome").inner_text()
     for keys, beta, prices, percent in (
         ("ArrowLeft", 1, (1, 10), ""),

@@ -65,8 +65,9 @@ def test_printing_draws_every_chart_and_cuts_nothing(name, paper, example, visit
     page.emulate_media(media="print")
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     assert page.locator(".chart:visible").count() == page.locator(".chart:visible:has(.main-svg)").count() > 3
-    overhang = "(all) => Math.max(...all.map((one) => one.getBoundingClientRect().right)) - document.body.getBoundingClientRect().right"
-    assert page.locator("table:visible, .main-svg:visible").evaluate_all(overhang) <= 1
+    edges = "(all) => all.map((one) => one.getBoundingClientRect().right)"
+    body, *parts = page.locator("body, table:visible, .main-svg:visible").evaluate_all(edges)
+    assert max(parts) <= body + 1
     assert 3 <= len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) <= 12
 
 

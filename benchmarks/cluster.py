@@ -1,0 +1,69 @@
+"""Two runs on a standalone Spark cluster of two workers on loopback, with a 1 GB driver, beside the default engine."""
+
+import argparse
+import contextlib
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pyspark
+
+import reportgen
+from benchmarks import shapes
+from benchmarks.processes import build, files, once
+from benchmarks.tables import print_table
+
+
+@contextlib.contextmanager
+def cluster(folder):
+    """The master's address."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    address, start = f"spark://127.0.0.1:{port}", Path(pyspark.__file__).parent / "bin" / "spark-class"
+    roles = [["master.Master", "--port", str(port)]]
+    roles += [
+        ["worker.Worker", address, "--cores", "1", "--memory", "6g", "--work-dir", folder / f"worker{n}"]
+        for n in "12"
+    ]
+    with contextlib.ExitStack() as stack:
+        for role, *options in roles:
+            command = [
+                start,
+                f"org.apache.spark.deploy.{role}",
+                "--host",
+                "127.0.0.1",
+                "--webui-port",
+                "0",
+                *options,
+            ]
+            daemon = stack.enter_context(
+                subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            )
+            stack.callback(daemon.terminate)
+            time.sleep(5)
+        yield address
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=50_000_000)
+    rows = parser.parse_args().rows
+    os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
+    with files(shapes.plain, rows, 2, "parquet") as folder:
+        local = once(build(folder, "-o", folder / "local"))
+        with cluster(folder) as address:
+            submit = (
+                f"--master {address} --driver-memory 1g --executor-memory 5g --conf spark.ui.enabled=false"
+            )
+            os.environ["PYSPARK_SUBMIT_ARGS"] = f"{submit} pyspark-shell"
+            spark = once(build(folder, "-o", folder / "spark", "--engine", "spark"))
+        pairs = zip(*(reportgen.load(folder / name).metrics for name in ("local", "spark")), strict=True)
+        gap = max(abs(a.value - b.value) / max(abs(a.value), 1) for a, b in pairs)
+        print_table(
+            [f"2 × {rows:,} rows", "Time, and peak memory of the Python process"],
+            [["Default engine", local], ["Spark", spark]],
+        )
+        print(f"The metrics differ by at most {gap:.0e}.")

@@ -1,0 +1,84 @@
+"""Made-up prediction files. Each function fills a folder with its runs and a config.yaml."""
+
+import numpy as np
+import polars as pl
+import yaml
+from scipy.special import expit, softmax
+
+
+def _binary(rng, rows, runs):
+    """A truth with 10% positives, and the scores of runs that get better one by one."""
+    truth, shared = (rng.random(rows) < 0.1).astype(np.int8), rng.normal(size=rows)
+    logits = (
+        truth * (2 + 0.1 * (run % 10)) + 0.8 * shared + 0.6 * rng.normal(size=rows) - 2.2
+        for run in range(runs)
+    )
+    return truth, map(expit, logits)
+
+
+def _config(folder, **keys):
+    (folder / "config.yaml").write_text(yaml.safe_dump({"runs": [{"each": "run*"}]} | keys))
+
+
+def plain(folder, rows, runs, kind="csv"):
+    truth, scores = _binary(np.random.default_rng(7), rows, runs)
+    for run, score in enumerate(scores):
+        frame = pl.DataFrame({"id": np.arange(rows), "y_true": truth, "score": score})
+        getattr(frame, f"write_{kind}")(folder / f"run{run}.{kind}")
+    _config(folder)
+
+
+def joined(folder, rows, runs):
+    """Text ids, shuffled against a separate truth, with weights and three slices."""
+    rng = np.random.default_rng(7)
+    truth, scores = _binary(rng, rows, runs)
+    ids = "message-" + pl.Series(rng.permutation(rows)).cast(pl.String)
+    context = {
+        "weight": rng.integers(1, 9, rows),
+        "country": rng.choice(["DE", "FR", "GB", "JP", "US", "ZA"], rows),
+        "device": rng.choice(["phone", "tablet", "desktop"], rows),
+        "age": rng.integers(18, 90, rows),
+    }
+    pl.DataFrame({"id": ids, "label": truth} | context).write_csv(folder / "truth.csv")
+    for run, score in enumerate(scores):
+        pl.DataFrame({"id": ids, "score": score})[rng.permutation(rows)].write_csv(folder / f"run{run}.csv")
+    _config(folder, truth="truth.csv", columns={"weight": "weight"}, slices=["country", "device", "age"])
+
+
+def scored_classes(folder, rows, runs, classes=100):
+    rng = np.random.default_rng(7)
+    truth = rng.integers(classes, size=rows)
+    for run in range(runs):
+        logits = rng.standard_normal((rows, classes), np.float32)
+        logits[np.arange(rows), truth] += 3 + run / runs
+        scores = pl.DataFrame(softmax(3 * logits, axis=1), [f"p_{code}" for code in range(classes)])
+        scores.with_columns(id=np.arange(rows), y_true=truth).write_parquet(folder / f"run{run}.parquet")
+    _config(folder)
+
+
+def labelled_classes(folder, rows, runs, classes=1000):
+    rng = np.random.default_rng(7)
+    truth = rng.integers(classes, size=rows)
+    for run in range(runs):
+        said = np.where(rng.random(rows) < 0.7 + 0.1 * run / runs, truth, rng.integers(classes, size=rows))
+        pl.DataFrame({"id": np.arange(rows), "y_true": truth, "y_pred": said}).write_csv(
+            folder / f"run{run}.csv"
+        )
+    _config(folder)
+
+
+def ranking(folder, rows, runs, depth=1000):
+    """TREC files with 1,000 results a query, of which 100 are judged."""
+    rng = np.random.default_rng(7)
+    query, judged = np.arange(rows) // depth + 1, np.arange(rows) % 10 == 0
+    grade = judged * rng.choice([0, 1, 2], rows, p=[0.7, 0.2, 0.1])
+    lines = pl.DataFrame(
+        {"query": query, "q0": "Q0", "id": "doc-" + pl.Series(rng.permutation(rows)).cast(pl.String)}
+    )
+    as_trec = {"separator": " ", "include_header": False}
+    lines.with_columns(q0=0, grade=grade).filter(judged).write_csv(folder / "qrels.txt", **as_trec)
+    for run in range(runs):
+        score = (grade * (1 + run / 10) + judged + rng.normal(size=rows)).round(6)
+        ranked = lines.with_columns(rank=0, score=score, tag=run).sort("query", -pl.col("score"))
+        ranked.with_columns(rank=np.arange(rows) % depth + 1).write_csv(folder / f"run{run}.txt", **as_trec)
+    _config(folder, task="ranking", truth="qrels.txt")

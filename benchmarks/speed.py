@@ -1,0 +1,90 @@
+"""Whole builds against the floor and the rivals, and how they grow with rows and runs."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from uv import find_uv_bin
+
+from benchmarks import shapes
+from benchmarks.processes import build, files, measured, once
+from benchmarks.tables import print_table
+
+RIVALS = Path(__file__).parent / "rivals"
+SHAPES = {
+    "Two classes, CSV": (shapes.plain, 100_000, 10),
+    "Shuffled text ids, a truth file, weights, three slices": (shapes.joined, 100_000, 3),
+    "100 classes with scores, Parquet": (shapes.scored_classes, 10_000, 3),
+    "1,000 classes of labels, CSV": (shapes.labelled_classes, 100_000, 3),
+}
+
+
+def rival(name, folder, python=(sys.executable,)):
+    return [*python, RIVALS / f"{name}.py", folder, folder / "rival.html"]
+
+
+def against(title, ours, rivals):
+    rows = [
+        [name, cost, f"{cost.seconds / ours.seconds:.2f}"]
+        for name, cost in ({"reportgen": ours} | rivals).items()
+    ]
+    print_table([title, "Time and peak memory", "Time, reportgen = 1"], rows)
+
+
+def million():
+    # Evidently needs an older pandas, and so an environment of its own.
+    apart = [find_uv_bin(), "run", "--no-project", "--isolated", "--compile-bytecode"]
+    apart += ["--with=evidently==0.7.23", "--with=pandas<3", "python"]
+    with files(shapes.plain, 1000, 1) as folder:
+        once(rival("script", folder)), once(rival("evidently_peer", folder, apart))
+    with files(shapes.plain, 1_000_000, 5) as folder:
+        ours, bare, floor = measured(
+            build(folder), build(folder, "--set", "statistics=false"), rival("floor", folder), rounds=5
+        )
+        slow = {
+            "pandas and scikit-learn": once(rival("script", folder)),
+            "Evidently": once(rival("evidently_peer", folder, apart)),
+        }
+        against("5 × 1,000,000 rows, CSV", ours, {"without statistics": bare, "the floor": floor} | slow)
+        print(f"The page is {(folder / 'report' / 'report.html').stat().st_size / 1e6:.2f} MB.\n")
+
+
+def ten_million():
+    with files(shapes.plain, 10_000_000, 5, "parquet") as folder:
+        ours, floor = measured(build(folder), rival("floor", folder))
+        against(
+            "5 × 10,000,000 rows, Parquet",
+            ours,
+            {"the floor": floor, "pandas and scikit-learn": once(rival("script", folder))},
+        )
+
+
+def ranking():
+    with files(shapes.ranking, 1_000_000, 5) as folder:
+        ours, theirs = measured(build(folder), rival("trec", folder))
+        against("5 × 1,000,000 TREC lines", ours, {"pytrec_eval": theirs})
+
+
+def growth():
+    def cost(shape, rows, runs):
+        with files(shape, rows, runs) as folder:
+            return measured(build(folder), rounds=1)[0]
+
+    def lines():
+        for name, (shape, rows, runs) in SHAPES.items():
+            base = cost(shape, rows, runs)
+            grown = (cost(shape, 10 * rows, runs), cost(shape, rows, 10 * runs))
+            factors = (
+                f"{c} (× {c.seconds / base.seconds:.1f}, × {c.megabytes / base.megabytes:.2f})" for c in grown
+            )
+            yield [name, f"{runs} × {rows:,}", base, *factors]
+
+    print_table(["Shape", "Runs × rows", "At that size", "Ten times the rows", "Ten times the runs"], lines())
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (million, ten_million, ranking, growth)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    for name in parser.parse_args().only:
+        parts[name]()
