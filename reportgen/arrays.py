@@ -11,7 +11,8 @@ Array = NDArray[Any]
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Array:
     """top / bottom, and NaN, which stands for undefined, where the bottom is 0."""
     with np.errstate(all="ignore"):
-        return np.where(np.equal(bottom, 0), np.nan, np.divide(top, bottom))
+        quotient, undefined = np.asarray(np.divide(top, bottom)), np.equal(bottom, 0)
+    return np.where(undefined, np.nan, quotient) if undefined.any() else quotient
 
 
 def known(values: Array) -> Any:

@@ -206,6 +206,9 @@ def schema(name: Annotated[SchemaName, typer.Argument(help="config or results.")
 
 
 def _build(config: "ConfigSource", output: Path | None, **options: Any) -> None:
+    from reportgen.outputs.page import assets
+
+    assets.prepare()  # on another core, while the rest is imported
     from reportgen import builds
     from reportgen.outputs import terminal
 
@@ -233,6 +236,9 @@ def main() -> None:
     # A build makes many small objects and no cycles worth finding, and its matrices are too small for threads.
     gc.set_threshold(200_000, 50, 50)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.setswitchinterval(
+        0.0005
+    )  # a thread between two NumPy calls should not wait long for one that runs Python
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

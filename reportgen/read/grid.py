@@ -84,14 +84,14 @@ def usual_width(records: Sequence[Record]) -> int:
 def known_header(records: Sequence[Record], hints: Hints) -> tuple[int, int]:
     """How many usual column names the likeliest header row has, and its index."""
     width = usual_width(records)
-    best = (0, 0, 0)
+    best, first = (0, 0, 0), _first_data(records, 1) if width == 1 else 0
     for index, (_, cells) in enumerate(records[:_SEARCH_DEPTH]):
         cells = _uncommented(cells)
         filled = sum(map(bool, cells))
         if not filled or (width > 1 and len(cells) < 2):
             continue
         below = [row for _, row in records[index + 1 :] if row and (width == 1 or row != records[index][1])]
-        if width == 1 and index > _first_data(records, 1) and not all(is_number(row[0]) for row in below):
+        if width == 1 and index > first and not all(is_number(row[0]) for row in below):
             break
         known = sum(hints.knows(cell) and not _recurs(cell, at, below) for at, cell in enumerate(cells[:500]))
         best = max(best, (known, filled, -index))

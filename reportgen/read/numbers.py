@@ -49,7 +49,11 @@ def as_numbers(values: pl.Series, role: str, table: Table, place: Place) -> pl.S
     else:
         numbers = _parsed(values.cast(pl.String), role, table, place)
     wide = numbers.cast(pl.Float64) if numbers.dtype == pl.Float16 else numbers
-    if (wide.abs() <= min(LARGEST, 3e38 if wide.dtype == pl.Float32 else LARGEST)).all():
+    if (
+        not wide.null_count()
+        and len(wide)
+        and -LARGEST <= float(wide.to_numpy().min()) <= float(wide.to_numpy().max()) <= LARGEST
+    ):
         return numbers
     if (huge := wide.fill_nan(None).cast(pl.Float64).abs() > LARGEST).any():
         row = first_true(huge)

@@ -77,7 +77,7 @@ class Units:
 
     def sum(self, values: Array | None = None, column: Array | None = None, width: int = 1) -> Array:
         """The weighted sum of `values` (or of ones) per bucket, and per `column` if that is given."""
-        cell = self.bucket if column is None else self.bucket.astype(np.intp) * width + column
+        cell = self.bucket if column is None else self.bucket.astype(np.int32) * width + column
         weights = values if self.weight is None else self.weight if values is None else values * self.weight
         sums = np.bincount(cell, weights, self.buckets * width).astype(np.float64, copy=False)
         return sums if column is None else sums.reshape(self.buckets, width)

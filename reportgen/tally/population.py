@@ -109,7 +109,7 @@ def slice_info(name: Slice, sizes: Sums) -> SliceInfo:
 
 def each_run(runs: Sequence[RunSpec], work: Callable[[RunSpec], T], progress: Progress) -> Iterator[T]:
     """The results in order, a few runs at a time, so that memory does not grow with their number."""
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
+    pool = ThreadPoolExecutor(min((os.cpu_count() or 1) + 1, 4))
     try:
         progress(0, len(runs))
         for done, result in enumerate(pool.map(work, runs), 1):

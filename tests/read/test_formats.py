@@ -156,6 +156,8 @@ def test_a_pickle_is_never_loaded(tmp_path):
         ("truth,score\n1,0.9\n0,high\n", 'line 3: the score "high" is not a number'),
         ("truth,score\n1,0.9\n0,0.2\n1", "line 4: 1 value where the table has 2 columns"),
         ("truth,score\n1,0.9\n0,0.1\n0,0,2\n1,0.7\n", "line 4: 3 values"),
+        ("truth,score\n1,0.9\n0,0.1\n1\n0,0,2\n1,0.7\n0,0.1\n", "line 4: 1 value"),
+        ("truth,score,note\n1,0.9,x\n0,0.1,x\n1,0.5\n0,0,2,x\n1,0.7,x\n0,0.1,x\n", "line 4: 2 values"),
         ("truth,score\n1,0.9\n0,inf\n", "line 3: the score"),
         ("truth,score\n1,0.9\n0,NA\n", "line 3: the column"),
         ('note,truth,score\n"two\nlines",1,0.9\nx,0,?\n', "line 4: the score"),

@@ -13,6 +13,7 @@ from reportgen.read import dialect, grid, text
 from reportgen.read.table import SAMPLE_ROWS, Rows, Table, no_rows
 
 _QUOTE, _NEWLINE = ord('"'), ord("\n")
+_BLOCK = 2**18
 
 
 def read(name: str, data: bytes, hints: grid.Hints) -> Table:
@@ -56,8 +57,14 @@ class _Delimited:
         return grid.text_frame(self.sample or self._records, self.head, columns)
 
     def _fetch(self, columns: Sequence[str], numeric: Collection[str]) -> Rows:
-        frame = self._parse(columns, numeric) if self._regular_rows else None
-        if frame is None:
+        frame = self._parse(columns, numeric) if self._counted_rows else None
+        # If the separators add up and every row reaches the last column, none can have too many.
+        filled = (
+            frame is not None
+            and self.head.names[-1] in columns
+            and not frame[self.head.names[-1]].null_count()
+        )
+        if frame is None or not (filled or self._is_even):
             records = self._records
             lines = np.array([line for line, _ in records])
             return Rows(grid.text_frame(records, self.head, columns), lambda row: self._at(lines[row]))
@@ -78,11 +85,11 @@ class _Delimited:
                 frame = (
                     scan.select(pl.col(places[c]).alias(c) for c in columns)
                     .collect()
-                    .head(self._regular_rows)
+                    .head(self._counted_rows)
                 )
             except pl.exceptions.PolarsError:
                 continue
-            return frame if frame.height == self._regular_rows and not self._may_be_blank(frame) else None
+            return frame if frame.height == self._counted_rows and not self._may_be_blank(frame) else None
         return None
 
     def _may_be_blank(self, frame: pl.DataFrame) -> bool:
@@ -95,10 +102,30 @@ class _Delimited:
         return b"\n\n" in b"\n" + bare + b"\n"
 
     @cached_property
-    def _regular_rows(self) -> int:
-        """The number of rows if each has the header's width and nothing else stands among them, else 0."""
-        data, width, mark = self.data, len(self.head.names), self.separator.encode()
-        end = len(data) - (len(data[-4096:]) - len(data[-4096:].rstrip(b"\n")))
+    def _end(self) -> int:
+        tail = self.data[-4096:]
+        return len(self.data) - len(tail) + len(tail.rstrip(b"\n"))
+
+    @cached_property
+    def _body(self) -> Array:
+        """The rows' bytes, without whatever stands in quotes."""
+        body = np.frombuffer(self.data, np.uint8)[self.offset : self._end]
+        if self.data.find(b'"', self.offset) < 0:
+            return body
+        if not _quotes_are_regular(body, ord(self.separator)):
+            return body[:0]
+        marks = np.frombuffer(_only(body.tobytes(), f'\n"{self.separator}'), np.uint8)
+        return marks[np.cumsum(marks == _QUOTE, dtype=np.uint8) % 2 == 0]
+
+    @cached_property
+    def _is_even(self) -> bool:
+        row = self.separator.encode() * (len(self.head.names) - 1) + b"\n"
+        return _only(self._body.tobytes(), f"\n{self.separator}") + b"\n" == row * self._counted_rows
+
+    @cached_property
+    def _counted_rows(self) -> int:
+        """The number of rows, if nothing else stands among them and their separators add up; else 0."""
+        data, end = self.data, self._end
         last = data[data.rfind(b"\n", 0, end) + 1 : end].decode()
         if not last.strip() or any(
             grid.is_total(cells, ()) for _, cells in dialect.split(last, self.separator)
@@ -110,22 +137,13 @@ class _Delimited:
                 return 0
         if self.separator == dialect.SPACES and b"\t" in data:
             return 0
-        others = bytes(set(range(256)) - set(b'\n"#/' + mark))
-        skeleton = data.translate(None, others)
-        skeleton = skeleton[
-            len(data[: self.offset].translate(None, others)) : len(skeleton) - (len(data) - end)
-        ]
         for sign in (b"#", b"//"):
-            if sign in skeleton and data.find(b"\n" + sign, max(self.offset - 1, 0)) >= 0:
+            if sign[:1] in data and data.find(b"\n" + sign, max(self.offset - 1, 0)) >= 0:
                 return 0
-        if b'"' in skeleton:
-            if not _quotes_are_regular(np.frombuffer(data, np.uint8)[self.offset : end], mark[0]):
-                return 0
-            marks = np.frombuffer(skeleton, np.uint8)
-            skeleton = marks[np.cumsum(marks == _QUOTE, dtype=np.uint8) % 2 == 0].tobytes()
-        skeleton = skeleton.translate(None, b'"#/'.replace(mark, b"")) + b"\n"
-        rows = len(skeleton) // width
-        return rows if skeleton == (mark * (width - 1) + b"\n") * rows else 0
+        breaks, separators = (_count(self._body, sign) for sign in (_NEWLINE, ord(self.separator)))
+        return (
+            breaks + 1 if len(self._body) and separators == (breaks + 1) * (len(self.head.names) - 1) else 0
+        )
 
     @cached_property
     def _records(self) -> list[grid.Record]:
@@ -156,6 +174,14 @@ def _line_start(data: bytes, lines: int, most: int | None = None) -> int:
         if most and offset > most and count >= 3:
             break
     return offset
+
+
+def _only(data: bytes, signs: str) -> bytes:
+    return data.translate(None, bytes(set(range(256)) - set(signs.encode())))
+
+
+def _count(body: Array, sign: int) -> int:
+    return sum(int(np.count_nonzero(body[at : at + _BLOCK] == sign)) for at in range(0, len(body), _BLOCK))
 
 
 def _quotes_are_regular(body: Array, separator: int) -> bool:

@@ -87,7 +87,8 @@ def answers_from(meaning: Meaning, classes: int, said: Array | None, columns: li
         rest = {other: score for other, score in scores.items() if other != code}
         with np.errstate(over="ignore"):
             flagged = scores[code] >= scores[code].dtype.type(threshold)
-        said = np.where(flagged, np.int16(code), top_class(rest) if rest else np.int16(1 - code))
+        otherwise = top_class(rest) if rest else np.int16(1 - code)
+        said = otherwise + flagged * (code - otherwise)  # `where` is several times slower
     elif said is None and len(scores) > 1:
         said = top_class(scores)
     return Answers(said, scores, probabilities=meaning.probabilities)

@@ -1,16 +1,19 @@
 """The operating points kept from a sweep: a fine grid, the ROC convex hull, and every point a goal could choose."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from reportgen.arrays import Array, ratio
+from reportgen.tally.buckets import BUCKETS
 
 FOLDS = 5
 STEPS = 1000
 HISTOGRAM_BINS = 25
 SLACK = 1e-12
+_FOLD_OF_CELL = np.arange(2 * BUCKETS) % (2 * FOLDS)
 
 
 @dataclass(frozen=True)
@@ -69,10 +72,12 @@ class Ladder:
         """The shortest decimal that gives the cut, in the column's own precision."""
         kind = self.score.dtype.type
         low, high = float(self.below[cut]), float(self.score[cut])
-        reach = max(abs(low if np.isinf(high) else high), 1e-3) / 4
-        middle = low + reach if np.isinf(high) else high if np.isinf(low) else low / 2 + high / 2
-        for digits in range(1, 18):
-            with np.errstate(over="ignore"):
+        reach = max(abs(low if math.isinf(high) else high), 1e-3) / 4
+        middle = low + reach if math.isinf(high) else high if math.isinf(low) else low / 2 + high / 2
+        # Digits that step further than the gap is wide find whatever fewer digits would.
+        fewest = int(math.log10(max(abs(middle) / (high - low), 1)))
+        with np.errstate(over="ignore"):
+            for digits in range(max(fewest, 1), 18):
                 if low < float(kind(short := float(f"{middle:.{digits}g}"))) <= high:
                     return short
         return high
@@ -99,7 +104,9 @@ def rungs_of(
         fixed = np.append(wanted.edges, [] if wanted.threshold is None else wanted.threshold).astype(
             score.dtype
         )
-    grid.append(np.searchsorted(-scores, -fixed, side="right") - 1)
+    fixed = fixed[(fixed <= scores[0]) & (fixed > scores[-1])]
+    if len(fixed):
+        grid.append(np.searchsorted(-scores, -fixed, side="right") - 1)
     # Only where positives give way to negatives can a cut be the best for anything.
     corners = np.append(np.flatnonzero((up[:-1] > 0) & (across[1:] > 0)), last)
     x, y = fp[corners], tp[corners]
@@ -114,7 +121,7 @@ def rungs_of(
     kept = np.unique(np.concatenate([on_grid[on_grid >= 0], special]))
     ends = kept + 1 if starts is None else np.append(starts, len(score))[kept + 1]
     segment = np.repeat(np.arange(len(kept)) * 2 * FOLDS, np.diff(ends, prepend=0))
-    folded = (np.arange(int(cell.max()) + 1) % (2 * FOLDS))[cell]
+    folded = _FOLD_OF_CELL.take(cell)
     gained = np.bincount(segment + folded, weight, len(kept) * 2 * FOLDS).reshape(-1, FOLDS, 2)
     return Rungs(scores[:1].copy(), scores[kept], scores[kept[:-1] + 1], gained, np.isin(kept, on_grid))
 

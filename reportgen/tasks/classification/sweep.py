@@ -110,13 +110,15 @@ def piece(
 ) -> Piece:
     cell = cell.astype(np.intp)
     hit = (cell & 1).astype(np.float64)
-    up, across = (hit, 1 - hit) if weight is None else (hit * weight, (1 - hit) * weight)
+    miss = 1 - hit
+    up, across = (hit, miss) if weight is None else (hit * weight, miss * weight)
     starts = None
     if not (changes := score[1:] != score[:-1]).all():  # tied rows move as one level
         starts = np.flatnonzero(np.concatenate([[True], changes]))
         up, across = np.add.reduceat(up, starts), np.add.reduceat(across, starts)
         sizes = np.diff(starts, append=len(score))
-    tp, fp = np.cumsum(up) + above[0], np.cumsum(across) + above[1]
+    tp, fp = _running_sums(up, across)
+    tp, fp = tp + above[0], fp + above[1]
 
     def per_row(levels: Array) -> Array:
         return levels if starts is None else np.repeat(levels, sizes)
@@ -125,38 +127,43 @@ def piece(
         weights = values if weight is None else weight if values is None else values * weight
         return np.bincount(cell, weights, 2 * plan.buckets).astype(np.float64).reshape(-1, 2)
 
+    def precisions(
+        side: Array, gained: Array, right: Array, wrong: Array, way: slice
+    ) -> tuple[Array, float, float]:
+        """What each row adds to the sum of precisions: the sum's derivative in the row's weight.
+
+        A positive adds its own precision and lifts that of every positive after it; any row lowers them. The
+        lifting and lowering cancel over all rows, so the total is exact, and they give each bucket its due share.
+        """
+        flagged = np.maximum(right + wrong, _TINY)
+        precision, step = right / flagged, gained / flagged
+        lifting, lowering = (sums[way] for sums in _running_sums(step[way], (step * precision)[way]))
+        precision += lifting
+        first = 0 if way.step else -1
+        own = summed(per_row(precision) * side - per_row(lowering)).sum(axis=1)
+        return own, lifting[first] - lowering[first], -lowering[first]
+
     # DeLong's placements: the share of the other class that a row is rightly ranked against, ties counting half.
-    of_positive = 1 - (fp - across / 2) / max(plan.negatives, _TINY)
-    of_negative = (tp - up / 2) / max(plan.positives, _TINY)
-    placement = per_row(of_positive) * hit + per_row(of_negative) * (1 - hit)
+    fp_midway, tp_midway = (fp, tp) if starts is None else (fp - across / 2, tp - up / 2)
+    of_positive = 1 - fp_midway / max(plan.negatives, _TINY)
+    placement = per_row(of_positive) * hit + per_row(tp_midway / max(plan.positives, _TINY)) * miss
     if placements is not None:
         placements.append(placement)
 
-    as_positive, as_negative = _precision_terms(up, tp, fp)
-    own = summed(per_row(as_positive) * hit + per_row(as_negative) * (1 - hit)).sum(axis=1)
-    precision = [(own, as_positive[0] - tp[0] / max(tp[0] + fp[0], _TINY), as_negative[0])]
+    precision = [precisions(hit, up, tp, fp, slice(None, None, -1))]
     if plan.reverse:
-        tn, fn = (plan.negatives - fp + across)[::-1], np.maximum(plan.positives - tp + up, 0)[::-1]
-        as_positive, as_negative = _precision_terms(across[::-1], tn, fn)
-        own = summed(per_row(as_positive[::-1]) * (1 - hit) + per_row(as_negative[::-1]) * hit).sum(axis=1)
-        precision.append((own, as_positive[0] - tn[0] / max(tn[0] + fn[0], _TINY), as_negative[0]))
+        tn, fn = plan.negatives - fp + across, np.maximum(plan.positives - tp + up, 0)
+        precision.append(precisions(miss, across, tn, fn, slice(None)))
     rungs = None
     if plan.ladder:
-        rungs = rungs_of(
-            score, cell, weight, starts, (up, across, tp, fp), (plan.positives, plan.negatives), plan.ladder
-        )
+        totals = (plan.positives, plan.negatives)
+        rungs = rungs_of(score, cell, weight, starts, (up, across, tp, fp), totals, plan.ladder)
     return Piece(summed(None), summed(placement), precision, rungs)
 
 
-def _precision_terms(gained: Array, tp: Array, fp: Array) -> tuple[Array, Array]:
-    """What a positive and a negative row at each level add to the sum of precisions: its derivative in their weight.
-
-    A positive adds its own precision and lifts that of every positive below it; a negative lowers them. The
-    lifting and lowering cancel over all rows, so the total is exact, and they give each bucket its due share.
-    """
-    flagged = np.maximum(tp + fp, _TINY)
-    precision = tp / flagged
-    step = gained / flagged
-    lowering = step * precision
-    lifting = step - lowering
-    return precision + np.cumsum(lifting[::-1])[::-1], -np.cumsum(lowering[::-1])[::-1]
+def _running_sums(a: Array, b: Array) -> tuple[Array, Array]:
+    """Two cumulative sums in the time of one, as the halves of complex numbers."""
+    both = np.empty(len(a), np.complex128)
+    both.real, both.imag = a, b
+    np.cumsum(both, out=both)
+    return both.real, both.imag

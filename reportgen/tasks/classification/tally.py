@@ -25,9 +25,8 @@ class Shape:
 
 def row_sums(truth: Array, answers: Answers, units: Units, shape: Shape) -> Sums:
     def chunk(rows: slice) -> Sums:
-        return _counts(truth[rows], answers[rows], units[rows], shape) | _losses(
-            truth[rows], answers[rows], units[rows], shape
-        )
+        part = truth[rows], answers[rows], units[rows], shape
+        return _counts(*part) | _losses(*part)
 
     return in_chunks(len(truth), chunk, max(CHUNK, 4 * units.buckets * shape.width))
 
@@ -49,13 +48,10 @@ def reliability_sums(hit: Array, probability: Array, units: Units) -> Sums:
 
     def chunk(rows: slice) -> Sums:
         claimed = np.clip(probability[rows].astype(np.float64, copy=False), 0, 1)
-        place = _bin(claimed)
-        split = units[rows].sum(None, place * 2 + hit[rows], 2 * BINS).reshape(-1, BINS, 2)
-        return {
-            "weight": split.sum(axis=2),
-            "hits": split[..., 1],
-            "claimed": units[rows].sum(claimed, place, BINS),
-        }
+        place, part = _bin(claimed), units[rows]
+        split = part.sum(None, place * 2 + hit[rows], 2 * BINS).reshape(-1, BINS, 2)
+        others, hits = split[..., 0], split[..., 1]
+        return {"weight": others + hits, "hits": hits, "claimed": part.sum(claimed, place, BINS)}
 
     return in_chunks(len(hit), chunk)
 
@@ -96,7 +92,7 @@ def _counts(truth: Array, answers: Answers, units: Units, shape: Shape) -> Sums:
     if said is None:
         return {"actual": units.sum(None, truth, classes)}
     wrong = truth != said
-    split = units.sum(None, truth.astype(np.intp) * 2 + wrong, 2 * classes).reshape(-1, classes, 2)
+    split = units.sum(None, truth.astype(np.int32) * 2 + wrong, 2 * classes).reshape(-1, classes, 2)
     mistakes = np.flatnonzero(wrong)
     false = units[mistakes].sum(None, said[mistakes], shape.width)
     return {"tp": split[..., 0], "fn": split[..., 1], "fp": false[:, :classes], "strays": false[:, classes:]}
@@ -112,7 +108,7 @@ def _losses(truth: Array, answers: Answers, units: Units, shape: Shape) -> Sums:
     if answers.confidence is not None:
         return sums
     if len(answers.scores) == 1:
-        of_truth, squares = np.where(hit, claimed, 1 - claimed), gap * gap
+        of_truth, squares = np.abs(claimed - ~hit), gap * gap
     else:
         of_truth, squares = np.zeros(len(truth)), np.zeros(len(truth))
         for code, score in answers.scores.items():
@@ -128,4 +124,4 @@ def _losses(truth: Array, answers: Answers, units: Units, shape: Shape) -> Sums:
 
 def _bin(probability: Array) -> Array:
     """Ten bins of equal width, each including its upper edge."""
-    return np.asarray(np.maximum(np.ceil(probability * BINS).astype(np.intp) - 1, 0))
+    return np.asarray((np.ceil(probability * BINS).astype(np.int8) - 1).clip(0, BINS))
