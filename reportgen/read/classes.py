@@ -75,6 +75,9 @@ def recoded(values: pl.Series, old: pl.Series, new: Sequence[str | None]) -> pl.
     kind = pl.Enum(sorted({name for name in new if name is not None}))
     if not len(kind.categories):
         return pl.Series(values.name, dtype=kind).extend_constant(None, len(values))
+    if values.dtype.is_integer() and old.is_between(0, 127).all():  # such numbers can index a table
+        by_number = dict(zip(old, new, strict=True))
+        return pl.Series(values.name, map(by_number.get, range(128)), kind).gather(values)
     return values.replace_strict(old, pl.Series(new, dtype=kind), default=None, return_dtype=kind)
 
 

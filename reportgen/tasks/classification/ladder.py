@@ -155,19 +155,12 @@ def _best(allowed: Array, aim: Array, tie_break: Array) -> int | None:
 def upper_hull(x: Array, y: Array) -> Array:
     """The places of the upper convex hull's vertices, among points in order of x."""
     kept = np.arange(len(x))
-    while len(kept) > 2:  # whole-array passes clear most points; Andrew's (1979) chain finishes the rest
-        dx, dy = np.diff(x[kept]), np.diff(y[kept])
-        stays = np.concatenate([[True], dy[:-1] * dx[1:] >= dy[1:] * dx[:-1], [True]])
-        straight = np.concatenate(
-            [
-                [False],
-                (dy[:-1] * dx[1:] == dy[1:] * dx[:-1]) & (dx + dy > 0)[:-1] & (dx + dy > 0)[1:],
-                [False],
-            ]
-        )
-        kept, before = kept[stays & ~straight], len(kept)
-        if len(kept) > 0.9 * before:
-            break
+    if len(x) > 64:  # nothing under the hull of a sample can be a vertex; Andrew's (1979) chain does the rest
+        sample = np.append(kept[:-1:16], kept[-1])
+        sample = sample[upper_hull(x[sample], y[sample])]
+        stays = y > np.interp(x, x[sample], y[sample])
+        stays[sample] = True
+        kept = np.flatnonzero(stays)
     chain: list[tuple[int, float, float]] = []
     for point in zip(kept.tolist(), x[kept].tolist(), y[kept].tolist(), strict=True):
         while len(chain) > 1:

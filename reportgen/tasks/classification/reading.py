@@ -70,7 +70,7 @@ def truth_codes(truth: pl.Series, classes: Classes) -> Array:
     codes = np.array(
         [classes.code(name) or 0 for name in names_in(truth)], np.int8 if len(classes) < 128 else np.int16
     )
-    return np.asarray(codes[truth.to_physical().to_numpy()])
+    return np.asarray(codes.take(truth.to_physical().to_numpy()))
 
 
 def read_run(dataset: Dataset, run: RunSpec, classes: Classes, truth: Array) -> Reading:
@@ -167,7 +167,7 @@ def _predictions(values: pl.Series, classes: Classes, table: Table) -> tuple[Arr
     codes, strays = meanings.code_predictions(
         {n: int(c) for n, c in zip(names, counts, strict=True) if c}, classes, table
     )
-    return np.array([codes.get(name, 0) for name in names], np.int16)[places], strays
+    return np.array([codes.get(name, 0) for name in names], np.int16).take(places), strays
 
 
 def _profile(score: Array, said: Array | None, truth: Array, classes: int) -> Profile:
