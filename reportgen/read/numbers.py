@@ -49,11 +49,7 @@ def as_numbers(values: pl.Series, role: str, table: Table, place: Place) -> pl.S
     else:
         numbers = _parsed(values.cast(pl.String), role, table, place)
     wide = numbers.cast(pl.Float64) if numbers.dtype == pl.Float16 else numbers
-    if (
-        not wide.null_count()
-        and len(wide)
-        and -LARGEST <= float(wide.to_numpy().min()) <= float(wide.to_numpy().max()) <= LARGEST
-    ):
+    if all(isinstance(end, float) and abs(end) <= LARGEST for end in (wide.min(), wide.nan_max())):
         return numbers
     if (huge := wide.fill_nan(None).cast(pl.Float64).abs() > LARGEST).any():
         row = first_true(huge)

@@ -1,6 +1,7 @@
 """Choosing the reader for a source, by its content first and its name second."""
 
 import hashlib
+import mmap
 from collections.abc import Collection
 from pathlib import Path
 
@@ -47,8 +48,8 @@ def _open_file(path: Path, name: str, hints: Hints) -> Table:
             raise OSError(0, "it is not a regular file")
         with path.open("rb") as file:
             if columnar.recognises(start := file.read(8)):
-                file.seek(0)
-                digest = hashlib.file_digest(file, "sha256")
+                with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+                    digest = hashlib.sha256(mapped)
                 table = columnar.read(name, path, start)
             else:
                 file.seek(0)

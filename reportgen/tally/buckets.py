@@ -10,7 +10,7 @@ from reportgen.metrics import Sums
 
 BUCKETS = 1024
 SLICE_BUCKETS = 256
-CHUNK = 2**16  # rows worked on at a time, so that temporaries stay in the processor's cache
+CHUNK = 2**17  # rows at a time: few enough to stay in the processor's cache, enough to keep threads busy
 
 
 def bucket_count(classes: int = 1) -> int:
@@ -77,7 +77,10 @@ class Units:
 
     def sum(self, values: Array | None = None, column: Array | None = None, width: int = 1) -> Array:
         """The weighted sum of `values` (or of ones) per bucket, and per `column` if that is given."""
-        cell = self.bucket if column is None else self.bucket.astype(np.int32) * width + column
+        cell = self.bucket.astype(np.intp)
+        if column is not None:
+            cell *= width
+            cell += column
         weights = values if self.weight is None else self.weight if values is None else values * self.weight
         sums = np.bincount(cell, weights, self.buckets * width).astype(np.float64, copy=False)
         return sums if column is None else sums.reshape(self.buckets, width)

@@ -18,8 +18,7 @@ def descending(scores: Array) -> tuple[Array, Array]:
     """
     count = len(scores)
     row_bits = np.int64((1 << max(count - 1, 1).bit_length()) - 1)
-    # NumPy's own large arrays stand in huge pages, where picking rows at random is faster.
-    scores, keys = np.require(scores, requirements="O"), np.empty(count, np.int64)
+    keys = np.empty(count, np.int64)
     for rows in chunks(count):
         bits = (0.0 - scores[rows].astype(np.float64, copy=False)).view(np.int64)
         bits ^= (bits >> 63) & _ALL_BUT_SIGN  # now they compare as the floats do

@@ -111,8 +111,9 @@ def rungs_of(
     corners = np.append(np.flatnonzero((up[:-1] > 0) & (across[1:] > 0)), last)
     x, y = fp[corners], tp[corners]
     picks = [
-        *best_for_targets(y, x, totals[0], wanted),
-        *best_for_targets(totals[1] - x, totals[0] - y, totals[1], wanted),
+        pick
+        for right, wrong, total in ((y, x, totals[0]), (totals[1] - x, totals[0] - y, totals[1]))
+        for pick in best_for_targets(right, wrong, total, wanted)
     ]
     special = corners[
         np.append(upper_hull(x, y), [pick for pick in picks if pick is not None]).astype(np.intp)
@@ -120,9 +121,9 @@ def rungs_of(
     on_grid = np.concatenate(grid)
     kept = np.unique(np.concatenate([on_grid[on_grid >= 0], special]))
     ends = kept + 1 if starts is None else np.append(starts, len(score))[kept + 1]
-    segment = np.repeat(np.arange(len(kept)) * 2 * FOLDS, np.diff(ends, prepend=0))
-    folded = _FOLD_OF_CELL.take(cell)
-    gained = np.bincount(segment + folded, weight, len(kept) * 2 * FOLDS).reshape(-1, FOLDS, 2)
+    place = np.repeat(np.arange(len(kept)) * 2 * FOLDS, np.diff(ends, prepend=0))
+    place += _FOLD_OF_CELL.take(cell, mode="clip")
+    gained = np.bincount(place, weight, len(kept) * 2 * FOLDS).reshape(-1, FOLDS, 2)
     return Rungs(scores[:1].copy(), scores[kept], scores[kept[:-1] + 1], gained, np.isin(kept, on_grid))
 
 
@@ -145,10 +146,9 @@ def best_for_targets(tp: Array, fp: Array, positives: float, wanted: Wanted) -> 
 
 
 def _best(allowed: Array, aim: Array, tie_break: Array) -> int | None:
-    places = np.flatnonzero(allowed)
-    if not len(places):
+    if not allowed.any():
         return None
-    places = places[aim[places] >= aim[places].max() * (1 - SLACK)]
+    places = np.flatnonzero(allowed & (aim >= aim.max(where=allowed, initial=0) * (1 - SLACK)))
     return int(places[tie_break[places].argmax()])
 
 

@@ -101,7 +101,8 @@ def read_run(dataset: Dataset, run: RunSpec, classes: Classes, truth: Array) -> 
     numbers = frame.get_columns()[bool(label) :]
     if is_list and len(numbers) == 1:
         is_list = False
-    columns = [column.to_numpy() for column in numbers]
+    # Joined by NumPy, whose large arrays stand in huge pages, where picking rows at random is faster.
+    columns = [np.concatenate([part.to_numpy() for part in column.get_chunks()]) for column in numbers]
     stated = stated_class(dataset.job, run, classes)
     meaning = Meaning()
     if layout.score and not is_list:

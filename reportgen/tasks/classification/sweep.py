@@ -128,42 +128,50 @@ def piece(
         return np.bincount(cell, weights, 2 * plan.buckets).astype(np.float64).reshape(-1, 2)
 
     def precisions(
-        side: Array, gained: Array, right: Array, wrong: Array, way: slice
+        side: Array, gained: Array, right: Array, flagged: Array, way: slice
     ) -> tuple[Array, float, float]:
         """What each row adds to the sum of precisions: the sum's derivative in the row's weight.
 
         A positive adds its own precision and lifts that of every positive after it; any row lowers them. The
         lifting and lowering cancel over all rows, so the total is exact, and they give each bucket its due share.
         """
-        flagged = np.maximum(right + wrong, _TINY)
         precision, step = right / flagged, gained / flagged
         lifting, lowering = (sums[way] for sums in _running_sums(step[way], (step * precision)[way]))
         precision += lifting
-        first = 0 if way.step else -1
-        own = summed(per_row(precision) * side - per_row(lowering)).sum(axis=1)
-        return own, lifting[first] - lowering[first], -lowering[first]
+        added, first = per_row(precision), 0 if way.step else -1
+        added *= side
+        added -= per_row(lowering)
+        return summed(added).sum(axis=1), lifting[first] - lowering[first], -lowering[first]
 
     # DeLong's placements: the share of the other class that a row is rightly ranked against, ties counting half.
     fp_midway, tp_midway = (fp, tp) if starts is None else (fp - across / 2, tp - up / 2)
-    of_positive = 1 - fp_midway / max(plan.negatives, _TINY)
-    placement = per_row(of_positive) * hit + per_row(tp_midway / max(plan.positives, _TINY)) * miss
+    outranking = per_row(fp_midway) * hit
+    outranking += per_row(tp_midway) * miss
+    weights, scale = summed(None), np.array([1 / max(plan.positives, _TINY), -1 / max(plan.negatives, _TINY)])
+    placement = summed(outranking) * scale + weights * [0, 1]
     if placements is not None:
-        placements.append(placement)
+        placements.append(outranking * scale[cell & 1] + hit)
 
-    precision = [precisions(hit, up, tp, fp, slice(None, None, -1))]
+    precision = [precisions(hit, up, tp, tp + fp, slice(None, None, -1))]
     if plan.reverse:
-        tn, fn = plan.negatives - fp + across, np.maximum(plan.positives - tp + up, 0)
-        precision.append(precisions(miss, across, tn, fn, slice(None)))
+        tn = plan.negatives - fp
+        tn += across
+        unflagged = plan.positives - tp
+        unflagged += up
+        unflagged += tn
+        precision.append(
+            precisions(miss, across, tn, np.maximum(unflagged, _TINY, out=unflagged), slice(None))
+        )
     rungs = None
     if plan.ladder:
         totals = (plan.positives, plan.negatives)
         rungs = rungs_of(score, cell, weight, starts, (up, across, tp, fp), totals, plan.ladder)
-    return Piece(summed(None), summed(placement), precision, rungs)
+    return Piece(weights, placement, precision, rungs)
 
 
 def _running_sums(a: Array, b: Array) -> tuple[Array, Array]:
     """Two cumulative sums in the time of one, as the halves of complex numbers."""
     both = np.empty(len(a), np.complex128)
     both.real, both.imag = a, b
-    np.cumsum(both, out=both)
+    both = np.cumsum(both)  # in place, it would hold up the other threads
     return both.real, both.imag

@@ -108,7 +108,7 @@ def _losses(truth: Array, answers: Answers, units: Units, shape: Shape) -> Sums:
     if answers.confidence is not None:
         return sums
     if len(answers.scores) == 1:
-        of_truth, squares = np.abs(claimed - ~hit), gap * gap
+        of_truth, squares = np.abs(claimed - ~hit), np.square(gap, out=gap)
     else:
         of_truth, squares = np.zeros(len(truth)), np.zeros(len(truth))
         for code, score in answers.scores.items():
@@ -117,7 +117,7 @@ def _losses(truth: Array, answers: Answers, units: Units, shape: Shape) -> Sums:
             squares += (probability - here) ** 2
         squares /= 2 if len(answers.scores) == 2 else 1  # as scikit-learn scales two classes
     return sums | {
-        "log_loss": units.sum(-np.log(np.clip(of_truth, _EPSILON, 1 - _EPSILON))),
+        "log_loss": -units.sum(np.log(of_truth.clip(_EPSILON, 1 - _EPSILON, out=of_truth), out=of_truth)),
         "brier": units.sum(squares),
     }
 
