@@ -36,16 +36,20 @@ def million():
     apart = [find_uv_bin(), "run", "--no-project", "--isolated", "--compile-bytecode"]
     apart += ["--with=evidently==0.7.23", "--with=pandas<3", "python"]
     with files(shapes.plain, 1000, 1) as folder:
-        once(rival("script", folder)), once(rival("evidently_peer", folder, apart))
+        once(rival("evidently_peer", folder, apart))
     with files(shapes.plain, 1_000_000, 5) as folder:
-        ours, bare, floor = measured(
-            build(folder), build(folder, "--set", "statistics=false"), rival("floor", folder), rounds=5
-        )
-        slow = {
-            "pandas and scikit-learn": once(rival("script", folder)),
-            "Evidently": once(rival("evidently_peer", folder, apart)),
+        commands = {
+            "without statistics": build(folder, "-o", folder / "bare", "--set", "statistics=false"),
+            "the floor": rival("floor", folder),
+            "pandas and scikit-learn": rival("script", folder),
         }
-        against("5 × 1,000,000 rows, CSV", ours, {"without statistics": bare, "the floor": floor} | slow)
+        ours, *costs = measured(build(folder), *commands.values())
+        evidently = once(rival("evidently_peer", folder, apart))
+        against(
+            "5 × 1,000,000 rows, CSV",
+            ours,
+            dict(zip(commands, costs, strict=True)) | {"Evidently": evidently},
+        )
         print(f"The page is {(folder / 'report' / 'report.html').stat().st_size / 1e6:.2f} MB.\n")
 
 

@@ -52,9 +52,15 @@ def spelled_ids(values: pl.Series) -> pl.Series:
                 text = text.cast(pl.Float64, strict=False).cast(pl.String).zip_with(exponent, text)
             text = text.str.replace(WHOLE, "${1}")
         numbers = text.cast(pl.Int64, strict=False)
-        if numbers.null_count() == text.null_count() and numbers.cast(pl.String).equals(text):
+        if numbers.null_count() == text.null_count() and _written_plainly(numbers, text):
             return numbers
     return text
+
+
+def _written_plainly(numbers: pl.Series, text: pl.Series) -> bool:
+    """Whether no number has a plus sign or a leading zero. Only those that sort below "1" can."""
+    doubtful = text < "1"
+    return numbers.filter(doubtful).cast(pl.String).equals(text.filter(doubtful))
 
 
 def as_text(values: pl.Series) -> pl.Series:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, stdtr
+import scipy
 
 from reportgen.arrays import Array, ratio
 from reportgen.metrics import Metric
@@ -35,7 +35,7 @@ def difference(metric: Metric, run: Estimate, other: Estimate, paired: bool) -> 
     below = np.hypot(run.value - run.low, other.high - other.value)
     above = np.hypot(run.high - run.value, other.value - other.low)
     error = np.where(value > 0, below, above) / Z
-    p = np.where(gain == 0, 1.0, np.nan_to_num(2 * ndtr(-ratio(np.abs(gain), error)), nan=1.0))
+    p = np.where(gain == 0, 1.0, np.nan_to_num(2 * scipy.special.ndtr(-ratio(np.abs(gain), error)), nan=1.0))
     if paired:
         spread = jackknife.spread(run.pulls - other.pulls, run.occupied)
         tested = spread
@@ -48,7 +48,7 @@ def difference(metric: Metric, run: Estimate, other: Estimate, paired: bool) -> 
         below, above = np.where(moves, margin, below), np.where(moves, margin, above)
         error = np.where(moves, spread.error, error)
         usable = (tested.error > 0) & (moves | (metric.better == "zero"))
-        p = np.where(usable, 2 * stdtr(tested.freedom, -ratio(np.abs(gain), tested.error)), p)
+        p = np.where(usable, 2 * scipy.special.stdtr(tested.freedom, -ratio(np.abs(gain), tested.error)), p)
         # Even if every bucket favours one run, chance alone does that once in 2^(buckets - 1) times.
         p = np.maximum(p, 0.5 ** np.clip(run.occupied[:, 0] - 1.0, 0, 1000))
     reach = metric.bounds[1] - metric.bounds[0]

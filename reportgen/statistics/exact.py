@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import betainc, ndtr
+import scipy
 
 from reportgen.arrays import Array, ratio
 from reportgen.tally import Exact
@@ -14,7 +14,11 @@ def mcnemar(both_right: Array) -> Exact:
     only_first = np.diag(both_right)[:, None] - both_right
     fewer, more = np.minimum(only_first, only_first.T), np.maximum(only_first, only_first.T)
     return Exact(
-        np.where(fewer == more, 1.0, np.minimum(2 * betainc(np.maximum(more, 1), fewer + 1, 0.5), 1.0))
+        np.where(
+            fewer == more,
+            1.0,
+            np.minimum(2 * scipy.special.betainc(np.maximum(more, 1), fewer + 1, 0.5), 1.0),
+        )
     )
 
 
@@ -31,7 +35,7 @@ def delong(placements: Sequence[Array | None], positive: Array) -> Exact | None:
     variance = difference_variance(covariance)
     # Where the variance vanishes the test has nothing to go on, and NaN leaves the pair to the general one.
     z = ratio(np.abs(area[:, None] - area), np.sqrt(np.where(variance > 1e-15, variance, 0)))
-    return Exact(2 * ndtr(-z), covariance)
+    return Exact(2 * scipy.special.ndtr(-z), covariance)
 
 
 def difference_variance(covariance: Array) -> Array:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from reportgen.arrays import Array, ratio
 from reportgen.metrics import Metric, Share
@@ -28,7 +28,7 @@ class Estimate:
 def quantile(freedom: Array) -> Array:
     """Student's 97.5% point. The freedom is rounded, since each distinct value costs a root search."""
     distinct, back = np.unique(np.round(freedom, 1), return_inverse=True)
-    return np.asarray(stdtrit(distinct, 0.975)[back].reshape(freedom.shape))
+    return np.asarray(scipy.special.stdtrit(distinct, 0.975)[back].reshape(freedom.shape))
 
 
 def wilson(share: Array, cases: Array, z: Array | float = Z) -> tuple[Array, Array]:

@@ -15,7 +15,7 @@ class Sample:
     """One run's sums, shaped (part, bucket, ...), with the totals and the leave-one-out totals."""
 
     def __init__(self, sums: Sums) -> None:
-        self.sums = sums
+        self.sums = sums = {name: _buckets_innermost(values) for name, values in sums.items()}
         self.totals = {name: values.sum(axis=1, keepdims=True) for name, values in sums.items()}
         self.occupied = (sums["total"] > 0).sum(axis=1, keepdims=True)[..., None]
 
@@ -39,11 +39,16 @@ class Spread:
     """Degrees of freedom (Satterthwaite 1946): few when a few buckets carry the variance."""
 
 
+def _buckets_innermost(values: Array) -> Array:
+    """The same array, laid out so that NumPy's inner loops are long."""
+    return np.ascontiguousarray(values.swapaxes(1, -1)).swapaxes(1, -1) if values.shape[-1] <= 16 else values
+
+
 def evaluated(metric: Metric, sums: Sums, classes: Array | slice) -> Array:
     """The metric, shaped (part, bucket, class); a whole-run metric has one class."""
     with np.errstate(all="ignore"):
         values = metric.formula(sums)
-    return values[..., classes] if metric.per_class else values[..., None]
+    return _buckets_innermost(values[..., classes]) if metric.per_class else values[..., None]
 
 
 def deviations(metric: Metric, sample: Sample, value: Array, classes: Array | slice) -> Array:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
-from scipy.special import ndtri
+import scipy
 
 from reportgen.metrics import Metric
 from reportgen.result import Lookup, Standing
@@ -36,7 +36,7 @@ def standings(scope: Scope, metric: Metric, lookup: Lookup) -> Iterator[Standing
         contenders = [run for at, run in enumerate(order) if at and grid[0][at] != "better"]
         detectable = needed = None
         if contenders and error[order[0], contenders[0], view] > 0:
-            z = ndtri(1 - ALPHA / 2 / math.comb(len(order), 2)) + ndtri(_POWER)
+            z = scipy.special.ndtri(1 - ALPHA / 2 / math.comb(len(order), 2)) + scipy.special.ndtri(_POWER)
             detectable, gap = z * error[order[0], contenders[0], view], gain[order[0], contenders[0], view]
             rows = scope.tallies.runs[order[0]].whole["rows"].sum()
             if gap > detectable * 1e-4:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -112,7 +113,9 @@ def each_run(runs: Sequence[RunSpec], work: Callable[[RunSpec], T], progress: Pr
     pool = ThreadPoolExecutor(min((os.cpu_count() or 1) + 1, 4))
     try:
         progress(0, len(runs))
-        for done, result in enumerate(pool.map(work, runs), 1):
+        results = pool.map(work, runs)
+        import_module("scipy.special")  # the statistics will need it, and this thread has nothing else to do
+        for done, result in enumerate(results, 1):
             progress(done, len(runs))
             yield result
     finally:

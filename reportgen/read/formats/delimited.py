@@ -57,18 +57,14 @@ class _Delimited:
         return grid.text_frame(self.sample or self._records, self.head, columns)
 
     def _fetch(self, columns: Sequence[str], numeric: Collection[str]) -> Rows:
-        frame = self._parse(columns, numeric) if self._counted_rows else None
+        last = self.head.names[-1]
+        frame = self._parse(list(dict.fromkeys([*columns, last])), numeric) if self._counted_rows else None
         # If the separators add up and every row reaches the last column, none can have too many.
-        filled = (
-            frame is not None
-            and self.head.names[-1] in columns
-            and not frame[self.head.names[-1]].null_count()
-        )
-        if frame is None or not (filled or self._is_even):
+        if frame is None or (frame[last].null_count() and not self._is_even):
             records = self._records
             lines = np.array([line for line, _ in records])
             return Rows(grid.text_frame(records, self.head, columns), lambda row: self._at(lines[row]))
-        return Rows(frame, self._place)
+        return Rows(frame[list(columns)], self._place)
 
     def _parse(self, columns: Sequence[str], numeric: Collection[str]) -> pl.DataFrame | None:
         places = {column: f"c{at}" for at, column in enumerate(self.head.names)}
@@ -94,8 +90,9 @@ class _Delimited:
 
     def _may_be_blank(self, frame: pl.DataFrame) -> bool:
         """Whether some row holds separators and nothing else."""
-        last = frame.to_series(-1)
-        gaps = last.null_count() or (last.dtype == pl.String and (last.str.strip_chars() == "").any())
+        first = frame.to_series()
+        starts_low = first.dtype == pl.String and str(first.min()) < "!"
+        gaps = first.null_count() or (starts_low and (first.str.strip_chars() == "").any())
         if not gaps or len(self.head.names) == 1:
             return False
         bare = self.data[self.offset :].rstrip(b"\n").translate(None, f' "{self.separator}'.encode())
@@ -133,7 +130,9 @@ class _Delimited:
             return 0
         if self.head.cells is not None:
             header = data[: self.offset].rstrip(b"\n").rpartition(b"\n")[2]
-            if data.find(b"\n" + header + b"\n", self.offset - 1) >= 0:
+            # Looking for single letters is far faster, and a body of numbers lacks most of them.
+            could_recur = all(data.find(letter, self.offset) >= 0 for letter in set(header[:50]))
+            if could_recur and data.find(b"\n" + header + b"\n", self.offset - 1) >= 0:
                 return 0
         if self.separator == dialect.SPACES and b"\t" in data:
             return 0

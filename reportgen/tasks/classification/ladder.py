@@ -153,20 +153,17 @@ def _best(allowed: Array, aim: Array, tie_break: Array) -> int | None:
 
 
 def upper_hull(x: Array, y: Array) -> Array:
-    """The places of the upper convex hull's vertices, among points in order of x."""
-    kept = np.arange(len(x))
-    if len(x) > 64:  # nothing under the hull of a sample can be a vertex; Andrew's (1979) chain does the rest
-        sample = np.append(kept[:-1:16], kept[-1])
-        sample = sample[upper_hull(x[sample], y[sample])]
-        stays = y > np.interp(x, x[sample], y[sample])
-        stays[sample] = True
-        kept = np.flatnonzero(stays)
-    chain: list[tuple[int, float, float]] = []
-    for point in zip(kept.tolist(), x[kept].tolist(), y[kept].tolist(), strict=True):
-        while len(chain) > 1:
-            (_, ax, ay), (_, bx, by) = chain[-2:]
-            if (by - ay) * (point[1] - bx) > (point[2] - by) * (bx - ax):
-                break
-            chain.pop()
-        chain.append(point)
-    return np.array([place for place, _, _ in chain], np.intp)
+    """The places of the upper convex hull's vertices, among points that rise in both x and y."""
+    hull, rest = np.unique([0, len(x) - 1]), np.arange(len(x))
+    rounding = 1e-14 * max(abs(y[0]), abs(y[-1]))
+    while True:  # Quickhull, on every edge at once: the point highest above an edge is a vertex
+        heights = y[rest] - np.interp(x[rest], x[hull], y[hull])
+        above = np.flatnonzero(heights > rounding)
+        if not len(above):
+            return hull
+        rest, heights = rest[above], heights[above]
+        starts = np.unique(np.searchsorted(rest, hull[hull < rest[-1]]))
+        highest = np.repeat(np.maximum.reduceat(heights, starts), np.diff(starts, append=len(rest)))
+        peaks = np.flatnonzero(heights >= highest - rounding)
+        peaks = peaks[np.searchsorted(peaks, starts)]
+        hull, rest = np.union1d(hull, rest[peaks]), np.delete(rest, peaks)

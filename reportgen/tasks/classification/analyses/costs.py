@@ -46,7 +46,7 @@ def spans(points: Sequence[Point]) -> list[CostSpan]:
     """The cheapest points are the corners of the convex hull (Provost and Fawcett 2001), each for a range of ratios."""
     owners: dict[tuple[float, float], dict[str, None]] = defaultdict(dict)
     for run, alarms, misses in points:
-        owners[round(alarms, 12), round(misses, 12)][run] = None
+        owners[round(float(alarms), 12), round(float(misses), 12)][run] = None
     frontier: list[tuple[float, float]] = []
     for point in sorted(owners):
         if not frontier or point[1] < frontier[-1][1]:
