@@ -7,6 +7,7 @@ import scipy
 
 from reportgen.arrays import Array, ratio
 from reportgen.tally import Exact
+from reportgen.tally.buckets import chunks
 
 
 def mcnemar(both_right: Array) -> Exact:
@@ -23,15 +24,24 @@ def mcnemar(both_right: Array) -> Exact:
 
 
 def delong(placements: Sequence[Array | None], positive: Array) -> Exact | None:
-    """DeLong, DeLong and Clarke-Pearson (1988), given each row's share of the other class that it outranks."""
-    runs = [at for at, values in enumerate(placements) if values is not None]
+    """DeLong, DeLong and Clarke-Pearson (1988).
+
+    Each run gives, per row, twice the number of the other class's rows that it is rightly ranked against.
+    """
+    runs = {at: values for at, values in enumerate(placements) if values is not None}
     if not runs or min(positive.sum(), (~positive).sum()) < 2:
         return None
-    rows = np.array([values for values in placements if values is not None])
-    area = np.full(len(placements), np.nan)
-    area[runs] = rows[:, positive].mean(axis=1)
-    covariance = np.full((len(placements),) * 2, np.nan)
-    covariance[np.ix_(runs, runs)] = sum(np.cov(rows[:, side]) / side.sum() for side in (positive, ~positive))
+    area, covariance = np.full(len(placements), np.nan), np.full((len(placements),) * 2, np.nan)
+    area[list(runs)] = [values[positive].mean() / (2 * (~positive).sum()) for values in runs.values()]
+    among = np.zeros((len(runs),) * 2)
+    for rows in (np.flatnonzero(positive), np.flatnonzero(~positive)):
+        for part in chunks(len(rows), 4096):
+            shares = np.array([values[rows[part]] for values in runs.values()]) / (
+                2 * (len(positive) - len(rows))
+            )
+            shares -= area[list(runs), None]
+            among += shares @ shares.T / (len(rows) * (len(rows) - 1))
+    covariance[np.ix_(list(runs), list(runs))] = among
     variance = difference_variance(covariance)
     # Where the variance vanishes the test has nothing to go on, and NaN leaves the pair to the general one.
     z = ratio(np.abs(area[:, None] - area), np.sqrt(np.where(variance > 1e-15, variance, 0)))

@@ -83,7 +83,7 @@ def sweep_column(
         code, None, _swept(score, cell, weight, units.buckets, reverse, wanted, placements), probabilities
     )
     if placements:
-        in_row_order = np.empty(len(order))
+        in_row_order = np.empty(len(order), np.int32)
         in_row_order[order] = np.concatenate(placements)
         scoring.placements |= dict.fromkeys((code, 1 - code)[: 1 + reverse], in_row_order)
     buckets = population.slice_buckets

@@ -150,7 +150,8 @@ def piece(
     weights, scale = summed(None), np.array([1 / max(plan.positives, _TINY), -1 / max(plan.negatives, _TINY)])
     placement = summed(outranking) * scale + weights * [0, 1]
     if placements is not None:
-        placements.append(outranking * scale[cell & 1] + hit)
+        midway = per_row(plan.negatives - fp + across / 2) * hit + per_row(tp - up / 2) * miss
+        placements.append((2 * midway).astype(np.int32))
 
     precision = [precisions(hit, up, tp, tp + fp, slice(None, None, -1))]
     if plan.reverse:

@@ -1,0 +1,48 @@
+"""Writes metrics.md from the metrics' own declarations: `python docs/list_metrics.py`."""
+
+from pathlib import Path
+
+from reportgen.config import Config
+from reportgen.tasks import NAMES, task_named
+
+INTRO = """# Metrics
+
+Definitions are scikit-learn's, and for ranking trec_eval's, with these exceptions.
+
+- A value that cannot be computed is `null` with a reason, never 0 or 1: precision with nothing predicted, MCC of a
+  constant run, ROC AUC with one class, average precision with no positives, `mape` with a truth of 0.
+- F1 is 2TP / (2TP + FP + FN), so a run that finds nothing scores 0.
+- Macro averages run over the truth's classes, the same for every run, and count an undefined precision as 0.
+- `log_loss`, `brier` and `ece` need probabilities: scores within 0.001 of the range 0 to 1.
+
+A metric "per class" has a value for each positive class, shown here as *spam*. `betas` adds metrics such as `f2`,
+`costs` adds `cost`, and `cutoffs` sets the numbers after `@`. `list_metrics.py` writes this page.
+"""
+BETTER = {"higher": "higher", "lower": "lower", "zero": "nearer 0", None: "–"}
+
+
+def page():
+    config = Config.model_validate(
+        {"runs": ["unused"], "betas": [2], "cutoffs": [10], "costs": {"spam": {"fp": 1, "fn": 1}}}
+    )
+    lines, seen = [INTRO], set()
+    for task in NAMES:
+        metrics = task_named(task).metrics(config)
+        lines.append(f"## {task.capitalize()}\n")
+        if any(metric.name in seen for metric in metrics):
+            lines.append(
+                "Classification's metrics per class and their averages, with a label as the class, and:\n"
+            )
+        lines += ["| Name | Per class | Better | Meaning |", "|---|---|---|---|"]
+        lines += [
+            f"| `{m.name}` | {'yes' if m.per_class else ''} | {BETTER[m.better]} | {m.meaning.format(positive='*spam*')} |"
+            for m in metrics
+            if m.name not in seen
+        ]
+        lines.append("")
+        seen |= {metric.name for metric in metrics}
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    Path(__file__).with_name("metrics.md").write_text(page(), "utf-8")
