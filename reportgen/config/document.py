@@ -82,6 +82,7 @@ def _decode(data: bytes) -> str:
         text = data.decode("cp1252", "replace")
     text = re.sub(r"\r\n?", "\n", text)
     text = re.sub(r"(?m)^```\w*[ \t]*$", "", text)  # a code fence, copied along from a README
+    text = re.sub("(?<=[:-])\xa0", " ", text)  # no-break spaces, copied along from a web page
     return re.sub("(?m)^[ \xa0]+", lambda indent: " " * len(indent[0]), text)
 
 

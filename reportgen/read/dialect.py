@@ -74,7 +74,7 @@ def _fit(records: list[grid.Record], separator: str, hints: grid.Hints) -> tuple
     evenness = Counter(len(cells) for cells in rows[len(rows) // 3 :])[width] / len(rows[len(rows) // 3 :])
     known, _ = grid.known_header(records, hints)
     if known or separator == NO_SEPARATOR:
-        return (known, evenness if known else 0.5)
+        return (min(known, 2), evenness, separator != SPACES, known) if known else (0, 0.5)
     numeric = sum(all(is_number(cells[at]) for cells in body) for at in range(min(width, 20)))
     decimals = width == 2 and all(re.fullmatch(r"-?\d", a) and b.isdigit() for a, b in body)
     one_value = {

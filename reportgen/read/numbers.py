@@ -1,6 +1,8 @@
 """Numbers as people write them: decimal commas, thousands marks, percentages, other digits."""
 
 import re
+from collections.abc import Sequence
+from itertools import islice
 
 import polars as pl
 
@@ -11,11 +13,31 @@ from reportgen.wording import quoted
 MISSING = ["", "na", "nan", "-nan", "null", "n/a", "#n/a", "<na>", "\\n"]
 LARGEST = 1e60  # squares of products of such numbers still fit a float
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,' \xa0\u202f]*|[.,]\d+)([eE][-+]?\d+)? ?%?")
+_DECIMAL = r"(?m)^-?(0[{0}]\d+|\d+[{0}](\d\d?|\d{{4,}}))$"  # where the mark cannot be grouping digits
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}(\{mark}\d{{2,3}})*\{mark}\d{{3}}(\{other}\d*)?$"
 
 
 def is_number(text: str) -> bool:
     return _NUMBER.fullmatch(text.strip()) is not None
+
+
+def settle_marks(table: Table, rows: Sequence[Sequence[str]]) -> Table:
+    """Note the decimal marks in a table's first rows, and whether a point could be marking thousands."""
+    columns = ["\n".join(cells) for cells in islice(zip(*rows[:200], strict=False), 200)]
+    table.marks = "".join(
+        mark for mark in ".," if any(re.search(_DECIMAL.format(mark), cells) for cells in columns)
+    )
+    if table.marks == "," or any(map(_could_be_grouped, columns)):
+        table.decimal = "either"
+    return table
+
+
+def _could_be_grouped(cells: str) -> bool:
+    """Whole numbers under a thousand, among others that all read like 1.234."""
+    small, large = (
+        len(re.findall(rf"(?m)^-?{form}$", cells)) for form in (r"\d{1,3}", r"[1-9]\d{0,2}\.\d{3}")
+    )
+    return min(small, large) > 1 and small + large == len(cells.split())
 
 
 def glance(values: pl.Series) -> pl.Series | None:
@@ -65,6 +87,7 @@ def _tidied(values: pl.Series) -> pl.Series:
     text = text.str.replace_all(r"(\d)[ '’](\d{3})", "${1}${2}").str.replace_all(
         r"(\d)[ '’](\d{3}|%)", "${1}${2}"
     )
+    text = text.str.replace(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", "-${1}${2}")  # as accountants write negatives
     return text.set(text.str.to_lowercase().is_in([*MISSING, "none"]).fill_null(False), None)
 
 
@@ -111,8 +134,11 @@ def _decimal_mark(text: pl.Series, role: str, table: Table, place: Place) -> str
         could_group = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}\{mark}\d{{3}}$").fill_null(False)
         groups_twice = text.str.contains(rf"\d\{other}\d{{2,3}}\{other}\d{{3}}")
         votes[mark] = int(((has & ~could_group) | groups_twice).sum())
-        # 1.234 is a decimal, unless the file's style and whole numbers beside it suggest thousands.
-        doubtful = mark == "," or (table.decimal == "either" and not (has | text.is_null()).all())
+        # 1.234 is a decimal unless the file suggests thousands; 1,234 is thousands only among decimal points.
+        if mark == ".":
+            doubtful = table.decimal == "either" and ("," in table.marks or not (has | text.is_null()).all())
+        else:
+            doubtful = table.marks != "."
         if doubtful and could_group.any():
             unsure = first_true(could_group)
     if not any(votes.values()) and unsure is not None:

@@ -38,6 +38,8 @@ class Table:
     headerless: bool = False
     decimal: Literal[".", ",", "either"] | None = None
     """The decimal mark if the user named it; `either` where the format suggests that it may be a comma."""
+    marks: str = ""
+    """The decimal marks that stand beyond doubt in its first rows."""
     repeated: frozenset[str] = frozenset()
     sha256: str | None = None
     notes: list[str] = field(default_factory=list)

@@ -10,6 +10,7 @@ import polars as pl
 from reportgen import limits
 from reportgen.arrays import Array
 from reportgen.read import dialect, grid, text
+from reportgen.read.numbers import settle_marks
 from reportgen.read.table import SAMPLE_ROWS, Rows, Table, no_rows
 
 _QUOTE, _NEWLINE = ord('"'), ord("\n")
@@ -52,6 +53,7 @@ class _Delimited:
             repeated=head.repeated,
             notes=list(head.notes),
         )
+        settle_marks(self.table, [cells for _, cells in whole])
 
     def _peek(self, columns: Sequence[str]) -> pl.DataFrame:
         return grid.text_frame(self.sample or self._records, self.head, columns)
@@ -112,7 +114,7 @@ class _Delimited:
         if not _quotes_are_regular(body, ord(self.separator)):
             return body[:0]
         marks = np.frombuffer(_only(body.tobytes(), f'\n"{self.separator}'), np.uint8)
-        return marks[np.cumsum(marks == _QUOTE, dtype=np.uint8) % 2 == 0]
+        return marks.compress(np.cumsum(marks == _QUOTE, dtype=np.uint8) % 2 == 0)
 
     @cached_property
     def _is_even(self) -> bool:

@@ -76,6 +76,7 @@ def read(source: Source, open_part: Callable[[Path, str], Table]) -> Table:
         fetch=fetch,
         headerless=first.headerless,
         decimal=first.decimal,
+        marks=first.marks,
         repeated=first.repeated,
         sha256=hashlib.sha256("".join(part.sha256 or "" for part, _ in parts).encode()).hexdigest(),
     )

@@ -9,6 +9,7 @@ from typing import Any
 from reportgen import limits
 from reportgen.errors import InputError
 from reportgen.read import grid
+from reportgen.read.numbers import settle_marks
 from reportgen.read.table import SAMPLE_ROWS, Rows, Table, damaged
 from reportgen.read.unpack import ZIP_FAULTS
 from reportgen.wording import as_yaml, did_you_mean, listed, quoted
@@ -20,7 +21,7 @@ def read(name: str, data: bytes, hints: grid.Hints) -> Table:
     where = f"{name}, sheet {quoted(sheet)}"
     head = grid.find_head(where, sheets[sheet][:SAMPLE_ROWS], hints)
     records, notes = grid.data_records(where, sheets[sheet][head.start :], head, "row")
-    return Table(
+    table = Table(
         name,
         "workbook",
         head.names,
@@ -36,6 +37,7 @@ def read(name: str, data: bytes, hints: grid.Hints) -> Table:
             *notes,
         ],
     )
+    return settle_marks(table, [cells for _, cells in records[:SAMPLE_ROWS]])
 
 
 def _sheets(name: str, data: bytes, wanted: str | None) -> dict[str, list[grid.Record]]:
