@@ -193,7 +193,7 @@ def history(
         terminal.say(
             f"{entry.day}  {entry.build_id}  {'passed' if entry.passed else 'FAILED'}  {entry.headline}"
         )
-    terminal.say(f"Wrote {index}")
+    terminal.say(f"Wrote {os.path.normpath(index)}")
 
 
 @app.command()

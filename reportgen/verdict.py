@@ -116,7 +116,7 @@ def _what_would_settle(facts: Facts, standing: Standing | None) -> Iterator[str]
         return
     test_set = facts.tallies.test_set
     text = (
-        f"Unclear does not mean equal: {counted(test_set.rows, test_set.unit)} can reliably show only a gap of "
+        f"That does not make them equal: {counted(test_set.rows, test_set.unit)} can reliably show only a gap of "
         f"{roughly(standing.detectable)} or more."
     )
     if standing.rows_needed:

@@ -80,7 +80,7 @@ def decimals(value: float, low: float | None = None, high: float | None = None) 
     """How many decimals the interval supports: the last digit is a fifth to a fiftieth of its width."""
     if low is not None and high is not None and high > low:
         places = min(-_magnitude((high - low) / 5), 4 - _magnitude(value) if value else 6)
-        return max(places, 2 if abs(value) < 2 else 0)
+        return max(places, 2 if max(abs(value), high - low) <= 2 else 0)
     return max(0, 2 - _magnitude(value)) if abs(value) > 1 or 0 < abs(value) < 0.01 else 3
 
 

@@ -12,6 +12,12 @@ function plain(text, most = 40) {
   return short.replace(/[&<>%]/g, (c) => `&#${c.charCodeAt(0)};`);
 }
 
+// Long names often differ only near their ends, so they are wrapped before they are cut.
+function wrapped(text, width) {
+  const lines = text.match(new RegExp(`.{1,${width}}(?:$|(?<=[\\s_/-]))|.{1,${width}}`, "gsu")) ?? [""];
+  return (lines.length > 4 ? [...lines.slice(0, 2), "…", lines.at(-1)] : lines).map((line) => plain(line, width));
+}
+
 let plotlyLoaded;
 const loadPlotly = () =>
   (plotlyLoaded ??= unpack("packed-plotly").then((text) => document.head.append(element("script", { text }))));

@@ -58,15 +58,17 @@ const FIGURES = {
       ...runDot(point.run, point.value, at, { showlegend: false, hovertemplate: "%{x:+.3~g}<extra></extra>" }),
       error_x: point.low === null ? undefined : { ...errorBars(point.run, [point.value], [point.low], [point.high]), thickness: 2.5 },
     }));
+    const labels = points.map((point) => wrapped(point.label, Math.round(width / 17)));
+    const lines = Math.max(...labels.map((label) => label.length));
     const tones = { better: "good", worse: "bad", unclear: "soft" };
     return {
       traces,
-      height: 60 + 34 * points.length,
+      height: 76 + (14 * lines + 20) * points.length,
       margin: { l: 10, r: 58, t: 4, b: 10 },
       x: { title: "Run minus baseline", rangemode: "tozero" },
       y: {
         range: [points.length - 0.5, -0.5], showgrid: false, ticklabelstandoff: 8, tickfont: { color: shade("ink") },
-        tickvals: points.map((_, at) => at), ticktext: points.map((point) => plain(point.label, Math.round(width / 20))),
+        tickvals: points.map((_, at) => at), ticktext: labels.map((label) => label.join("<br>")),
       },
       shapes: [upright(0)],
       annotations: points.map(({ verdict }, at) => ({

@@ -1,8 +1,10 @@
 """Tables and chart points that take more than a loop in a template."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import median_high
 from typing import Any
 
 from reportgen.outputs.leaderboard import Cell, column
@@ -71,6 +73,13 @@ def classes_by_score(view: View, metric: str) -> list[str]:
     )
 
 
+def by_class(view: View, classes: Sequence[str], metric: str) -> list[Cell]:
+    """The leader's cell for each class, all with the same digits."""
+    cells = [view.cell(view.runs[0], metric, name) for name in classes]
+    places = median_high(cell.places or 0 for cell in cells)
+    return [replace(cell, places=places) for cell in cells]
+
+
 def other_classes(view: View) -> Iterator[tuple[str, list[list[tuple[str, str, str | None]]]]]:
     """For each class without a view of its own: per run and metric, the value, interval and verdict."""
     result = view.result
@@ -108,4 +117,6 @@ def reach(curve: Curve) -> tuple[float, float]:
 
 
 def best_at(found: Sequence[Cutoffs], family: str, place: int) -> str | None:
-    return max(found, key=lambda cutoffs: cutoffs.values[family][place]).run
+    """The run that leads at that cutoff; None if two are level."""
+    first, second = sorted(found, key=lambda cutoffs: -cutoffs.values[family][place])[:2]
+    return None if math.isclose(first.values[family][place], second.values[family][place]) else first.run

@@ -103,7 +103,7 @@ def test_markup_in_every_text_field_stays_text(tmp_path, visit):
         assert page.locator(".evil, a:not(nav a)").count() == 0 and sideways(page) == 0
     assert all(typed in page.inner_text("body") for typed in text.values())
     assert page.title() == text["title"]
-    assert page.locator("#leaderboard .ytick text").text_content().startswith("run</script>")
+    assert page.locator("#leaderboard .ytick text").text_content().startswith("run</")
 
 
 def test_the_policy_forbids_the_network(example, visit):
