@@ -88,7 +88,7 @@ def figure(value: float, places: int, signed: bool = False) -> str:
     sign = "+" if signed and value else ""
     plain = places <= 8 and abs(value) < 1e15
     text = f"{value:{sign},.{places}f}" if plain else f"{value:{sign}.3g}"
-    return text.replace("-", "−", 1) if value < 0 else text
+    return text if value >= 0 else text.replace("-", "−" if text.strip("-0.,") else "", 1)
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str | None:

@@ -74,10 +74,13 @@ def classes_by_score(view: View, metric: str) -> list[str]:
 
 
 def by_class(view: View, classes: Sequence[str], metric: str) -> list[Cell]:
-    """The leader's cell for each class, all with the same digits."""
+    """The leader's cell for each class, all with the same digits.
+
+    Verdicts are left out: they are not corrected for the number of classes, so a long list would show false ones.
+    """
     cells = [view.cell(view.runs[0], metric, name) for name in classes]
     places = median_high(cell.places or 0 for cell in cells)
-    return [replace(cell, places=places) for cell in cells]
+    return [replace(cell, places=places, comparison=None) for cell in cells]
 
 
 def other_classes(view: View) -> Iterator[tuple[str, list[list[tuple[str, str, str | None]]]]]:
