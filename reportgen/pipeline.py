@@ -5,7 +5,6 @@ import json
 from collections.abc import Sequence
 from datetime import date
 from importlib import import_module
-from importlib.metadata import version
 
 from reportgen import tasks
 from reportgen.config import ConfigSource, Job, load_job
@@ -22,6 +21,7 @@ from reportgen.verdict import verdicts
 from reportgen.version import __version__
 
 _LEVELS = ("serious", "warning", "note")
+_LIBRARIES = ("numpy", "polars", "scipy")
 
 
 def evaluate(config: ConfigSource, *, settings: Sequence[str] = (), as_of: date | None = None) -> Result:
@@ -35,9 +35,8 @@ def evaluate(config: ConfigSource, *, settings: Sequence[str] = (), as_of: date 
 
 def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Result:
     config, task = job.config, tasks.task_named(job.config.task)
-    study: Study = (task.study if config.engine == "local" else import_module("reportgen.spark").study)(
-        job, progress
-    )
+    engine = task if config.engine == "local" else import_module("reportgen.spark")
+    study: Study = engine.study(job, progress)
     tallies, primary = study.tallies, config.primary_metric or study.primary
 
     values, comparisons = _measure(job, study)
@@ -71,7 +70,7 @@ def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Result
         task=config.task,
         built=job.built,
         build_id=build_id,
-        versions={"reportgen": __version__} | {name: version(name) for name in ("numpy", "polars", "scipy")},
+        versions={"reportgen": __version__} | {name: import_module(name).__version__ for name in _LIBRARIES},
         config=record,
         test_set=tallies.test_set,
         runs=[
@@ -129,9 +128,8 @@ def _build_id(record: dict[str, object], study: Study) -> str:
         for read, run in zip(tallies.inputs, tallies.runs, strict=True)
     ]
     config = {key: value for key, value in record.items() if key not in ("output", "history")}
-    return hashlib.sha256(json.dumps([config, inputs, tallies.test_set.fingerprint]).encode()).hexdigest()[
-        :12
-    ]
+    identity = json.dumps([config, inputs, tallies.test_set.fingerprint])
+    return hashlib.sha256(identity.encode()).hexdigest()[:12]
 
 
 def _ordered(findings: list[Finding]) -> list[Finding]:

@@ -99,9 +99,8 @@ def read_history(folder: Path) -> tuple[list[Entry], list[Finding]]:
                 f"The history file {name} is damaged. It was skipped and left in place; restore or delete it."
             )
             findings.append(Finding(level="warning", code="damaged-history", message=message))
-    return sorted(
-        entries, key=lambda entry: (entry.day, entry.sequence, entry.built.timestamp(), entry.build_id)
-    ), findings
+    entries.sort(key=lambda entry: (entry.day, entry.sequence, entry.built.timestamp(), entry.build_id))
+    return entries, findings
 
 
 def earlier(entries: Iterable[Entry], day: date, build_id: str) -> list[Entry]:

@@ -108,9 +108,8 @@ def _by_label(values: pl.Series, table: Table, place: Place) -> pl.DataFrame:
     labels = long["label"].unique().sort()
     check_width(table.name, len(labels))
     counts = long.group_by("row").agg(entries=pl.len(), distinct=pl.col("label").n_unique()).sort("row")
-    if (odd := (counts["entries"] != len(labels)) | (counts["distinct"] != len(labels))).any() or not len(
-        labels
-    ):
+    odd = (counts["entries"] != len(labels)) | (counts["distinct"] != len(labels))
+    if odd.any() or not len(labels):
         raise InputError(
             f"{place(counts['row'][first_true(odd)] if len(labels) else 0)}: this row does not score each of the "
             f"{len(labels):,} classes once.\nSave the scores of all classes (top_k=None), or only the top label."

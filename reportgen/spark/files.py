@@ -116,6 +116,5 @@ def _plain(frame: DataFrame, wanted: Collection[str]) -> tuple[DataFrame, list[s
 
             kept.append((field.name, vector_to_array(column)))
     numbered = frame.toDF(*(f"_{at}" for at in range(len(frame.columns))))
-    return numbered.select(*(column.alias(f"c{at}") for at, (_, column) in enumerate(kept))), [
-        name for name, _ in kept
-    ]
+    chosen = numbered.select(*(column.alias(f"c{at}") for at, (_, column) in enumerate(kept)))
+    return chosen, [name for name, _ in kept]

@@ -65,9 +65,8 @@ def joined(
     names = {
         name: f"{name}_{at}" for at, file in reversed(list(enumerate(files.distinct))) for name in file.taken
     }
-    return wide.where(usable).select(
-        "id", *(sql.col(source).alias(name) for name, source in names.items())
-    ), findings
+    columns = (sql.col(source).alias(name) for name, source in names.items())
+    return wide.where(usable).select("id", *columns), findings
 
 
 def _take_context(job: Job, files: Files) -> None:

@@ -132,9 +132,8 @@ def _groups(frame: DataFrame, dealing: Dealing) -> tuple[Sums, Sums]:
         counted(f"slice{at}", len(names), dealing.slice_buckets)
         for at, (_, names) in enumerate(dealing.slicings)
     ]
-    return {"groups": counted("bucket * 0", 1, dealing.buckets)}, {
-        "groups": np.concatenate(cut)
-    } if cut else {}
+    whole = {"groups": counted("bucket * 0", 1, dealing.buckets)}
+    return whole, {"groups": np.concatenate(cut)} if cut else {}
 
 
 def _sliced(frame: DataFrame, column: str, spec: SliceSpec, files: Files) -> tuple[DataFrame, list[str]]:
@@ -169,6 +168,5 @@ def _sliced(frame: DataFrame, column: str, spec: SliceSpec, files: Files) -> tup
         names, places = slices.fold(((value, count) for value, count in counts), spec.top)
         frame = frame.withColumn(column, text)
     used = sorted(set(places.values()))
-    return values.coded(frame, column, {value: used.index(at) for value, at in places.items()}), [
-        names[at] for at in used
-    ]
+    codes = {value: used.index(at) for value, at in places.items()}
+    return values.coded(frame, column, codes), [names[at] for at in used]

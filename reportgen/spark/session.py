@@ -16,8 +16,12 @@ from reportgen.config.runs import without_secrets
 from reportgen.errors import InputError
 from reportgen.wording import one_line, shortened
 
-# With pruning, Spark reads only the cells it needs, and so would not notice a row that is cut off.
-_SETTINGS = {"spark.sql.csv.parser.columnPruning.enabled": "false"}
+_SETTINGS = {
+    # With pruning, Spark reads only the cells it needs, and so would not notice a row that is cut off.
+    "spark.sql.csv.parser.columnPruning.enabled": "false",
+    # Lets Spark merge the joined rows' small partitions, each of which costs a task in every later pass.
+    "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
+}
 
 
 @dataclass(frozen=True)

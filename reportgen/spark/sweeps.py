@@ -102,11 +102,9 @@ def _cut(
             found: dict[int, dict[int, tuple[Array, Array, Array | None]]] = {}
             for part, (rows, units) in enumerate(sets):
                 order, score = descending(own[column.code][rows])
-                order, score = (
-                    (order, score)
-                    if units.weight is None
-                    else (order[kept := units.weight[order] > 0], score[kept])
-                )
+                if units.weight is not None:
+                    kept = units.weight[order] > 0
+                    order, score = order[kept], score[kept]
                 cell = (units.bucket * np.uint16(2) + (batch["truth"][rows] == column.code))[order]
                 weight = take(units.weight, order)
                 bands, starts = np.unique(column.bands(score), return_index=True)

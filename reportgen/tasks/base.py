@@ -1,7 +1,7 @@
 """What a task supplies."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from reportgen.config import Config, Job
@@ -44,11 +44,9 @@ class Task:
     """How to get a metric that the config does not yet have."""
 
 
-def twins(runs: Sequence[RunTally], extra: Iterable[Hashable] | None = None) -> list[list[str]]:
-    """Runs with equal sums in every bucket, and equal `extra` marks, gave the same answers."""
+def twins(runs: Sequence[RunTally]) -> list[list[str]]:
+    """Runs with equal sums in every bucket gave the same answers."""
     alike = defaultdict(list)
-    for run, mark in zip(runs, extra or [None] * len(runs), strict=True):
-        alike[mark, hash(tuple((name, hash(sums.tobytes())) for name, sums in run.whole.items()))].append(
-            run.name
-        )
+    for run in runs:
+        alike[tuple((name, hash(sums.tobytes())) for name, sums in run.whole.items())].append(run.name)
     return [names for names in alike.values() if len(names) > 1]

@@ -11,6 +11,7 @@ NAME = "summary.md"
 _MOST_ITEMS = 10
 _MOST_RUNS = 20
 _MOST_COLUMNS = 8
+_ROWS = {"same": "", "common": " that all runs have", "separate": " in all, each run on its own"}
 
 
 def content(result: Result) -> list[bytes]:
@@ -36,9 +37,7 @@ def _blocks(result: Result) -> Iterator[str]:
     yield " ".join(map(escaped, verdict.caveats))
     yield "\n".join(_table(result))
     test_set = result.test_set
-    rows = {"same": "", "common": " that all runs have", "separate": " in all, each run on its own"}[
-        test_set.mode
-    ]
+    rows = _ROWS[test_set.mode]
     yield f"Judged on {counted(test_set.rows, test_set.unit)}{rows}. Brackets hold 95% intervals."
     if warnings := [finding.message for finding in result.findings if finding.level != "note"]:
         yield "## Warnings"

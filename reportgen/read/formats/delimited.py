@@ -1,5 +1,6 @@
 """Delimited text. Polars parses a regular body; any other goes through the csv module, line by line."""
 
+import weakref
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
@@ -19,7 +20,7 @@ _BLOCK = 2**18
 
 def read(name: str, data: bytes, hints: grid.Hints) -> Table:
     text.check_line_length(data, name)
-    return _Delimited(name, data, hints).table
+    return _Delimited(name, data, hints).as_table()
 
 
 class _Delimited:
@@ -42,8 +43,11 @@ class _Delimited:
         if len(whole) > 1 and grid.is_total(whole[-1][1], (cells for _, cells in whole[:-1])):
             whole.pop()
         self.sample = whole
-        self.table = Table(
-            name,
+
+    def as_table(self) -> Table:
+        head = self.head
+        table = Table(
+            self.name,
             dialect.NAMES.get(self.separator, f"text separated by {self.separator}"),
             head.names,
             peek=self._peek,
@@ -53,7 +57,8 @@ class _Delimited:
             repeated=head.repeated,
             notes=list(head.notes),
         )
-        settle_marks(self.table, [cells for _, cells in whole])
+        self.table = weakref.proxy(table)  # a cycle would keep the file's bytes after its run is done
+        return settle_marks(table, [cells for _, cells in self.sample])
 
     def _peek(self, columns: Sequence[str]) -> pl.DataFrame:
         return grid.text_frame(self.sample or self._records, self.head, columns)

@@ -37,6 +37,9 @@ def read(source: Source, open_part: Callable[[Path, str], Table]) -> Table:
                 "Keep only parts of one table here. For a run per file, use `each` instead of `predictions`."
             )
 
+    empty = len(source.files) - len(parts)
+    notes = [f"Left out: {counted(empty, 'empty part')}."] if empty else []
+
     def gather(
         columns: Sequence[str], load: Callable[[Table, list[str]], pl.DataFrame]
     ) -> list[pl.DataFrame]:
@@ -57,8 +60,7 @@ def read(source: Source, open_part: Callable[[Path, str], Table]) -> Table:
 
         frames = gather(columns, load)
         starts = [0, *accumulate(frame.height for frame in frames)]
-        for note in (note for part, _ in parts for note in part.notes):
-            table.note(note)
+        notes[:] = dict.fromkeys([*notes, *(note for part, _ in parts for note in part.notes)])
 
         def place(row: int) -> str:
             at = bisect.bisect_right(starts, row) - 1
@@ -66,7 +68,7 @@ def read(source: Source, open_part: Callable[[Path, str], Table]) -> Table:
 
         return Rows(_stacked(frames, source.name), place)
 
-    table = Table(
+    return Table(
         source.name,
         f"{first.format}, {counted(len(source.files), 'part')}",
         list(dict.fromkeys([*first.columns, *keys])),
@@ -79,10 +81,8 @@ def read(source: Source, open_part: Callable[[Path, str], Table]) -> Table:
         marks=first.marks,
         repeated=first.repeated,
         sha256=hashlib.sha256("".join(part.sha256 or "" for part, _ in parts).encode()).hexdigest(),
+        notes=notes,
     )
-    if empty := len(source.files) - len(parts):
-        table.note(f"Left out: {counted(empty, 'empty part')}.")
-    return table
 
 
 def _partition(path: Path) -> dict[str, str | None]:

@@ -17,21 +17,13 @@ SECTIONS = (
     "provenance",
 )
 
+KEYS = frozenset(
+    {"class_order", "labels", "positive", "betas", "costs", "targets", "examples", "threshold"}
+    | {"prediction", "score", "scores", "weight", "group"}
+)
+
 TASK = Task(
-    keys=frozenset(
-        {
-            "score_class",
-            "class_order",
-            "labels",
-            "positive",
-            "betas",
-            "costs",
-            "targets",
-            "examples",
-            "threshold",
-        }
-        | {"prediction", "score", "scores", "weight", "group"}
-    ),
+    keys=KEYS | {"score_class"},
     sections=SECTIONS,
     metrics=metrics_for,
     study=study,

@@ -211,8 +211,7 @@ def _settle_label(
             f"{table.name}: {quoted(column)} differs from the truth in {dataset.name} on "
             f"{counted(int((said != truth).sum()), 'row')}, and does not follow the scores either.\n"
             f"If it is the prediction, set `columns: {{prediction: {as_yaml(column)}}}`; if it is an old "
-            "copy of the "
-            "truth, set `columns: {prediction: null}`."
+            "copy of the truth, set `columns: {prediction: null}`."
         )
     layout.prediction = column
     return True

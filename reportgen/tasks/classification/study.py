@@ -27,9 +27,8 @@ def study(job: Job, progress: Progress) -> Study:
     dataset = Dataset.open(job, reader)
     classes = Classes.of(names_in(dataset.truth), reader.labels, dataset.name)
     truth = truth_codes(dataset.truth, classes)
-    if (
-        common := settled(dataset, lambda rows, run: read_run(rows, run, classes, truth), progress)
-    ) is not dataset:
+    common = settled(dataset, lambda rows, run: read_run(rows, run, classes, truth), progress)
+    if common is not dataset:
         dataset, truth = common, truth_codes(common.truth, classes)
     population = Population.of(dataset, len(classes))
     rows = np.bincount(truth, minlength=len(classes))

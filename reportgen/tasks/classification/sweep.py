@@ -4,8 +4,10 @@ The rows come in pieces that never split a tie. A piece needs only the weight ab
 pieces can be swept on one machine or many. `joined` puts them together.
 """
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import neg
 
 import numpy as np
 
@@ -48,28 +50,16 @@ def sweep(
     score: Array, cell: Array, weight: Array | None, plan: Plan, placements: list[Array] | None = None
 ) -> Swept:
     """`score` falls; `cell` is twice the row's bucket, plus 1 if it is of the scored class."""
-    return joined(list(pieces(score, cell, weight, plan, (0.0, 0.0), placements)), plan)
-
-
-def pieces(
-    score: Array,
-    cell: Array,
-    weight: Array | None,
-    plan: Plan,
-    above: tuple[float, float],
-    placements: list[Array] | None = None,
-) -> Iterator[Piece]:
-    """`above` is the weight of the positives and of the negatives with higher scores."""
-    start, rising = 0, score[::-1]
+    parts, above, start = [], (0.0, 0.0), 0
     while start < len(score):
         end = min(start + CHUNK, len(score))
         if end < len(score) and score[end] == score[end - 1]:
-            end = len(score) - _count_below(rising, score[end])
+            end = bisect_right(score, -score[end], end, key=neg)
         rows = slice(start, end)
-        found = piece(score[rows], cell[rows], take(weight, rows), plan, above, placements)
-        negatives, positives = found.weight.sum(axis=0)
+        parts.append(piece(score[rows], cell[rows], take(weight, rows), plan, above, placements))
+        negatives, positives = parts[-1].weight.sum(axis=0)
         above, start = (above[0] + positives, above[1] + negatives), end
-        yield found
+    return joined(parts, plan)
 
 
 def joined(parts: Sequence[Piece], plan: Plan) -> Swept:
@@ -91,15 +81,6 @@ def joined(parts: Sequence[Piece], plan: Plan) -> Swept:
     return Swept(sums, joined_ladder(rungs, plan.ladder) if plan.ladder and rungs else None)
 
 
-def _count_below(rising: Array, value: float) -> int:
-    """`searchsorted`, which would copy a reversed view."""
-    low, high = 0, len(rising)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if rising[middle] < value else (low, middle)
-    return low
-
-
 def piece(
     score: Array,
     cell: Array,
@@ -108,6 +89,7 @@ def piece(
     above: tuple[float, float],
     placements: list[Array] | None = None,
 ) -> Piece:
+    """`above` is the weight of the positives and of the negatives with higher scores."""
     cell = cell.astype(np.intp)
     hit = (cell & 1).astype(np.float64)
     miss = 1 - hit

@@ -1,27 +1,14 @@
 """Multi-label classification: a set of labels for each row. Each label is judged as a binary class is."""
 
 from reportgen.tasks.base import Task
-from reportgen.tasks.classification import SECTIONS
+from reportgen.tasks.classification import KEYS, SECTIONS
 from reportgen.tasks.classification.cases import in_cases
 from reportgen.tasks.classification.metrics import hint
 from reportgen.tasks.multilabel.metrics import metrics_for
 from reportgen.tasks.multilabel.study import study
 
 TASK = Task(
-    keys=frozenset(
-        {
-            "class_order",
-            "labels",
-            "positive",
-            "betas",
-            "costs",
-            "targets",
-            "examples",
-            "threshold",
-            "thresholds",
-        }
-        | {"prediction", "score", "scores", "weight", "group"}
-    ),
+    keys=KEYS | {"thresholds"},
     sections=SECTIONS,
     metrics=metrics_for,
     study=study,

@@ -177,8 +177,7 @@ def _predictions(
     if said is None and len(thresholds) < labels:
         raise InputError(
             f"{table.name}: only {len(thresholds):,} of {labels:,} labels have a score and a threshold, so "
-            "the rest have "
-            "no prediction.\nScore every label and set `threshold`, or add a prediction column."
+            "the rest have no prediction.\nScore every label and set `threshold`, or add a prediction column."
         )
     table.note(
         "Predictions come from the threshold "

@@ -46,8 +46,7 @@ class Judgements:
             row, query, result, truth, at = frame.row(first_true(clash))
             raise InputError(
                 f"{sources[at].place(row)}: {quoted(result)} is judged {truth:g} for the query "
-                f"{quoted(query)}, but "
-                "otherwise elsewhere.\nKeep one judgement for each query and result."
+                f"{quoted(query)}, but otherwise elsewhere.\nKeep one judgement for each query and result."
             )
         queries = frame["query"].unique().sort()
         return cls(queries, frame.select(coded(queries), "id", "truth").sort("code", "id"), sources)
