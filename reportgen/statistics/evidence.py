@@ -49,17 +49,25 @@ class Scope:
         value = point(metric, sample, classes) if metric.needs in sample.sums else blank
         return Estimate(value, blank, blank, blank[:, None], sample.occupied)
 
-    def difference(self, metric: Metric, a: Estimate, b: Estimate, pair: tuple[int, int]) -> Difference:
+    def difference(
+        self, metric: Metric, a: Estimate, b: Estimate, pair: tuple[int, int | slice]
+    ) -> Difference:
+        """`pair` holds the runs' places. Outside slices, `b` may hold a range of runs, one in each part."""
         found = difference(metric, a, b, self.tallies.paired)
         for view, positive in enumerate([] if self.sliced or not self.tallies.exact else self.views(metric)):
-            exact = self.tallies.exact.get((metric.name, positive))
-            if exact is not None and not np.isnan(exact.p[pair] + found.value[0, view]):
-                found.p[0, view] = exact.p[pair]
-                if exact.covariance is not None:
-                    error = found.error[0, view] = np.sqrt(
-                        difference_variance(exact.covariance[np.ix_(pair, pair)])[0, 1]
-                    )
-                    found.low[0, view], found.high[0, view] = found.value[0, view] + np.array([-Z, Z]) * error
+            if (exact := self.tallies.exact.get((metric.name, positive))) is None:
+                continue
+            value = found.value[:, view]
+            applies, stand_ins = ~np.isnan(exact.p[pair] + value), [(found.p, exact.p[pair])]
+            if exact.covariance is not None:
+                error = np.sqrt(difference_variance(exact.covariance)[pair])
+                stand_ins += [
+                    (found.error, error),
+                    (found.low, value - Z * error),
+                    (found.high, value + Z * error),
+                ]
+            for general, classical in stand_ins:
+                np.copyto(general[:, view], classical, where=applies)
         return found
 
     def _with_exact_interval(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import combinations
+from dataclasses import fields
 
 import numpy as np
 import scipy
@@ -11,6 +11,7 @@ from reportgen.metrics import Metric
 from reportgen.result import Lookup, Standing
 from reportgen.statistics.differences import ALPHA, holm, outcome
 from reportgen.statistics.evidence import Scope
+from reportgen.statistics.intervals import Estimate
 
 _POWER = 0.8
 
@@ -22,12 +23,13 @@ def standings(scope: Scope, metric: Metric, lookup: Lookup) -> Iterator[Standing
     estimates = [
         scope.estimate(metric, scope.sample(run), classes, at) for at, run in enumerate(scope.tallies.runs)
     ]
-    pairs = list(combinations(range(len(names)), 2))
+    stacked = [np.concatenate([getattr(one, field.name) for one in estimates]) for field in fields(Estimate)]
     p, gain, error = (np.full((len(names), len(names), len(views)), np.nan) for _ in range(3))
-    for a, b in pairs:
-        found = scope.difference(metric, estimates[a], estimates[b], (a, b))
-        p[a, b], gain[a, b], gain[b, a] = found.p[0], found.gain[0], -found.gain[0]
-        error[a, b] = error[b, a] = found.error[0]
+    for a in range(len(names) - 1):
+        b = slice(a + 1, None)
+        found = scope.difference(metric, estimates[a], Estimate(*(array[b] for array in stacked)), (a, b))
+        p[a, b], gain[a, b], gain[b, a] = found.p, found.gain, -found.gain
+        error[a, b] = error[b, a] = found.error
     adjusted = holm(p.reshape(-1, len(views))).reshape(p.shape)
     adjusted = np.fmin(adjusted, adjusted.transpose(1, 0, 2))
     for view, positive in enumerate(views):

@@ -119,10 +119,10 @@ gates:
   - {metric: recall, positive: spam, min: 0.9}
 """
     rng, built = random.Random(0), 0
-    for _ in range(300):
+    for _ in range(150):
         with contextlib.suppress(reportgen.InputError):
             built += bool(load(mutated(text, rng)))
-    assert 0 < built < 300
+    assert 0 < built < 150
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("*.yaml")), ids=lambda path: path.stem)

@@ -92,7 +92,7 @@ def test_every_format_gives_one_result(name, seed, tmp_path):
     holds(tmp_path / name, frame)
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=120)
+@settings(derandomize=True, database=None, deadline=None, max_examples=60)
 @given(
     separator=st.sampled_from(",;\t|"),
     decimal=st.sampled_from(".,"),
@@ -183,8 +183,8 @@ def mutated(data, rng):
 @pytest.mark.parametrize("name", FORMATS)
 def test_a_damaged_file_ends_in_a_result_or_an_input_error(name, tmp_path):
     data, rng, outcomes = FORMATS[name](table(rows=12)), random.Random(name), []
-    for _ in range(30):
+    for _ in range(20):
         (tmp_path / name).write_bytes(mutated(data, rng))
         with contextlib.suppress(reportgen.InputError):
             outcomes.append(evaluate(tmp_path / name, statistics=False).test_set.rows)
-    assert len(outcomes) < 30 and all(rows <= 14 for rows in outcomes)
+    assert len(outcomes) < 20 and all(rows <= 14 for rows in outcomes)

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import polars as pl
 import pytest
@@ -47,6 +49,18 @@ def test_holms_correction_runs_over_the_runs_on_one_metric():
     assert [row.p_adjusted for row in rows] == close(
         multipletests([row.p for row in rows], method="holm")[1].tolist()
     )
+
+
+@pytest.mark.parametrize("metric", ["f1", "roc_auc", "accuracy", "log_loss"])
+def test_the_grid_corrects_over_all_pairs(metric):
+    frames = binary(500, [1.2, 1.5, 1.8, 2.0])
+    pairs = list(combinations(range(4), 2))
+    alone = [evaluate(frames[a], frames[b]).lookup.comparison("b", metric, "1").p for a, b in pairs]
+    standing = evaluate(*frames, primary_metric=metric).standings[0]
+    places = [standing.order.index(name) for name in "abcd"]
+    assert [standing.grid[places[a]][places[b]] != "unclear" for a, b in pairs] == multipletests(
+        alone, method="holm"
+    )[0].tolist()
 
 
 def test_better_follows_each_metrics_own_direction():

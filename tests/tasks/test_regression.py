@@ -14,7 +14,7 @@ def drawn(rows, seed=0):
 
 
 @pytest.mark.parametrize("weighted", [False, True])
-@pytest.mark.parametrize("rows", [3, 50, 2000, 70_000])
+@pytest.mark.parametrize("rows", [3, 50, 2000, 140_000])
 def test_metrics_agree_with_scikit_learn(rows, weighted):
     frame = drawn(rows, rows)
     truth, said, weight = frame["truth"], frame["prediction"], frame["w"] if weighted else None

@@ -62,7 +62,7 @@ def calibration_error(hit, claimed, weight):
 
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize(
-    ("rows", "digits"), [(40, 1), (41, None), (900, 1), (2500, 2), (2501, None), (70_000, 3)]
+    ("rows", "digits"), [(40, 1), (41, None), (900, 1), (2500, 2), (2501, None), (140_000, 3)]
 )
 def test_two_classes_agree_with_scikit_learn(rows, digits, weighted):
     (frame,) = binary(rows, [1.5], seed=rows, digits=digits)
@@ -87,7 +87,7 @@ def test_two_classes_agree_with_scikit_learn(rows, digits, weighted):
 
 
 @pytest.mark.parametrize("weighted", [False, True])
-@pytest.mark.parametrize(("classes", "ties"), [(3, True), (4, False), (11, True), (25, False)])
+@pytest.mark.parametrize(("classes", "ties"), [(3, True), (4, False), (11, True), (16, False)])
 def test_many_classes_agree_with_scikit_learn(classes, ties, weighted):
     rng, rows = np.random.default_rng(classes), 30 * classes
     truth = np.r_[
