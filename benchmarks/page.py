@@ -49,4 +49,4 @@ def lines(browser):
 
 if __name__ == "__main__":
     with chromium() as browser:
-        print_table(["Report", "Size", "Verdict shown", "Switch painted"], lines(browser))
+        print_table(["Report", "Size", "Verdict shown", "Switch painted, in the window"], lines(browser))

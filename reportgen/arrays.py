@@ -1,5 +1,6 @@
 """The array type, and the arithmetic helpers that every layer needs."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,14 @@ def ratio(top: ArrayLike, bottom: ArrayLike) -> Array:
     return np.where(undefined, np.nan, quotient) if undefined.any() else quotient
 
 
-def known(values: Array) -> Any:
-    """The array as nested lists, with None wherever it is not finite."""
-    return np.where(np.isfinite(values), values.astype(object), None).tolist()  # type: ignore[call-overload]
+def known(values: Array) -> list[Any]:
+    """A flat array as a list, with None wherever it is not finite. In a long one, equal values share one object."""
+    if len(values) < 100:
+        return [value if math.isfinite(value) else None for value in values.tolist()]
+    distinct, places = np.unique(values, return_inverse=True)
+    shared = distinct.astype(object)
+    shared[~np.isfinite(distinct)] = None
+    return list(shared[places])
 
 
 def take(values: Array | None, rows: Array | slice) -> Array | None:

@@ -25,7 +25,7 @@ const loadPlotly = () =>
 function draw(figure, width) {
   const plot = figure.querySelector(".plot");
   width ??= plot.clientWidth;
-  if (!width) return;
+  if (!width || figure.closest("[aria-busy]")) return;
   const { traces, x = {}, y = {}, ...layout } = FIGURES[figure.dataset.chart](JSON.parse(figure.dataset.points), width);
   const axis = ({ title, ...rest }) => ({
     title: { text: title, standoff: 8 },

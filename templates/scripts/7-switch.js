@@ -12,24 +12,33 @@ function enhance(root) {
   all(".chart", root).forEach(enhanceChart);
 }
 
+function showBlock(block) {
+  const open = new Map(all("summary", block).map((summary) => [summary.textContent, summary.parentNode.open]));
+  const rates = block.querySelector('[value="rates"]:checked');
+  forgetCharts(block);
+  block.innerHTML = view.blocks[block.dataset.block];
+  for (const { parentNode, textContent } of all("summary", block)) parentNode.open = open.get(textContent) ?? parentNode.open;
+  if (rates) block.querySelector('[value="rates"]')?.click();
+  enhance(block);
+  block.removeAttribute("aria-busy");
+}
+
+const catchUp = () => all("[aria-busy]").forEach(showBlock);
+
+// What lies below the window follows once the rest is painted, so that the switch answers at once.
 function showView(next) {
   if (next === view) return;
   view = next;
-  for (const [name, html] of Object.entries(view.blocks)) {
-    const block = document.querySelector(`[data-block="${name}"]`);
-    const open = new Map(all("summary", block).map((summary) => [summary.textContent, summary.parentNode.open]));
-    const rates = block.querySelector('[value="rates"]:checked');
-    forgetCharts(block);
-    block.innerHTML = html;
-    for (const { parentNode, textContent } of all("summary", block)) parentNode.open = open.get(textContent) ?? parentNode.open;
-    if (rates) block.querySelector('[value="rates"]')?.click();
-    enhance(block);
-  }
+  const blocks = all("[data-block]").filter((block) => block.dataset.block in view.blocks);
+  for (const block of blocks) block.setAttribute("aria-busy", "true");
+  blocks.filter((block) => block.getBoundingClientRect().top < innerHeight).forEach(showBlock);
+  requestAnimationFrame(() => setTimeout(catchUp, 30));
 }
 
 // A class without a view of its own gets one table.
 function showBrief([name, rows]) {
   showView(views[0]);
+  catchUp();
   const brief = document.getElementById("brief");
   brief.querySelector("h2").textContent = `How the runs do on “${name}”`;
   all("tbody tr", brief).forEach((row, at) => {
@@ -65,6 +74,7 @@ function followFragment() {
 enhance(document);
 watchCharts();
 followFragment();
+catchUp();
 addEventListener("hashchange", followFragment);
 addEventListener("scroll", () => document.querySelector(".meaning:popover-open")?.hidePopover(), { passive: true });
 

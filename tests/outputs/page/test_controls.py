@@ -26,6 +26,7 @@ def test_flipping_the_class_shows_that_classs_numbers_from_the_results(page, exa
     stored = json.loads((folder / "results.json").read_text("utf-8"))
     for place, positive in ((1, "benign"), (0, "malignant")):
         page.check(f'#switch [value="{place}"]')
+        page.wait_for_selector("[aria-busy]", state="detached")
         assert page.url.endswith(f"#positive={positive}") and f"“{positive}”" in page.inner_text("#verdict")
         rows = [
             row for row in stored["metrics"] if row["slice"] is None and row["positive"] in (None, positive)
@@ -47,6 +48,7 @@ def test_charts_draw_as_they_come_into_view_and_follow_the_switch(page, example)
     assert chart.get_attribute("data-drawn") is None
     for place, positive in enumerate(["malignant", "benign"]):
         page.check(f'#switch [value="{place}"]')
+        page.wait_for_selector("[aria-busy]", state="detached")
         chart.scroll_into_view_if_needed()
         chart.locator(".main-svg").first.wait_for()
         recall = chart.locator(".plot").evaluate(

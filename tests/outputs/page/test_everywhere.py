@@ -17,6 +17,7 @@ MARKUP = """</script><img class=evil src=x onerror=alert(1)><a href="//x.invalid
 
 
 def unfold_and_draw(page):
+    page.wait_for_selector("[aria-busy]", state="detached")
     page.evaluate("document.querySelectorAll('details').forEach((details) => (details.open = true))")
     for chart in page.locator(".chart").all():
         chart.evaluate("(chart) => chart.scrollIntoView()")
