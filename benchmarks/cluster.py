@@ -25,7 +25,7 @@ def cluster(folder):
     address, start = f"spark://127.0.0.1:{port}", Path(pyspark.__file__).parent / "bin" / "spark-class"
     roles = [["master.Master", "--port", str(port)]]
     roles += [
-        ["worker.Worker", address, "--cores", "1", "--memory", "6g", "--work-dir", folder / f"worker{n}"]
+        ["worker.Worker", address, "--cores", "1", "--memory", "8g", "--work-dir", folder / f"worker{n}"]
         for n in "12"
     ]
     with contextlib.ExitStack() as stack:
@@ -55,10 +55,12 @@ if __name__ == "__main__":
     with files(shapes.plain, rows, 2, "parquet") as folder:
         local = once(build(folder, "-o", folder / "local"))
         with cluster(folder) as address:
-            submit = (
-                f"--master {address} --driver-memory 1g --executor-memory 5g --conf spark.ui.enabled=false"
-            )
-            os.environ["PYSPARK_SUBMIT_ARGS"] = f"{submit} pyspark-shell"
+            submit = [f"--master {address}", "--driver-memory 1g", "--executor-memory 7g"]
+            submit += [
+                "--conf spark.ui.enabled=false",
+                f"--conf spark.sql.shuffle.partitions={rows // 10**6 + 1}",
+            ]
+            os.environ["PYSPARK_SUBMIT_ARGS"] = " ".join([*submit, "pyspark-shell"])
             spark = once(build(folder, "-o", folder / "spark", "--engine", "spark"))
         pairs = zip(*(reportgen.load(folder / name).metrics for name in ("local", "spark")), strict=True)
         gap = max(abs(a.value - b.value) / max(abs(a.value), 1) for a, b in pairs)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, types
 from pyspark.sql import functions as sql
 
 from reportgen.config import Job
@@ -26,7 +26,10 @@ def joined(
     Each file has its `truth` and its answers taken already. `shown` puts a truth into words.
     """
     _take_context(job, files)
-    frames = [_projected(file, at, len(files.distinct) > 1) for at, file in enumerate(files.distinct)]
+    frames = [
+        _projected(file, at, key)
+        for at, (file, key) in enumerate(zip(files.distinct, _ids(files), strict=True))
+    ]
     wide = frames[0]
     for frame in frames[1:]:
         wide = wide.join(frame, "id", "full")
@@ -66,7 +69,7 @@ def joined(
         name: f"{name}_{at}" for at, file in reversed(list(enumerate(files.distinct))) for name in file.taken
     }
     columns = (sql.col(source).alias(name) for name, source in names.items())
-    return wide.where(usable).select("id", *columns), findings
+    return wide.where(usable).select(sql.col("id").cast("string"), *columns), findings
 
 
 def _take_context(job: Job, files: Files) -> None:
@@ -89,24 +92,30 @@ def _take_context(job: Job, files: Files) -> None:
             source.taken[f"slice{at}"] = source.table.column(source.sheet.context[f"slice: {spec.column}"])
 
 
-def _projected(file: File, at: int, needs_id: bool) -> DataFrame:
+def _ids(files: Files) -> list[Column]:
+    """Each file's ids: as integers, which join faster, if every file stores them so."""
+    if len(files.distinct) == 1 and files.truth.sheet.id is None:
+        return [sql.monotonically_increasing_id()]
+    found = []
+    for file in files.distinct:
+        if file.sheet.id is None:
+            raise InputError(
+                f"{file.table.name}: it has no id, and Spark keeps no order of rows to match them by.\n"
+                "Add an id column, or name it with `columns: {id: …}`."
+            )
+        found.append((file.table.column(file.sheet.id), file.table.kind(file.sheet.id)))
+    whole = all(isinstance(kind, types.IntegralType) for _, kind in found)
+    return [column.cast("long") if whole else values.spelled_id(column, kind) for column, kind in found]
+
+
+def _projected(file: File, at: int, key: Column) -> DataFrame:
     """A row per id, with `n`, how often the id stands in the file. The join reuses the one shuffle."""
-    table, name = file.table, file.sheet.id
-    if name is None and needs_id:
-        raise InputError(
-            f"{table.name}: it has no id, and Spark keeps no order of rows to match them by.\n"
-            "Add an id column, or name it with `columns: {id: …}`."
-        )
-    key = (
-        values.spelled_id(table.column(name), table.kind(name))
-        if name
-        else sql.monotonically_increasing_id().cast("string")
-    )
+    table = file.table
     frame = table.frame.select(key.alias("id"), *(column.alias(role) for role, column in file.taken.items()))
     for role, codes in file.codes.items():
         frame = values.coded(frame, role, codes)
     firsts = (sql.first(role).alias(f"{role}_{at}") for role in file.taken)
-    return frame.groupBy("id").agg(sql.count("*").alias(f"n_{at}"), *firsts)
+    return frame.repartition("id").groupBy("id").agg(sql.count("*").alias(f"n_{at}"), *firsts)
 
 
 def _answered(files: Files) -> Column:
