@@ -236,9 +236,8 @@ def main() -> None:
     # A build makes many small objects and no cycles worth finding, and its matrices are too small for threads.
     gc.set_threshold(200_000, 50, 50)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.setswitchinterval(
-        0.0005
-    )  # a thread between two NumPy calls should not wait long for one that runs Python
+    # A thread between two NumPy calls should not wait long for one that runs Python.
+    sys.setswitchinterval(0.0005)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

@@ -57,6 +57,10 @@ def not_found(table: Table, role: str, key: str | None = None, also: str = "") -
     )
 
 
+def no_truth(table: Table) -> Question:
+    return not_found(table, "truth", also=", or give a file that holds it: `truth: labels.csv`")
+
+
 def free(table: Table, taken: Collection[str | None]) -> list[str]:
     """The columns that have no role yet, without saved row labels and empty margins."""
     rest = [column for column in table.columns if column not in taken]

@@ -1,16 +1,17 @@
 """Which columns of a file hold the id, the truth, the weight, the group and the slices."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
 
 from reportgen.config import Job, RunSpec
+from reportgen.errors import InputError
 from reportgen.read import columns, names
 from reportgen.read.numbers import glance
 from reportgen.read.table import Table
-from reportgen.wording import quoted
+from reportgen.wording import did_you_mean, quoted
 
 _ANSWER_ROLES = ("prediction", "score", "scores")
 
@@ -51,6 +52,12 @@ def context_names(job: Job, run: RunSpec | None) -> dict[str, str]:
     given = run.columns if run else job.config.columns.given()
     roles = {role: given[role] for role in ("weight", "group") if given.get(role)}
     return roles | {f"slice: {spec.column}": spec.column for spec in job.config.slices}
+
+
+def no_context_column(job: Job, role: str, name: str, seen: Iterable[str]) -> InputError:
+    """`seen` holds the columns of every file."""
+    key = ("columns", role) if role in ("weight", "group") else ("slices",)
+    return job.fault(key, f"no file has a column {quoted(name)}.\n{did_you_mean(name, dict.fromkeys(seen))}")
 
 
 def truth_sheet(job: Job, table: Table) -> Sheet:

@@ -15,7 +15,7 @@ from reportgen.read.numbers import as_numbers
 from reportgen.read.open import open_table
 from reportgen.read.roles import Sheet
 from reportgen.read.table import Place, Rows, Table, first_true
-from reportgen.wording import did_you_mean, quoted
+from reportgen.wording import quoted
 
 
 class TruthReader(Protocol):
@@ -73,7 +73,7 @@ def _first_with_truth(job: Job) -> tuple[RunSpec | None, Sheet]:
         if (sheet := open_run(job, run, None)).truth is not None:
             return run, sheet
     table = open_run(job, job.runs[0], None).table
-    raise columns.not_found(table, "truth", also=", or give a file that holds it: `truth: labels.csv`")
+    raise columns.no_truth(table)
 
 
 def _load(sheet: Sheet, reader: TruthReader, anchor: RunSpec | None) -> Truth:
@@ -173,10 +173,7 @@ def _add_context(job: Job, truth: Truth, wanted: dict[str, str]) -> None:
             truth.keys.sheet.table.note(f"The column {quoted(column)} was taken from {sheet.table.name}.")
             del wanted[role]
     for role, name in wanted.items():
-        key = ("columns", role) if role in ("weight", "group") else ("slices",)
-        raise job.fault(
-            key, f"no file has a column {quoted(name)}.\n{did_you_mean(name, dict.fromkeys(seen))}"
-        )
+        raise roles.no_context_column(job, role, name, seen)
 
 
 def reordered(rows: Rows, found: Array) -> Rows:

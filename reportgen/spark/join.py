@@ -15,7 +15,6 @@ from reportgen.spark.checks import all_checks
 from reportgen.spark.session import Session
 from reportgen.spark.sheets import File, Files, context_file
 from reportgen.tally.population import no_common_rows, only_common_rows
-from reportgen.wording import did_you_mean, quoted
 
 
 def joined(
@@ -76,9 +75,8 @@ def _take_context(job: Job, files: Files) -> None:
     wanted = {role: name for run in job.runs for role, name in roles.context_names(job, run).items()}
     for role, name in wanted.items():
         if context_file(files, role) is None:
-            seen = dict.fromkeys(column for file in files.distinct for column in file.table.columns)
-            key = ("columns", role) if role in ("weight", "group") else ("slices",)
-            raise job.fault(key, f"no file has a column {quoted(name)}.\n{did_you_mean(name, seen)}")
+            seen = (column for file in files.distinct for column in file.table.columns)
+            raise roles.no_context_column(job, role, name, seen)
     for file in files.distinct:
         table, context = file.table, file.sheet.context
         if "weight" in context:

@@ -54,9 +54,7 @@ def open_files(job: Job, session: Session) -> Files:
             File(one, roles.run_sheet(job, run, one, None)) for run, one in zip(job.runs, tables, strict=True)
         )
         if (first := next((file for file in alone if file.sheet.truth), None)) is None:
-            raise columns.not_found(
-                tables[0], "truth", also=", or give a file that holds it: `truth: labels.csv`"
-            )
+            raise columns.no_truth(tables[0])
         truth = first
     runs = [
         truth if one is truth.table else File(one, roles.run_sheet(job, run, one, truth.sheet))
