@@ -17,13 +17,8 @@ def ratio(top: ArrayLike, bottom: ArrayLike) -> Array:
 
 
 def known(values: Array) -> list[Any]:
-    """A flat array as a list, with None wherever it is not finite. In a long one, equal values share one object."""
-    if len(values) < 100:
-        return [value if math.isfinite(value) else None for value in values.tolist()]
-    distinct, places = np.unique(values, return_inverse=True)
-    shared = distinct.astype(object)
-    shared[~np.isfinite(distinct)] = None
-    return list(shared[places])
+    """A flat array as a list, with None wherever it is not finite."""
+    return [value if math.isfinite(value) else None for value in values.tolist()]
 
 
 def take(values: Array | None, rows: Array | slice) -> Array | None:

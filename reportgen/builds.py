@@ -17,7 +17,7 @@ from reportgen.outputs.page import assets
 from reportgen.outputs.page.index import Listed, history_index
 from reportgen.pipeline import evaluate_job
 from reportgen.result import Finding, Result
-from reportgen.tally.population import Progress
+from reportgen.tally.runs import Progress
 
 
 class Built(NamedTuple):

@@ -13,9 +13,10 @@ from reportgen.config.record import recorded
 from reportgen.findings import Facts, find_all
 from reportgen.nightly import gates, history, trends
 from reportgen.result import Comparison, Finding, Lookup, MetricValue, Result, RunInfo, Trivial
+from reportgen.result.table import LongTable
 from reportgen.statistics.evidence import Scope, measure, measure_alone
 from reportgen.statistics.standings import standings
-from reportgen.tally.population import Progress
+from reportgen.tally.runs import Progress
 from reportgen.tasks import Study
 from reportgen.verdict import verdicts
 from reportgen.version import __version__
@@ -45,7 +46,7 @@ def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Result
         Trivial(name=m.name, metrics=measure_alone(featured, m, study.metrics)) for m in tallies.trivial
     ]
     glossary = [metric.info() for metric in study.metrics]
-    lookup = Lookup(glossary, [*values, *(row for model in trivial for row in model.metrics)], comparisons)
+    lookup = Lookup(glossary, values + [row for model in trivial for row in model.metrics], comparisons)
     deciding = next(metric for metric in study.metrics if metric.name == primary)
     table = list(standings(featured, deciding, lookup)) if config.statistics else []
     facts = Facts(
@@ -99,11 +100,10 @@ def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Result
         metrics=values,
         comparisons=comparisons,
     )
-    vars(result)["lookup"] = lookup  # it is costly to build twice
     return _with_history(result, past) if job.history else result
 
 
-def _measure(job: Job, study: Study) -> tuple[list[MetricValue], list[Comparison]]:
+def _measure(job: Job, study: Study) -> tuple[LongTable[MetricValue], LongTable[Comparison]]:
     tallies, intervals = study.tallies, job.config.statistics
     values, comparisons = measure(
         Scope(tallies, tallies.positives, False, intervals), study.metrics, job.baseline

@@ -52,3 +52,15 @@ def disagreement(
         f"(they differ on {counted(count, 'row')}).\nGive the runs one test set. If this column holds predictions, "
         "name it with `columns: {prediction: …}`; if the rows are in another order, add an id column."
     )
+
+
+def no_common_rows() -> InputError:
+    return InputError("No row has an answer from every run.\nCheck the ids, or set `rows: separate`.")
+
+
+def only_common_rows(kept: int, dropped: int, unit: str = "row") -> Finding:
+    message = (
+        f"The runs are judged on the {counted(kept, unit)} that all of them have, which leaves out {dropped:,}. "
+        "If a run skipped the hard ones, every figure is flattered."
+    )
+    return Finding(level="warning", code="common-rows", message=message)

@@ -54,6 +54,10 @@ def context_names(job: Job, run: RunSpec | None) -> dict[str, str]:
     return roles | {f"slice: {spec.column}": spec.column for spec in job.config.slices}
 
 
+def all_context_names(job: Job) -> dict[str, str]:
+    return {role: name for run in job.runs for role, name in context_names(job, run).items()}
+
+
 def no_context_column(job: Job, role: str, name: str, seen: Iterable[str]) -> InputError:
     """`seen` holds the columns of every file."""
     key = ("columns", role) if role in ("weight", "group") else ("slices",)

@@ -26,7 +26,7 @@ class Slicing:
     """For each row, its place in `values`."""
 
 
-def cut(values: pl.Series, spec: SliceSpec, table: Table, place: Place) -> Slicing:
+def cut(spec: SliceSpec, values: pl.Series, table: Table, place: Place) -> Slicing:
     if spec.bins or wants_bins(values, values.n_unique() if not values.dtype.is_nested() else 0, spec):
         numbers = as_numbers(values, f"value of {spec.column}", table, place).to_numpy()
         known = ~np.isnan(numbers)

@@ -25,6 +25,9 @@ class Rows:
     frame: pl.DataFrame
     place: Place
 
+    def only(self, columns: Sequence[str]) -> "Rows":
+        return Rows(pl.DataFrame([self.frame[column] for column in dict.fromkeys(columns)]), self.place)
+
 
 @dataclass
 class Table:

@@ -1,7 +1,7 @@
 """Gathering the truth, with its ids, weights, groups and slice columns, from whichever files hold them."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import polars as pl
@@ -31,6 +31,14 @@ class TruthReader(Protocol):
         """Row by row, whether two files disagree."""
 
 
+class Context(NamedTuple):
+    """A column of weights, groups or slices, and where it came from."""
+
+    values: pl.Series
+    table: Table
+    place: Place
+
+
 @dataclass
 class Truth:
     """Every row that any file has a truth column for, in the order first met."""
@@ -41,7 +49,7 @@ class Truth:
     place: Place
     anchor: RunSpec | None
     """The run whose file gave the truth, when there is no truth file."""
-    context: dict[str, tuple[pl.Series, Table, Place]] = field(default_factory=dict)
+    context: dict[str, Context] = field(default_factory=dict)
     spans: dict[RunSpec, range] = field(default_factory=dict)
     """Where the rows of each run stand, when runs have their own rows and no ids."""
 
@@ -55,15 +63,15 @@ def gather(job: Job, reader: TruthReader) -> Truth:
     truth = _load(sheet, reader, anchor)
     if job.truth is None and job.config.rows != "same":
         _add_other_runs(job, truth, reader)
-    wanted = {role: name for run in job.runs for role, name in roles.context_names(job, run).items()}
+    wanted = roles.all_context_names(job)
     _add_context(job, truth, {role: name for role, name in wanted.items() if role not in truth.context})
     return truth
 
 
-def read_context(role: str, values: pl.Series, table: Table, place: Place) -> pl.Series:
+def read_context(role: str, values: pl.Series, table: Table, place: Place) -> Context:
     if role == "weight":
-        return as_numbers(values, "weight", table, place).cast(pl.Float64)
-    return spelled_ids(values) if role == "group" else values
+        values = as_numbers(values, "weight", table, place).cast(pl.Float64)
+    return Context(spelled_ids(values) if role == "group" else values, table, place)
 
 
 def _first_with_truth(job: Job) -> tuple[RunSpec | None, Sheet]:
@@ -87,11 +95,7 @@ def _load(sheet: Sheet, reader: TruthReader, anchor: RunSpec | None) -> Truth:
         keys, reader.read(frame[sheet.truth], sheet.table, rows.place), frame[sheet.truth], rows.place, anchor
     )
     for role, column in sheet.context.items():
-        truth.context[role] = (
-            read_context(role, frame[column], sheet.table, rows.place),
-            sheet.table,
-            rows.place,
-        )
+        truth.context[role] = read_context(role, frame[column], sheet.table, rows.place)
     return truth
 
 
@@ -132,7 +136,7 @@ def _append(truth: Truth, other: Truth, rows: Array) -> None:
                 f"{other.keys.sheet.table.name}: has rows of its own, but no column for the {role}.\n"
                 f"Add the column, as in {table.name}."
             )
-        truth.context[role] = (_stacked(values, other.context[role][0][rows]), table, place)
+        truth.context[role] = Context(_stacked(values, other.context[role].values[rows]), table, place)
     truth.keys = join.Keys(truth.keys.sheet, count + len(rows), ids, None)
     truth.values, truth.written, truth.place = _stacked(truth.values, other.values[rows]), None, place
 
@@ -165,11 +169,7 @@ def _add_context(job: Job, truth: Truth, wanted: dict[str, str]) -> None:
             raise faults.lacks_rows(sheet.table.name, int(lost.sum()), truth.keys.sheet.table.name, example)
         rows = rows if found is None else reordered(rows, found)
         for role, column in here.items():
-            truth.context[role] = (
-                read_context(role, rows.frame[column], sheet.table, rows.place),
-                sheet.table,
-                rows.place,
-            )
+            truth.context[role] = read_context(role, rows.frame[column], sheet.table, rows.place)
             truth.keys.sheet.table.note(f"The column {quoted(column)} was taken from {sheet.table.name}.")
             del wanted[role]
     for role, name in wanted.items():

@@ -1,16 +1,13 @@
 """Finding one row of the long tables."""
 
 from collections.abc import Iterable
-from functools import cache
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING
 
 from reportgen.result.rows import Comparison, MetricValue, Slice
+from reportgen.result.table import LongTable
 
 if TYPE_CHECKING:
     from reportgen.result.model import MetricInfo
-
-Row = TypeVar("Row", MetricValue, Comparison)
-Series = tuple[str, str, Slice | None]
 
 
 class Lookup:
@@ -23,8 +20,8 @@ class Lookup:
         comparisons: Iterable[Comparison],
     ) -> None:
         self.info = {info.name: info for info in glossary}
-        self._metrics = _Index(metrics)
-        self._comparisons = _Index(comparisons)
+        self._metrics = LongTable.of(metrics)
+        self._comparisons = LongTable.of(comparisons)
 
     def scope(self, metric: str, positive: str | None) -> str | None:
         return positive if metric in self.info and self.info[metric].per_class else None
@@ -32,7 +29,7 @@ class Lookup:
     def row(
         self, run: str, metric: str, positive: str | None = None, part: Slice | None = None
     ) -> MetricValue | None:
-        return self._metrics.get((run, metric, part), self.scope(metric, positive))
+        return self._metrics.find(run, metric, self.scope(metric, positive), part)
 
     def value(
         self, run: str, metric: str, positive: str | None = None, part: Slice | None = None
@@ -44,7 +41,7 @@ class Lookup:
         self, run: str, metric: str, positive: str | None = None, part: Slice | None = None
     ) -> Comparison | None:
         """The run against the baseline."""
-        return self._comparisons.get((run, metric, part), self.scope(metric, positive))
+        return self._comparisons.find(run, metric, self.scope(metric, positive), part)
 
     def ranked(self, runs: Iterable[str], metric: str, positive: str | None = None) -> list[str]:
         """The runs for which the metric is defined, best first; equals keep their order."""
@@ -58,18 +55,3 @@ class Lookup:
             label = label[0].lower() + label[1:]
         scope = self.scope(metric, positive)
         return label if scope is None else f"{label} for “{scope}”"
-
-
-class _Index(Generic[Row]):
-    """Series over the same classes share one table of places, which matters with thousands of classes."""
-
-    def __init__(self, rows: Iterable[Row]) -> None:
-        self.series: dict[Series, list[Row]] = {}
-        for row in rows:
-            self.series.setdefault((row.run, row.metric, row.slice), []).append(row)
-        table = cache(lambda classes: {name: at for at, name in enumerate(classes)})
-        self.places = {key: table(tuple(row.positive for row in own)) for key, own in self.series.items()}
-
-    def get(self, key: Series, positive: str | None) -> Row | None:
-        at = self.places.get(key, {}).get(positive)
-        return None if at is None else self.series[key][at]

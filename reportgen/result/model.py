@@ -9,6 +9,7 @@ from pydantic import Field
 from reportgen.result.analyses import AnyAnalysis
 from reportgen.result.lookup import Lookup
 from reportgen.result.rows import Comparison, MetricValue, Outcome, Record, Slice
+from reportgen.result.table import LongTable
 
 FORMAT_VERSION: Final = 1
 
@@ -185,8 +186,8 @@ class Result(Record):
     appearance: Appearance
     trivial: list[Trivial]
     analyses: list[AnyAnalysis]
-    metrics: list[MetricValue]
-    comparisons: list[Comparison]
+    metrics: LongTable[MetricValue]
+    comparisons: LongTable[Comparison]
 
     @property
     def passed(self) -> bool:
@@ -195,7 +196,7 @@ class Result(Record):
 
     @cached_property
     def lookup(self) -> Lookup:
-        rows = [*self.metrics, *(row for model in self.trivial for row in model.metrics)]
+        rows = self.metrics + [row for model in self.trivial for row in model.metrics]
         return Lookup(self.glossary, rows, self.comparisons)
 
     def value(self, run: str, metric: str, positive: str | None = None) -> float | None:

@@ -1,4 +1,4 @@
-"""The rows of the Result's two long tables. They are slotted dataclasses because there can be millions."""
+"""The rows of the Result's two long tables. They are plain dataclasses, which are quick to make."""
 
 from dataclasses import dataclass
 from typing import Literal

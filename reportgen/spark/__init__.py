@@ -4,7 +4,7 @@ from importlib import import_module
 from importlib.util import find_spec
 
 from reportgen.config import Job
-from reportgen.tally.population import Progress
+from reportgen.tally.runs import Progress
 from reportgen.tasks import Study
 
 TASKS = ("classification", "regression")

@@ -19,7 +19,8 @@ from reportgen.spark.session import Session
 from reportgen.spark.sheets import Files, open_files
 from reportgen.spark.sums import Batch, summed
 from reportgen.tally import RunTally
-from reportgen.tally.population import Population, Progress
+from reportgen.tally.population import Population
+from reportgen.tally.runs import Progress
 from reportgen.tasks import Study
 from reportgen.tasks.classification import tally
 from reportgen.tasks.classification.agreement import agreement, packed

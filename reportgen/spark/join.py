@@ -9,12 +9,12 @@ from pyspark.sql import functions as sql
 from reportgen.config import Job
 from reportgen.errors import InputError
 from reportgen.read import roles
+from reportgen.read.faults import no_common_rows, only_common_rows
 from reportgen.result import Finding
 from reportgen.spark import values
 from reportgen.spark.checks import all_checks
 from reportgen.spark.session import Session
 from reportgen.spark.sheets import File, Files, context_file
-from reportgen.tally.population import no_common_rows, only_common_rows
 
 
 def joined(
@@ -72,7 +72,7 @@ def joined(
 
 
 def _take_context(job: Job, files: Files) -> None:
-    wanted = {role: name for run in job.runs for role, name in roles.context_names(job, run).items()}
+    wanted = roles.all_context_names(job)
     for role, name in wanted.items():
         if context_file(files, role) is None:
             seen = (column for file in files.distinct for column in file.table.columns)

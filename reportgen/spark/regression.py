@@ -16,7 +16,8 @@ from reportgen.spark.session import Session
 from reportgen.spark.sheets import open_files
 from reportgen.spark.sums import Batch, quantiles, summed
 from reportgen.tally import RunTally
-from reportgen.tally.population import Population, Progress
+from reportgen.tally.population import Population
+from reportgen.tally.runs import Progress
 from reportgen.tasks import Study
 from reportgen.tasks.regression.reading import prediction_column
 from reportgen.tasks.regression.residuals import ERROR_SHARES, TRUTH_SHARES, Grid

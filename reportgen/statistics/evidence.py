@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from reportgen.arrays import Array, known
 from reportgen.metrics import Metric
 from reportgen.result import Comparison, MetricValue, Slice
+from reportgen.result.table import Block, LongTable
 from reportgen.statistics.differences import Difference, difference, holm, outcome
 from reportgen.statistics.exact import difference_variance
 from reportgen.statistics.intervals import Estimate, Z, estimate, point
@@ -31,6 +33,17 @@ class Scope:
 
     def views(self, metric: Metric) -> Sequence[str | None]:
         return self.positives if metric.per_class else [None]
+
+    def keys(self, metric: Metric) -> dict[str, tuple[Any, ...]]:
+        """The slice and the class of each of a run's rows."""
+        return self._keys[metric.per_class]
+
+    @cached_property
+    def _keys(self) -> list[dict[str, tuple[Any, ...]]]:
+        return [
+            {"slice": tuple(part for part in self.parts for _ in views), "positive": views * len(self.parts)}
+            for views in ((None,), tuple(self.positives))
+        ]
 
     def sample(self, run: RunTally) -> Sample:
         return Sample(run.sliced if self.sliced and run.sliced else run.whole)
@@ -60,7 +73,7 @@ class Scope:
             value = found.value[:, view]
             applies, stand_ins = ~np.isnan(exact.p[pair] + value), [(found.p, exact.p[pair])]
             if exact.covariance is not None:
-                error = np.sqrt(difference_variance(exact.covariance)[pair])
+                error = np.sqrt(difference_variance(exact.covariance, *pair))
                 stand_ins += [
                     (found.error, error),
                     (found.low, value - Z * error),
@@ -87,12 +100,12 @@ class Scope:
 
 def measure(
     scope: Scope, metrics: Sequence[Metric], baseline: int
-) -> tuple[list[MetricValue], list[Comparison]]:
+) -> tuple[LongTable[MetricValue], LongTable[Comparison]]:
     """Holm's correction runs over the runs compared on one metric; among slices, over the slices too."""
     runs, classes = scope.tallies.runs, scope.classes()
     sample = scope.sample(runs[baseline])
     reference = {metric.name: scope.estimate(metric, sample, classes, baseline) for metric in metrics}
-    values: list[MetricValue] = []
+    values = []
     differences: dict[str, list[Difference]] = {metric.name: [] for metric in metrics}
     for index, run in enumerate(runs):
         sample = scope.sample(run)
@@ -102,51 +115,55 @@ def measure(
                 if index == baseline
                 else scope.estimate(metric, sample, classes, index)
             )
-            values += _value_rows(scope, run, metric, found)
+            values.append(_values(scope, run, metric, found))
             if index != baseline and metric.better and scope.intervals:
                 pair = (index, baseline)
                 differences[metric.name].append(scope.difference(metric, found, reference[metric.name], pair))
     others = [run.name for index, run in enumerate(runs) if index != baseline]
-    comparisons = [
-        row
+    comparisons = (
+        block
         for metric in metrics
-        for row in _comparison_rows(scope, others, runs[baseline].name, metric, differences[metric.name])
-    ]
-    return values, comparisons
+        for block in _comparisons(scope, others, runs[baseline].name, metric, differences.pop(metric.name))
+    )
+    return LongTable(values), LongTable(comparisons)
 
 
 def measure_alone(scope: Scope, run: RunTally, metrics: Sequence[Metric]) -> list[MetricValue]:
     """The values of a model that is compared with nothing."""
     scope = replace(scope, intervals=False)
     sample, classes = scope.sample(run), scope.classes()
-    return [
-        row for m in metrics for row in _value_rows(scope, run, m, scope.estimate(m, sample, classes, None))
-    ]
+    return [row for m in metrics for row in _values(scope, run, m, scope.estimate(m, sample, classes, None))]
 
 
-def _value_rows(scope: Scope, run: RunTally, metric: Metric, found: Estimate) -> Iterator[MetricValue]:
-    reason = metric.undefined if metric.needs in run.whole else run.lacks.get(metric.needs, metric.undefined)
-    columns = [known(array.ravel()) for array in (found.value, found.low, found.high)]
-    for (part, positive), value, low, high in zip(
-        product(scope.parts, scope.views(metric)), *columns, strict=True
-    ):
-        why = reason.replace("{positive}", f"“{positive}”") if value is None else None
-        yield MetricValue(run.name, positive, part, metric.name, value, low, high, why)
+def _values(scope: Scope, run: RunTally, metric: Metric, found: Estimate) -> Block[MetricValue]:
+    keys, value, reasons = scope.keys(metric), found.value.ravel(), None
+    if (undefined := np.isnan(value)).any():
+        why = metric.undefined if metric.needs in run.whole else run.lacks.get(metric.needs, metric.undefined)
+        reasons = tuple(
+            why.replace("{positive}", f"“{positive}”") if lacking else None
+            for positive, lacking in zip(keys["positive"], undefined, strict=True)
+        )
+    numbers = {"value": value, "low": found.low.ravel(), "high": found.high.ravel()}
+    return Block.of(MetricValue, run=run.name, metric=metric.name, reason=reasons, **keys, **numbers)
 
 
-def _comparison_rows(
+def _comparisons(
     scope: Scope, runs: list[str], baseline: str, metric: Metric, found: list[Difference]
-) -> Iterator[Comparison]:
+) -> Iterator[Block[Comparison]]:
     if not found:
         return
-    value, low, high, p, gain = (
-        np.concatenate([getattr(one, name) for one in found])
-        for name in ("value", "low", "high", "p", "gain")
-    )
-    columns = [known(array.ravel()) for array in (value, low, high, p, holm(p), gain)]
-    keys = product(runs, scope.parts, scope.views(metric))
-    for (run, part, positive), delta, least, most, raw, adjusted, toward in zip(keys, *columns, strict=True):
-        verdict = outcome(toward, adjusted)
-        yield Comparison(
-            run, baseline, positive, part, metric.name, delta, least, most, raw, adjusted, verdict
+    corrected = holm(np.concatenate([one.p for one in found])).reshape(len(runs), -1)
+    for run, one, adjusted in zip(runs, found, corrected, strict=True):
+        yield Block.of(
+            Comparison,
+            run=run,
+            against=baseline,
+            metric=metric.name,
+            difference=one.value.ravel(),
+            low=one.low.ravel(),
+            high=one.high.ravel(),
+            p=one.p.ravel(),
+            p_adjusted=adjusted,
+            verdict=tuple(map(outcome, known(one.gain.ravel()), known(adjusted))),
+            **scope.keys(metric),
         )

@@ -42,12 +42,12 @@ def delong(placements: Sequence[Array | None], positive: Array) -> Exact | None:
             shares -= area[list(runs), None]
             among += shares @ shares.T / (len(rows) * (len(rows) - 1))
     covariance[np.ix_(list(runs), list(runs))] = among
-    variance = difference_variance(covariance)
+    variance = difference_variance(covariance, np.arange(len(area))[:, None], np.arange(len(area)))
     # Where the variance vanishes the test has nothing to go on, and NaN leaves the pair to the general one.
     z = ratio(np.abs(area[:, None] - area), np.sqrt(np.where(variance > 1e-15, variance, 0)))
     return Exact(2 * scipy.special.ndtr(-z), covariance)
 
 
-def difference_variance(covariance: Array) -> Array:
+def difference_variance(covariance: Array, a: Array | int, b: Array | int | slice) -> Array:
     own = np.diag(covariance)
-    return np.asarray(np.maximum(own[:, None] + own - 2 * covariance, 0))
+    return np.asarray(np.maximum(own[a] + own[b] - 2 * covariance[a, b], 0))

@@ -1,37 +1,21 @@
-"""The dataset as the tallies need it: in buckets and slices, worked through run by run."""
+"""The dataset as the tallies need it: in buckets and slices."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
-from typing import Protocol, TypeVar
 
 import numpy as np
 
 from reportgen.arrays import Array
-from reportgen.config import RunSpec
-from reportgen.errors import InputError
 from reportgen.metrics import Sums
 from reportgen.read.dataset import Dataset
 from reportgen.read.slices import Slicing
-from reportgen.result import ClassInfo, Finding, Input, Slice, SliceInfo, TestSet
+from reportgen.result import ClassInfo, Input, Slice, SliceInfo, TestSet
 from reportgen.result.model import RowsMode
 from reportgen.tally.buckets import Units, slice_bucket_count, stacked
-from reportgen.wording import counted
 
 SMALL_SLICE = 100
 FEW_UNITS = 30
-T = TypeVar("T")
-
-Progress = Callable[[int, int], None]
-"""Told how many runs are done, and of how many."""
-
-
-class HasRows(Protocol):
-    @property
-    def rows(self) -> Array | None: ...
 
 
 @dataclass(frozen=True)
@@ -42,9 +26,14 @@ class Population:
 
     @classmethod
     def of(cls, dataset: Dataset, classes: int = 1) -> "Population":
-        units = Units.of(len(dataset), dataset.weights, dataset.groups, classes)
-        count = len(dataset) if dataset.groups is None else int(dataset.groups.max()) + 1
-        return cls(units, dataset.slicings, slice_bucket_count(units.buckets, count, classes))
+        return cls.dealt(len(dataset), dataset.weights, dataset.groups, dataset.slicings, classes)
+
+    @classmethod
+    def dealt(
+        cls, rows: int, weight: Array | None, group: Array | None, slicings: list[Slicing], classes: int = 1
+    ) -> "Population":
+        units, count = Units.of(rows, weight, group, classes), rows if group is None else int(group.max()) + 1
+        return cls(units, slicings, slice_bucket_count(units.buckets, count, classes))
 
     def only(self, rows: Array | None) -> "Population":
         if rows is None:
@@ -106,44 +95,3 @@ def slice_info(name: Slice, sizes: Sums) -> SliceInfo:
     rows = int(sizes["rows"].sum())
     few_groups = "groups" in sizes and sizes["groups"].sum() < FEW_UNITS
     return SliceInfo(slice=name, rows=rows, small=rows < SMALL_SLICE or bool(few_groups))
-
-
-def each_run(runs: Sequence[RunSpec], work: Callable[[RunSpec], T], progress: Progress) -> Iterator[T]:
-    """The results in order, a few runs at a time, so that memory does not grow with their number."""
-    pool = ThreadPoolExecutor(min((os.cpu_count() or 1) + 1, 4))
-    try:
-        progress(0, len(runs))
-        results = pool.map(work, runs)
-        import_module("scipy.special")  # the statistics will need it, and this thread has nothing else to do
-        for done, result in enumerate(results, 1):
-            progress(done, len(runs))
-            yield result
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def settled(dataset: Dataset, read: Callable[[Dataset, RunSpec], HasRows], progress: Progress) -> Dataset:
-    """Under `rows: common`, the dataset cut to the rows that every run answers."""
-    if dataset.job.config.rows != "common":
-        return dataset
-    shared = np.ones(len(dataset), bool)
-    for rows in each_run(dataset.job.runs, lambda run: read(dataset, run).rows, progress):
-        if rows is not None:
-            shared &= np.bincount(rows, minlength=len(dataset)) > 0
-    if not shared.any():
-        raise no_common_rows()
-    if dropped := int((~shared).sum()):
-        dataset.findings.append(only_common_rows(int(shared.sum()), dropped))
-    return dataset.narrowed(np.flatnonzero(shared))
-
-
-def no_common_rows() -> InputError:
-    return InputError("No row has an answer from every run.\nCheck the ids, or set `rows: separate`.")
-
-
-def only_common_rows(kept: int, dropped: int, unit: str = "row") -> Finding:
-    message = (
-        f"The runs are judged on the {counted(kept, unit)} that all of them have, which leaves out {dropped:,}. "
-        "If a run skipped the hard ones, every figure is flattered."
-    )
-    return Finding(level="warning", code="common-rows", message=message)

@@ -8,7 +8,7 @@ from reportgen.config import Config, Job
 from reportgen.metrics import Metric
 from reportgen.result.analyses import AnyAnalysis
 from reportgen.tally import RunTally, Tallies
-from reportgen.tally.population import Progress
+from reportgen.tally.runs import Progress
 from reportgen.verdict import InCases
 
 

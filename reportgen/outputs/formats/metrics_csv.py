@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 
 from reportgen.result import Result
 from reportgen.wording import visible
@@ -16,7 +17,8 @@ _BATCH = 10_000
 
 def content(result: Result) -> Iterator[bytes]:
     yield (",".join(_HEADER) + "\n").encode()
-    for start in range(0, len(result.metrics), _BATCH):
+    rows = iter(result.metrics)
+    while batch := list(islice(rows, _BATCH)):
         text = io.StringIO()
         csv.writer(text, lineterminator="\n").writerows(
             (
@@ -30,7 +32,7 @@ def content(result: Result) -> Iterator[bytes]:
                 row.high,
                 _inert(row.reason),
             )
-            for row in result.metrics[start : start + _BATCH]
+            for row in batch
         )
         yield text.getvalue().encode()
 

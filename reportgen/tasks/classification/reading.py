@@ -9,6 +9,7 @@ from reportgen.arrays import Array
 from reportgen.config import Job, RunSpec
 from reportgen.errors import Question
 from reportgen.read import lists
+from reportgen.read.align import align
 from reportgen.read.classes import Classes, Labels, differ, names_in
 from reportgen.read.dataset import Dataset
 from reportgen.read.numbers import as_numbers, has_fractions
@@ -92,8 +93,8 @@ def read_run(dataset: Dataset, run: RunSpec, classes: Classes, truth: Array) -> 
         return pl.DataFrame([*parsed, *(n.alias(_ENTRY) if n.name == label else n for n in numbers)])
 
     wanted = [*filter(None, [label]), *layout.numbers]
-    aligned = dataset.align(
-        run, sheet, wanted, [] if is_list else [c for c in layout.numbers if c != label], parse
+    aligned = align(
+        dataset, run, sheet, wanted, [] if is_list else [c for c in layout.numbers if c != label], parse
     )
     frame = aligned.frame
     truth = truth if aligned.rows is None else truth[aligned.rows]

@@ -11,7 +11,8 @@ from reportgen.read.dataset import Dataset
 from reportgen.result.analyses import Mistake
 from reportgen.statistics.exact import delong
 from reportgen.tally import Exact, RunTally
-from reportgen.tally.population import Population, Progress, each_run, settled
+from reportgen.tally.population import Population
+from reportgen.tally.runs import Progress, each_run, settled
 from reportgen.tasks.base import Study
 from reportgen.tasks.classification import tally
 from reportgen.tasks.classification.agreement import agreement, packed

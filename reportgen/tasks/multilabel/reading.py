@@ -10,6 +10,7 @@ from reportgen.arrays import Array
 from reportgen.config import Job, RunSpec
 from reportgen.errors import InputError, Question
 from reportgen.read import columns, lists, names
+from reportgen.read.align import align
 from reportgen.read.classes import Classes
 from reportgen.read.dataset import Dataset
 from reportgen.read.numbers import as_numbers, has_fractions
@@ -59,8 +60,13 @@ def read_run(dataset: Dataset, run: RunSpec, classes: Classes) -> Reading:
             )
         return pl.DataFrame([column.alias(f"\0{at}") for at, column in enumerate(parsed)])
 
-    aligned = dataset.align(
-        run, sheet, [*filter(None, [layout.prediction]), *layout.numbers], layout.scores.values(), parse
+    aligned = align(
+        dataset,
+        run,
+        sheet,
+        [*filter(None, [layout.prediction]), *layout.numbers],
+        layout.scores.values(),
+        parse,
     )
     parsed = aligned.frame.get_columns()
     said, strays = _sets(parsed.pop(), classes, table) if layout.prediction else (None, [])

@@ -13,7 +13,8 @@ from reportgen.read.dataset import Dataset
 from reportgen.result.analyses import Mistake
 from reportgen.statistics.exact import mcnemar
 from reportgen.tally import RunTally
-from reportgen.tally.population import Population, Progress, each_run, settled
+from reportgen.tally.population import Population
+from reportgen.tally.runs import Progress, each_run, settled
 from reportgen.tasks.base import Study, twins
 from reportgen.tasks.classification.agreement import agreement, packed
 from reportgen.tasks.classification.analyses import disagreement

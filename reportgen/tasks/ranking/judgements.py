@@ -1,8 +1,8 @@
 """The judged queries: what is relevant to each, and its weight, group and slices."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import polars as pl
 
@@ -11,9 +11,8 @@ from reportgen.config import Job
 from reportgen.errors import InputError
 from reportgen.read import columns, roles
 from reportgen.read.slices import cut
-from reportgen.read.table import Place, first_true
-from reportgen.read.truth import read_context
-from reportgen.tally.buckets import Units, slice_bucket_count
+from reportgen.read.table import first_true
+from reportgen.read.truth import Context, read_context
 from reportgen.tally.population import Population
 from reportgen.tasks.ranking.files import Listing, read_listing
 from reportgen.tasks.ranking.scoring import Hits, ranks
@@ -67,7 +66,7 @@ class Judgements:
 
     def population(self, job: Job, kept: Array) -> Population:
         """The queries with the given codes, as units."""
-        wanted = {role: name for run in job.runs for role, name in roles.context_names(job, run).items()}
+        wanted = roles.all_context_names(job)
         found = {
             role: self._per_query(job, role, name, self.queries.gather(kept)) for role, name in wanted.items()
         }
@@ -75,37 +74,24 @@ class Judgements:
             values, _, place = found[role]
             if (bad := values.is_null() | (values < 0 if role == "weight" else False)).any():
                 raise InputError(f"{place(first_true(bad))}: the {role} is missing or negative.\nCorrect it.")
-        weight = found["weight"][0].to_numpy() if "weight" in found else None
+        weight = found["weight"].values.to_numpy() if "weight" in found else None
         if weight is not None and not weight.any():
             raise job.fault(("columns", "weight"), "every query has the weight 0.\nName another column.")
-        group = found["group"][0].rank("dense").cast(pl.Int64).to_numpy() - 1 if "group" in found else None
-        units = Units.of(len(kept), weight, group)
-        slicings = [
-            cut(values, spec, source.table, place)
-            for spec in job.config.slices
-            for values, source, place in [found[f"slice: {spec.column}"]]
-        ]
-        return Population(
-            units,
-            slicings,
-            slice_bucket_count(units.buckets, len(kept) if group is None else int(group.max()) + 1),
+        group = (
+            found["group"].values.rank("dense").cast(pl.Int64).to_numpy() - 1 if "group" in found else None
         )
+        slicings = [cut(spec, *found[f"slice: {spec.column}"]) for spec in job.config.slices]
+        return Population.dealt(len(kept), weight, group, slicings)
 
-    def _per_query(
-        self, job: Job, role: str, name: str, queries: pl.Series
-    ) -> tuple[pl.Series, Listing, Place]:
-        files: Sequence[Listing] = [s for s in self.sources if role in s.roles]
-        source = (
-            files[0]
-            if files
-            else next((s for run in job.runs if role in (s := read_listing(job, run)).roles), None)
-        )
-        if source is None:
-            raise job.fault(
-                ("slices",) if role.startswith("slice") else ("columns", role),
-                f"no file has a column {quoted(name)}.\nCheck its name.",
-            )
-        values = read_context(role, source.frame[role], source.table, source.place)
+    def _per_query(self, job: Job, role: str, name: str, queries: pl.Series) -> Context:
+        seen: list[str] = []
+        for source in chain(self.sources, (read_listing(job, run) for run in job.runs)):
+            if role in source.roles:
+                break
+            seen += source.table.columns
+        else:
+            raise roles.no_context_column(job, role, name, seen)
+        values = read_context(role, source.frame[role], source.table, source.place).values
         distinct = pl.DataFrame({"query": source.frame["query"], "value": values}).with_row_index("row")
         distinct = distinct.unique(["query", "value"], keep="first", maintain_order=True)
         if (varies := ~distinct["query"].is_first_distinct()).any():
@@ -115,7 +101,7 @@ class Judgements:
                 "Give each query one value."
             )
         own = queries.to_frame().join(distinct, on="query", how="left", maintain_order="left")
-        return own["value"].alias(name), source, lambda at: source.place(own["row"][at] or 0)
+        return Context(own["value"].alias(name), source.table, lambda at: source.place(own["row"][at] or 0))
 
 
 def coded(queries: pl.Series) -> pl.Expr:

@@ -7,10 +7,12 @@ import numpy as np
 from reportgen.arrays import Array, take
 from reportgen.config import Job
 from reportgen.metrics import Sums
+from reportgen.read.faults import no_common_rows, only_common_rows
 from reportgen.result import Finding
 from reportgen.result.analyses import AnyAnalysis, Cutoffs, QueryRecord
 from reportgen.tally import RunTally, Tallies
-from reportgen.tally.population import Population, Progress, each_run, no_common_rows, only_common_rows
+from reportgen.tally.population import Population
+from reportgen.tally.runs import Progress, each_run
 from reportgen.tasks.base import Study, twins
 from reportgen.tasks.ranking.judgements import Judgements
 from reportgen.tasks.ranking.metrics import AT_CUTOFF, metrics_for

@@ -7,6 +7,7 @@ import polars as pl
 from reportgen.arrays import Array
 from reportgen.config import RunSpec
 from reportgen.read import columns, names
+from reportgen.read.align import align
 from reportgen.read.dataset import Dataset
 from reportgen.read.numbers import as_numbers
 from reportgen.read.roles import Sheet
@@ -61,7 +62,7 @@ def read_run(dataset: Dataset, run: RunSpec) -> Reading:
     def parse(rows: Rows) -> pl.DataFrame:
         return _numbers(rows.frame[column], "prediction", table, rows.place).to_frame()
 
-    aligned = dataset.align(run, sheet, [column], [column], parse)
+    aligned = align(dataset, run, sheet, [column], [column], parse)
     described = table.describe(aligned.file_rows, sheet.roles | {"prediction": column})
     return Reading(aligned.frame.to_series().to_numpy(), aligned.rows, described, table.findings)
 

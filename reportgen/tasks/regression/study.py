@@ -14,7 +14,8 @@ from reportgen.result.analyses import Residuals
 from reportgen.tally import RunTally, Tallies
 from reportgen.tally.buckets import Units
 from reportgen.tally.order import quantiles
-from reportgen.tally.population import Population, Progress, each_run, settled
+from reportgen.tally.population import Population
+from reportgen.tally.runs import Progress, each_run, settled
 from reportgen.tasks.base import Study, twins
 from reportgen.tasks.regression.metrics import METRICS
 from reportgen.tasks.regression.reading import NumberTruth, read_run
