@@ -19,6 +19,7 @@ from reportgen.spark.sums import Batch, batches
 from reportgen.tally.buckets import Units
 from reportgen.tally.order import descending
 from reportgen.tasks.classification.ladder import Wanted
+from reportgen.tasks.classification.sides import Stretch
 from reportgen.tasks.classification.sweep import Piece, Plan, Swept, joined, piece
 
 BAND_ROWS = 1_000_000
@@ -101,10 +102,9 @@ def _cut(
         for at, column in enumerate(one.column for one in columns):
             found: dict[int, dict[int, tuple[Array, Array, Array | None]]] = {}
             for part, (rows, units) in enumerate(sets):
-                order, score = descending(own[column.code][rows])
-                if units.weight is not None:
-                    kept = units.weight[order] > 0
-                    order, score = order[kept], score[kept]
+                order = descending(own[column.code][rows]).order
+                order = order if units.weight is None else order[units.weight[order] > 0]
+                score = own[column.code][rows][order]
                 cell = (units.bucket * np.uint16(2) + (batch["truth"][rows] == column.code))[order]
                 weight = take(units.weight, order)
                 bands, starts = np.unique(column.bands(score), return_index=True)
@@ -131,18 +131,14 @@ def _sweep_band(dealing: Dealing, columns: Sequence[Weighed], table: pa.Table) -
     pieces = {}
     for part in sorted({part for rows in arrived for part in rows}):
         scores, cells, weights = zip(*(rows[part] for rows in arrived if part in rows), strict=True)
-        order, score = descending(np.concatenate(scores))
+        ranked = descending(np.concatenate(scores))
         weight = np.concatenate(
             [np.ones(len(c)) if w is None else w for c, w in zip(cells, weights, strict=True)]
         )
         negatives, positives = columns[at].weights[part, :band].sum(axis=0)
-        pieces[part] = piece(
-            score,
-            np.concatenate(cells)[order],
-            weight[order],
-            columns[at].plan(part, dealing),
-            (positives, negatives),
-        )
+        cell = np.concatenate(cells)[ranked.order]
+        stretch = Stretch(ranked, cell, weight[ranked.order], (negatives, positives))
+        pieces[part] = piece(stretch, columns[at].plan(part, dealing))
     return _rows(at, {band: pickle.dumps(pieces)})
 
 

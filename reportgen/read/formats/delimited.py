@@ -1,6 +1,5 @@
 """Delimited text. Polars parses a regular body; any other goes through the csv module, line by line."""
 
-import weakref
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
@@ -30,6 +29,7 @@ class _Delimited:
         self.separator = dialect.find_separator(name, start, hints)
         records = list(dialect.split(start, self.separator))
         self.head = head = grid.find_head(name, records, hints)
+        self.notes = list(head.notes)
         body = records[head.start :]
         if not body:
             raise no_rows(name)
@@ -55,9 +55,8 @@ class _Delimited:
             headerless=head.cells is None,
             decimal="either" if self.separator == ";" else None,
             repeated=head.repeated,
-            notes=list(head.notes),
+            notes=self.notes,
         )
-        self.table = weakref.proxy(table)  # a cycle would keep the file's bytes after its run is done
         return settle_marks(table, [cells for _, cells in self.sample])
 
     def _peek(self, columns: Sequence[str]) -> pl.DataFrame:
@@ -75,7 +74,7 @@ class _Delimited:
 
     def _parse(self, columns: Sequence[str], numeric: Collection[str]) -> pl.DataFrame | None:
         places = {column: f"c{at}" for at, column in enumerate(self.head.names)}
-        for typed in ([] if self.table.decimal in (",", "either") else numeric, []):
+        for typed in (numeric, []):
             schema = {places[c]: pl.Float64() if c in typed else pl.String() for c in self.head.names}
             scan = pl.scan_csv(
                 self.data,
@@ -154,7 +153,7 @@ class _Delimited:
     @cached_property
     def _records(self) -> list[grid.Record]:
         records, notes = grid.data_records(self.name, self._split(), self.head, "line")
-        self.table.notes += notes
+        self.notes += notes
         return records
 
     def _split(self) -> Iterator[grid.Record]:

@@ -55,7 +55,7 @@ def read(source: Source, open_part: Callable[[Path, str], Table]) -> Table:
         loaded: list[Rows] = []
 
         def load(part: Table, stored: list[str]) -> pl.DataFrame:
-            loaded.append(part.fetch(stored, numeric))
+            loaded.append(part.fetch(stored, part.plain_numbers(numeric)))
             return loaded[-1].frame
 
         frames = gather(columns, load)

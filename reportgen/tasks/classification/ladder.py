@@ -8,12 +8,13 @@ import numpy as np
 
 from reportgen.arrays import Array, ratio
 from reportgen.tally.buckets import BUCKETS
+from reportgen.tasks.classification.sides import Stretch
 
 FOLDS = 5
 STEPS = 1000
 HISTOGRAM_BINS = 25
 SLACK = 1e-12
-_FOLD_OF_CELL = np.arange(2 * BUCKETS) % (2 * FOLDS)
+_FOLD_OF_CELL = (np.arange(2 * BUCKETS) % (2 * FOLDS)).astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -83,48 +84,43 @@ class Ladder:
         return high
 
 
-def rungs_of(
-    score: Array,
-    cell: Array,
-    weight: Array | None,
-    starts: Array | None,
-    levels: tuple[Array, Array, Array, Array],
-    totals: tuple[float, float],
-    wanted: Wanted,
-) -> Rungs:
-    up, across, tp, fp = levels
-    scores = score if starts is None else score[starts]
-    last = len(scores) - 1
-    grid = [np.arange(last + 1) if wanted.every_level else np.array([last])]
-    for count, gained, total in ((tp, up, totals[0]), (fp, across, totals[1])):
+def rungs_of(stretch: Stretch, totals: tuple[float, float], wanted: Wanted) -> Rungs:
+    """`totals` are the weights of all negatives and of all positives."""
+    ranked, grid = stretch.ranked, _grid(stretch, totals, wanted)
+    # Only where positives give way to negatives can a cut be the best for anything.
+    corners, fp, tp = stretch.corners()
+    picks = [
+        *best_for_targets(tp, fp, totals[1], wanted),
+        *best_for_targets(totals[0] - fp, totals[1] - tp, totals[0], wanted),
+    ]
+    special = corners[[*upper_hull(fp, tp).tolist(), *(pick for pick in picks if pick is not None)]]
+    kept = np.zeros(len(ranked) + 1, bool)
+    kept[special] = True
+    cuts = np.flatnonzero(kept | grid)
+    place = np.repeat(np.arange(len(cuts)) * 2 * FOLDS, np.diff(cuts, prepend=0))
+    place += _FOLD_OF_CELL.take(stretch.cell, mode="clip")
+    gained = np.bincount(place, stretch.weight, len(cuts) * 2 * FOLDS).reshape(-1, FOLDS, 2)
+    return Rungs(ranked.at(slice(1)), ranked.at(cuts - 1), ranked.at(cuts[:-1]), gained, grid[cuts])
+
+
+def _grid(stretch: Stretch, totals: tuple[float, float], wanted: Wanted) -> Array:
+    """Whether each cut is beside one of STEPS even marks in either class, or at a wanted threshold."""
+    ranked = stretch.ranked
+    grid = ~ranked.tied if wanted.every_level else np.zeros(len(ranked) + 1, bool)
+    for side, total in zip(stretch.sides, totals, strict=True):
         marks = (np.arange(STEPS) + 0.5) * (total / STEPS)
-        crossing = np.searchsorted(count, marks[(marks > count[0] - gained[0]) & (marks <= count[-1])])
-        grid += [crossing, crossing - 1]
+        marks = marks[(marks > side.reached[0]) & (marks <= side.reached[-1])]
+        grid[np.concatenate(stretch.cuts_around(side.places[np.searchsorted(side.reached, marks) - 1]))] = (
+            True
+        )
+    highest, lowest = ranked.at(np.array([0, -1]))
     with np.errstate(over="ignore"):
         fixed = np.append(wanted.edges, [] if wanted.threshold is None else wanted.threshold).astype(
-            score.dtype
+            lowest.dtype
         )
-    fixed = fixed[(fixed <= scores[0]) & (fixed > scores[-1])]
-    if len(fixed):
-        grid.append(np.searchsorted(-scores, -fixed, side="right") - 1)
-    # Only where positives give way to negatives can a cut be the best for anything.
-    corners = np.append(np.flatnonzero((up[:-1] > 0) & (across[1:] > 0)), last)
-    x, y = fp[corners], tp[corners]
-    picks = [
-        pick
-        for right, wrong, total in ((y, x, totals[0]), (totals[1] - x, totals[0] - y, totals[1]))
-        for pick in best_for_targets(right, wrong, total, wanted)
-    ]
-    special = corners[
-        np.append(upper_hull(x, y), [pick for pick in picks if pick is not None]).astype(np.intp)
-    ]
-    on_grid = np.concatenate(grid)
-    kept = np.unique(np.concatenate([on_grid[on_grid >= 0], special]))
-    ends = kept + 1 if starts is None else np.append(starts, len(score))[kept + 1]
-    place = np.repeat(np.arange(len(kept)) * 2 * FOLDS, np.diff(ends, prepend=0))
-    place += _FOLD_OF_CELL.take(cell, mode="clip")
-    gained = np.bincount(place, weight, len(kept) * 2 * FOLDS).reshape(-1, FOLDS, 2)
-    return Rungs(scores[:1].copy(), scores[kept], scores[kept[:-1] + 1], gained, np.isin(kept, on_grid))
+    grid[[ranked.reaching(threshold) for threshold in fixed[(fixed <= highest) & (fixed > lowest)]]] = True
+    grid[0], grid[-1] = False, True
+    return grid
 
 
 def joined_ladder(parts: Sequence[Rungs], wanted: Wanted) -> Ladder:

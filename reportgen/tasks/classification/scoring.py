@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.arrays import Array, take
 from reportgen.config import Config
 from reportgen.metrics import Sums
-from reportgen.tally.order import descending
+from reportgen.tally.order import Ranked, descending
 from reportgen.tally.population import Population
 from reportgen.tasks.classification.ladder import Ladder, Wanted
 from reportgen.tasks.classification.sweep import Plan, Swept, sweep
@@ -76,11 +76,12 @@ def sweep_column(
     keep_placements: bool,
 ) -> None:
     units = population.units
-    order, score = descending(score)
+    ranked = descending(score)
+    order = ranked.order
     cell, weight = (units.bucket * np.uint16(2) + hit).take(order), take(units.weight, order)
     placements: list[Array] | None = [] if keep_placements else None
     scoring.add(
-        code, None, _swept(score, cell, weight, units.buckets, reverse, wanted, placements), probabilities
+        code, None, _swept(ranked, cell, weight, units.buckets, reverse, wanted, placements), probabilities
     )
     if placements:
         in_row_order = np.empty(len(order), np.int32)
@@ -90,12 +91,12 @@ def sweep_column(
     for part, rows in enumerate(population.slice_rows(order)):
         folded = cell[rows] % np.uint16(2 * buckets)
         scoring.add(
-            code, part, _swept(score[rows], folded, take(weight, rows), buckets, reverse), probabilities
+            code, part, _swept(ranked.only(rows), folded, take(weight, rows), buckets, reverse), probabilities
         )
 
 
 def _swept(
-    score: Array,
+    ranked: Ranked,
     cell: Array,
     weight: Array | None,
     buckets: int,
@@ -104,10 +105,11 @@ def _swept(
     placements: list[Array] | None = None,
 ) -> Swept:
     if weight is not None and not weight.all():  # a row that counts for nothing is no operating point
-        score, cell, weight = score[weight > 0], cell[weight > 0], weight[weight > 0]
+        kept = np.flatnonzero(weight)
+        ranked, cell, weight = ranked.only(kept), cell[kept], weight[kept]
     hit = (cell & 1).astype(bool)
     if weight is None:
         positives, negatives = float(np.count_nonzero(hit)), float(len(hit) - np.count_nonzero(hit))
     else:
         positives, negatives = float(weight[hit].sum()), float(weight[~hit].sum())
-    return sweep(score, cell, weight, Plan(positives, negatives, buckets, reverse, wanted), placements)
+    return sweep(ranked, cell, weight, Plan(positives, negatives, buckets, reverse, wanted), placements)

@@ -4,16 +4,15 @@ The rows come in pieces that never split a tie. A piece needs only the weight ab
 pieces can be swept on one machine or many. `joined` puts them together.
 """
 
-from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import neg
 
 import numpy as np
 
 from reportgen.arrays import Array, ratio, take
-from reportgen.tally.buckets import CHUNK
+from reportgen.tally.order import Ranked
 from reportgen.tasks.classification.ladder import Ladder, Rungs, Wanted, joined_ladder, rungs_of
+from reportgen.tasks.classification.sides import Side, Stretch
 
 _TINY = 1e-300
 
@@ -47,18 +46,14 @@ class Swept:
 
 
 def sweep(
-    score: Array, cell: Array, weight: Array | None, plan: Plan, placements: list[Array] | None = None
+    ranked: Ranked, cell: Array, weight: Array | None, plan: Plan, placements: list[Array] | None = None
 ) -> Swept:
-    """`score` falls; `cell` is twice the row's bucket, plus 1 if it is of the scored class."""
-    parts, above, start = [], (0.0, 0.0), 0
-    while start < len(score):
-        end = min(start + CHUNK, len(score))
-        if end < len(score) and score[end] == score[end - 1]:
-            end = bisect_right(score, -score[end], end, key=neg)
-        rows = slice(start, end)
-        parts.append(piece(score[rows], cell[rows], take(weight, rows), plan, above, placements))
-        negatives, positives = parts[-1].weight.sum(axis=0)
-        above, start = (above[0] + positives, above[1] + negatives), end
+    """`cell` and `weight` are in the ranked order."""
+    parts, above = [], np.zeros(2)
+    for rows, own in ranked.pieces():
+        stretch = Stretch(own, cell[rows], take(weight, rows), (above[0], above[1]))
+        parts.append(piece(stretch, plan, placements))
+        above = above + parts[-1].weight.sum(axis=0)
     return joined(parts, plan)
 
 
@@ -81,80 +76,57 @@ def joined(parts: Sequence[Piece], plan: Plan) -> Swept:
     return Swept(sums, joined_ladder(rungs, plan.ladder) if plan.ladder and rungs else None)
 
 
-def piece(
-    score: Array,
-    cell: Array,
-    weight: Array | None,
-    plan: Plan,
-    above: tuple[float, float],
-    placements: list[Array] | None = None,
-) -> Piece:
-    """`above` is the weight of the positives and of the negatives with higher scores."""
-    cell = cell.astype(np.intp)
-    hit = (cell & 1).astype(np.float64)
-    miss = 1 - hit
-    up, across = (hit, miss) if weight is None else (hit * weight, miss * weight)
-    starts = None
-    if not (changes := score[1:] != score[:-1]).all():  # tied rows move as one level
-        starts = np.flatnonzero(np.concatenate([[True], changes]))
-        up, across = np.add.reduceat(up, starts), np.add.reduceat(across, starts)
-        sizes = np.diff(starts, append=len(score))
-    tp, fp = _running_sums(up, across)
-    tp, fp = tp + above[0], fp + above[1]
-
-    def per_row(levels: Array) -> Array:
-        return levels if starts is None else np.repeat(levels, sizes)
-
-    def summed(values: Array | None) -> Array:
-        weights = values if weight is None else weight if values is None else values * weight
-        return np.bincount(cell, weights, 2 * plan.buckets).astype(np.float64).reshape(-1, 2)
-
-    def precisions(
-        side: Array, gained: Array, right: Array, flagged: Array, way: slice
-    ) -> tuple[Array, float, float]:
-        """What each row adds to the sum of precisions: the sum's derivative in the row's weight.
-
-        A positive adds its own precision and lifts that of every positive after it; any row lowers them. The
-        lifting and lowering cancel over all rows, so the total is exact, and they give each bucket its due share.
-        """
-        precision, step = right / flagged, gained / flagged
-        lifting, lowering = (sums[way] for sums in _running_sums(step[way], (step * precision)[way]))
-        precision += lifting
-        added, first = per_row(precision), 0 if way.step else -1
-        added *= side
-        added -= per_row(lowering)
-        return summed(added).sum(axis=1), lifting[first] - lowering[first], -lowering[first]
-
+def piece(stretch: Stretch, plan: Plan, placements: list[Array] | None = None) -> Piece:
+    """Each row's placement, doubled to make it whole, is added to `placements` if that is given."""
+    sides = negatives, positives = stretch.sides
+    tp, fp = _other_class(negatives, positives), _other_class(positives, negatives)
     # DeLong's placements: the share of the other class that a row is rightly ranked against, ties counting half.
-    fp_midway, tp_midway = (fp, tp) if starts is None else (fp - across / 2, tp - up / 2)
-    outranking = per_row(fp_midway) * hit
-    outranking += per_row(tp_midway) * miss
-    weights, scale = summed(None), np.array([1 / max(plan.positives, _TINY), -1 / max(plan.negatives, _TINY)])
-    placement = summed(outranking) * scale + weights * [0, 1]
+    midway = [higher if higher is as_high else (higher + as_high) / 2 for higher, as_high in (tp, fp)]
+    weights = np.column_stack([side.sum(None, plan.buckets) for side in sides])
+    outranking = np.column_stack(
+        [side.sum(own, plan.buckets) for side, own in zip(sides, midway, strict=True)]
+    )
+    scale = np.array([1 / max(plan.positives, _TINY), -1 / max(plan.negatives, _TINY)])
     if placements is not None:
-        midway = per_row(plan.negatives - fp + across / 2) * hit + per_row(tp - up / 2) * miss
-        placements.append((2 * midway).astype(np.int32))
+        doubled = np.empty(len(stretch.cell), np.int32)
+        doubled[negatives.places], doubled[positives.places] = 2 * midway[0], 2 * (plan.negatives - midway[1])
+        placements.append(doubled)
 
-    precision = [precisions(hit, up, tp, tp + fp, slice(None, None, -1))]
+    precision = [_precisions(positives, negatives, positives.reached[positives.own[1]], fp[1], plan, False)]
     if plan.reverse:
-        tn = plan.negatives - fp
-        tn += across
-        unflagged = plan.positives - tp
-        unflagged += up
-        unflagged += tn
-        precision.append(
-            precisions(miss, across, tn, np.maximum(unflagged, _TINY, out=unflagged), slice(None))
-        )
-    rungs = None
-    if plan.ladder:
-        totals = (plan.positives, plan.negatives)
-        rungs = rungs_of(score, cell, weight, starts, (up, across, tp, fp), totals, plan.ladder)
-    return Piece(weights, placement, precision, rungs)
+        tn = plan.negatives - negatives.reached[negatives.own[0]]
+        precision.append(_precisions(negatives, positives, tn, plan.positives - tp[0], plan, True))
+    rungs = rungs_of(stretch, (plan.negatives, plan.positives), plan.ladder) if plan.ladder else None
+    return Piece(weights, outranking * scale + weights * [0, 1], precision, rungs)
 
 
-def _running_sums(a: Array, b: Array) -> tuple[Array, Array]:
-    """Two cumulative sums in the time of one, as the halves of complex numbers."""
-    both = np.empty(len(a), np.complex128)
-    both.real, both.imag = a, b
-    both = np.cumsum(both)  # in place, it would hold up the other threads
-    return both.real, both.imag
+def _other_class(side: Side, other: Side) -> tuple[Array, Array]:
+    """For each row, the other class's weight with a higher score, and with one at least as high."""
+    higher = other.reached.take(side.other[0])
+    return higher, higher if side.other[0] is side.other[1] else other.reached.take(side.other[1])
+
+
+def _precisions(
+    sought: Side, rest: Side, right: Array, wrong: Array, plan: Plan, upward: bool
+) -> tuple[Array, float, float]:
+    """What each row adds to the sum of precisions: the sum's derivative in the row's weight.
+
+    A row of the sought class adds its own precision and lifts that of every such row after it; any row lowers
+    them. The lifting and lowering cancel over all rows, so the total is exact, and they give each bucket its
+    due share. `right` and `wrong` are the weights flagged at each sought row's score.
+    """
+    flagged = right + wrong
+    if sought.weight is not None:  # rounding can leave nothing of a tiny weight
+        np.maximum(flagged, _TINY, out=flagged)
+    precision = right / flagged
+    step = np.divide(1.0 if sought.weight is None else sought.weight, flagged, out=flagged)
+    # Two running sums in the time of one, as the halves of complex numbers.
+    both = np.empty(len(step) + 1, np.complex128)
+    terms, both[0 if upward else -1] = both[1:] if upward else both[:-1], 0
+    terms.imag = lowering = step * precision
+    terms.real = np.subtract(step, lowering, out=step)
+    sums = np.cumsum(both) if upward else np.cumsum(both[::-1])[::-1]
+    precision += sums.real[sought.own[upward]]
+    added = sought.sum(precision, plan.buckets) - rest.sum(sums.imag[rest.other[upward]], plan.buckets)
+    total = sums[-1 if upward else 0]
+    return added, total.real, -total.imag
