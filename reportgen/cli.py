@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from reportgen.errors import InputError
+from reportgen.process import tune
 from reportgen.version import __version__
 from reportgen.wording import visible
 
@@ -199,7 +200,7 @@ def history(
 @app.command()
 def schema(name: Annotated[SchemaName, typer.Argument(help="config or results.")]) -> None:
     """Print a JSON Schema, for editors and programs."""
-    from reportgen.config.model import config_schema
+    from reportgen.config.schema import config_schema
     from reportgen.result import Result
 
     print(json.dumps(config_schema() if name == SchemaName.config else Result.model_json_schema(), indent=2))
@@ -233,11 +234,7 @@ def _verify(config: Path, settings: list[str], results: Path, as_of: datetime | 
 
 
 def main() -> None:
-    # A build makes many small objects and no cycles worth finding, and its matrices are too small for threads.
-    gc.set_threshold(200_000, 50, 50)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # A thread between two NumPy calls should not wait long for one that runs Python.
-    sys.setswitchinterval(0.0005)
+    tune()
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

@@ -5,6 +5,7 @@ import json
 from collections.abc import Sequence
 from datetime import date
 from importlib import import_module
+from threading import Thread
 
 from reportgen import tasks
 from reportgen.config import ConfigSource, Job, load_job
@@ -36,6 +37,8 @@ def evaluate(config: ConfigSource, *, settings: Sequence[str] = (), as_of: date 
 
 def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Result:
     config, task = job.config, tasks.task_named(job.config.task)
+    # The statistics will need it, and reading the truth leaves a core free.
+    Thread(target=import_module, args=["scipy.special"]).start()
     engine = task if config.engine == "local" else import_module("reportgen.spark")
     study: Study = engine.study(job, progress)
     tallies, primary = study.tallies, config.primary_metric or study.primary

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from reportgen.config.model import config_schema
 from reportgen.config.paths import is_url
+from reportgen.config.schema import config_schema
 from reportgen.errors import InputError, Question
 from reportgen.files import replace_files
 from reportgen.outputs.page.environment import template_folder

@@ -75,9 +75,7 @@ Fraction = Annotated[float, Field(gt=0, le=1)]
 
 
 class Keys(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     def given(self) -> dict[str, Any]:
         """The keys that the user wrote."""
@@ -297,13 +295,3 @@ class Config(Keys):
     @classmethod
     def _one_or_several(cls, value: Any) -> Any:
         return _several(value)
-
-
-def config_schema() -> dict[str, Any]:
-    """The JSON Schema, with the short forms that the validators above accept."""
-    schema = Config.model_json_schema()
-    for name in ("Run", "SliceSpec", "GateSlice"):
-        schema["$defs"][name] = {"anyOf": [{"type": "string"}, schema["$defs"][name]]}
-    del schema["required"]
-    schema["anyOf"] = [{"required": ["runs"]}, {"required": ["extends"]}]
-    return schema

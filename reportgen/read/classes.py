@@ -21,6 +21,7 @@ _TWIN = {"true": "1", "false": "0", "1": "true", "0": "false"}
 PADDING = "\0\ufeff\u200b \t\n\r\xa0\u3000"
 WHOLE = r"^(-?(?:0|[1-9][0-9]*))(?:\.0+|,00?)$"
 _EXPONENT = r"^-?[0-9]\.[0-9]+[eE][-+][0-9]{2}$"  # as NumPy and spreadsheets write every number
+_UNTIDY = rf"[^!-~]|^$|{WHOLE}|{_EXPONENT}"
 _SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)")
 
 
@@ -43,24 +44,26 @@ def spelled_ids(values: pl.Series) -> pl.Series:
     if values.dtype.is_integer() and values.dtype not in (pl.UInt64, pl.Int128):
         return values.cast(pl.Int64)
     text = as_text(values)
-    for tidy in (False, True):
-        if tidy:
-            text = text.str.strip_chars(PADDING).replace("", None)
-            if not text.str.len_bytes().equals(text.str.len_chars()):
-                text = text.str.normalize("NFC")
-            if (exponent := text.str.contains(_EXPONENT)).any():
-                text = text.cast(pl.Float64, strict=False).cast(pl.String).zip_with(exponent, text)
-            text = text.str.replace(WHOLE, "${1}")
-        numbers = text.cast(pl.Int64, strict=False)
-        if numbers.null_count() == text.null_count() and _written_plainly(numbers, text):
-            return numbers
-    return text
+    if (numbers := _as_integers(text)) is not None:
+        return numbers
+    if not text.str.contains(_UNTIDY).any():
+        return text
+    text = text.str.strip_chars(PADDING).replace("", None)
+    if not text.str.len_bytes().equals(text.str.len_chars()):
+        text = text.str.normalize("NFC")
+    if (exponent := text.str.contains(_EXPONENT)).any():
+        text = text.cast(pl.Float64, strict=False).cast(pl.String).zip_with(exponent, text)
+    text = text.str.replace(WHOLE, "${1}")
+    return text if (numbers := _as_integers(text)) is None else numbers
 
 
-def _written_plainly(numbers: pl.Series, text: pl.Series) -> bool:
-    """Whether no number has a plus sign or a leading zero. Only those that sort below "1" can."""
+def _as_integers(text: pl.Series) -> pl.Series | None:
+    """None unless all are integers with no plus sign or leading zero, which only those below "1" can have."""
+    numbers = text.cast(pl.Int64, strict=False)
+    if numbers.null_count() > text.null_count():
+        return None
     doubtful = text < "1"
-    return numbers.filter(doubtful).cast(pl.String).equals(text.filter(doubtful))
+    return numbers if numbers.filter(doubtful).cast(pl.String).equals(text.filter(doubtful)) else None
 
 
 def as_text(values: pl.Series) -> pl.Series:

@@ -84,16 +84,21 @@ def usual_width(records: Sequence[Record]) -> int:
 def known_header(records: Sequence[Record], hints: Hints) -> tuple[int, int]:
     """How many usual column names the likeliest header row has, and its index."""
     width = usual_width(records)
-    best, first = (0, 0, 0), _first_data(records, 1) if width == 1 else 0
+    best, among_words = (0, 0, 0), range(0)
+    if width == 1:  # a lone column's header stands first, or else above nothing but numbers
+        words = (at for at, (_, row) in reversed(list(enumerate(records))) if row and not is_number(row[0]))
+        among_words = range(_first_data(records, 1) + 1, next(words, 0))
     for index, (_, cells) in enumerate(records[:_SEARCH_DEPTH]):
         cells = _uncommented(cells)
         filled = sum(map(bool, cells))
         if not filled or (width > 1 and len(cells) < 2):
             continue
-        below = [row for _, row in records[index + 1 :] if row and (width == 1 or row != records[index][1])]
-        if width == 1 and index > first and not all(is_number(row[0]) for row in below):
+        if index in among_words:
             break
-        known = sum(hints.knows(cell) and not _recurs(cell, at, below) for at, cell in enumerate(cells[:500]))
+        usual = [(at, cell) for at, cell in enumerate(cells[:500]) if hints.knows(cell)]
+        later = records[index + 1 :] if usual else []
+        below = [row for _, row in later if row and (width == 1 or row != records[index][1])]
+        known = sum(not _recurs(cell, at, below) for at, cell in usual)
         best = max(best, (known, filled, -index))
         if known >= 2 and len(cells) >= width - 1 and not records[index][1][0].startswith("#"):
             following = next((row for row in below if not is_blank(row)), [])

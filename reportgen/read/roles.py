@@ -148,9 +148,8 @@ def _reconsider_truth(sheet: Sheet, run: RunSpec, anchor: Sheet) -> None:
 def _truth_names(rest: list[str]) -> list[str]:
     usual = names.candidates(rest, "truth")
     hinted = [c for c in rest if names.hints_at(c, "truth") and not names.hints_at(c, "prediction")]
-    stems = [
-        c for c in rest if any(names.hints_at(o, "prediction") and o.startswith(f"{c}_") for o in rest[:200])
-    ]
+    predictions = [column for column in rest[:200] if names.hints_at(column, "prediction")]
+    stems = [column for column in rest if any(other.startswith(f"{column}_") for other in predictions)]
     return usual or hinted or [column for column in stems if not names.is_usual(column)]
 
 

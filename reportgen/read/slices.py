@@ -27,7 +27,7 @@ class Slicing:
 
 
 def cut(spec: SliceSpec, values: pl.Series, table: Table, place: Place) -> Slicing:
-    if spec.bins or wants_bins(values, values.n_unique() if not values.dtype.is_nested() else 0, spec):
+    if spec.bins or (not values.dtype.is_nested() and wants_bins(values.unique(maintain_order=True), spec)):
         numbers = as_numbers(values, f"value of {spec.column}", table, place).to_numpy()
         known = ~np.isnan(numbers)
         edges = spec.bins or round_edges(
@@ -46,17 +46,21 @@ def cut(spec: SliceSpec, values: pl.Series, table: Table, place: Place) -> Slici
     return Slicing(spec.column, kept, (np.cumsum(used) - 1).astype(np.int16)[codes])
 
 
-def wants_bins(values: pl.Series, distinct: int, spec: SliceSpec) -> bool:
+def wants_bins(distinct: pl.Series, spec: SliceSpec) -> bool:
     """Measurements are binned; a few whole numbers, and codes such as 01234, are categories."""
-    if "top" in spec.model_fields_set or distinct <= 10 or glance(values.drop_nulls().head(1000)) is None:
+    if (
+        "top" in spec.model_fields_set
+        or len(distinct) <= 10
+        or glance(distinct.drop_nulls().head(1000)) is None
+    ):
         return False
-    if values.dtype == pl.String:
-        text = values.str.strip_chars()
+    if distinct.dtype == pl.String:
+        text = distinct.str.strip_chars()
         numeric = text.str.contains(r"^[-+]?[\d.,]+([eE][-+]?\d+)?%?$") & ~text.str.contains(r"^0\d")
         if not (numeric | text.str.to_lowercase().is_in(MISSING)).all():
             return False
-    numbers = glance(values)
-    return numbers is not None and (distinct > spec.top or bool((numbers != numbers.floor()).any()))
+    numbers = glance(distinct)
+    return numbers is not None and (len(distinct) > spec.top or bool((numbers != numbers.floor()).any()))
 
 
 def fold(counts: Iterable[tuple[str, int]], top: int) -> tuple[list[str], dict[str, int]]:

@@ -62,6 +62,12 @@ class LongTable(Sequence[Row]):
                 return block[at]
         return None
 
+    def as_dicts(self) -> Iterator[dict[str, Any]]:
+        """The rows in the form that is quickest to write out."""
+        for block in self._blocks:
+            for cells in zip(*map(_cells, block.columns.values()), strict=False):
+                yield dict(zip(block.columns, cells, strict=True))
+
     def __len__(self) -> int:
         return self._starts[-1]
 

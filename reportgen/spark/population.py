@@ -145,7 +145,7 @@ def _sliced(frame: DataFrame, column: str, spec: SliceSpec, files: Files) -> tup
     distinct = pl.Series(
         [None if value.lower() in MISSING else value for value, _ in counts], dtype=pl.String
     )
-    if spec.bins or slices.wants_bins(distinct, len(counts), spec):
+    if spec.bins or slices.wants_bins(distinct, spec):
         values.number(file.table, file.sheet.context[f"slice: {spec.column}"], f"value of {spec.column}")
         single = isinstance(frame.schema[column].dataType, types.FloatType)
         number = sql.nanvl(sql.col(column).try_cast("double"), sql.lit(None))

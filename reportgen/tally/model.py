@@ -1,6 +1,9 @@
 """What a task hands to the statistics."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from reportgen.arrays import Array
 from reportgen.metrics import Sums
@@ -19,6 +22,18 @@ class RunTally:
     sliced: Sums | None = None
     lacks: dict[str, str] = field(default_factory=dict)
     """Why a sum is absent, by its name."""
+
+    def compact(self, counts: Collection[str]) -> "RunTally":
+        """With counts of unweighted rows in the narrowest integers that hold a whole bucket."""
+
+        def narrowed(sums: Sums) -> Sums:
+            if not np.array_equal(sums["rows"], sums["total"]):
+                return sums
+            kind = np.min_scalar_type(int(sums["rows"].max()))
+            narrow = {name: sums[name].astype(kind) for name in counts if name in sums}
+            return sums | {name: own for name, own in narrow.items() if np.array_equal(own, sums[name])}
+
+        return replace(self, whole=narrowed(self.whole), sliced=self.sliced and narrowed(self.sliced))
 
 
 @dataclass(frozen=True)

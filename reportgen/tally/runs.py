@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -26,12 +25,10 @@ class HasRows(Protocol):
 
 def each_run(runs: Sequence[RunSpec], work: Callable[[RunSpec], T], progress: Progress) -> Iterator[T]:
     """The results in order, a few runs at a time, so that memory does not grow with their number."""
-    pool = ThreadPoolExecutor(min((os.cpu_count() or 1) + 1, 4))
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
     try:
         progress(0, len(runs))
-        results = pool.map(work, runs)
-        import_module("scipy.special")  # the statistics will need it, and this thread has nothing else to do
-        for done, result in enumerate(results, 1):
+        for done, result in enumerate(pool.map(work, runs), 1):
             progress(done, len(runs))
             yield result
     finally:

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 import reportgen
-from reportgen.config.model import config_schema
+from reportgen.config.schema import config_schema
 from tests.read.test_formats import mutated
 from tests.support import ROOT, binary, evaluate, refusal, saved
 

@@ -96,6 +96,8 @@ class _Delimited:
 
     def _may_be_blank(self, frame: pl.DataFrame) -> bool:
         """Whether some row holds separators and nothing else."""
+        if any(column.dtype == pl.Float64 and not column.null_count() for column in frame):
+            return False
         first = frame.to_series()
         starts_low = first.dtype == pl.String and str(first.min()) < "!"
         gaps = first.null_count() or (starts_low and (first.str.strip_chars() == "").any())

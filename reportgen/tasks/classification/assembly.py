@@ -64,6 +64,7 @@ class Tallied:
         if self.top_reliability:
             self.analyses.append(calibration.analyse(run, None, self.top_reliability, whole, False))
         self.confusions, self.views, self.reliability, self.top_reliability = None, {}, {}, None
+        self.tally = self.tally.compact(("tp", "fp", "fn"))
 
 
 def assemble(

@@ -1,8 +1,9 @@
 """The operating points kept from a sweep: a fine grid, the ROC convex hull, and every point a goal could choose."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import SupportsFloat
 
 import numpy as np
 
@@ -69,19 +70,23 @@ class Ladder:
                 np.searchsorted(-self.score, -thresholds.astype(self.score.dtype), side="right") - 1
             )
 
-    def threshold(self, cut: int) -> float:
-        """The shortest decimal that gives the cut, in the column's own precision."""
-        kind = self.score.dtype.type
-        low, high = float(self.below[cut]), float(self.score[cut])
-        reach = max(abs(low if math.isinf(high) else high), 1e-3) / 4
-        middle = low + reach if math.isinf(high) else high if math.isinf(low) else low / 2 + high / 2
-        # Digits that step further than the gap is wide find whatever fewer digits would.
-        fewest = int(math.log10(max(abs(middle) / (high - low), 1)))
+    def thresholds(self, cuts: Array | list[int]) -> list[float]:
+        """The shortest decimal that gives each cut, in the column's own precision."""
+        kind = float if self.score.dtype == np.float64 else self.score.dtype.type
         with np.errstate(over="ignore"):
-            for digits in range(max(fewest, 1), 18):
-                if low < float(kind(short := float(f"{middle:.{digits}g}"))) <= high:
-                    return short
-        return high
+            gaps = zip(self.below[cuts].tolist(), self.score[cuts].tolist(), strict=True)
+            return [_shortest_within(low, high, kind) for low, high in gaps]
+
+
+def _shortest_within(low: float, high: float, kind: Callable[[float], SupportsFloat]) -> float:
+    reach = max(abs(low if math.isinf(high) else high), 1e-3) / 4
+    middle = low + reach if math.isinf(high) else high if math.isinf(low) else low / 2 + high / 2
+    # Digits that step further than the gap is wide find whatever fewer digits would.
+    fewest = int(math.log10(max(abs(middle) / (high - low), 1)))
+    for digits in range(max(fewest, 1), 18):
+        if low < float(kind(short := float(f"{middle:.{digits}g}"))) <= high:
+            return short
+    return high
 
 
 def rungs_of(stretch: Stretch, totals: tuple[float, float], wanted: Wanted) -> Rungs:
@@ -150,16 +155,17 @@ def _best(allowed: Array, aim: Array, tie_break: Array) -> int | None:
 
 def upper_hull(x: Array, y: Array) -> Array:
     """The places of the upper convex hull's vertices, among points that rise in both x and y."""
-    hull, rest = np.unique([0, len(x) - 1]), np.arange(len(x))
+    hull, rest = np.arange(0, len(x), max(len(x) - 1, 1)), np.arange(len(x))
     rounding = 1e-14 * max(abs(y[0]), abs(y[-1]))
     while True:  # Quickhull, on every edge at once: the point highest above an edge is a vertex
         heights = y[rest] - np.interp(x[rest], x[hull], y[hull])
-        above = np.flatnonzero(heights > rounding)
+        above = (heights > rounding).nonzero()[0]
         if not len(above):
             return hull
         rest, heights = rest[above], heights[above]
-        starts = np.unique(np.searchsorted(rest, hull[hull < rest[-1]]))
-        highest = np.repeat(np.maximum.reduceat(heights, starts), np.diff(starts, append=len(rest)))
-        peaks = np.flatnonzero(heights >= highest - rounding)
-        peaks = peaks[np.searchsorted(peaks, starts)]
-        hull, rest = np.union1d(hull, rest[peaks]), np.delete(rest, peaks)
+        places = rest.searchsorted(hull)
+        sizes = places[1:] - places[:-1]
+        starts, sizes = places[:-1][sizes > 0], sizes[sizes > 0]
+        peaks = (heights >= np.maximum.reduceat(heights, starts).repeat(sizes) - rounding).nonzero()[0]
+        peaks = peaks[peaks.searchsorted(starts)]
+        hull, rest = np.sort(np.concatenate([hull, rest[peaks]])), np.delete(rest, peaks)

@@ -75,24 +75,20 @@ def sweep_column(
     probabilities: bool,
     keep_placements: bool,
 ) -> None:
-    units = population.units
-    ranked = descending(score)
-    order = ranked.order
-    cell, weight = (units.bucket * np.uint16(2) + hit).take(order), take(units.weight, order)
+    units, ranked = population.units, descending(score)
+    cell, weight = (units.bucket * np.uint16(2) + hit).take(ranked.order), take(units.weight, ranked.order)
     placements: list[Array] | None = [] if keep_placements else None
-    scoring.add(
-        code, None, _swept(ranked, cell, weight, units.buckets, reverse, wanted, placements), probabilities
-    )
+    whole = _swept(ranked, cell, weight, units.buckets, reverse, wanted, placements)
+    scoring.add(code, None, whole, probabilities)
     if placements:
-        in_row_order = np.empty(len(order), np.int32)
-        in_row_order[order] = np.concatenate(placements)
+        in_row_order = np.empty(len(ranked), np.int32)
+        in_row_order[ranked.order] = np.concatenate(placements)
         scoring.placements |= dict.fromkeys((code, 1 - code)[: 1 + reverse], in_row_order)
     buckets = population.slice_buckets
-    for part, rows in enumerate(population.slice_rows(order)):
+    for part, rows in enumerate(population.slice_rows(ranked.order)):
         folded = cell[rows] % np.uint16(2 * buckets)
-        scoring.add(
-            code, part, _swept(ranked.only(rows), folded, take(weight, rows), buckets, reverse), probabilities
-        )
+        swept = _swept(ranked.only(rows), folded, take(weight, rows), buckets, reverse)
+        scoring.add(code, part, swept, probabilities)
 
 
 def _swept(

@@ -25,7 +25,7 @@ def curve(run: str, code: int, view: Scored, names: Sequence[str], tuned: list[i
                 [even, upper_hull(fp, tp), last - own if reverse else own, [0, 1, last], tuned]
             ).astype(int)
         )
-    thresholds = {cut: ladder.threshold(last - cut if reverse else cut) for cut in cuts.tolist()}
+    thresholds = dict(zip(cuts.tolist(), ladder.thresholds(last - cuts if reverse else cuts), strict=True))
     if ladder.wanted.threshold is not None:
         own_cut = int(ladder.cuts_at(np.array([ladder.wanted.threshold]))[0])
         thresholds[last - own_cut if reverse else own_cut] = ladder.wanted.threshold

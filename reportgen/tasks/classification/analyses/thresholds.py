@@ -46,7 +46,7 @@ def analyse(
             continue
         point = {name: values[cut : cut + 1] for name, values in everyone.items()}
         held_out = _cross_fitted(goal, tp[fair], fp[fair])
-        threshold = ladder.threshold(len(tp) - 1 - cut if reverse else cut)
+        (threshold,) = ladder.thresholds([len(tp) - 1 - cut if reverse else cut])
         scored = as_yaml(names[view.column])
         cuts.append(cut)
         tuned.append(
