@@ -99,9 +99,10 @@ class Binary(World):
             whole, _ = population.tally(
                 lambda _, units, own=answers: tally.row_sums(truth, own, units, tally.Shape(2, 0))
             )
-            scoring = Scoring.empty(2, units.buckets, 0, 0)
-            sweep_column(scoring, 1, score, truth == 1, population, True, None, True, classical)
-            tallies.append(RunTally(str(at), whole | scoring.whole))
+            sums = RunTally(str(at), whole)
+            scoring = Scoring.empty(sums, 2, probabilities=True, reverse=True)
+            sweep_column(scoring, 1, score, truth == 1, population, None, classical)
+            tallies.append(scoring.added_to(sums))
             placements.append(scoring.placements.get(1))
         if not classical:
             return tallies, {}

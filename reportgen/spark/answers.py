@@ -51,6 +51,10 @@ class Answering:
         )
 
     @property
+    def reverse(self) -> bool:
+        return self.classes == 2 and len(self.scores) == 1
+
+    @property
     def swept(self) -> list[int]:
         unranked = self.meaning.confidence and self.classes > 2
         return [] if unranked else [code for code in self.meaning.scored if code < self.classes]

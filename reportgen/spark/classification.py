@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from pyspark.sql import functions as sql
 
+from reportgen.arrays import Array
 from reportgen.config import Job
 from reportgen.errors import InputError
 from reportgen.metrics import Sums
@@ -49,32 +50,16 @@ class _Counter:
         return sums | {"agreed": agreement(right, views, self.baseline)}
 
     def _run(self, at: int, batch: Batch, population: Population) -> dict[str, Any]:
-        run, truth, units = self.runs[at], batch["truth"], population.units
-        answers, shape, sets = (
-            run.answers(batch),
-            tally.Shape(run.classes, len(run.strays)),
-            list(parts(population)),
+        run, truth, sets = self.runs[at], batch["truth"], list(parts(population))
+        answers, featured = run.answers(batch), [0, 1] if run.reverse else self.featured
+        found = tally.unsorted(
+            truth, answers, population, tally.Shape(run.classes, len(run.strays)), featured
         )
-        said = answers.predicted
-        whole, sliced = population.tally(
-            lambda rows, part: tally.row_sums(truth[rows], answers[rows], part, shape)
-        )
-        claim = tally.top_claim(truth, answers, run.classes) if run.classes > 2 else None
-        return {
-            "whole": whole,
-            "sliced": sliced,
-            "right": None if said is None else packed(truth == said),
-            "wrong": None
-            if said is None
-            else dict(zip(*tally.confusions(truth, said, units.weight, shape), strict=True)),
-            "top": claim and tally.reliability_sums(*claim, units),
+        return found._asdict() | {
+            "confusions": found.confusions and dict(zip(*found.confusions, strict=True)),
+            "right": None if answers.predicted is None else packed(truth == answers.predicted),
             "bands": {
                 one.code: one.weights(answers.scores[one.code], truth, sets) for one in self.banded[at]
-            },
-            "reliability": {
-                code: tally.reliability_sums(truth == code, answers.scores[code], units)
-                for code in run.swept
-                if run.meaning.probabilities and (_reversed(run) or code in self.featured)
             },
         }
 
@@ -100,21 +85,24 @@ def study(job: Job, session: Session, progress: Progress) -> Study:
     tallied = []
     for at, (spec, run, own) in enumerate(zip(job.runs, runs, taken, strict=True)):
         found = sums[at]
-        whole, sliced = dealt.completed(found["whole"], found["sliced"])
-        scoring = _scoring(job, dealt, run, banded[at], found["bands"], outlook)
+        counted = RunTally(
+            spec.name,
+            *dealt.completed(found["whole"], found["sliced"]),
+            tally.lacks(run.meaning, run.classes),
+        )
+        scoring = Scoring.empty(
+            counted, run.classes if run.swept else 0, run.meaning.probabilities, run.reverse
+        )
         if run.swept:
-            whole, sliced = whole | scoring.whole, sliced and sliced | scoring.sliced
-        pairs = sorted(found["wrong"] or ())
-        wrong = np.array(pairs, np.int64), np.array([found["wrong"][pair] for pair in pairs], np.float64)
+            _sweep(scoring, job, dealt, run, banded[at], found["bands"], outlook)
         one = Tallied(
-            RunTally(spec.name, whole, sliced, tally.lacks(run.meaning, run.classes)),
+            scoring.added_to(counted),
             own.file.describe(own.layout.roles),
             own.file.table.findings,
             run.strays,
-            None if found["wrong"] is None else wrong,
+            _as_arrays(found["confusions"]),
             scoring.views,
             found["reliability"],
-            found["top"],
         )
         one.analyse(job, outlook)
         tallied.append(one)
@@ -162,31 +150,30 @@ def _outlook(job: Job, dealt: Dealt, classes: Classes) -> Outlook:
     return Outlook.of(job, classes, sizes[:, 0], sizes[:, 1] / sizes[:, 1].sum(), mirrored=len(classes) == 2)
 
 
-def _scoring(
+def _as_arrays(confusions: dict[int, float] | None) -> tuple[Array, Array] | None:
+    if confusions is None:
+        return None
+    pairs = sorted(confusions)
+    return np.array(pairs, np.int64), np.array([confusions[pair] for pair in pairs], np.float64)
+
+
+def _sweep(
+    scoring: Scoring,
     job: Job,
     dealt: Dealt,
     run: Answering,
     banded: Sequence[sweeps.Banded],
-    weights: dict[int, Any],
+    weights: dict[int, Array],
     outlook: Outlook,
-) -> Scoring:
-    dealing, meaning = dealt.dealing, run.meaning
-    scoring = Scoring.empty(run.classes, dealing.buckets, len(dealing.slices), dealing.slice_buckets)
-    columns = []
+) -> None:
+    meaning, columns = run.meaning, []
     for one in banded:
-        span = run.spans[meaning.scored.index(one.code)]
+        span = np.array(run.spans[meaning.scored.index(one.code)])
         wanted = wanted_points(job.config, meaning.threshold, span, meaning.probabilities, dealt.rows)
-        featured = _reversed(run) or one.code in outlook.featured
-        columns.append(sweeps.Weighed(one, weights[one.code], _reversed(run), wanted if featured else None))
+        featured = run.reverse or one.code in outlook.featured
+        columns.append(sweeps.Weighed(one, weights[one.code], run.reverse, wanted if featured else None))
     shared = [name for name in dealt.frame.columns if not name.startswith(("said", "score"))]
     frame = dealt.frame.select(*shared, *filter(None, [run.said]), *run.scores)
-    for one, found in zip(
-        banded, sweeps.swept(frame, dealing, columns, run.scores_in) if banded else [], strict=True
-    ):
+    for one, found in zip(banded, sweeps.swept(frame, dealt.dealing, columns, run.scores_in), strict=True):
         for part, swept in enumerate(found):
-            scoring.add(one.code, part - 1 if part else None, swept, meaning.probabilities)
-    return scoring
-
-
-def _reversed(run: Answering) -> bool:
-    return run.classes == 2 and len(run.scores) == 1
+            scoring.add(one.code, part - 1 if part else None, swept)

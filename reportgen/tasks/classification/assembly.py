@@ -38,9 +38,7 @@ class Tallied:
     strays: list[str]
     confusions: tuple[Array, Array] | None
     views: dict[int, Scored]
-    reliability: dict[int, Sums]
-    """By the class that the column scores."""
-    top_reliability: Sums | None = None
+    reliability: dict[int | None, Sums]
     mistakes: list[Mistake] = field(default_factory=list)
     analyses: list[AnyAnalysis] = field(default_factory=list)
 
@@ -61,9 +59,9 @@ class Tallied:
             if view.column in self.reliability:
                 bins = self.reliability[view.column]
                 self.analyses.append(calibration.analyse(run, names[code], bins, whole, view.column != code))
-        if self.top_reliability:
-            self.analyses.append(calibration.analyse(run, None, self.top_reliability, whole, False))
-        self.confusions, self.views, self.reliability, self.top_reliability = None, {}, {}, None
+        if None in self.reliability and len(names) > 2:
+            self.analyses.append(calibration.analyse(run, None, self.reliability[None], whole, False))
+        self.confusions, self.views, self.reliability = None, {}, {}
         self.tally = self.tally.compact(("tp", "fp", "fn"))
 
 

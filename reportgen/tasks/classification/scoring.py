@@ -1,12 +1,13 @@
 """Sweeping a run's score columns, for the whole test set and for each slice, with one sort a column."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from reportgen.arrays import Array, take
 from reportgen.config import Config
 from reportgen.metrics import Sums
+from reportgen.tally import RunTally
 from reportgen.tally.order import Ranked, descending
 from reportgen.tally.population import Population
 from reportgen.tasks.classification.ladder import Ladder, Wanted
@@ -33,35 +34,44 @@ class Scoring:
 
     whole: Sums
     sliced: Sums
+    probabilities: bool
+    reverse: bool
+    """Whether the one column also scores the other of two classes."""
     views: dict[int, Scored] = field(default_factory=dict)
     placements: dict[int, Array] = field(default_factory=dict)
 
     @classmethod
-    def empty(cls, classes: int, buckets: int, slices: int, slice_buckets: int) -> "Scoring":
-        shapes = ((1, buckets, classes), (slices, slice_buckets, classes))
-        whole, sliced = ({name: np.full(shape, np.nan) for name in SUMS} for shape in shapes)
-        return cls(whole, sliced)
+    def empty(cls, tally: RunTally, classes: int, probabilities: bool, reverse: bool = False) -> "Scoring":
+        """With the parts and buckets of the run's other sums. A run with no scores has 0 `classes`, and no sums."""
+        whole, sliced = (
+            {name: np.full((*sums["total"].shape, classes), np.nan) for name in SUMS}
+            if sums and classes
+            else {}
+            for sums in (tally.whole, tally.sliced)
+        )
+        return cls(whole, sliced, probabilities, reverse)
 
-    def add(self, code: int, part: int | None, swept: Swept, probabilities: bool) -> None:
+    def add(self, code: int, part: int | None, swept: Swept) -> None:
         """`part` is the slice, or None for the whole."""
         for view, sums in zip((code, 1 - code), swept.sums, strict=False):
             for name, values in sums.items():
                 (self.whole if part is None else self.sliced)[name][part or 0, :, view] = values
             if swept.ladder:
-                self.views[view] = Scored(swept.ladder, code, probabilities)
+                self.views[view] = Scored(swept.ladder, code, self.probabilities)
+
+    def added_to(self, tally: RunTally) -> RunTally:
+        return replace(
+            tally, whole=tally.whole | self.whole, sliced=tally.sliced and tally.sliced | self.sliced
+        )
 
 
 def wanted_points(
-    config: Config, threshold: float | None, span: tuple[float, float], probabilities: bool, rows: int
+    config: Config, threshold: float | None, score: Array, probabilities: bool, rows: int
 ) -> Wanted:
+    """Of `score`, only the lowest and the highest matter."""
     own = 0.5 if threshold is None and probabilities else threshold
-    return Wanted(
-        config.targets.precision,
-        config.targets.recall,
-        own,
-        (0.0, 1.0) if probabilities else span,
-        rows <= 2000,
-    )
+    span = (0.0, 1.0) if probabilities else (float(score.min()), float(score.max()))
+    return Wanted(config.targets.precision, config.targets.recall, own, span, every_level=rows <= 2000)
 
 
 def sweep_column(
@@ -70,16 +80,14 @@ def sweep_column(
     score: Array,
     hit: Array,
     population: Population,
-    reverse: bool,
     wanted: Wanted | None,
-    probabilities: bool,
-    keep_placements: bool,
+    keep_placements: bool = False,
 ) -> None:
-    units, ranked = population.units, descending(score)
+    units, ranked, reverse = population.units, descending(score), scoring.reverse
     cell, weight = (units.bucket * np.uint16(2) + hit).take(ranked.order), take(units.weight, ranked.order)
     placements: list[Array] | None = [] if keep_placements else None
     whole = _swept(ranked, cell, weight, units.buckets, reverse, wanted, placements)
-    scoring.add(code, None, whole, probabilities)
+    scoring.add(code, None, whole)
     if placements:
         in_row_order = np.empty(len(ranked), np.int32)
         in_row_order[ranked.order] = np.concatenate(placements)
@@ -88,7 +96,7 @@ def sweep_column(
     for part, rows in enumerate(population.slice_rows(ranked.order)):
         folded = cell[rows] % np.uint16(2 * buckets)
         swept = _swept(ranked.only(rows), folded, take(weight, rows), buckets, reverse)
-        scoring.add(code, part, swept, probabilities)
+        scoring.add(code, part, swept)
 
 
 def _swept(

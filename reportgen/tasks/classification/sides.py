@@ -63,6 +63,7 @@ class Stretch:
     def corners(self) -> tuple[Array, Array, Array]:
         """The cuts at which positives give way to negatives, and the last; with their false and true positives."""
         negatives, positives = self.sides
+        # The cut below each positive's level, and then the last one.
         caught = np.append(np.arange(len(positives.places) + 1)[positives.own[1]], len(positives.places))
         alarms = np.append(positives.other[1], len(negatives.places))
         cuts = caught + alarms

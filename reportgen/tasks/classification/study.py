@@ -77,54 +77,28 @@ def _tally(
     outlook: Outlook,
     keep_placements: bool,
 ) -> tuple[Tallied, dict[int, Array]]:
-    answers, meaning, units = reading.answers, reading.meaning, population.units
-    shape = tally.Shape(len(outlook.classes), len(reading.strays))
-    whole, sliced = population.tally(
-        lambda rows, part: tally.row_sums(truth[rows], answers[rows], part, shape)
-    )
-    columns = {code: score for code, score in answers.scores.items() if code < shape.classes}
-    scoring = Scoring.empty(
-        shape.classes if columns else 0, units.buckets, len(population.slices), population.slice_buckets
-    )
-    reverse = shape.classes == 2 and len(answers.scores) == 1
-    reliability = {}
+    answers, classes = reading.answers, len(outlook.classes)
+    reverse = classes == 2 and len(answers.scores) == 1
+    featured = [0, 1] if reverse else outlook.featured
+    found = tally.unsorted(truth, answers, population, tally.Shape(classes, len(reading.strays)), featured)
+    sums = RunTally(run.name, found.whole, found.sliced, tally.lacks(reading.meaning, classes))
+    columns = {code: score for code, score in answers.scores.items() if code < classes}
+    scoring = Scoring.empty(sums, classes if columns else 0, answers.probabilities, reverse)
     for code, score in columns.items():
-        hit, featured = truth == code, reverse or code in outlook.featured
-        span = (
-            (0.0, 1.0) if meaning.probabilities or not featured else (float(score.min()), float(score.max()))
-        )
-        wanted = (
-            wanted_points(job.config, run.threshold, span, meaning.probabilities, len(truth))
-            if featured
-            else None
-        )
+        wanted = None
+        if code in featured:
+            wanted = wanted_points(job.config, run.threshold, score, answers.probabilities, len(truth))
         sweep_column(
-            scoring,
-            code,
-            score,
-            hit,
-            population,
-            reverse,
-            wanted,
-            meaning.probabilities,
-            keep_placements and featured,
+            scoring, code, score, truth == code, population, wanted, keep_placements and code in featured
         )
-        if featured and meaning.probabilities:
-            reliability[code] = tally.reliability_sums(hit, score, units)
-    claim = tally.top_claim(truth, answers, shape.classes) if shape.classes > 2 else None
-    if columns:
-        whole, sliced = whole | scoring.whole, sliced and sliced | scoring.sliced
     tallied = Tallied(
-        RunTally(run.name, whole, sliced, tally.lacks(meaning, shape.classes)),
+        scoring.added_to(sums),
         reading.input,
         reading.findings,
         reading.strays,
-        None
-        if answers.predicted is None
-        else tally.confusions(truth, answers.predicted, units.weight, shape),
+        found.confusions,
         scoring.views,
-        reliability,
-        claim and tally.reliability_sums(*claim, units),
+        found.reliability,
     )
     tallied.analyse(job, outlook)
     return tallied, scoring.placements
@@ -135,7 +109,7 @@ def _mistakes(dataset: Dataset, reading: Reading, truth: Array, classes: Classes
     if said is None or not most:
         return
     wrong = np.flatnonzero(said != truth)
-    sure = sureness(reading.answers[wrong], len(classes))
+    sure = _sureness(reading.answers[wrong], len(classes))
     names = [*classes.names, *reading.strays]
     for place in np.argsort(-np.nan_to_num(sure, nan=-np.inf), kind="stable")[:most]:
         row = wrong[place]
@@ -147,7 +121,7 @@ def _mistakes(dataset: Dataset, reading: Reading, truth: Array, classes: Classes
         )
 
 
-def sureness(answers: Answers, classes: int) -> Array:
+def _sureness(answers: Answers, classes: int) -> Array:
     """Each row's score for the class that it predicts; NaN where there is none."""
     assert answers.predicted is not None
     sure = np.full(len(answers.predicted), np.nan) if answers.confidence is None else answers.confidence

@@ -1,12 +1,16 @@
 """The sums of a classification run that need no sorting: counts, losses and calibration bins."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
 from reportgen.arrays import Array
 from reportgen.metrics import Sums
 from reportgen.tally.buckets import CHUNK, Units, in_chunks
+from reportgen.tally.population import Population
 from reportgen.tasks.classification.answers import Answers, Meaning, top_class
 
 BINS = 10
@@ -23,6 +27,42 @@ class Shape:
         return self.classes + self.strays
 
 
+class Unsorted(NamedTuple):
+    whole: Sums
+    sliced: Sums | None
+    confusions: tuple[Array, Array] | None
+    reliability: dict[int | None, Sums]
+    """By the class that a column scores; under None, of the confidence in the top class."""
+
+
+def unsorted(
+    truth: Array, answers: Answers, population: Population, shape: Shape, featured: Collection[int]
+) -> Unsorted:
+    """`featured` holds the classes whose own scores get a reliability diagram."""
+    units, claim = population.units, _top_claim(truth, answers, shape.classes)
+    reliability: dict[int | None, Sums] = {
+        code: reliability_sums(truth == code, score, units)
+        for code, score in answers.scores.items()
+        if answers.probabilities and code in featured
+    }
+    if claim and claim.code not in reliability:
+        reliability[claim.code] = reliability_sums(claim.hit, claim.probability, units)
+
+    def part(rows: Array | slice, own: Units) -> Sums:
+        sums = row_sums(truth[rows], answers[rows], own, shape)
+        if claim is None:
+            return sums
+        bins = (
+            reliability[claim.code]
+            if own is units
+            else reliability_sums(claim.hit[rows], claim.probability[rows], own)
+        )
+        return sums | {"calibration": bins["hits"] - bins["claimed"]}
+
+    wrong = None if answers.predicted is None else _confusions(truth, answers.predicted, units.weight, shape)
+    return Unsorted(*population.tally(part), wrong, reliability)
+
+
 def row_sums(truth: Array, answers: Answers, units: Units, shape: Shape) -> Sums:
     def chunk(rows: slice) -> Sums:
         part = truth[rows], answers[rows], units[rows], shape
@@ -31,7 +71,7 @@ def row_sums(truth: Array, answers: Answers, units: Units, shape: Shape) -> Sums
     return in_chunks(len(truth), chunk, max(CHUNK, 4 * units.buckets * shape.width))
 
 
-def confusions(truth: Array, predicted: Array, weight: Array | None, shape: Shape) -> tuple[Array, Array]:
+def _confusions(truth: Array, predicted: Array, weight: Array | None, shape: Shape) -> tuple[Array, Array]:
     """The wrong answers: each distinct truth * width + prediction, and its weight."""
     wrong = np.flatnonzero(truth != predicted)
     pairs = truth[wrong].astype(np.int64) * shape.width + predicted[wrong]
@@ -56,18 +96,29 @@ def reliability_sums(hit: Array, probability: Array, units: Units) -> Sums:
     return in_chunks(len(hit), chunk)
 
 
-def top_claim(truth: Array, answers: Answers, classes: int) -> tuple[Array, Array] | None:
+class _Claim(NamedTuple):
+    code: int | None
+    hit: Array
+    probability: Array
+
+
+def _top_claim(truth: Array, answers: Answers, classes: int) -> _Claim | None:
     """What calibration is judged on: of two classes the scored one, and of more the top class."""
     if answers.confidence is not None:
-        return truth == answers.predicted, answers.confidence
-    if not answers.probabilities or not answers.scores:
+        return _Claim(None, truth == answers.predicted, answers.confidence)
+    if not _covers_every_class(answers, classes):
         return None
     if classes == 2 and answers.scores.keys() <= {0, 1}:
         code = max(answers.scores)
-        return truth == code, answers.scores[code]
-    if not answers.scores.keys() >= set(range(classes)):
-        return None
-    return truth == top_class(answers.scores), np.maximum.reduce(list(answers.scores.values()))
+        return _Claim(code, truth == code, answers.scores[code])
+    return _Claim(None, truth == top_class(answers.scores), reduce(np.maximum, answers.scores.values()))
+
+
+def _covers_every_class(answers: Answers, classes: int) -> bool:
+    """Whether each class has a probability, if only as the rest of the other's."""
+    scored = answers.scores.keys()
+    either = classes == 2 and scored <= {0, 1}
+    return answers.probabilities and bool(scored) and (either or scored >= set(range(classes)))
 
 
 def lacks(meaning: Meaning, classes: int) -> dict[str, str]:
@@ -99,16 +150,15 @@ def _counts(truth: Array, answers: Answers, units: Units, shape: Shape) -> Sums:
 
 
 def _losses(truth: Array, answers: Answers, units: Units, shape: Shape) -> Sums:
-    claim = top_claim(truth, answers, shape.classes)
-    if claim is None:
+    if not _covers_every_class(answers, shape.classes):
         return {}
-    hit, claimed = claim[0], np.clip(claim[1].astype(np.float64, copy=False), 0, 1)
-    gap = hit - claimed
-    sums = {"calibration": units.sum(gap, _bin(claimed), BINS)}
-    if answers.confidence is not None:
-        return sums
     if len(answers.scores) == 1:
-        of_truth, squares = np.abs(claimed - ~hit), np.square(gap, out=gap)
+        ((code, score),) = answers.scores.items()
+        claimed, hit = np.clip(score.astype(np.float64, copy=False), 0, 1), truth == code
+        of_truth, squares = (
+            np.abs(claimed - ~hit),
+            np.square(np.subtract(hit, claimed, out=claimed), out=claimed),
+        )
     else:
         of_truth, squares = np.zeros(len(truth)), np.zeros(len(truth))
         for code, score in answers.scores.items():
@@ -116,7 +166,7 @@ def _losses(truth: Array, answers: Answers, units: Units, shape: Shape) -> Sums:
             np.copyto(of_truth, probability, where=here)
             squares += (probability - here) ** 2
         squares /= 2 if len(answers.scores) == 2 else 1  # as scikit-learn scales two classes
-    return sums | {
+    return {
         "log_loss": -units.sum(np.log(of_truth.clip(_EPSILON, 1 - _EPSILON, out=of_truth), out=of_truth)),
         "brier": units.sum(squares),
     }

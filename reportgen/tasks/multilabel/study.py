@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from reportgen.arrays import Array
 from reportgen.config import Job, RunSpec
 from reportgen.errors import InputError
+from reportgen.metrics import Sums
 from reportgen.read.classes import Classes, Labels
 from reportgen.read.dataset import Dataset
 from reportgen.result.analyses import Mistake
@@ -82,28 +83,26 @@ def _tally(
     whole, sliced = population.tally(
         lambda rows, part: row_sums(truth[rows], None if said is None else said[rows], part)
     )
-    scoring = Scoring.empty(
-        len(outlook.classes) if reading.scores else 0,
-        units.buckets,
-        len(population.slices),
-        population.slice_buckets,
-    )
-    reliability = {}
+    sums = RunTally(run.name, whole, sliced, _LACKS)
+    scoring = Scoring.empty(sums, len(outlook.classes) if reading.scores else 0, reading.probabilities)
+    reliability: dict[int | None, Sums] = {}
     for code, score in reading.scores.items():
         hit, wanted = _has(truth, code), None
         if code in outlook.featured:
-            span = (float(score.min()), float(score.max()))
             wanted = wanted_points(
-                job.config, reading.thresholds.get(code), span, reading.probabilities, len(score)
+                job.config, reading.thresholds.get(code), score, reading.probabilities, len(score)
             )
             if reading.probabilities:
                 reliability[code] = reliability_sums(hit, score, units)
-        sweep_column(scoring, code, score, hit, population, False, wanted, reading.probabilities, False)
-    if reading.scores:
-        whole, sliced = whole | scoring.whole, sliced and sliced | scoring.sliced
-    tally = RunTally(run.name, whole, sliced, _LACKS)
+        sweep_column(scoring, code, score, hit, population, wanted)
     tallied = Tallied(
-        tally, reading.input, reading.findings, reading.strays, None, scoring.views, reliability
+        scoring.added_to(sums),
+        reading.input,
+        reading.findings,
+        reading.strays,
+        None,
+        scoring.views,
+        reliability,
     )
     tallied.analyse(job, outlook, per_label=True)
     return tallied
