@@ -54,14 +54,11 @@ class Table:
     def load(self, columns: Sequence[str | None], numeric: Collection[str] = ()) -> Rows:
         wanted = [column for column in dict.fromkeys(columns) if column is not None]
         self.refuse_repeated(wanted)
-        rows = self.fetch(wanted, self.plain_numbers(numeric))
+        # A reader's own parser would take any point for the decimal mark.
+        rows = self.fetch(wanted, set() if self.decimal in (",", "either") else set(numeric))
         if not rows.frame.height:
             raise no_rows(self.name)
         return rows
-
-    def plain_numbers(self, numeric: Collection[str]) -> set[str]:
-        """The columns that a reader may parse itself: none, if a point may not be the decimal mark."""
-        return set() if self.decimal in (",", "either") else set(numeric)
 
     def refuse_repeated(self, columns: Sequence[str]) -> None:
         if twice := self.repeated.intersection(columns):

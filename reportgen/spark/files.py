@@ -14,6 +14,7 @@ from pyspark.sql import functions as sql
 from reportgen.config import Source
 from reportgen.errors import InputError
 from reportgen.read import names
+from reportgen.read.numbers import settle_marks
 from reportgen.read.table import SAMPLE_ROWS, Rows, Table, by_row, check_width, no_rows
 from reportgen.spark.session import unreadable
 
@@ -59,7 +60,7 @@ def open_table(spark: SparkSession, source: Source, wanted: Collection[str]) -> 
     def peek(chosen: Sequence[str]) -> pl.DataFrame:
         return pl.DataFrame([first.to_series(columns.index(name)).alias(name) for name in chosen])
 
-    return SparkTable(
+    table = SparkTable(
         source.name,
         format,
         columns,
@@ -68,6 +69,10 @@ def open_table(spark: SparkSession, source: Source, wanted: Collection[str]) -> 
         repeated=frozenset(name for at, name in enumerate(columns) if columns.index(name) != at),
         frame=frame,
     )
+    if format.startswith("CSV"):
+        settle_marks(table, first.fill_null("").cast(pl.String).rows())
+    table.decimal = source.options.decimal or table.decimal
+    return table
 
 
 def _opened(spark: SparkSession, source: Source) -> tuple[DataFrame, str]:

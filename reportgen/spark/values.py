@@ -10,7 +10,8 @@ from pyspark.sql import functions as sql
 from reportgen import limits
 from reportgen.errors import InputError
 from reportgen.read.classes import PADDING, WHOLE, Labels, refuse_lists
-from reportgen.read.numbers import LARGEST, MISSING
+from reportgen.read.numbers import LARGEST, MISSING, as_numbers
+from reportgen.read.table import by_row
 from reportgen.spark.files import SparkTable
 from reportgen.wording import quoted
 
@@ -41,6 +42,8 @@ def numbers(table: SparkTable, columns: Mapping[str, Column], role: str) -> list
         number = column if isinstance(kind, types.FloatType) else column.try_cast("double")
         bad = ~sql.isnan(number) & (sql.abs(number) > LARGEST)
         if isinstance(kind, types.StringType):
+            if table.decimal == "either":  # asks, if a point could be marking thousands
+                as_numbers(table.sample(name), role, table, by_row(table.name))
             bad |= number.isNull() & ~sql.lower(sql.trim(column)).isin([*MISSING, "none"])
         parsed.append(sql.when(~sql.isnan(number), number))
         faults.append(sql.when(bad, sql.array(sql.lit(name), column.cast("string"))))

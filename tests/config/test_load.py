@@ -135,3 +135,14 @@ def test_each_example_fits_the_schemas_and_builds(path, tmp_path):
         reportgen.Result.model_json_schema(),
     )
     assert (tmp_path / "report.html").stat().st_size < 2_500_000
+
+
+def test_no_break_spaces_from_a_web_page_are_spaces(load):
+    result = load("title:\xa0Ours\nruns:\n\xa0\xa0-\xa0a.csv\n")
+    assert (result.title, result.baseline) == ("Ours", "a")
+
+
+def test_the_schema_carries_each_help_text():
+    schema = config_schema()
+    assert schema["properties"]["baseline"]["description"] == "By default the first run."
+    assert schema["$defs"]["Cost"]["properties"]["fn"]["description"] == "What a miss costs."

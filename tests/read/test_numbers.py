@@ -53,3 +53,15 @@ def test_spaces_in_the_header_of_a_tab_separated_file_do_not_split_it(tmp_path):
         "Id\tLabel\tP Spam\tCountry\n1\tspam\t0.9\tNew Zealand\n2\tham\t0.2\tPeru\n"
     )
     assert evaluate(tmp_path / "run.tsv").value("a", "accuracy") == 1
+
+
+def test_the_named_decimal_mark_holds_in_every_part(tmp_path):
+    for part in "ab":
+        (tmp_path / f"{part}.tsv").write_text("truth\tprediction\n1234\t1.234\n")
+    assert evaluate(tmp_path, task="regression", read={"decimal": ","}).value("a", "mae") == 0
+
+
+def test_a_decimal_comma_in_a_later_part_puts_the_points_in_doubt(tmp_path):
+    (tmp_path / "a.tsv").write_text("truth\tprediction\n1234\t1.234\n")
+    (tmp_path / "b.tsv").write_text("truth\tprediction\n2344,5\t2.345\n")
+    assert "could start decimals or thousands" in refusal(tmp_path, task="regression")

@@ -147,6 +147,13 @@ def test_a_missing_or_cut_off_file_is_an_input_error(spark, tmp_path):
     assert "Spark cannot read this" in refusal(tmp_path / "cut.csv", engine="spark")
 
 
+def test_a_point_that_could_mark_thousands_is_a_question(spark, tmp_path):
+    (tmp_path / "run.tsv").write_text("truth\tprediction\n1234\t1.234\n2345\t2.345\n567\t567\n8\t10\n")
+    assert "could start decimals or thousands" in refusal(
+        tmp_path / "run.tsv", task="regression", engine="spark"
+    )
+
+
 @pytest.mark.parametrize(
     ("keys", "name"),
     [

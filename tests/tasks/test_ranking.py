@@ -97,3 +97,9 @@ def test_a_cut_off_trec_line_is_named(tmp_path):
     (tmp_path / "run").write_text("q Q0 a 1 2.0 tag\nq Q0 b 2")
     with pytest.raises(reportgen.InputError, match="line 2: this line has 4 fields"):
         evaluate(tmp_path / "run", truth=table({"q": {"a": 1}}, "truth"), task="ranking")
+
+
+def test_a_misspelt_slice_gets_a_suggestion():
+    run = {"query": ["q"], "id": ["a"], "score": [1.0], "country": ["FR"]}
+    message = refusal(run, truth=table({"q": {"a": 1}}, "truth"), task="ranking", slices=["contry"])
+    assert 'no file has a column "contry"' in message and 'Did you mean "country"?' in message

@@ -55,7 +55,7 @@ def read(source: Source, open_part: Callable[[Path, str], Table]) -> Table:
         loaded: list[Rows] = []
 
         def load(part: Table, stored: list[str]) -> pl.DataFrame:
-            loaded.append(part.fetch(stored, part.plain_numbers(numeric)))
+            loaded.append(part.fetch(stored, numeric))
             return loaded[-1].frame
 
         frames = gather(columns, load)
@@ -77,8 +77,8 @@ def read(source: Source, open_part: Callable[[Path, str], Table]) -> Table:
         ),
         fetch=fetch,
         headerless=first.headerless,
-        decimal=first.decimal,
-        marks=first.marks,
+        decimal="either" if any(part.decimal for part, _ in parts) else None,
+        marks="".join(mark for mark in ".," if any(mark in part.marks for part, _ in parts)),
         repeated=first.repeated,
         sha256=hashlib.sha256("".join(part.sha256 or "" for part, _ in parts).encode()).hexdigest(),
         notes=notes,
