@@ -25,20 +25,11 @@ def cluster(folder):
     address, start = f"spark://127.0.0.1:{port}", Path(pyspark.__file__).parent / "bin" / "spark-class"
     roles = [["master.Master", "--port", str(port)]]
     roles += [
-        ["worker.Worker", address, "--cores", "1", "--memory", "8g", "--work-dir", folder / f"worker{n}"]
-        for n in "12"
+        ["worker.Worker", address, "--cores", "1", "--memory", "8g", "--work-dir", folder / f"worker{n}"] for n in "12"
     ]
     with contextlib.ExitStack() as stack:
         for role, *options in roles:
-            command = [
-                start,
-                f"org.apache.spark.deploy.{role}",
-                "--host",
-                "127.0.0.1",
-                "--webui-port",
-                "0",
-                *options,
-            ]
+            command = [start, f"org.apache.spark.deploy.{role}", "--host", "127.0.0.1", "--webui-port", "0", *options]
             daemon = stack.enter_context(
                 subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
             )
@@ -56,10 +47,7 @@ if __name__ == "__main__":
         local = once(build(folder, "-o", folder / "local"))
         with cluster(folder) as address:
             submit = [f"--master {address}", "--driver-memory 1g", "--executor-memory 7g"]
-            submit += [
-                "--conf spark.ui.enabled=false",
-                f"--conf spark.sql.shuffle.partitions={rows // 10**6 + 1}",
-            ]
+            submit += ["--conf spark.ui.enabled=false", f"--conf spark.sql.shuffle.partitions={rows // 10**6 + 1}"]
             os.environ["PYSPARK_SUBMIT_ARGS"] = " ".join([*submit, "pyspark-shell"])
             spark = once(build(folder, "-o", folder / "spark", "--engine", "spark"))
         pairs = zip(*(reportgen.load(folder / name).metrics for name in ("local", "spark")), strict=True)

@@ -9,10 +9,7 @@ from scipy.special import expit, softmax
 def _binary(rng, rows, runs):
     """A truth with 10% positives, and the scores of runs that get better one by one."""
     truth, shared = (rng.random(rows) < 0.1).astype(np.int8), rng.normal(size=rows)
-    logits = (
-        truth * (2 + 0.1 * (run % 10)) + 0.8 * shared + 0.6 * rng.normal(size=rows) - 2.2
-        for run in range(runs)
-    )
+    logits = (truth * (2 + 0.1 * (run % 10)) + 0.8 * shared + 0.6 * rng.normal(size=rows) - 2.2 for run in range(runs))
     return truth, map(expit, logits)
 
 
@@ -61,9 +58,7 @@ def labelled_classes(folder, rows, runs, classes=1000):
     truth = rng.integers(classes, size=rows)
     for run in range(runs):
         said = np.where(rng.random(rows) < 0.7 + 0.1 * run / runs, truth, rng.integers(classes, size=rows))
-        pl.DataFrame({"id": np.arange(rows), "y_true": truth, "y_pred": said}).write_csv(
-            folder / f"run{run}.csv"
-        )
+        pl.DataFrame({"id": np.arange(rows), "y_true": truth, "y_pred": said}).write_csv(folder / f"run{run}.csv")
     _config(folder)
 
 
@@ -72,9 +67,7 @@ def ranking(folder, rows, runs, depth=1000):
     rng = np.random.default_rng(7)
     query, judged = np.arange(rows) // depth + 1, np.arange(rows) % 10 == 0
     grade = judged * rng.choice([0, 1, 2], rows, p=[0.7, 0.2, 0.1])
-    lines = pl.DataFrame(
-        {"query": query, "q0": "Q0", "id": "doc-" + pl.Series(rng.permutation(rows)).cast(pl.String)}
-    )
+    lines = pl.DataFrame({"query": query, "q0": "Q0", "id": "doc-" + pl.Series(rng.permutation(rows)).cast(pl.String)})
     as_trec = {"separator": " ", "include_header": False}
     lines.with_columns(q0=0, grade=grade).filter(judged).write_csv(folder / "qrels.txt", **as_trec)
     for run in range(runs):

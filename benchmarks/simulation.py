@@ -37,9 +37,7 @@ def tallied(world, truth, runs, weight, group):
     sums, exact = world.tallies(truth, runs, population)
     classes = list(world.classes)
     exact = {key: test for key, test in exact.items() if test}
-    return Tallies(
-        sums, [], population.described("row", "", "same", None), [], [], classes, classes[-1:], exact=exact
-    )
+    return Tallies(sums, [], population.described("row", "", "same", None), [], [], classes, classes[-1:], exact=exact)
 
 
 def has_leader(scope, metric, samples, estimated):
@@ -58,10 +56,7 @@ def bootstrap_errors(world, truth, runs, counts):
     """By metric, the standard errors of the second run's and the last run's difference from the first."""
     with np.errstate(all="ignore"):
         first, *others = (world.resampled(truth, runs[at], counts) for at in (0, 1, -1))
-        return {
-            name: [np.ma.masked_invalid(other[name] - first[name]).std() for other in others]
-            for name in first
-        }
+        return {name: [np.ma.masked_invalid(other[name] - first[name]).std() for other in others] for name in first}
 
 
 def trial(world, truth, runs, weight, group, true_values, errors):
@@ -87,8 +82,7 @@ def true_values(place):
     """From 8,000,000 rows, by code that shares nothing with reportgen."""
     world, rng = WORLDS[place], np.random.default_rng(place)
     found = [
-        world.reference(truth, run)
-        for truth, (run,) in (world.draw(Draw(rng, 500_000), [1.0]) for _ in range(16))
+        world.reference(truth, run) for truth, (run,) in (world.draw(Draw(rng, 500_000), [1.0]) for _ in range(16))
     ]
     return {name: np.mean([one[name] for one in found]) for name in world.names}
 
@@ -113,11 +107,7 @@ def setting(place, rows, design, trials, true):
     units = rows / GROUP if design == "grouped" else rows * (world.share or 1)
     if design == "grouped" and world.share:
         units *= world.draw(Draw(rng, 100_000, True), [])[0].reshape(-1, GROUP).any(axis=1).mean()
-    label = (
-        f"{rows:,} {design}"
-        + (f", {world.share:.0%}" if world.share else "")
-        + (" †" if units < FEW_UNITS else "")
-    )
+    label = f"{rows:,} {design}" + (f", {world.share:.0%}" if world.share else "") + (" †" if units < FEW_UNITS else "")
     return label, {
         name: 100 * np.ma.masked_invalid(np.array(outcomes[name], float)).mean(axis=0).filled(np.nan)
         for name in world.names
@@ -136,9 +126,7 @@ def main():
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         true = dict(zip(places, pool.map(true_values, places), strict=True))
         settings = [(*own, args.trials, true[own[0]]) for own in product(places, args.rows, DESIGNS)]
-        for (place, *_), (label, found) in zip(
-            settings, pool.map(setting, *zip(*settings, strict=True)), strict=True
-        ):
+        for (place, *_), (label, found) in zip(settings, pool.map(setting, *zip(*settings, strict=True)), strict=True):
             (binary if WORLDS[place].share else others)[label] |= found
     for title, cell in (
         ("Coverage / false alarms / false leaders, in percent", "{0:.1f} / {1:.1f} / {2:.1f}"),

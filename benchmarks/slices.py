@@ -23,9 +23,7 @@ def flagged(rng, drop):
 
     def run(right):
         luck = np.where(rng.random(len(part)) < 0.5, shared, rng.random(len(part)))
-        return pl.DataFrame(
-            {"truth": truth, "prediction": np.where(luck < right, truth, 1 - truth), "part": part}
-        )
+        return pl.DataFrame({"truth": truth, "prediction": np.where(luck < right, truth, 1 - truth), "part": part})
 
     runs = [{"predictions": run(0.85)}, {"predictions": run(0.85 - drop * (part == 0))}]
     with load_job({"runs": runs, "slices": ["part"]}, tasks.check) as job:
@@ -43,11 +41,8 @@ if __name__ == "__main__":
     shares = {
         "No real difference: some slice is called worse": ["worse" in found.values() for found in null],
         "No real difference: some slice is called worse or better": [bool(found) for found in null],
-        "One slice is 10 points worse: it is called worse": [
-            flagged(rng, 0.1).get("0") == "worse" for _ in trials
-        ],
+        "One slice is 10 points worse: it is called worse": [flagged(rng, 0.1).get("0") == "worse" for _ in trials],
     }
     print_table(
-        ["30 slices of 2,000 rows", "Reports"],
-        ([name, f"{np.mean(found):.1%}"] for name, found in shares.items()),
+        ["30 slices of 2,000 rows", "Reports"], ([name, f"{np.mean(found):.1%}"] for name, found in shares.items())
     )

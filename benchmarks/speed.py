@@ -24,10 +24,7 @@ def rival(name, folder, python=(sys.executable,)):
 
 
 def against(title, ours, rivals):
-    rows = [
-        [name, cost, f"{cost.seconds / ours.seconds:.2f}"]
-        for name, cost in ({"reportgen": ours} | rivals).items()
-    ]
+    rows = [[name, cost, f"{cost.seconds / ours.seconds:.2f}"] for name, cost in ({"reportgen": ours} | rivals).items()]
     print_table([title, "Time and peak memory", "Time, reportgen = 1"], rows)
 
 
@@ -45,11 +42,7 @@ def million():
         }
         ours, *costs = measured(build(folder), *commands.values())
         evidently = once(rival("evidently_peer", folder, apart))
-        against(
-            "5 × 1,000,000 rows, CSV",
-            ours,
-            dict(zip(commands, costs, strict=True)) | {"Evidently": evidently},
-        )
+        against("5 × 1,000,000 rows, CSV", ours, dict(zip(commands, costs, strict=True)) | {"Evidently": evidently})
         print(f"The page is {(folder / 'report' / 'report.html').stat().st_size / 1e6:.2f} MB.\n")
 
 
@@ -78,9 +71,7 @@ def growth():
         for name, (shape, rows, runs) in SHAPES.items():
             base = cost(shape, rows, runs)
             grown = (cost(shape, 10 * rows, runs), cost(shape, rows, 10 * runs))
-            factors = (
-                f"{c} (× {c.seconds / base.seconds:.1f}, × {c.megabytes / base.megabytes:.2f})" for c in grown
-            )
+            factors = (f"{c} (× {c.seconds / base.seconds:.1f}, × {c.megabytes / base.megabytes:.2f})" for c in grown)
             yield [name, f"{runs} × {rows:,}", base, *factors]
 
     print_table(["Shape", "Runs × rows", "At that size", "Ten times the rows", "Ten times the runs"], lines())

@@ -36,9 +36,7 @@ class Draw:
         own = self.rng.standard_normal((self.rows, *shape))
         if not self.grouped:
             return own
-        return (own + self.rng.standard_normal((self.rows // GROUP, *shape)).repeat(GROUP, axis=0)) / np.sqrt(
-            2
-        )
+        return (own + self.rng.standard_normal((self.rows // GROUP, *shape)).repeat(GROUP, axis=0)) / np.sqrt(2)
 
     def noises(self, runs, *shape):
         shared = self.normal(*shape)
@@ -64,15 +62,10 @@ class World:
 
     def resampled(self, truth, run, counts):
         """Each metric under each column of row counts."""
-        return {
-            name: values @ counts / counts.sum(axis=0) for name, values in self.per_row(truth, run).items()
-        }
+        return {name: values @ counts / counts.sum(axis=0) for name, values in self.per_row(truth, run).items()}
 
     def reference(self, truth, run):
-        return {
-            name: values.item()
-            for name, values in self.resampled(truth, run, np.ones((len(truth), 1))).items()
-        }
+        return {name: values.item() for name, values in self.resampled(truth, run, np.ones((len(truth), 1))).items()}
 
 
 class Binary(World):
@@ -107,10 +100,7 @@ class Binary(World):
         if not classical:
             return tallies, {}
         right = np.array([(score >= 0.5) == truth for score in runs], np.float64)
-        return tallies, {
-            ("accuracy", None): mcnemar(right @ right.T),
-            ("roc_auc", "1"): delong(placements, truth == 1),
-        }
+        return tallies, {("accuracy", None): mcnemar(right @ right.T), ("roc_auc", "1"): delong(placements, truth == 1)}
 
     def reference(self, truth, score):
         said = score >= 0.5
@@ -140,8 +130,7 @@ class Binary(World):
             "macro_f1": tp / (2 * tp + fp + fn) + tn / (2 * tn + fp + fn),
             "mcc": (tp * tn - fp * fn) / np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)),
             "roc_auc": 1 - (gained * (flagged - caught)).sum(axis=0, dtype=float) / (tp + fn) / (tn + fp),
-            "average_precision": (gained * caught / np.maximum(flagged, 1e-9)).sum(axis=0, dtype=float)
-            / (tp + fn),
+            "average_precision": (gained * caught / np.maximum(flagged, 1e-9)).sum(axis=0, dtype=float) / (tp + fn),
             "log_loss": losses / total,
         }
 
@@ -154,8 +143,7 @@ class Regression(World):
     def draw(self, draw, skills):
         truth, size = 3 * draw.normal(), np.exp(0.3 * draw.normal())
         return truth, [
-            truth + size * noise / skill
-            for skill, noise in zip(skills, draw.noises(len(skills)), strict=True)
+            truth + size * noise / skill for skill, noise in zip(skills, draw.noises(len(skills)), strict=True)
         ]
 
     def sums(self, truth, run, units):
@@ -206,9 +194,4 @@ class Multilabel(World):
         return label_tally.row_sums(csr_array(truth, dtype=float), csr_array(run, dtype=float), units)
 
     def resampled(self, truth, run, counts):
-        return {
-            "micro_f1": 2
-            * (truth & run).sum(axis=1)
-            @ counts
-            / ((truth.sum(axis=1) + run.sum(axis=1)) @ counts)
-        }
+        return {"micro_f1": 2 * (truth & run).sum(axis=1) @ counts / ((truth.sum(axis=1) + run.sum(axis=1)) @ counts)}

@@ -30,9 +30,7 @@ def page():
         metrics = task_named(task).metrics(config)
         lines.append(f"## {task.capitalize()}\n")
         if any(metric.name in seen for metric in metrics):
-            lines.append(
-                "Classification's metrics per class and their averages, with a label as the class, and:\n"
-            )
+            lines.append("Classification's metrics per class and their averages, with a label as the class, and:\n")
         lines += ["| Name | Per class | Better | Meaning |", "|---|---|---|---|"]
         lines += [
             f"| `{m.name}` | {'yes' if m.per_class else ''} | {BETTER[m.better]} | {m.meaning.format(positive='*spam*')} |"

@@ -43,9 +43,7 @@ def tumours():
     # Every second malignant case is left out, which makes the classes as uneven as they often are.
     kept = np.setdiff1d(np.arange(len(data.target)), np.flatnonzero(data.target == 0)[1::2])
     features, names = data.data[kept], data.target_names[data.target[kept]]
-    save(
-        "tumours/truth.csv", {"id": kept, "label": names, "radius": features[:, 0], "texture": features[:, 1]}
-    )
+    save("tumours/truth.csv", {"id": kept, "label": names, "radius": features[:, 0], "texture": features[:, 1]})
     runs = {
         "size-only": (logistic(), features[:, [0]]),
         "logistic": (logistic(), features),
@@ -63,11 +61,7 @@ def digits():
     runs = {"naive-bayes": GaussianNB(), "logistic": logistic(), "neighbours": KNeighborsClassifier(5)}
     for name, model in runs.items():
         scores = chances(model, features, truth)
-        save(
-            f"digits/{name}.csv",
-            {"id": ids} | {f"p_{digit}": scores[:, at] for at, digit in enumerate(DIGITS)},
-            3,
-        )
+        save(f"digits/{name}.csv", {"id": ids} | {f"p_{digit}": scores[:, at] for at, digit in enumerate(DIGITS)}, 3)
 
 
 def diabetes():
@@ -80,11 +74,7 @@ def diabetes():
         "boosting": (GradientBoostingRegressor(random_state=0), features),
     }
     for name, (model, inputs) in runs.items():
-        save(
-            f"diabetes/{name}.csv",
-            {"id": ids, "prediction": cross_val_predict(model, inputs, truth, cv=FOLDS)},
-            1,
-        )
+        save(f"diabetes/{name}.csv", {"id": ids, "prediction": cross_val_predict(model, inputs, truth, cv=FOLDS)}, 1)
 
 
 def tags():

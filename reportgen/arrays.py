@@ -19,9 +19,7 @@ def ratio(top: ArrayLike, bottom: ArrayLike) -> Array:
 def known(values: Array) -> list[Any]:
     """A flat array as a list, with None wherever it is not finite."""
     listed: list[Any] = values.tolist()
-    return (
-        listed if np.isfinite(values).all() else [value if math.isfinite(value) else None for value in listed]
-    )
+    return listed if np.isfinite(values).all() else [value if math.isfinite(value) else None for value in listed]
 
 
 def take(values: Array | None, rows: Array | slice) -> Array | None:

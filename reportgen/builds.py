@@ -60,9 +60,7 @@ def index_history(target: Path, settings: Sequence[str] = ()) -> tuple[list[Entr
     entries, findings = read_history(folder)
     if not entries and not findings:
         raise InputError(f"{folder}: no build is recorded here yet.\nRun `reportgen build` first.")
-    rows = [
-        Listed(e.day, e.title, e.headline, e.passed, e.rows, e.test_set, _link(folder, e)) for e in entries
-    ]
+    rows = [Listed(e.day, e.title, e.headline, e.passed, e.rows, e.test_set, _link(folder, e)) for e in entries]
     replace_files({folder / "index.html": [history_index(rows).encode()]})
     return entries, findings, folder / "index.html"
 
@@ -92,6 +90,4 @@ def _refuse_to_overwrite_inputs(job: Job, targets: list[Path]) -> None:
     inputs = {file.resolve() for source in sources for file in source.files}
     for target in targets:
         if target.resolve() in inputs:
-            raise InputError(
-                f"{target}: this input would be overwritten by an output.\nChoose another folder with -o."
-            )
+            raise InputError(f"{target}: this input would be overwritten by an output.\nChoose another folder with -o.")

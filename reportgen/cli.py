@@ -45,16 +45,13 @@ app = typer.Typer(
 Config = Annotated[Path, typer.Argument(metavar="CONFIG", help="A YAML config.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")]
 Settings = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Override a key, as in runs.new.threshold=0.4."),
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a key, as in runs.new.threshold=0.4.")
 ]
 AsOf = Annotated[
     datetime | None, typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Date the build, for backfills.")
 ]
 Truth = Annotated[str | None, typer.Option(metavar="FILE", help="A file that holds the truth.")]
-ScoreClass = Annotated[
-    str | None, typer.Option(metavar="CLASS", help="The class that a high score points to.")
-]
+ScoreClass = Annotated[str | None, typer.Option(metavar="CLASS", help="The class that a high score points to.")]
 TaskName = Annotated[
     str | None, typer.Option(metavar="NAME", help="classification, regression, ranking or multilabel.")
 ]
@@ -90,8 +87,7 @@ def build(
     no_history: Annotated[bool, typer.Option("--no-history", help="Add nothing to the history.")] = False,
     engine: Annotated[str | None, typer.Option(metavar="NAME", help="local or spark.")] = None,
     verify: Annotated[
-        Path | None,
-        typer.Option(metavar="RESULTS", help="Write nothing; say what differs from a results.json."),
+        Path | None, typer.Option(metavar="RESULTS", help="Write nothing; say what differs from a results.json.")
     ] = None,
 ) -> None:
     """Build the report for a config."""
@@ -122,9 +118,7 @@ def compare(
 
     if baseline in files:
         files, baseline = sorted(files, key=lambda file: file != baseline), None
-    config = config_for(
-        files, truth=truth, positive=positive, score_class=score_class, baseline=baseline, task=task
-    )
+    config = config_for(files, truth=truth, positive=positive, score_class=score_class, baseline=baseline, task=task)
     try:
         _build(config, output, settings=settings or [])
     except InputError as error:
@@ -191,9 +185,7 @@ def history(
     entries, findings, index = index_history(target, settings or [])
     terminal.show_findings(findings)
     for entry in entries:
-        terminal.say(
-            f"{entry.day}  {entry.build_id}  {'passed' if entry.passed else 'FAILED'}  {entry.headline}"
-        )
+        terminal.say(f"{entry.day}  {entry.build_id}  {'passed' if entry.passed else 'FAILED'}  {entry.headline}")
     terminal.say(f"Wrote {os.path.normpath(index)}")
 
 

@@ -37,9 +37,7 @@ def replace_files(files: Mapping[Path, Content | None]) -> None:
                     path.unlink(missing_ok=True)
     except OSError as error:
         cause = "a file has that name" if isinstance(error, FileExistsError) else error.strerror or error
-        raise InputError(
-            f"{path}: cannot write here ({cause}).\nPut that right, or choose another folder."
-        ) from error
+        raise InputError(f"{path}: cannot write here ({cause}).\nPut that right, or choose another folder.") from error
 
 
 def _write(path: Path, content: Content) -> None:

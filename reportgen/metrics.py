@@ -46,11 +46,7 @@ class Metric:
 
     def info(self) -> MetricInfo:
         return MetricInfo(
-            name=self.name,
-            label=self.label,
-            meaning=self.meaning,
-            better=self.better,
-            per_class=self.per_class,
+            name=self.name, label=self.label, meaning=self.meaning, better=self.better, per_class=self.per_class
         )
 
 

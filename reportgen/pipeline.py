@@ -45,16 +45,12 @@ def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Result
 
     values, comparisons = _measure(job, study)
     featured = Scope(tallies, tallies.featured)
-    trivial = [
-        Trivial(name=m.name, metrics=measure_alone(featured, m, study.metrics)) for m in tallies.trivial
-    ]
+    trivial = [Trivial(name=m.name, metrics=measure_alone(featured, m, study.metrics)) for m in tallies.trivial]
     glossary = [metric.info() for metric in study.metrics]
     lookup = Lookup(glossary, values + [row for model in trivial for row in model.metrics], comparisons)
     deciding = next(metric for metric in study.metrics if metric.name == primary)
     table = list(standings(featured, deciding, lookup)) if config.statistics else []
-    facts = Facts(
-        tallies, lookup, study.analyses, job.runs[job.baseline].name, primary, task.skill, study.twins
-    )
+    facts = Facts(tallies, lookup, study.analyses, job.runs[job.baseline].name, primary, task.skill, study.twins)
 
     record = recorded(job)
     build_id = _build_id(record, study)
@@ -78,13 +74,7 @@ def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Result
         config=record,
         test_set=tallies.test_set,
         runs=[
-            RunInfo(
-                name=run.name,
-                rows=int(tally.whole["rows"].sum()),
-                input=read,
-                params=run.params,
-                notes=run.notes,
-            )
+            RunInfo(name=run.name, rows=int(tally.whole["rows"].sum()), input=read, params=run.params, notes=run.notes)
             for run, tally, read in zip(job.runs, tallies.runs, tallies.inputs, strict=True)
         ],
         baseline=facts.baseline,
@@ -108,9 +98,7 @@ def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Result
 
 def _measure(job: Job, study: Study) -> tuple[LongTable[MetricValue], LongTable[Comparison]]:
     tallies, intervals = study.tallies, job.config.statistics
-    values, comparisons = measure(
-        Scope(tallies, tallies.positives, False, intervals), study.metrics, job.baseline
-    )
+    values, comparisons = measure(Scope(tallies, tallies.positives, False, intervals), study.metrics, job.baseline)
     if tallies.test_set.slices:
         listed = tallies.positives if job.config.positive else tallies.featured
         classes = list(dict.fromkeys([*listed, *filter(None, study.gate_classes)]))

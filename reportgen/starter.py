@@ -35,19 +35,14 @@ _DATA_ENDINGS = {
 
 def config_for(files: Sequence[str], **keys: Any) -> dict[str, Any]:
     """A run per file; a pattern that the shell left alone gives a run per match."""
-    runs = [
-        {"each" if set(file) & set("*?") and not Path(file).exists() else "predictions": file}
-        for file in files
-    ]
+    runs = [{"each" if set(file) & set("*?") and not Path(file).exists() else "predictions": file} for file in files]
     return {key: value for key, value in keys.items() if value} | {"runs": runs}
 
 
 def write_starter(files: Sequence[str], path: Path, **keys: Any) -> list[str]:
     """Write a config that builds, and return the choices in it that the user should check."""
     if path.exists():
-        raise InputError(
-            f"{path}: this file exists, and init never overwrites.\nMove it, or name another with -o."
-        )
+        raise InputError(f"{path}: this file exists, and init never overwrites.\nMove it, or name another with -o.")
     files = list(files) or sorted(p.name for p in Path().glob("[!.]*") if p.suffix.lower() in _DATA_ENDINGS)
     truths = [file for file in files if _is_truth_file(file)]
     if not keys.get("truth") and len(truths) == 1 and len(files) > 1:
@@ -83,9 +78,7 @@ def _settle(config: dict[str, Any], doubts: dict[str, str]) -> Result:
             elif key == "class_order":
                 config[key], doubts[key] = answers, "a guess that the scores follow the sorted classes."
             elif key in ("prediction", "score") and len(config["runs"]) == 1:
-                config["runs"] = [
-                    config["runs"][0] | {"name": column, "columns": {key: column}} for column in answers
-                ]
+                config["runs"] = [config["runs"][0] | {"name": column, "columns": {key: column}} for column in answers]
                 doubts[key] = "each candidate column became a run."
             else:
                 config.setdefault("columns", {})[key] = answers[0]
@@ -95,11 +88,7 @@ def _config_text(config: dict[str, Any], result: Result, doubts: dict[str, str],
     from jinja2 import Environment, StrictUndefined
 
     def relative(file: str) -> str:
-        return (
-            file
-            if is_url(file) or Path(file).is_absolute()
-            else Path(os.path.relpath(file, folder)).as_posix()
-        )
+        return file if is_url(file) or Path(file).is_absolute() else Path(os.path.relpath(file, folder)).as_posix()
 
     environment = Environment(
         trim_blocks=True, lstrip_blocks=True, undefined=StrictUndefined, keep_trailing_newline=True

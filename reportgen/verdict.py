@@ -10,9 +10,7 @@ InCases = Callable[[Facts, str, str | None, str | None], str | None]
 """Given a run, the run to set it against if any, and the positive class: what that means in cases."""
 
 
-def verdicts(
-    facts: Facts, standings: list[Standing], in_cases: InCases, headline: Sequence[str]
-) -> Iterator[Verdict]:
+def verdicts(facts: Facts, standings: list[Standing], in_cases: InCases, headline: Sequence[str]) -> Iterator[Verdict]:
     views: Sequence[str | None] = facts.tallies.featured or [None]
     for positive in views:
         scope = facts.lookup.scope(facts.primary, positive)
@@ -28,9 +26,7 @@ def _verdict(
     if not order:
         row = facts.lookup.row(facts.baseline, facts.primary, positive)
         why = f"The deciding measure, {label}, is undefined: {row.reason if row else 'there are no rows'}."
-        return Verdict(
-            positive=positive, clear=False, headline="No run can be ranked", sentences=[why], caveats=[]
-        )
+        return Verdict(positive=positive, clear=False, headline="No run can be ranked", sentences=[why], caveats=[])
     leader = order[0]
     # The baseline is what a reader would replace, so the gain in cases is told against it.
     other = None if len(order) == 1 else facts.baseline if facts.baseline in order[1:] else order[1]
@@ -51,20 +47,12 @@ def _verdict(
     )
 
 
-def _title(
-    facts: Facts, order: list[str], rival: str, positive: str | None, standing: Standing | None
-) -> str:
+def _title(facts: Facts, order: list[str], rival: str, positive: str | None, standing: Standing | None) -> str:
     leader = order[0]
     if standing is None:
-        return (
-            f"“{leader}” is ahead"
-            if _gap(facts, leader, rival, positive)
-            else f"“{leader}” and “{rival}” are level"
-        )
+        return f"“{leader}” is ahead" if _gap(facts, leader, rival, positive) else f"“{leader}” and “{rival}” are level"
     if not standing.contenders:
-        return (
-            f"“{leader}” is clearly the {'better of the two' if len(order) == 2 else f'best of {len(order)}'}"
-        )
+        return f"“{leader}” is clearly the {'better of the two' if len(order) == 2 else f'best of {len(order)}'}"
     against = facts.lookup.comparison(leader, facts.primary, positive)
     if against and against.verdict == "better" and facts.baseline not in standing.contenders:
         return f"“{leader}” clearly beats the baseline, but is too close to call against “{rival}”"
@@ -106,9 +94,7 @@ def _lead(facts: Facts, leader: str, rival: str, positive: str | None, standing:
     if not standing.contenders:
         return f"{text}, a lead too large to be the luck of the test set."
     rest = [f"“{run}”" for run in standing.contenders if run != rival]
-    return f"{text}; another test set could put either first" + (
-        f", or {listed(rest, 2, 'or')}." if rest else "."
-    )
+    return f"{text}; another test set could put either first" + (f", or {listed(rest, 2, 'or')}." if rest else ".")
 
 
 def _what_would_settle(facts: Facts, standing: Standing | None) -> Iterator[str]:
@@ -120,7 +106,9 @@ def _what_would_settle(facts: Facts, standing: Standing | None) -> Iterator[str]
         f"{roughly(standing.detectable)} or more."
     )
     if standing.rows_needed:
-        text += f" If the present gap is real, roughly {standing.rows_needed:,} {plural(test_set.unit)} would settle it."
+        text += (
+            f" If the present gap is real, roughly {standing.rows_needed:,} {plural(test_set.unit)} would settle it."
+        )
     yield text
 
 
@@ -129,9 +117,7 @@ def _other_winners(facts: Facts, leader: str, positive: str | None, headline: Se
         order = facts.lookup.ranked([leader, *(run for run in facts.runs if run != leader)], metric, view)
         return order[0] if order and order[0] != leader and leader in order else None
 
-    by_class = [
-        f"“{run}” for “{view}”" for view in facts.tallies.featured if (run := winner(facts.primary, view))
-    ]
+    by_class = [f"“{run}” for “{view}”" for view in facts.tallies.featured if (run := winner(facts.primary, view))]
     if by_class:
         yield f"The leader changes with the positive class: it is {listed(by_class, 3)}."
     by_metric: dict[str, list[str]] = {}

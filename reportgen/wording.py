@@ -71,9 +71,7 @@ def roughly(value: float, digits: int = 2) -> str:
 def percent(share: float) -> str:
     """A share, never rounded to 0% or 100% unless it is."""
     nearest_end = min(abs(share), abs(1 - share)) * 100
-    return (
-        f"{share:.{0 if nearest_end >= 5 or not nearest_end else min(6, max(1, -_magnitude(nearest_end)))}%}"
-    )
+    return f"{share:.{0 if nearest_end >= 5 or not nearest_end else min(6, max(1, -_magnitude(nearest_end)))}%}"
 
 
 def decimals(value: float, low: float | None = None, high: float | None = None) -> int:

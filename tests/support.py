@@ -50,9 +50,7 @@ def binary(rows=600, skills=(1.5, 2.0), seed=0, share=0.3, digits=None):
         "region": rng.choice(["north", "south", "east"], rows),
     }
     prior = np.log(share / (1 - share))
-    scores = [
-        expit(prior + s * (s * (truth - 0.5) + 0.8 * shared + 0.6 * rng.normal(size=rows))) for s in skills
-    ]
+    scores = [expit(prior + s * (s * (truth - 0.5) + 0.8 * shared + 0.6 * rng.normal(size=rows))) for s in skills]
     return [pl.DataFrame(common | {"score": s if digits is None else s.round(digits)}) for s in scores]
 
 
@@ -60,9 +58,7 @@ def config_of(*frames, run=None, **keys):
     """Runs called a, b, c and so on; `run` holds keys that each of them gets."""
     names = [chr(ord("a") + at) if at < 26 else f"run {at}" for at in range(len(frames))]
     as_data = [pl.DataFrame(frame, strict=False) if isinstance(frame, dict) else frame for frame in frames]
-    return {
-        "runs": [{"name": n, "predictions": f} | (run or {}) for n, f in zip(names, as_data, strict=True)]
-    } | keys
+    return {"runs": [{"name": n, "predictions": f} | (run or {}) for n, f in zip(names, as_data, strict=True)]} | keys
 
 
 def evaluate(*frames, **keys):

@@ -70,9 +70,7 @@ def test_an_input_is_never_overwritten(folder):
 
 
 def test_compare_needs_no_config(folder):
-    assert (
-        command("compare", "a.csv", "b.csv", "--positive", "0", "--baseline", "b", cwd=folder).returncode == 0
-    )
+    assert command("compare", "a.csv", "b.csv", "--positive", "0", "--baseline", "b", cwd=folder).returncode == 0
     result = reportgen.load(folder / "report")
     assert (result.baseline, result.positives) == ("b", ["0"])
 
@@ -86,9 +84,7 @@ def test_check_says_how_each_file_was_read_and_writes_nothing(folder):
 
 def test_init_writes_a_config_that_builds_and_never_overwrites(tmp_path):
     (frame,) = binary(skills=[2])
-    frame.select("id", label=pl.col("truth").replace_strict({0: "ham", 1: "spam"})).write_csv(
-        tmp_path / "labels.csv"
-    )
+    frame.select("id", label=pl.col("truth").replace_strict({0: "ham", 1: "spam"})).write_csv(tmp_path / "labels.csv")
     frame["id", "score"].write_csv(tmp_path / "no: 1.csv")
     assert "Check score_class" in command("init", cwd=tmp_path).stderr
     text = (tmp_path / "reportgen.yaml").read_text("utf-8")

@@ -22,9 +22,7 @@ def test_every_config_key_is_documented():
 def test_every_finding_is_documented():
     source = "".join(path.read_text("utf-8") for path in (ROOT / "reportgen").rglob("*.py"))
     found = set(re.findall(r'(?:code=|warn\(\s*)"([a-z-]+)"', source))
-    assert found == set(
-        re.findall(r"^\| `([a-z-]+)`", (DOCS / "findings.md").read_text("utf-8"), re.MULTILINE)
-    )
+    assert found == set(re.findall(r"^\| `([a-z-]+)`", (DOCS / "findings.md").read_text("utf-8"), re.MULTILINE))
 
 
 @pytest.mark.parametrize("path", [ROOT / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda path: path.name)

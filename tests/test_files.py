@@ -58,9 +58,7 @@ def test_with_no_room_to_write_earlier_outputs_and_history_stay_whole(tmp_path):
     config = saved(tmp_path, *binary(), history="history")
     assert command("build", config, "--as-of", "2026-03-01").returncode == 0
     before = contents(tmp_path)
-    done = command(
-        "build", config, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000))
-    )
+    done = command("build", config, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000)))
     assert done.returncode == 2 and "cannot write here" in done.stderr and "Traceback" not in done.stderr
     assert contents(tmp_path) == before
 
@@ -77,9 +75,7 @@ def test_two_builds_at_once_both_reach_the_history(tmp_path):
         "Build 2",
     }
     title = json.loads((tmp_path / "report" / "results.json").read_bytes())["title"]
-    assert all(
-        title in (tmp_path / "report" / name).read_text("utf-8") for name in ("report.html", "summary.md")
-    )
+    assert all(title in (tmp_path / "report" / name).read_text("utf-8") for name in ("report.html", "summary.md"))
 
 
 def test_content_that_fails_midway_replaces_nothing(tmp_path):

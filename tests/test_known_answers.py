@@ -17,9 +17,7 @@ KEYS = ("run", "against", "positive", "slice", "metric")
 
 
 @pytest.mark.parametrize(
-    "case",
-    [*sorted((ROOT / "tests" / "cases").glob("*/*")), *(REAL or [ABSENT])],
-    ids=lambda case: case and case.name,
+    "case", [*sorted((ROOT / "tests" / "cases").glob("*/*")), *(REAL or [ABSENT])], ids=lambda case: case and case.name
 )
 def test_the_known_answer_comes_out(case, tmp_path, monkeypatch):
     expected = json.loads((case / "expect.json").read_text("utf-8"))

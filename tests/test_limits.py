@@ -7,15 +7,11 @@ import reportgen
 from reportgen import limits
 from tests.support import close, evaluate, refusal
 
-ALIASES = "a0: &a0 [x, x]\n" + "".join(
-    f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 10)
-)
+ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 10))
 
 
 @pytest.mark.parametrize(
-    "text",
-    ["#" * (limits.CONFIG_BYTES + 1), "runs: " + "[" * 50 + "]" * 50, ALIASES],
-    ids=["size", "depth", "aliases"],
+    "text", ["#" * (limits.CONFIG_BYTES + 1), "runs: " + "[" * 50 + "]" * 50, ALIASES], ids=["size", "depth", "aliases"]
 )
 def test_a_config_past_a_limit_is_refused(text, tmp_path):
     (tmp_path / "config.yaml").write_text(text)
@@ -50,9 +46,7 @@ def test_ten_thousand_classes_work():
 
 def test_two_hundred_runs_work():
     truth = np.arange(200) % 2
-    result = evaluate(
-        *({"truth": truth, "prediction": truth ^ (np.arange(200) < wrong)} for wrong in range(200))
-    )
+    result = evaluate(*({"truth": truth, "prediction": truth ^ (np.arange(200) < wrong)} for wrong in range(200)))
     assert [result.value(run.name, "accuracy") for run in result.runs] == close(
         [1 - wrong / 200 for wrong in range(200)]
     )

@@ -17,15 +17,6 @@ def test_the_wheel_builds_a_report_away_from_the_checkout(tmp_path):
     )
     # With -S no .pth file is read, so the dependencies are found and the checkout is not.
     env = os.environ | {"PYTHONPATH": os.pathsep.join([str(target), *site.getsitepackages()])}
-    arguments = [
-        sys.executable,
-        "-S",
-        "-m",
-        "reportgen",
-        "build",
-        ROOT / "configs" / "tumours.yaml",
-        "-o",
-        "out",
-    ]
+    arguments = [sys.executable, "-S", "-m", "reportgen", "build", ROOT / "configs" / "tumours.yaml", "-o", "out"]
     subprocess.run(arguments, cwd=tmp_path, env=env, check=True)
     assert "Tumour screening" in (tmp_path / "out" / "report.html").read_text("utf-8")

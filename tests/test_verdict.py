@@ -20,10 +20,7 @@ def test_a_clear_lead_is_told_in_cases():
     result = evaluate(labelled(60, 10), labelled(91, 12))
     assert result.verdicts[0].clear
     assert result.verdicts[0].headline == "“b” is clearly the better of the two"
-    assert (
-        "100 cases of “spam”, it catches 91 (31 more than “a”) and raises 12 false alarms (2 more)"
-        in said(result)
-    )
+    assert "100 cases of “spam”, it catches 91 (31 more than “a”) and raises 12 false alarms (2 more)" in said(result)
 
 
 def test_an_unclear_lead_is_never_called_the_same_and_says_what_would_settle_it():

@@ -18,10 +18,4 @@ def test_a_figure_has_the_digits_that_its_interval_supports(value, low, high, sh
 
 
 def test_a_share_is_never_rounded_to_all_or_nothing():
-    assert [percent(share) for share in (0, 0.0004, 0.5, 0.9996, 1)] == [
-        "0%",
-        "0.04%",
-        "50%",
-        "99.96%",
-        "100%",
-    ]
+    assert [percent(share) for share in (0, 0.0004, 0.5, 0.9996, 1)] == ["0%", "0.04%", "50%", "99.96%", "100%"]

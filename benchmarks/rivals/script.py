@@ -30,7 +30,5 @@ for path in sorted(Path(sys.argv[1]).glob("run*")):
             figure.add_scatter(x=a[::step], y=b[::step], name=f"{path.stem} {positive}")
     rows.append(row)
 Path(sys.argv[2]).write_text(
-    pd.DataFrame(rows).to_html()
-    + roc.to_html(full_html=False)
-    + pr.to_html(full_html=False, include_plotlyjs=False)
+    pd.DataFrame(rows).to_html() + roc.to_html(full_html=False) + pr.to_html(full_html=False, include_plotlyjs=False)
 )

@@ -15,9 +15,7 @@ _IMAGES = {b"\x89PNG": "png", b"\xff\xd8": "jpeg", b"GIF8": "gif", b"RIFF": "web
 
 def appearance(job: Job, sections: Sequence[str], leaderboard: Sequence[str]) -> Appearance:
     page = job.config.page
-    accent = page.accent and (
-        page.accent if len(page.accent) == 7 else "#" + "".join(2 * c for c in page.accent[1:])
-    )
+    accent = page.accent and (page.accent if len(page.accent) == 7 else "#" + "".join(2 * c for c in page.accent[1:]))
     return Appearance(
         sections=list(dict.fromkeys(page.sections or sections)),
         leaderboard=list(dict.fromkeys(page.metrics or leaderboard)),
@@ -35,9 +33,7 @@ def _logo(job: Job, path: Path) -> str:
     except OSError as error:
         raise job.fault(key, f"cannot read the logo ({error.strerror}).\nCheck the path.") from error
     if len(data) > limits.LOGO_BYTES:
-        raise job.fault(
-            key, f"the logo is over the limit of {limits.LOGO_BYTES // 1024} kB.\nSave it smaller."
-        )
+        raise job.fault(key, f"the logo is over the limit of {limits.LOGO_BYTES // 1024} kB.\nSave it smaller.")
     kind = next((kind for magic, kind in _IMAGES.items() if data.startswith(magic)), None)
     if kind is None and b"<svg" not in data[:2000]:
         raise job.fault(key, "the logo is not an image.\nUse a PNG, JPEG, GIF, WebP or SVG file.")
@@ -51,9 +47,7 @@ def _templates(job: Job, folder: Path, blocks: Sequence[str]) -> dict[str, str]:
         raise job.fault(key, "this is not a folder of templates.\nPut a file such as footer.html in it.")
     for file in files:
         if file.name not in names:
-            raise job.fault(
-                key, f"the template {quoted(file.name)} names no block.\n{did_you_mean(file.name, names)}"
-            )
+            raise job.fault(key, f"the template {quoted(file.name)} names no block.\n{did_you_mean(file.name, names)}")
     try:
         return {file.stem: file.read_text("utf-8-sig") for file in files}
     except (OSError, UnicodeError) as error:

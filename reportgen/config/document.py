@@ -18,11 +18,7 @@ from reportgen.wording import quoted
 
 Key = tuple[str | int, ...]
 _NULLS = {"", "~", "null", "Null", "NULL"}
-_PLAIN_TAGS = {
-    None,
-    "!",
-    *(f"tag:yaml.org,2002:{tag}" for tag in ("str", "int", "float", "bool", "map", "seq")),
-}
+_PLAIN_TAGS = {None, "!", *(f"tag:yaml.org,2002:{tag}" for tag in ("str", "int", "float", "bool", "map", "seq"))}
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -36,9 +32,7 @@ class Document:
 
     def place(self, key: Key) -> str:
         """`config.yaml, line 3`: of the key, or else of the nearest key around it."""
-        return next(
-            (self.places[key[:n]] for n in range(len(key), 0, -1) if key[:n] in self.places), self.name
-        )
+        return next((self.places[key[:n]] for n in range(len(key), 0, -1) if key[:n] in self.places), self.name)
 
 
 def read_document(path: Path) -> Document:
@@ -131,9 +125,7 @@ class _Builder:
         merged: dict[str, Any] = {}
         for event in self._until(yaml.MappingEndEvent):
             if not isinstance(event, yaml.ScalarEvent):
-                raise self._fault(
-                    event, "a key must be plain text.\nPut quotes around a path that holds `{`."
-                )
+                raise self._fault(event, "a key must be plain text.\nPut quotes around a path that holds `{`.")
             name = event.value
             if name in own:
                 message = f"the key {quoted(name)} stands twice. Remove one, or merge the two."
@@ -151,9 +143,7 @@ class _Builder:
 
     def _alias(self, event: Any, key: Key) -> Any:
         if event.anchor not in self.anchors:
-            raise self._fault(
-                event, f"nothing above is named &{event.anchor}.\nPut quotes around a `*` glob."
-            )
+            raise self._fault(event, f"nothing above is named &{event.anchor}.\nPut quotes around a `*` glob.")
         value, values, size = self.anchors[event.anchor]
         self._grow(event, values, size)
         return self._copy(value, len(key), event)

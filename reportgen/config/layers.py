@@ -46,9 +46,7 @@ def apply_setting(document: Document, setting: str) -> None:
     path, equals, text = setting.partition("=")
     place = f"--set {path}"
     if not equals or not path:
-        raise InputError(
-            f"--set {quoted(setting)} has no value.\nWrite it as key=value, such as rows=common."
-        )
+        raise InputError(f"--set {quoted(setting)} has no value.\nWrite it as key=value, such as rows=common.")
     holder: Any = document.data
     key: Key = ()
     steps = path.strip().split(".")
@@ -93,8 +91,4 @@ def _paths(data: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
         spots += [(run, "predictions"), (run, "each")]
         if isinstance(run, str):
             yield runs, index
-    yield from (
-        (holder, key)
-        for holder, key in spots
-        if isinstance(holder, dict) and isinstance(holder.get(key), str)
-    )
+    yield from ((holder, key) for holder, key in spots if isinstance(holder, dict) and isinstance(holder.get(key), str))

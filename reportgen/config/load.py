@@ -87,9 +87,7 @@ def build_time(as_of: date | None = None) -> datetime:
         try:
             return datetime.fromtimestamp(int(epoch), UTC)
         except (ValueError, OverflowError, OSError) as error:
-            raise InputError(
-                f"SOURCE_DATE_EPOCH is {quoted(epoch)}.\nSet it to whole seconds since 1970."
-            ) from error
+            raise InputError(f"SOURCE_DATE_EPOCH is {quoted(epoch)}.\nSet it to whole seconds since 1970.") from error
     return datetime.now(UTC).replace(microsecond=0)
 
 
@@ -116,9 +114,7 @@ def _check_references(config: Config, problems: Problems) -> None:
             problems.add(("slices", index), f"the column {quoted(column)} is sliced twice. Remove one.")
     for index, gate in enumerate(config.gates):
         if gate.against == "previous" and not config.history:
-            problems.add(
-                ("gates", index), "`against: previous` needs earlier builds. Add `history: history`."
-            )
+            problems.add(("gates", index), "`against: previous` needs earlier builds. Add `history: history`.")
         if gate.only_if_clear and not config.statistics:
             problems.add(("gates", index), "`only_if_clear` needs intervals. Remove `statistics: false`.")
         if gate.slice and gate.slice.column not in columns:

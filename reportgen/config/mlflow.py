@@ -40,23 +40,17 @@ def fetch_runs(spec: Mlflow, folder: Path, day: date, cleanup: contextlib.ExitSt
     try:
         import mlflow
     except ImportError:
-        raise ValueError(
-            'MLflow is not installed. In a clone of reportgen: pip install ".[mlflow]"'
-        ) from None
+        raise ValueError('MLflow is not installed. In a clone of reportgen: pip install ".[mlflow]"') from None
     uri = _located(expand(spec.tracking_uri, day), folder) if spec.tracking_uri else mlflow.get_tracking_uri()
     if uri.startswith("sqlite:///") and not Path(uri.removeprefix("sqlite:///")).is_file():
         raise ValueError("there is no MLflow database here. Set `tracking_uri` or MLFLOW_TRACKING_URI.")
-    with _reported(
-        uri, "MLflow could not be searched", "Check `tracking_uri`, `filter` and your credentials."
-    ):
+    with _reported(uri, "MLflow could not be searched", "Check `tracking_uri`, `filter` and your credentials."):
         client = mlflow.MlflowClient(uri)
         experiment = client.get_experiment_by_name(spec.experiment)
         others = [] if experiment else [other.name for other in client.search_experiments()]
         runs = list(_search(client, experiment.experiment_id, spec.filter)) if experiment else []
     if experiment is None:
-        raise ValueError(
-            f"MLflow has no experiment {quoted(spec.experiment)}. {did_you_mean(spec.experiment, others)}"
-        )
+        raise ValueError(f"MLflow has no experiment {quoted(spec.experiment)}. {did_you_mean(spec.experiment, others)}")
     if not runs:
         raise ValueError(f"no finished run of {quoted(spec.experiment)} matches. Loosen the `filter`.")
     if len(runs) > limits.RUNS:

@@ -273,11 +273,7 @@ class Config(Keys):
     """By default the first run."""
     primary_metric: str | None = None
     betas: Annotated[list[Annotated[float, Field(ge=0.001, le=1000)]], Field(max_length=20)] = []
-    cutoffs: Annotated[list[Annotated[int, Field(ge=1, le=10**9)]], Field(min_length=1, max_length=20)] = [
-        5,
-        10,
-        100,
-    ]
+    cutoffs: Annotated[list[Annotated[int, Field(ge=1, le=10**9)]], Field(min_length=1, max_length=20)] = [5, 10, 100]
     costs: dict[Text, Cost] = {}
     targets: Targets = Field(default_factory=Targets)
     slices: Annotated[list[SliceSpec], Field(max_length=50)] = []

@@ -36,9 +36,7 @@ def is_url(text: str) -> bool:
 def matches(text: str, folder: Path) -> list[Path]:
     """What the path names. A file that exists is never read as a pattern."""
     if is_url(text):
-        raise ValueError(
-            "this is a URL, and only local files are read. Download the file, and give its path."
-        )
+        raise ValueError("this is a URL, and only local files are read. Download the file, and give its path.")
     text = os.path.expanduser(text)  # noqa: PTH111 - Path would refuse an unknown user
     for spelling in (text, text.replace("\\", "/")):
         if os.path.exists(folder / spelling):  # noqa: PTH110 - Path would raise on a very long name
@@ -59,9 +57,7 @@ def parts_of(paths: list[Path]) -> list[Path]:
         elif len(paths) == 1 or not _is_marker(PurePath(path.name)):
             files.append(path)
     if not files:
-        raise ValueError(
-            f"the folder {quoted(paths[0].name)} holds no data file. Check the job that fills it."
-        )
+        raise ValueError(f"the folder {quoted(paths[0].name)} holds no data file. Check the job that fills it.")
     return files
 
 

@@ -80,9 +80,7 @@ class Locator:
         seen: set[str] = set()
         for spec in specs:
             if spec.name in seen:
-                self.problems.add(
-                    spec.key, f"two runs are called {quoted(spec.name)}. Give each its own `name`."
-                )
+                self.problems.add(spec.key, f"two runs are called {quoted(spec.name)}. Give each its own `name`.")
             seen.add(spec.name)
         return specs
 
@@ -93,9 +91,7 @@ class Locator:
             from reportgen.config.mlflow import fetch_runs
 
             for logged in fetch_runs(run.mlflow, self.folder, self.day, self.cleanup):
-                source = Source(
-                    logged.shown, options, tuple(paths.parts_of([logged.path])), address=str(logged.path)
-                )
+                source = Source(logged.shown, options, tuple(paths.parts_of([logged.path])), address=str(logged.path))
                 yield _Found(index, source, [prefix + name for name in logged.names], logged.params)
         elif run.each:
             found = paths.matches(paths.expand(run.each, self.day), self.folder)
@@ -119,10 +115,7 @@ class Locator:
 
     def _is_truth(self, path: Path) -> bool:
         truth = self.config.truth
-        return (
-            isinstance(truth, str)
-            and path.resolve() == (self.folder / paths.expand(truth, self.day)).resolve()
-        )
+        return isinstance(truth, str) and path.resolve() == (self.folder / paths.expand(truth, self.day)).resolve()
 
     def _spec(self, found: _Found, name: str) -> RunSpec:
         run = self.config.runs[found.index_in_config]

@@ -21,18 +21,7 @@ _WANTED = {
     "dict": "keys with values, such as {a: b}",
     "model": "keys with values, such as {a: b}",
 }
-_MAY_BE_EMPTY = {
-    "labels",
-    "betas",
-    "costs",
-    "slices",
-    "gates",
-    "columns",
-    "read",
-    "page",
-    "params",
-    "targets",
-}
+_MAY_BE_EMPTY = {"labels", "betas", "costs", "slices", "gates", "columns", "read", "page", "params", "targets"}
 _FOLLOW_ON = ("missing", "too_short", "value_error")
 
 

@@ -13,13 +13,9 @@ def find(facts: Facts) -> Iterator[Finding]:
         overall = lookup.comparison(run, metric, positive)
         if overall is None or overall.verdict == "worse":
             continue
-        rows = (
-            lookup.comparison(run, metric, positive, info.slice) for info in facts.tallies.test_set.slices
-        )
+        rows = (lookup.comparison(run, metric, positive, info.slice) for info in facts.tallies.test_set.slices)
         if worse := [f"“{row.slice}”" for row in rows if row and row.verdict == "worse"]:
-            ahead = (
-                "although it is better overall" if overall.verdict == "better" else "which the total hides"
-            )
+            ahead = "although it is better overall" if overall.verdict == "better" else "which the total hides"
             yield Finding(
                 level="serious",
                 code="slice-regression",

@@ -72,9 +72,7 @@ def _result(gate: Gate, row: MetricValue, facts: Facts, previous: Entry | None) 
     else:
         told = "; ".join(check.excuse or check.said for check in failed or checks)
         doubt = " That could be chance, so the gate passes." if missed and not failed else ""
-        message = (
-            f"{subject} is {figure(row.value, _places(row, *(c.margin for c in checks)))}, {told}.{doubt}"
-        )
+        message = f"{subject} is {figure(row.value, _places(row, *(c.margin for c in checks)))}, {told}.{doubt}"
     return GateResult(
         run=row.run,
         metric=row.metric,
@@ -104,44 +102,29 @@ def _checks(gate: Gate, row: MetricValue, facts: Facts, previous: Entry | None) 
 
 
 def _drop(gate: Gate, allowed: float, row: MetricValue, facts: Facts, previous: Entry | None) -> _Check:
-    rule = (
-        f"at most {allowed:g} worse than the {'baseline' if gate.against == 'baseline' else 'previous build'}"
-    )
+    rule = f"at most {allowed:g} worse than the {'baseline' if gate.against == 'baseline' else 'previous build'}"
     if gate.against == "baseline":
         if row.run == facts.baseline:
-            return _Check(
-                rule, None, "", excuse="and it is the baseline itself, so there is nothing to compare"
-            )
-        name, other = (
-            f"“{facts.baseline}”",
-            facts.lookup.row(facts.baseline, row.metric, row.positive, row.slice),
-        )
+            return _Check(rule, None, "", excuse="and it is the baseline itself, so there is nothing to compare")
+        name, other = (f"“{facts.baseline}”", facts.lookup.row(facts.baseline, row.metric, row.positive, row.slice))
     else:
         if previous is None:
-            return _Check(
-                rule, None, "", excuse="and no earlier build has passed, so there is nothing to compare yet"
-            )
+            return _Check(rule, None, "", excuse="and no earlier build has passed, so there is nothing to compare yet")
         name, other = f"on {previous.day}", previous.row(row.run, row.metric, row.positive, row.slice)
         if other is None or other.value is None:
-            return _Check(
-                rule, None, "", excuse=f"and the build of {previous.day} has no such value to compare"
-            )
+            return _Check(rule, None, "", excuse=f"and the build of {previous.day} has no such value to compare")
     if row.value is None or other is None or other.value is None:
         return _Check(rule, None, f"but for {name} it is undefined")
     merit = facts.lookup.info[row.metric].merit
     drop = merit(other.value) - merit(row.value)
     places = _places(row, allowed - drop)
-    change = (
-        f"{figure(abs(drop), places)} {'worse' if drop > 0 else 'better'} than" if drop else "the same as"
-    )
+    change = f"{figure(abs(drop), places)} {'worse' if drop > 0 else 'better'} than" if drop else "the same as"
     said = f"{change} {name} ({figure(other.value, places)})"
     if gate.against == "baseline":
         comparison = facts.lookup.comparison(row.run, row.metric, row.positive, row.slice)
         clear = comparison is not None and comparison.verdict == "worse"
     elif previous and previous.test_set != facts.tallies.test_set.fingerprint and not gate.across_test_sets:
-        excuse = (
-            f"{said}, but on another test set, so it is not judged (`across_test_sets: true` would judge it)"
-        )
+        excuse = f"{said}, but on another test set, so it is not judged (`across_test_sets: true` would judge it)"
         return _Check(rule, None, said, excuse=excuse)
     else:
         clear = _clearly_apart(row, other)

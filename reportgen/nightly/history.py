@@ -54,9 +54,7 @@ class Entry(Record):
     def places(self) -> dict[str, int]:
         return {run.name: at for at, run in enumerate(self.runs)}
 
-    def row(
-        self, run: str, metric: str, positive: str | None, part: Slice | None = None
-    ) -> MetricValue | None:
+    def row(self, run: str, metric: str, positive: str | None, part: Slice | None = None) -> MetricValue | None:
         series, at = self.metrics.get(series_key(metric, positive, part)), self.places.get(run)
         if series is None or at is None:
             return None
@@ -77,13 +75,9 @@ def read_history(folder: Path) -> tuple[list[Entry], list[Finding]]:
     """The builds, oldest first, and a warning for each file that could not be read."""
     entries, findings = [], []
     try:
-        files = (
-            sorted(path for path in folder.iterdir() if path.match("[0-9]*.json")) if folder.exists() else []
-        )
+        files = sorted(path for path in folder.iterdir() if path.match("[0-9]*.json")) if folder.exists() else []
     except OSError as error:
-        raise InputError(
-            f"{folder}: cannot read this history folder ({error.strerror}).\nCheck `history`."
-        ) from error
+        raise InputError(f"{folder}: cannot read this history folder ({error.strerror}).\nCheck `history`.") from error
     for file in files:
         name = f"{folder.name}/{file.name}"
         try:
@@ -95,9 +89,7 @@ def read_history(folder: Path) -> tuple[list[Entry], list[Finding]]:
             message = f"{' '.join(str(error).split())} Until then it is left out of the history."
             findings.append(Finding(level="warning", code="newer-history", message=message))
         except (InputError, ValidationError):
-            message = (
-                f"The history file {name} is damaged. It was skipped and left in place; restore or delete it."
-            )
+            message = f"The history file {name} is damaged. It was skipped and left in place; restore or delete it."
             findings.append(Finding(level="warning", code="damaged-history", message=message))
     entries.sort(key=lambda entry: (entry.day, entry.sequence, entry.built.timestamp(), entry.build_id))
     return entries, findings
@@ -122,9 +114,7 @@ def entry_for(result: Result, sequence: int, report: str | None) -> Entry:
         usual = row.positive in views and (row.slice is None or row.metric == result.primary_metric)
         if usual or (row.metric, row.positive, row.slice) in gated:
             low, high = (None if end is None else float(f"{end:.6g}") for end in (row.low, row.high))
-            metrics.setdefault(series_key(row.metric, row.positive, row.slice), []).append(
-                (row.value, low, high)
-            )
+            metrics.setdefault(series_key(row.metric, row.positive, row.slice), []).append((row.value, low, high))
     return Entry(
         built=result.built,
         sequence=sequence,

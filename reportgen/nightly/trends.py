@@ -68,8 +68,7 @@ def _changes(result: Result, last: Entry, now: Entry, views: Sequence[str | None
                 then, today = last.row(run.name, metric, scope), now.row(run.name, metric, scope)
                 if then and today and then.value is not None and today.value is not None:
                     places = max(
-                        decimals(then.value, then.low, then.high),
-                        decimals(today.value, today.low, today.high),
+                        decimals(then.value, then.low, then.high), decimals(today.value, today.low, today.high)
                     )
                     old, new = figure(then.value, places), figure(today.value, places)
                     if old != new:

@@ -53,15 +53,11 @@ def _number_differences(stored: Result, fresh: Result) -> Iterator[str]:
     for key, old in rows(stored).items():
         run, against, metric, positive, part = key
         name = f"{metric} of “{run}”" + "".join(
-            f" {word} “{what}”"
-            for word, what in (("against", against), ("for", positive), ("in", part))
-            if what
+            f" {word} “{what}”" for word, what in (("against", against), ("for", positive), ("in", part)) if what
         )
         if key not in now:
             yield f"{name} is gone"
-        elif field := next(
-            (f for f in _FIELDS if not _same(getattr(old, f, None), getattr(now[key], f, None))), None
-        ):
+        elif field := next((f for f in _FIELDS if not _same(getattr(old, f, None), getattr(now[key], f, None))), None):
             yield f"{name}: {field} was {getattr(old, field)}, and is {getattr(now[key], field)}"
 
 

@@ -39,9 +39,7 @@ class Cell:
         if self.comparison is None or (gap := self.comparison.difference) is None:
             return ""
         # A real difference never shows as +0.00.
-        return figure(
-            gap, max(self.places or 0, decimals(gap) - 2 if 0 < abs(gap) < 0.01 else 0), signed=True
-        )
+        return figure(gap, max(self.places or 0, decimals(gap) - 2 if 0 < abs(gap) < 0.01 else 0), signed=True)
 
     @property
     def change(self) -> str:
@@ -105,6 +103,5 @@ def column(
     digits = [decimals(row.value, row.low, row.high) for row in measured if row.value is not None]
     places = median_high(digits or [0]) if lookup.info[metric].better else None
     return [
-        Cell(row, lookup.comparison(run, metric, positive, part), places)
-        for run, row in zip(runs, rows, strict=True)
+        Cell(row, lookup.comparison(run, metric, positive, part), places) for run, row in zip(runs, rows, strict=True)
     ]

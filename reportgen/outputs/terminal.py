@@ -55,14 +55,9 @@ def show_reading(result: Result) -> None:
         _show_input(f"Run “{run.name}”", run.input)
     say(f"Task: {result.task}, on {counted(test_set.rows, test_set.unit)}.", "bold")
     if test_set.classes:
-        say(
-            f"Classes: {listed((f'{info.name} ({info.rows:,})' for info in test_set.classes), 20)}.", indent=2
-        )
+        say(f"Classes: {listed((f'{info.name} ({info.rows:,})' for info in test_set.classes), 20)}.", indent=2)
     say(f"Baseline: {result.baseline}.", indent=2)
-    say(
-        f"Primary metric: {result.lookup.label(result.primary_metric, result.verdicts[0].positive)}.",
-        indent=2,
-    )
+    say(f"Primary metric: {result.lookup.label(result.primary_metric, result.verdicts[0].positive)}.", indent=2)
     show_findings(result.findings)
     say("The config is ready to build.", "green")
 
@@ -100,9 +95,7 @@ def _table(result: Result, console: Console) -> Table:
     """On a narrow terminal the last columns are dropped, so that no number is ever cut."""
     board = leaderboard(result, result.verdicts[0].positive)
     lines = board.abridged(_MOST_RUNS)
-    names = [
-        Text(shortened(one_line(line.run), 32) + (f" ({line.role})" if line.role else "")) for line in lines
-    ]
+    names = [Text(shortened(one_line(line.run), 32) + (f" ({line.role})" if line.role else "")) for line in lines]
     columns = [("Run", names)]
     for at, metric in enumerate(board.metrics):
         cells = [line.cells[at] for line in lines]
@@ -111,9 +104,7 @@ def _table(result: Result, console: Console) -> Table:
         if not at and any(cell.interval for cell in cells):
             columns.append(("95% interval", [Text(cell.interval) for cell in cells]))
         if not at and board.compared:
-            columns.append(
-                ("Against baseline", [Text(c.change, _STYLES.get(c.verdict or "", "")) for c in cells])
-            )
+            columns.append(("Against baseline", [Text(c.change, _STYLES.get(c.verdict or "", "")) for c in cells]))
     widths = [2 + max(len(header), *(text.cell_len for text in texts)) for header, texts in columns]
     while console.is_terminal and len(columns) > 2 and sum(widths[: len(columns)]) > console.width:
         columns.pop()

@@ -57,9 +57,7 @@ def align(
         present = np.flatnonzero(~absent)
         found = found[present]
     rows = rows.only(columns) if found is None else reordered(rows.only(columns), found)
-    aligned = _without_gaps(
-        dataset, rows, Aligned(parse(rows) if rows.frame.height else rows.frame, present, count)
-    )
+    aligned = _without_gaps(dataset, rows, Aligned(parse(rows) if rows.frame.height else rows.frame, present, count))
     if not aligned.frame.height:
         raise InputError(
             f"{sheet.table.name}: none of its rows has both an answer and a truth in {dataset.name}.\n"
@@ -109,9 +107,7 @@ def _check_extra_rows(dataset: Dataset, sheet: Sheet, rows: Rows, matched: Array
     sheet.table.findings.append(faults.left_unlabelled(sheet.table.name, extra))
 
 
-def _check_copies(
-    dataset: Dataset, table: Table, rows: Rows, found: Array | None, copies: dict[str, str]
-) -> None:
+def _check_copies(dataset: Dataset, table: Table, rows: Rows, found: Array | None, copies: dict[str, str]) -> None:
     source, both = dataset.source, None
     if found is not None:
         if not copies or not len(both := np.flatnonzero(found != join.ABSENT)):
@@ -130,20 +126,12 @@ def _check_copies(
             odd = odd & ours.is_not_null() if dataset.job.truth else odd
         else:
             theirs = read_context(role, values, table, rows.place).values
-            odd = (
-                ~ours.is_close(theirs, rel_tol=1e-6) if role == "weight" else as_text(ours) != as_text(theirs)
-            )
+            odd = ~ours.is_close(theirs, rel_tol=1e-6) if role == "weight" else as_text(ours) != as_text(theirs)
         if odd.any():
             row, ids = first_true(odd), source.keys.ids
-            subject = (
-                "this row"
-                if ids is None
-                else f"the id {quoted(ids[row if both is None else int(both[row])])}"
-            )
+            subject = "this row" if ids is None else f"the id {quoted(ids[row if both is None else int(both[row])])}"
             count = int(odd.sum())
-            raise faults.disagreement(
-                rows.place(row), role, subject, theirs[row], dataset.name, ours[row], count
-            )
+            raise faults.disagreement(rows.place(row), role, subject, theirs[row], dataset.name, ours[row], count)
 
 
 def _without_gaps(dataset: Dataset, rows: Rows, aligned: Aligned) -> Aligned:
@@ -157,6 +145,4 @@ def _without_gaps(dataset: Dataset, rows: Rows, aligned: Aligned) -> Aligned:
         column = column if column in rows.frame.columns else rows.frame.columns[-1]
         raise faults.no_answer(rows.place(row), column, rows.frame[column][row], int(gaps.sum()))
     kept = np.flatnonzero(~gaps.to_numpy())
-    return Aligned(
-        aligned.frame[kept], kept if aligned.rows is None else aligned.rows[kept], aligned.file_rows
-    )
+    return Aligned(aligned.frame[kept], kept if aligned.rows is None else aligned.rows[kept], aligned.file_rows)

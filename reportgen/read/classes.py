@@ -72,11 +72,7 @@ def as_text(values: pl.Series) -> pl.Series:
     try:
         return values.cast(pl.String)
     except pl.exceptions.PolarsError:
-        return (
-            values.bin.encode("hex")
-            if values.dtype == pl.Binary
-            else pl.Series(values.name, map(str, values))
-        )
+        return values.bin.encode("hex") if values.dtype == pl.Binary else pl.Series(values.name, map(str, values))
 
 
 def recoded(values: pl.Series, old: pl.Series, new: Sequence[str | None]) -> pl.Series:
@@ -112,9 +108,7 @@ class Labels:
 
     def originals(self, name: str) -> list[str]:
         """What the class was called before renaming."""
-        return [old for old, new in self.exact.items() if new == name] + (
-            [] if name in self.exact else [name]
-        )
+        return [old for old, new in self.exact.items() if new == name] + ([] if name in self.exact else [name])
 
     def read(self, values: pl.Series, role: str, table: Table, place: Place) -> pl.Series:
         """A column of classes, as an Enum that is null where the class is missing."""
@@ -124,13 +118,10 @@ class Labels:
         if role == "truth" and len(distinct) > 3 * limits.CLASSES:
             raise too_many_classes(table.name)
         typed = [spelled(text) for text in distinct.cast(pl.String)]
-        if broken := [
-            raw for raw, name in zip(distinct, typed, strict=True) if _SPREADSHEET_ERROR.fullmatch(name)
-        ]:
+        if broken := [raw for raw, name in zip(distinct, typed, strict=True) if _SPREADSHEET_ERROR.fullmatch(name)]:
             row = first_true(values.is_in(broken))
             raise InputError(
-                f"{place(row)}: the {role} {quoted(values[row])} is a spreadsheet error.\n"
-                "Correct or empty the cell."
+                f"{place(row)}: the {role} {quoted(values[row])} is a spreadsheet error.\nCorrect or empty the cell."
             )
         gaps = {name for name in typed if name.casefold() in MISSING and name not in self.listed}
         others = set(typed) - gaps

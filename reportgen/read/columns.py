@@ -25,11 +25,7 @@ def lookup(table: Table, name: str) -> str | None:
 def named(table: Table, name: str, role: str) -> str:
     if column := lookup(table, name):
         return column
-    has = (
-        ""
-        if suggestion(name, table.columns) is None
-        else f" It has {listed(map(quoted, table.columns), 25)}."
-    )
+    has = "" if suggestion(name, table.columns) is None else f" It has {listed(map(quoted, table.columns), 25)}."
     raise InputError(
         f"{table.name}: there is no column {quoted(name)} for the {role}.\n{did_you_mean(name, table.columns)}{has}"
     )
@@ -67,11 +63,7 @@ def free(table: Table, taken: Collection[str | None]) -> list[str]:
     if table.headerless:
         return rest
     unnamed = [column for column in rest if names.is_index(column) or column.startswith("column ")]
-    idle = {
-        c
-        for c in unnamed
-        if table.sample(c).is_null().all() or (names.is_index(c) and is_key(table.sample(c)))
-    }
+    idle = {c for c in unnamed if table.sample(c).is_null().all() or (names.is_index(c) and is_key(table.sample(c)))}
     return [column for column in rest if column not in idle]
 
 
@@ -103,6 +95,4 @@ def is_key(sample: pl.Series, share: float = 0.9) -> bool:
 def _counts_up(labels: pl.Series) -> bool:
     """Rows numbered from 0 or 1 carry no more than their position."""
     numbers = glance(labels)
-    return (
-        numbers is not None and numbers.first() in (0, 1) and bool((numbers.diff().drop_nulls() == 1).all())
-    )
+    return numbers is not None and numbers.first() in (0, 1) and bool((numbers.diff().drop_nulls() == 1).all())

@@ -103,9 +103,7 @@ class Dataset:
             if column is not None:
                 numeric = column.dtype.is_numeric()
                 digest.update(
-                    np.ascontiguousarray(column.to_numpy()).data
-                    if numeric
-                    else column.str.join("\0")[0].encode()
+                    np.ascontiguousarray(column.to_numpy()).data if numeric else column.str.join("\0")[0].encode()
                 )
         return digest.hexdigest()[:16]
 
@@ -120,11 +118,7 @@ class Dataset:
 
     def row_name(self, row: int) -> str:
         """The row's id, or else its place in the truth's file."""
-        return (
-            str(self.ids[row])
-            if self.ids is not None
-            else self.source.place(self._origin(row)).rpartition(", ")[2]
-        )
+        return str(self.ids[row]) if self.ids is not None else self.source.place(self._origin(row)).rpartition(", ")[2]
 
     def sheet(self, run: RunSpec) -> Sheet:
         anchor = self.source.keys.sheet

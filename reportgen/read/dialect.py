@@ -46,16 +46,11 @@ def split(text: str, separator: str, name: str | None = None) -> Iterator[grid.R
     # Spark escapes a quote with a backslash, where other writers double it.
     escape = "\\" if re.search(rf'\\"(?![{re.escape(separator)}\n"]|$)', text) else None
     lines = io.StringIO(text, newline="\n")
-    reader = csv.reader(
-        lines, delimiter=separator, skipinitialspace=True, strict=bool(name), escapechar=escape
-    )
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=bool(name), escapechar=escape)
     line = 1
     try:
         for cells in reader:
-            yield (
-                line,
-                ([cells[0].replace("#\xa0", "# "), *cells[1:]] if separator == SPACES and cells else cells),
-            )
+            yield (line, ([cells[0].replace("#\xa0", "# "), *cells[1:]] if separator == SPACES and cells else cells))
             line = reader.line_num + 1
     except csv.Error as error:
         if name:

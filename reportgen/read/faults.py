@@ -32,11 +32,7 @@ def left_unlabelled(name: str, count: int) -> Finding:
 
 
 def no_answer(place: str, column: str, value: object, count: int) -> InputError:
-    what = (
-        "is empty"
-        if value is None or not str(value).strip()
-        else f"holds {quoted(value)}, which means missing"
-    )
+    what = "is empty" if value is None or not str(value).strip() else f"holds {quoted(value)}, which means missing"
     return InputError(
         f"{place}: the column {quoted(column)} {what} ({counted(count, 'row')} in all).\n"
         "Fill it in, or set `rows: common` to compare the runs on the rows that all of them have."

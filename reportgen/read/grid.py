@@ -19,9 +19,7 @@ Record = tuple[int, list[str]]
 """A line number and the cells there."""
 
 _SEARCH_DEPTH = 60
-_TOTAL = re.compile(
-    r"((grand|sub) ?)?(totale?s?|sum|summe|gesamt|somme|suma|mean|average|avg|итого|合计|合計):?", re.I
-)
+_TOTAL = re.compile(r"((grand|sub) ?)?(totale?s?|sum|summe|gesamt|somme|suma|mean|average|avg|итого|合计|合計):?", re.I)
 _MAPPING_KEY = re.compile(r"""['"]:""")  # as in a cell that holds {'score': 0.9}
 _UNIT = re.compile(r"\(\D*\)|\[[^\d'\",]+\]|:?-+:?|%|[(\[]0 ?(-|–|to) ?1[)\]]|<\w+>")
 
@@ -137,9 +135,7 @@ def find_head(name: str, records: Sequence[Record], hints: Hints) -> Head:
     return Head(columns, records[index][1], start, named, repeated, notes)
 
 
-def data_records(
-    name: str, records: Iterable[Record], head: Head, unit: str
-) -> tuple[list[Record], list[str]]:
+def data_records(name: str, records: Iterable[Record], head: Head, unit: str) -> tuple[list[Record], list[str]]:
     """The records that hold data, each of the header's width, and notes on what was left out."""
     width = len(head.names)
     kept: list[Record] = []
@@ -172,9 +168,7 @@ def data_records(
 
 def text_frame(records: Sequence[Record], head: Head, columns: Sequence[str]) -> pl.DataFrame:
     places = {column: at for at, column in enumerate(head.names)}
-    return pl.DataFrame(
-        [pl.Series(c, [cells[places[c]] or None for _, cells in records], pl.String) for c in columns]
-    )
+    return pl.DataFrame([pl.Series(c, [cells[places[c]] or None for _, cells in records], pl.String) for c in columns])
 
 
 def _ragged(place: str, found: int, width: int) -> InputError:
@@ -183,9 +177,7 @@ def _ragged(place: str, found: int, width: int) -> InputError:
         if found < width
         else "Put quotes around any value that holds the separator, such as a number with a decimal comma."
     )
-    return InputError(
-        f"{place}: {counted(found, 'value')} where the table has {counted(width, 'column')}.\n{fix}"
-    )
+    return InputError(f"{place}: {counted(found, 'value')} where the table has {counted(width, 'column')}.\n{fix}")
 
 
 def _uncommented(cells: Sequence[str]) -> list[str]:

@@ -81,9 +81,7 @@ def _by_position(keys: Keys, sheet: Sheet, rows: Rows) -> Array | None:
                 _refuse_another_order(keys.sheet, sheet)
         return None
     ours, theirs = filled_rows(sheet, rows), keys.filled
-    ours, theirs = (
-        np.arange(n) if kept is None else kept for kept, n in ((ours, count), (theirs, keys.count))
-    )
+    ours, theirs = (np.arange(n) if kept is None else kept for kept, n in ((ours, count), (theirs, keys.count)))
     if len(ours) != len(theirs):
         raise InputError(
             f"{table.name}: has {counted(count, 'row')} and {other.name} has {keys.count:,}, with no ids to tell "
@@ -100,16 +98,11 @@ def _refuse_another_order(first: Sheet, second: Sheet) -> None:
     left, right = ([c for c in s.table.columns[:50] if c != s.truth] for s in (first, second))
     for a, b in ((a, b) for a in left for b in right):
         keylike = (a == first.id or names.is_index(a)) and (b == second.id or names.is_index(b))
-        if (
-            (names.plain(a) != names.plain(b) and not keylike)
-            or first.table.headerless
-            or second.table.headerless
-        ):
+        if (names.plain(a) != names.plain(b) and not keylike) or first.table.headerless or second.table.headerless:
             continue
         if columns.is_key(first.table.sample(a), 1) and columns.is_key(second.table.sample(b), 1):
             ours, theirs = (
-                spelled_ids(sheet.table.load([column]).frame[column])
-                for sheet, column in ((first, a), (second, b))
+                spelled_ids(sheet.table.load([column]).frame[column]) for sheet, column in ((first, a), (second, b))
             )
             if not ours.equals(theirs) and (locate(ours, theirs) != ABSENT).all():
                 raise InputError(

@@ -20,9 +20,7 @@ def holds_scores(values: pl.Series) -> bool:
     cells = values.drop_nulls().head(20).str.strip_chars()
     if not len(cells) or not cells.str.contains(r"^(array\(|tensor\(|DenseVector\()?[\[{]").all():
         return False
-    return (
-        bool(cells.str.contains(":").all()) or glance(_split(cells).explode(empty_as_null=True)) is not None
-    )
+    return bool(cells.str.contains(":").all()) or glance(_split(cells).explode(empty_as_null=True)) is not None
 
 
 def spread(values: pl.Series, table: Table, place: Place) -> tuple[pl.DataFrame, bool]:
@@ -60,10 +58,7 @@ def _from_text(text: pl.Series) -> pl.Series:
         score = each.str.extract(r"""['"]score['"]: ?(?:np\.float\d+\()?([^,})]+)""")
     else:
         entries = text.str.extract_all(rf"{_TEXT}: ?[^,}}]+")
-        label, score = (
-            each.str.extract(rf"^({_TEXT})"),
-            each.str.extract(r":\s*(?:np\.float\d+\()?([^:)]+)\)?$"),
-        )
+        label, score = (each.str.extract(rf"^({_TEXT})"), each.str.extract(r":\s*(?:np\.float\d+\()?([^:)]+)\)?$"))
     return entries.list.eval(pl.struct(label=label.str.replace_all(r"""^['"]|['"]$""", ""), score=score))
 
 
@@ -91,13 +86,7 @@ def _by_position(values: pl.Series, table: Table, place: Place) -> pl.DataFrame:
 
 
 def _by_label(values: pl.Series, table: Table, place: Place) -> pl.DataFrame:
-    long = (
-        values.alias("entry")
-        .to_frame()
-        .with_row_index("row")
-        .explode("entry", empty_as_null=True)
-        .unnest("entry")
-    )
+    long = values.alias("entry").to_frame().with_row_index("row").explode("entry", empty_as_null=True).unnest("entry")
     pair = next((p for p in (["label", "score"], ["key", "value"]) if set(p) <= set(long.columns)), None)
     if pair is None:
         raise InputError(

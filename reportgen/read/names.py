@@ -35,32 +35,18 @@ _TIERS: dict[str, list[set[str]]] = {
     "prediction": [set(_PREDICTION.split())],
     "score": [set(_PROBABILITY.split()), set(_RAW_SCORE.split())],
     "query": [{"query", "qid", "queryid", "topic", "topicid", "questionid"}, {"user", "userid", "question"}],
-    "document": [
-        {"id", "doc", "docid", "docno", "document", "documentid", "corpusid", "item", "itemid", "pid"}
-    ],
+    "document": [{"id", "doc", "docid", "docno", "document", "documentid", "corpusid", "item", "itemid", "pid"}],
     "relevance": [_TRUTH | {"relevance", "rel", "relevant", "grade", "judgment", "judgement", "rating"}],
     "rank": [{"rank", "position"}],
 }
-_SCORE_WORDS = {
-    "prob",
-    "probs",
-    "proba",
-    "probability",
-    "probabilities",
-    "score",
-    "scores",
-    "logit",
-    "logits",
-}
+_SCORE_WORDS = {"prob", "probs", "proba", "probability", "probabilities", "score", "scores", "logit", "logits"}
 _PREDICTION_WORDS = {"pred", "preds", "predicted", "prediction", "predictions", "yhat"}
 _WORDS = {
     "truth": {"true", "truth", "actual", "gold"},
     "prediction": _PREDICTION_WORDS,
     "score": _SCORE_WORDS | {"confidence"},
 }
-_AFFIX_WORDS = (
-    _SCORE_WORDS | _PREDICTION_WORDS | {"p", "y", "predict", "class", "label", "is", "of", "confidence"}
-)
+_AFFIX_WORDS = _SCORE_WORDS | _PREDICTION_WORDS | {"p", "y", "predict", "class", "label", "is", "of", "confidence"}
 
 
 def words(name: str) -> list[str]:

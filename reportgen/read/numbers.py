@@ -24,9 +24,7 @@ def is_number(text: str) -> bool:
 def settle_marks(table: Table, rows: Sequence[Sequence[str]]) -> Table:
     """Note the decimal marks in a table's first rows, and whether a point could be marking thousands."""
     columns = ["\n".join(cells) for cells in islice(zip(*rows[:200], strict=False), 200)]
-    table.marks = "".join(
-        mark for mark in ".," if any(re.search(_DECIMAL.format(mark), cells) for cells in columns)
-    )
+    table.marks = "".join(mark for mark in ".," if any(re.search(_DECIMAL.format(mark), cells) for cells in columns))
     if table.marks == "," or any(map(_could_be_grouped, columns)):
         table.decimal = "either"
     return table
@@ -34,9 +32,7 @@ def settle_marks(table: Table, rows: Sequence[Sequence[str]]) -> Table:
 
 def _could_be_grouped(cells: str) -> bool:
     """Whole numbers under a thousand, among others that all read like 1.234."""
-    small, large = (
-        len(re.findall(rf"(?m)^-?{form}$", cells)) for form in (r"\d{1,3}", r"[1-9]\d{0,2}\.\d{3}")
-    )
+    small, large = (len(re.findall(rf"(?m)^-?{form}$", cells)) for form in (r"\d{1,3}", r"[1-9]\d{0,2}\.\d{3}"))
     return min(small, large) > 1 and small + large == len(cells.split())
 
 
@@ -84,9 +80,7 @@ def as_numbers(values: pl.Series, role: str, table: Table, place: Place) -> pl.S
 
 def _tidied(values: pl.Series) -> pl.Series:
     text = values.str.normalize("NFKC").str.replace_all("−", "-").str.strip_chars().str.strip_chars("\0'")
-    text = text.str.replace_all(r"(\d)[ '’](\d{3})", "${1}${2}").str.replace_all(
-        r"(\d)[ '’](\d{3}|%)", "${1}${2}"
-    )
+    text = text.str.replace_all(r"(\d)[ '’](\d{3})", "${1}${2}").str.replace_all(r"(\d)[ '’](\d{3}|%)", "${1}${2}")
     text = text.str.replace(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", "-${1}${2}")  # as accountants write negatives
     return text.set(text.str.to_lowercase().is_in([*MISSING, "none"]).fill_null(False), None)
 
@@ -111,11 +105,7 @@ def _parsed(values: pl.Series, role: str, table: Table, place: Place) -> pl.Seri
         mixed = is_number(values[row])
         raise InputError(
             f"{place(row)}: the {role} {quoted(values[row])} is not a number"
-            + (
-                f" in a column whose decimal mark is {quoted(mark)}.\nUse one mark throughout."
-                if mixed
-                else ".\n"
-            )
+            + (f" in a column whose decimal mark is {quoted(mark)}.\nUse one mark throughout." if mixed else ".\n")
             + ("" if mixed else "Correct it, or empty the cell if there is no value.")
         )
     if mark == ",":

@@ -56,9 +56,7 @@ def _open_file(path: Path, name: str, hints: Hints) -> Table:
                 digest = hashlib.sha256(data := file.read())
                 table = _open_bytes(data, path, name, hints)
     except OSError as error:
-        raise InputError(
-            f"{name}: cannot read this file ({error.strerror}).\nCheck its permissions."
-        ) from error
+        raise InputError(f"{name}: cannot read this file ({error.strerror}).\nCheck its permissions.") from error
     table.sha256 = digest.hexdigest()
     return table
 

@@ -72,9 +72,7 @@ def truth_sheet(job: Job, table: Table) -> Sheet:
     if truth is None:
         rest = columns.free(table, {id_column, context.get("weight"), context.get("group")})
         unsliced = [column for column in rest if column not in context.values()]
-        truth = columns.only(table, "truth", _truth_names(rest)) or (
-            unsliced[0] if len(unsliced) == 1 else None
-        )
+        truth = columns.only(table, "truth", _truth_names(rest)) or (unsliced[0] if len(unsliced) == 1 else None)
     if truth is None and (keyed := _pair(table, id_column, given)):
         id_column, truth = keyed
     if truth is None:
@@ -90,19 +88,11 @@ def run_sheet(job: Job, run: RunSpec, table: Table, anchor: Sheet | None) -> She
     truth = None
     if given.get("truth"):
         optional = anchor is not None and "truth" not in run.own_columns
-        truth = (
-            columns.lookup(table, given["truth"])
-            if optional
-            else columns.named(table, given["truth"], "truth")
-        )
+        truth = columns.lookup(table, given["truth"]) if optional else columns.named(table, given["truth"], "truth")
     like = anchor.id if anchor else None
     id_column = _id(table, given, {truth, *taken}, like, required=anchor is None or "id" in run.own_columns)
-    shares_file = any(
-        o is not run and o.source.name == run.source.name and o.columns != given for o in job.runs
-    )
-    sheet = Sheet(
-        table, id_column, truth, context, None, answers, not (shares_file and any(answers.values()))
-    )
+    shares_file = any(o is not run and o.source.name == run.source.name and o.columns != given for o in job.runs)
+    sheet = Sheet(table, id_column, truth, context, None, answers, not (shares_file and any(answers.values())))
     if "truth" not in given:
         _find_truth(sheet, columns.free(table, {id_column, *taken}), anchor)
     if anchor is not None and job.truth is not None:
@@ -120,15 +110,11 @@ def _find_truth(sheet: Sheet, rest: list[str], anchor: Sheet | None) -> None:
         other = next(column for column in found if column not in labels)
         # Hugging Face and old PyCaret call the prediction `label`, and give its confidence beside it.
         scores = names.candidates(rest, "score")
-        if names.plain(other) in names.ONLY_TRUTH or (
-            len(scores) == 1 and _is_confidence(table, scores[0], labels[0])
-        ):
+        if names.plain(other) in names.ONLY_TRUTH or (len(scores) == 1 and _is_confidence(table, scores[0], labels[0])):
             sheet.truth, sheet.either = other, labels[0]
             return
     like = columns.lookup(table, anchor.truth) if anchor and anchor.truth else None
-    if anchor and not any(
-        names.plain(column) in names.ONLY_TRUTH | names.LABEL | {"target"} for column in found
-    ):
+    if anchor and not any(names.plain(column) in names.ONLY_TRUTH | names.LABEL | {"target"} for column in found):
         found = []  # a feature that happens to be called `class` is no copy of the truth
     sheet.truth = like if like in rest else columns.only(table, "truth", found)
     if sheet.truth is None and anchor is None:
@@ -165,20 +151,12 @@ def _truth_by_values(table: Table, rest: list[str]) -> str | None:
         return {str(value).removesuffix(".0") for value in sample[column].drop_nulls()} if flat else set()
 
     wanted = values(predictions[0])
-    alike = [
-        c for c in rest if c != predictions[0] and wanted <= values(c) and len(values(c)) <= 2 * len(wanted)
-    ]
+    alike = [c for c in rest if c != predictions[0] and wanted <= values(c) and len(values(c)) <= 2 * len(wanted)]
     before = rest[max(rest.index(predictions[0]) - 1, 0)]
-    truth = (
-        before
-        if predictions[0] == "prediction_label" and before in alike
-        else columns.only(table, "truth", alike)
-    )
+    truth = before if predictions[0] == "prediction_label" and before in alike else columns.only(table, "truth", alike)
     if truth:
         table.warn(
-            "truth-by-values",
-            f"{quoted(truth)} was taken as the truth, since it holds the predicted classes.",
-            "note",
+            "truth-by-values", f"{quoted(truth)} was taken as the truth, since it holds the predicted classes.", "note"
         )
     return truth
 
@@ -205,14 +183,10 @@ def _pair(table: Table, id_column: str | None, given: dict[str, Any]) -> tuple[s
     return None
 
 
-def _id(
-    table: Table, given: dict[str, Any], taken: set[str | None], like: str | None, required: bool
-) -> str | None:
+def _id(table: Table, given: dict[str, Any], taken: set[str | None], like: str | None, required: bool) -> str | None:
     if "id" not in given:
         return columns.find_id(table, taken, like)
-    if given["id"] is None or (
-        table.headerless and not columns.lookup(table, given["id"]) and len(table.columns) == 1
-    ):
+    if given["id"] is None or (table.headerless and not columns.lookup(table, given["id"]) and len(table.columns) == 1):
         return None
     found = columns.lookup(table, given["id"]) or (None if required else columns.find_id(table, taken))
     return found or columns.named(table, given["id"], "id")
@@ -228,10 +202,7 @@ def _context(job: Job, run: RunSpec | None, table: Table) -> dict[str, str]:
 def _named(table: Table, given: Any, role: str) -> Any:
     if isinstance(given, dict):
         present = set(table.columns)
-        return {
-            k: c if c in present else columns.named(table, c, f"score of {quoted(k)}")
-            for k, c in given.items()
-        }
+        return {k: c if c in present else columns.named(table, c, f"score of {quoted(k)}") for k, c in given.items()}
     return given and columns.named(table, given, role)
 
 

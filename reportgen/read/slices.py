@@ -30,9 +30,7 @@ def cut(spec: SliceSpec, values: pl.Series, table: Table, place: Place) -> Slici
     if spec.bins or (not values.dtype.is_nested() and wants_bins(values.unique(maintain_order=True), spec)):
         numbers = as_numbers(values, f"value of {spec.column}", table, place).to_numpy()
         known = ~np.isnan(numbers)
-        edges = spec.bins or round_edges(
-            np.quantile(numbers[known], QUARTILES, method="inverted_cdf").tolist()
-        )
+        edges = spec.bins or round_edges(np.quantile(numbers[known], QUARTILES, method="inverted_cdf").tolist())
         codes = np.searchsorted(np.array(edges, numbers.dtype), numbers, side="right")
         names = [*bin_names(edges), EMPTY]
         codes[~known] = len(names) - 1
@@ -48,11 +46,7 @@ def cut(spec: SliceSpec, values: pl.Series, table: Table, place: Place) -> Slici
 
 def wants_bins(distinct: pl.Series, spec: SliceSpec) -> bool:
     """Measurements are binned; a few whole numbers, and codes such as 01234, are categories."""
-    if (
-        "top" in spec.model_fields_set
-        or len(distinct) <= 10
-        or glance(distinct.drop_nulls().head(1000)) is None
-    ):
+    if "top" in spec.model_fields_set or len(distinct) <= 10 or glance(distinct.drop_nulls().head(1000)) is None:
         return False
     if distinct.dtype == pl.String:
         text = distinct.str.strip_chars()

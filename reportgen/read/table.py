@@ -82,12 +82,7 @@ class Table:
     def describe(self, rows: int, roles: dict[str, str | None]) -> Input:
         columns = {role: column for role, column in roles.items() if column is not None}
         return Input(
-            name=self.name,
-            format=self.format,
-            sha256=self.sha256,
-            rows=rows,
-            columns=columns,
-            notes=self.notes,
+            name=self.name, format=self.format, sha256=self.sha256, rows=rows, columns=columns, notes=self.notes
         )
 
 

@@ -28,9 +28,7 @@ def as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, str | 
             ) from error
     data = data.removeprefix(codecs.BOM_UTF8)
     if len(re.findall(rb"[\x01-\x08\x0e-\x19]", data[:4096])) > 8:
-        raise InputError(
-            f"{name}: this is not a table in a known format.\nSave it as CSV, Parquet or JSON Lines."
-        )
+        raise InputError(f"{name}: this is not a table in a known format.\nSave it as CSV, Parquet or JSON Lines.")
     if b"\r" in data:
         data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if data[:20].lstrip().startswith(b"```"):  # a code fence, copied along from a chat or a README

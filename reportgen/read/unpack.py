@@ -53,9 +53,7 @@ def _unzipped(data: bytes, name: str) -> tuple[bytes, str | None, str | None]:
     """A zip of one table is opened; workbooks and NumPy archives are zips too, and stay whole."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         _check_size(sum(member.file_size for member in archive.infolist()), len(data), name)
-        members = [
-            member for member in archive.namelist() if not member.endswith("/") and "__MACOSX" not in member
-        ]
+        members = [member for member in archive.namelist() if not member.endswith("/") and "__MACOSX" not in member]
         if len(members) == 1 and not members[0].endswith(".npy"):
             return archive.read(members[0]), "zip", members[0]
     return data, None, None

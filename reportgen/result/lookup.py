@@ -14,10 +14,7 @@ class Lookup:
     """Rows by run, metric, class and slice. The class is ignored for a whole-run metric."""
 
     def __init__(
-        self,
-        glossary: Iterable["MetricInfo"],
-        metrics: Iterable[MetricValue],
-        comparisons: Iterable[Comparison],
+        self, glossary: Iterable["MetricInfo"], metrics: Iterable[MetricValue], comparisons: Iterable[Comparison]
     ) -> None:
         self.info = {info.name: info for info in glossary}
         self._metrics = LongTable.of(metrics)
@@ -26,14 +23,10 @@ class Lookup:
     def scope(self, metric: str, positive: str | None) -> str | None:
         return positive if metric in self.info and self.info[metric].per_class else None
 
-    def row(
-        self, run: str, metric: str, positive: str | None = None, part: Slice | None = None
-    ) -> MetricValue | None:
+    def row(self, run: str, metric: str, positive: str | None = None, part: Slice | None = None) -> MetricValue | None:
         return self._metrics.find(run, metric, self.scope(metric, positive), part)
 
-    def value(
-        self, run: str, metric: str, positive: str | None = None, part: Slice | None = None
-    ) -> float | None:
+    def value(self, run: str, metric: str, positive: str | None = None, part: Slice | None = None) -> float | None:
         row = self.row(run, metric, positive, part)
         return None if row is None else row.value
 

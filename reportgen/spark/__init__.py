@@ -13,9 +13,7 @@ TASKS = ("classification", "regression")
 def study(job: Job, progress: Progress) -> Study:
     _refuse_what_it_lacks(job)
     if not find_spec("pyspark") or not find_spec("pyarrow"):
-        raise job.fault(
-            ("engine",), 'PySpark is not installed.\nIn a clone of reportgen: pip install ".[spark]"'
-        )
+        raise job.fault(("engine",), 'PySpark is not installed.\nIn a clone of reportgen: pip install ".[spark]"')
     from reportgen.spark.session import borrowed
 
     with borrowed(job) as session:
@@ -35,6 +33,4 @@ def _refuse_what_it_lacks(job: Job) -> None:
         ("read", "`header: false`", any(one.header is False for one in options)),
     ):
         if asked:
-            raise job.fault(
-                (key,), f"the Spark engine does not cover {name}.\nRemove it, or use `engine: local`."
-            )
+            raise job.fault((key,), f"the Spark engine does not cover {name}.\nRemove it, or use `engine: local`.")

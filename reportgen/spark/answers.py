@@ -45,9 +45,7 @@ class Answering:
         """The class's score, as `answers` gives it."""
         score = sql.col(self.scores[self.meaning.scored.index(code)])
         return (
-            sql.when(sql.col(self.said or "") == code, score).otherwise(1 - score)
-            if self.meaning.confidence
-            else score
+            sql.when(sql.col(self.said or "") == code, score).otherwise(1 - score) if self.meaning.confidence else score
         )
 
     @property
@@ -91,11 +89,7 @@ def take_answers(file: File, at: int, classes: Classes) -> Taken:
         file.taken[said], file.answers[said] = text, layout.prediction
         file.codes[said] = {written: codes[name] for written, name in named.items()}
     is_list = layout.score is not None and holds_scores(table.sample(layout.score))
-    columns = (
-        _entries(file, layout.score or "")
-        if is_list
-        else {name: table.column(name) for name in layout.numbers}
-    )
+    columns = _entries(file, layout.score or "") if is_list else {name: table.column(name) for name in layout.numbers}
     scores = [f"score{at}x{place}" for place in range(len(columns))]
     if columns:
         file.taken |= zip(scores, values.numbers(table, columns, "score"), strict=True)
@@ -109,9 +103,7 @@ def settle(job: Job, run: RunSpec, taken: Taken, classes: Classes, frame: DataFr
     if taken.scores:
         ends = [end(name) for name in taken.scores for end in (sql.min, sql.max)]
         found = (
-            frame.groupBy(
-                sql.least(sql.col(taken.said), sql.lit(3)) if taken.said else sql.lit(0).alias("all")
-            )
+            frame.groupBy(sql.least(sql.col(taken.said), sql.lit(3)) if taken.said else sql.lit(0).alias("all"))
             .agg(*ends)
             .collect()
         )
@@ -135,9 +127,7 @@ def settle(job: Job, run: RunSpec, taken: Taken, classes: Classes, frame: DataFr
     reading.check_threshold_has_score(job, run, meaning, table)
     answering = Answering(taken.said, taken.scores, meaning, len(classes), strays, spans)
     one_row = {name: np.zeros(1, np.int16 if name == taken.said else np.float64) for name in frame.columns}
-    reading.note_rule(
-        table, meaning, taken.said is not None, answering.answers(one_row).predicted is not None
-    )
+    reading.note_rule(table, meaning, taken.said is not None, answering.answers(one_row).predicted is not None)
     return answering
 
 
@@ -150,9 +140,7 @@ def _entries(file: File, name: str) -> dict[str, Column]:
             "neither.\nConvert it, or save a column per class."
         )
     lists = table.column(name)
-    widths = sorted(
-        row[0] for row in table.frame.where(lists.isNotNull()).select(sql.size(lists)).distinct().collect()
-    )
+    widths = sorted(row[0] for row in table.frame.where(lists.isNotNull()).select(sql.size(lists)).distinct().collect())
     if len(widths) != 1:
         raise InputError(
             f"{table.name}: the lists in {quoted(name)} differ in length.\nGive every row one score per class."

@@ -32,12 +32,7 @@ def all_checks(job: Job, files: Files, shown: Callable[[Any], object]) -> Iterat
             holders = [place for place, other in enumerate(files.distinct) if role in other.taken]
             if at in holders:
                 yield _agreement(
-                    job,
-                    files.distinct,
-                    role,
-                    holders[0],
-                    at,
-                    shown if role == "truth" else lambda value: value,
+                    job, files.distinct, role, holders[0], at, shown if role == "truth" else lambda value: value
                 )
 
 
@@ -57,8 +52,7 @@ def _row_checks(job: Job, files: Files, at: int, file: File) -> Iterator[Check]:
             lost = extra & sql.col(f"truth_{at}").isNotNull()
             yield Check(lost, lambda count, row: faults.lacks_rows(first, count, name, row.id))
         yield from (
-            _gap(name, column, labelled & sql.col(f"{role}_{at}").isNull())
-            for role, column in file.answers.items()
+            _gap(name, column, labelled & sql.col(f"{role}_{at}").isNull()) for role, column in file.answers.items()
         )
     if job.truth is None and "truth" in file.taken:
         extra &= sql.col(f"truth_{at}").isNull()
@@ -66,9 +60,7 @@ def _row_checks(job: Job, files: Files, at: int, file: File) -> Iterator[Check]:
 
 
 def _gap(name: str, column: str, where: Column) -> Check:
-    return Check(
-        where, lambda count, row: faults.no_answer(f"{name}, id {quoted(row.id)}", column, None, count)
-    )
+    return Check(where, lambda count, row: faults.no_answer(f"{name}, id {quoted(row.id)}", column, None, count))
 
 
 def _agreement(
@@ -84,26 +76,18 @@ def _agreement(
         )
         return Check(
             bad,
-            lambda _, row: InputError(
-                f"{name}, id {quoted(row.id)}: the {role} is missing or negative.\nCorrect it."
-            ),
+            lambda _, row: InputError(f"{name}, id {quoted(row.id)}: the {role} is missing or negative.\nCorrect it."),
         )
     odd = ours != theirs
     if role == "weight" or (
         role == "truth" and "truth" not in files[at].codes
     ):  # files may round one number differently
-        odd &= (
-            ours.cast("float") != theirs.cast("float")
-            if role == "truth"
-            else sql.abs(ours - theirs) > 1e-6 * ours
-        )
+        odd &= ours.cast("float") != theirs.cast("float") if role == "truth" else sql.abs(ours - theirs) > 1e-6 * ours
     if role == "truth" and job.truth is None:
         odd |= ours.isNull() & theirs.isNotNull() & (sql.col("n_0") > 0)
 
     def report(count: int, row: Any) -> InputError:
-        said, expected = (
-            None if (value := row[f"{role}_{k}"]) is None else shown(value) for k in (at, first)
-        )
+        said, expected = (None if (value := row[f"{role}_{k}"]) is None else shown(value) for k in (at, first))
         return faults.disagreement(
             name, role, f"the id {quoted(row.id)}", said, files[first].table.name, expected, count
         )

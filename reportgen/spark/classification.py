@@ -52,15 +52,11 @@ class _Counter:
     def _run(self, at: int, batch: Batch, population: Population) -> dict[str, Any]:
         run, truth, sets = self.runs[at], batch["truth"], list(parts(population))
         answers, featured = run.answers(batch), [0, 1] if run.reverse else self.featured
-        found = tally.unsorted(
-            truth, answers, population, tally.Shape(run.classes, len(run.strays)), featured
-        )
+        found = tally.unsorted(truth, answers, population, tally.Shape(run.classes, len(run.strays)), featured)
         return found._asdict() | {
             "confusions": found.confusions and dict(zip(*found.confusions, strict=True)),
             "right": None if answers.predicted is None else packed(truth == answers.predicted),
-            "bands": {
-                one.code: one.weights(answers.scores[one.code], truth, sets) for one in self.banded[at]
-            },
+            "bands": {one.code: one.weights(answers.scores[one.code], truth, sets) for one in self.banded[at]},
         }
 
 
@@ -86,13 +82,9 @@ def study(job: Job, session: Session, progress: Progress) -> Study:
     for at, (spec, run, own) in enumerate(zip(job.runs, runs, taken, strict=True)):
         found = sums[at]
         counted = RunTally(
-            spec.name,
-            *dealt.completed(found["whole"], found["sliced"]),
-            tally.lacks(run.meaning, run.classes),
+            spec.name, *dealt.completed(found["whole"], found["sliced"]), tally.lacks(run.meaning, run.classes)
         )
-        scoring = Scoring.empty(
-            counted, run.classes if run.swept else 0, run.meaning.probabilities, run.reverse
-        )
+        scoring = Scoring.empty(counted, run.classes if run.swept else 0, run.meaning.probabilities, run.reverse)
         if run.swept:
             _sweep(scoring, job, dealt, run, banded[at], found["bands"], outlook)
         one = Tallied(
@@ -109,9 +101,7 @@ def study(job: Job, session: Session, progress: Progress) -> Study:
         progress(at + 1, len(runs))
 
     first = tallied[0].tally
-    sizes: Sums = {
-        name: first.whole[name] for name in ("rows", "total", "squares", "groups") if name in first.whole
-    }
+    sizes: Sums = {name: first.whole[name] for name in ("rows", "total", "squares", "groups") if name in first.whole}
     test_set = dealt.test_set(job, files, first.sliced, outlook.infos)
     return assemble(
         job, outlook, test_set, tallied, sizes, sums["agreed"], {}, [*findings, *files.truth.table.findings]
@@ -125,9 +115,7 @@ def _take_truth(job: Job, files: Files) -> tuple[Classes, list[str]]:
     held = [(file, file.sheet.truth) for file in files.distinct if file.sheet.truth]
     named = [values.class_names(file.table, column, "truth", reader.labels) for file, column in held]
     if not named[0]:
-        raise InputError(
-            f"{first.table.name}: the truth column {quoted(first.sheet.truth)} is empty.\nFill it in."
-        )
+        raise InputError(f"{first.table.name}: the truth column {quoted(first.sheet.truth)} is empty.\nFill it in.")
     classes = Classes.of(set(named[0].values()), reader.labels, first.table.name)
     spellings = [
         *classes.names,
@@ -136,8 +124,7 @@ def _take_truth(job: Job, files: Files) -> tuple[Classes, list[str]]:
     for (file, column), own in zip(held, named, strict=True):
         file.taken["truth"] = file.table.column(column).cast("string")
         file.codes["truth"] = {
-            text: spellings.index(name) if (code := classes.code(name)) is None else code
-            for text, name in own.items()
+            text: spellings.index(name) if (code := classes.code(name)) is None else code for text, name in own.items()
         }
     return classes, spellings
 

@@ -41,9 +41,7 @@ class SparkTable(Table):
 
     def alike(self, columns: Sequence[str]) -> bool:
         first, *rest = (self.column(name).cast("string") for name in columns)
-        return self.frame.where(
-            ~reduce(Column.__and__, (first.eqNullSafe(other) for other in rest))
-        ).isEmpty()
+        return self.frame.where(~reduce(Column.__and__, (first.eqNullSafe(other) for other in rest))).isEmpty()
 
 
 def open_table(spark: SparkSession, source: Source, wanted: Collection[str]) -> SparkTable:
@@ -82,14 +80,10 @@ def _opened(spark: SparkSession, source: Source) -> tuple[DataFrame, str]:
         raise InputError(
             f"{source.name}: this is not a Spark frame.\nPass spark.createDataFrame(frame), or use `engine: local`."
         )
-    listed = (
-        spark.read.format("binaryFile").option("recursiveFileLookup", True).load(source.address).inputFiles()
-    )
+    listed = spark.read.format("binaryFile").option("recursiveFileLookup", True).load(source.address).inputFiles()
     if not listed:
         raise no_rows(source.name)
-    found = [
-        key for key, (_, ending) in _FORMATS.items() if all(re.search(ending, file, re.I) for file in listed)
-    ]
+    found = [key for key, (_, ending) in _FORMATS.items() if all(re.search(ending, file, re.I) for file in listed)]
     if not found:
         raise InputError(
             f"{source.name}: the Spark engine reads files named .parquet, .orc, .csv, .tsv or .jsonl, of "

@@ -17,18 +17,13 @@ from reportgen.spark.session import Session
 from reportgen.spark.sheets import File, Files, context_file
 
 
-def joined(
-    job: Job, session: Session, files: Files, shown: Callable[[Any], object]
-) -> tuple[DataFrame, list[Finding]]:
+def joined(job: Job, session: Session, files: Files, shown: Callable[[Any], object]) -> tuple[DataFrame, list[Finding]]:
     """The rows that count: `id`, `truth`, `weight`, `group`, `slice0`… and each run's answers.
 
     Each file has its `truth` and its answers taken already. `shown` puts a truth into words.
     """
     _take_context(job, files)
-    frames = [
-        _projected(file, at, key)
-        for at, (file, key) in enumerate(zip(files.distinct, _ids(files), strict=True))
-    ]
+    frames = [_projected(file, at, key) for at, (file, key) in enumerate(zip(files.distinct, _ids(files), strict=True))]
     wide = frames[0]
     for frame in frames[1:]:
         wide = wide.join(frame, "id", "full")
@@ -37,9 +32,7 @@ def joined(
     checks = list(all_checks(job, files, shown))
     sizes = [sql.sum(f"n_{at}") for at in range(len(frames))]
     anywhere = [
-        f"truth_{at}"
-        for at, file in enumerate(files.distinct)
-        if "truth" in file.taken and (not at or not job.truth)
+        f"truth_{at}" for at, file in enumerate(files.distinct) if "truth" in file.taken and (not at or not job.truth)
     ]
     usable = sql.col("truth_0").isNotNull() & _answered(files)
     kept, labelled, *counts = wide.agg(
@@ -53,9 +46,7 @@ def joined(
     findings = []
     for check, count in zip(checks, counts[len(sizes) :], strict=True):
         if count:
-            found = check.report(
-                count, wide.where(check.where).orderBy(sql.col("id").try_cast("long"), "id").head()
-            )
+            found = check.report(count, wide.where(check.where).orderBy(sql.col("id").try_cast("long"), "id").head())
             if isinstance(found, InputError):
                 raise found
             findings.append(found)
@@ -64,9 +55,7 @@ def joined(
     if kept < labelled:
         findings.append(only_common_rows(kept, labelled - kept))
 
-    names = {
-        name: f"{name}_{at}" for at, file in reversed(list(enumerate(files.distinct))) for name in file.taken
-    }
+    names = {name: f"{name}_{at}" for at, file in reversed(list(enumerate(files.distinct))) for name in file.taken}
     columns = (sql.col(source).alias(name) for name, source in names.items())
     return wide.where(usable).select(sql.col("id").cast("string"), *columns), findings
 
@@ -82,9 +71,7 @@ def _take_context(job: Job, files: Files) -> None:
         if "weight" in context:
             file.taken["weight"] = values.number(table, context["weight"], "weight").cast("double")
         if "group" in context:
-            file.taken["group"] = values.spelled_id(
-                table.column(context["group"]), table.kind(context["group"])
-            )
+            file.taken["group"] = values.spelled_id(table.column(context["group"]), table.kind(context["group"]))
     for at, spec in enumerate(job.config.slices):
         if source := context_file(files, f"slice: {spec.column}"):
             source.taken[f"slice{at}"] = source.table.column(source.sheet.context[f"slice: {spec.column}"])

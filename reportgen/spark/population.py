@@ -36,13 +36,9 @@ class Dealing:
     slicings: list[tuple[str, list[str]]]
 
     def population(self, batch: Batch) -> Population:
-        cut = [
-            Slicing(column, names, batch[f"slice{at}"]) for at, (column, names) in enumerate(self.slicings)
-        ]
+        cut = [Slicing(column, names, batch[f"slice{at}"]) for at, (column, names) in enumerate(self.slicings)]
         return Population(
-            Units(batch["bucket"].astype(np.uint16), self.buckets, batch.get("weight")),
-            cut,
-            self.slice_buckets,
+            Units(batch["bucket"].astype(np.uint16), self.buckets, batch.get("weight")), cut, self.slice_buckets
         )
 
     @property
@@ -75,29 +71,18 @@ class Dealt:
             slicings.append((spec.column, names))
         buckets = bucket_count(classes)
         dealing = Dealing(buckets, slice_bucket_count(buckets, rows, classes), slicings)
-        frame = frame.withColumn(
-            "bucket", sql.pmod(sql.xxhash64("group" if grouped else "id"), buckets).cast("short")
-        )
+        frame = frame.withColumn("bucket", sql.pmod(sql.xxhash64("group" if grouped else "id"), buckets).cast("short"))
         groups = _groups(frame, dealing) if grouped else ({}, {})
         return cls(
-            frame.drop("id", "group"),
-            dealing,
-            rows,
-            hashlib.sha256(f"{rows} {mark}".encode()).hexdigest()[:16],
-            groups,
+            frame.drop("id", "group"), dealing, rows, hashlib.sha256(f"{rows} {mark}".encode()).hexdigest()[:16], groups
         )
 
     def completed(self, whole: Sums, sliced: Sums | None) -> tuple[Sums, Sums | None]:
         return whole | self.groups[0], sliced and sliced | self.groups[1]
 
-    def test_set(
-        self, job: Job, files: Files, sliced: Sums | None, classes: Sequence[ClassInfo] = ()
-    ) -> TestSet:
+    def test_set(self, job: Job, files: Files, sliced: Sums | None, classes: Sequence[ClassInfo] = ()) -> TestSet:
         """`sliced` is any run's completed sums."""
-        parts = [
-            {name: sums[at] for name, sums in (sliced or {}).items()}
-            for at in range(len(self.dealing.slices))
-        ]
+        parts = [{name: sums[at] for name, sums in (sliced or {}).items()} for at in range(len(self.dealing.slices))]
         return TestSet(
             rows=self.rows,
             unit="row",
@@ -121,17 +106,12 @@ def _groups(frame: DataFrame, dealing: Dealing) -> tuple[Sums, Sums]:
     def counted(part: str, size: int, buckets: int) -> Array:
         counts = np.zeros((size, buckets))
         for code, bucket, count in (
-            frame.groupBy(sql.expr(part), sql.col("bucket") % buckets)
-            .agg(sql.count_distinct("group"))
-            .collect()
+            frame.groupBy(sql.expr(part), sql.col("bucket") % buckets).agg(sql.count_distinct("group")).collect()
         ):
             counts[code, bucket] = count
         return counts
 
-    cut = [
-        counted(f"slice{at}", len(names), dealing.slice_buckets)
-        for at, (_, names) in enumerate(dealing.slicings)
-    ]
+    cut = [counted(f"slice{at}", len(names), dealing.slice_buckets) for at, (_, names) in enumerate(dealing.slicings)]
     whole = {"groups": counted("bucket * 0", 1, dealing.buckets)}
     return whole, {"groups": np.concatenate(cut)} if cut else {}
 
@@ -142,19 +122,14 @@ def _sliced(frame: DataFrame, column: str, spec: SliceSpec, files: Files) -> tup
     assert file is not None
     text = sql.coalesce(sql.col(column).cast("string"), sql.lit(""))
     counts = [] if spec.bins else frame.groupBy(text).count().limit(MOST_SLICE_VALUES + 1).collect()
-    distinct = pl.Series(
-        [None if value.lower() in MISSING else value for value, _ in counts], dtype=pl.String
-    )
+    distinct = pl.Series([None if value.lower() in MISSING else value for value, _ in counts], dtype=pl.String)
     if spec.bins or slices.wants_bins(distinct, spec):
         values.number(file.table, file.sheet.context[f"slice: {spec.column}"], f"value of {spec.column}")
         single = isinstance(frame.schema[column].dataType, types.FloatType)
         number = sql.nanvl(sql.col(column).try_cast("double"), sql.lit(None))
-        edges = spec.bins or slices.round_edges(
-            quantiles(frame, [(number, slices.QUARTILES)], None)[0].tolist()
-        )
+        edges = spec.bins or slices.round_edges(quantiles(frame, [(number, slices.QUARTILES)], None)[0].tolist())
         passed = sum(
-            ((number >= (float(np.float32(edge)) if single else edge)).cast("int") for edge in edges),
-            sql.lit(0),
+            ((number >= (float(np.float32(edge)) if single else edge)).cast("int") for edge in edges), sql.lit(0)
         )
         names = [*slices.bin_names(edges), slices.EMPTY]
         frame = frame.withColumn(column, sql.coalesce(passed, sql.lit(len(names) - 1)).cast("string"))

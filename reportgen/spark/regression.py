@@ -58,10 +58,7 @@ def study(job: Job, session: Session, progress: Progress) -> Study:
     ]
     trivial = [RunTally(name, sums[name]) for name in TRIVIAL]
     return assemble(
-        dealt.test_set(job, files, runs[0].tally.sliced),
-        runs,
-        trivial,
-        [*findings, *files.truth.table.findings],
+        dealt.test_set(job, files, runs[0].tally.sliced), runs, trivial, [*findings, *files.truth.table.findings]
     )
 
 
@@ -69,26 +66,17 @@ def _totals(dealing: Dealing, names: Sequence[str], batch: Batch) -> dict[str, A
     """Shaped (weight, truth and each run's error; part)."""
     truth, sets = batch["truth"], list(parts(dealing.population(batch)))
     columns = [np.ones(len(truth)), truth, *(batch[name] - truth for name in names)]
-    return {
-        "totals": np.array([[units.sum(column[rows]).sum() for rows, units in sets] for column in columns])
-    }
+    return {"totals": np.array([[units.sum(column[rows]).sum() for rows, units in sets] for column in columns])}
 
 
 def _sums(
-    dealing: Dealing,
-    names: Sequence[str],
-    grids: Sequence[Grid],
-    means: Array,
-    guesses: Sequence[float],
-    batch: Batch,
+    dealing: Dealing, names: Sequence[str], grids: Sequence[Grid], means: Array, guesses: Sequence[float], batch: Batch
 ) -> dict[str, Any]:
     population, truth = dealing.population(batch), batch["truth"]
 
     def tally(own: Population, error: Array, mean_errors: Array) -> dict[str, Any]:
         centres = zip(means[0], mean_errors, strict=False)  # the whole's, then each slice's
-        whole, sliced = own.tally(
-            lambda rows, units: row_sums(truth[rows], error[rows], units, next(centres))
-        )
+        whole, sliced = own.tally(lambda rows, units: row_sums(truth[rows], error[rows], units, next(centres)))
         return {"whole": whole, "sliced": sliced}
 
     unsliced = Population(population.units, [], population.slice_buckets)

@@ -54,9 +54,7 @@ def borrowed(job: Job) -> Iterator[Session]:
             yield Session(spark, cleanup)
         except (PySparkException, Py4JJavaError) as error:
             if "No module named 'reportgen'" in str(error):
-                raise InputError(
-                    "Spark's workers cannot import reportgen.\nInstall it in their Python too."
-                ) from error
+                raise InputError("Spark's workers cannot import reportgen.\nInstall it in their Python too.") from error
             if unread := re.search(r"FAILED_READ_FILE.*?reading file (\S+?)\.?\s", str(error)):
                 raise unreadable(without_secrets(unread[1]), error) from error
             raise

@@ -50,9 +50,7 @@ def open_files(job: Job, session: Session) -> Files:
         own = table(job.truth, None)
         truth = File(own, roles.truth_sheet(job, own))
     else:
-        alone = (
-            File(one, roles.run_sheet(job, run, one, None)) for run, one in zip(job.runs, tables, strict=True)
-        )
+        alone = (File(one, roles.run_sheet(job, run, one, None)) for run, one in zip(job.runs, tables, strict=True))
         if (first := next((file for file in alone if file.sheet.truth), None)) is None:
             raise columns.no_truth(tables[0])
         truth = first

@@ -61,13 +61,8 @@ def quantiles(
             reached = np.cumsum(weights)
             wanted = left.get((at, share), share * reached[-1] * (1 - 1e-12))
             digit = int(np.searchsorted(reached, min(wanted, reached[-1])))
-            found[at, share], left[at, share] = (
-                start << _DIGIT | digit,
-                wanted - reached[digit] + weights[digit],
-            )
-    keys = [
-        np.array([found[at, share] for share in shares], np.uint64) for at, (_, shares) in enumerate(columns)
-    ]
+            found[at, share], left[at, share] = (start << _DIGIT | digit, wanted - reached[digit] + weights[digit])
+    keys = [np.array([found[at, share] for share in shares], np.uint64) for at, (_, shares) in enumerate(columns)]
     return [np.where(key >> 63, key ^ 2**63, ~key).view(np.float64) for key in keys]
 
 
@@ -93,9 +88,7 @@ def _packed(parts: Iterable[dict[Any, Any]]) -> Iterator[pa.RecordBatch]:
     assert context is not None
     sums: dict[Any, Any] = reduce(_added, parts, {})
     if sums:
-        yield pa.record_batch(
-            {"part": pa.array([context.partitionId()], pa.int32()), "sums": [pickle.dumps(sums)]}
-        )
+        yield pa.record_batch({"part": pa.array([context.partitionId()], pa.int32()), "sums": [pickle.dumps(sums)]})
 
 
 def _added(a: Any, b: Any) -> Any:

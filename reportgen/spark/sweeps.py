@@ -74,23 +74,18 @@ def edges(frame: DataFrame, rows: int) -> Array:
     return np.unique(frame.approxQuantile(frame.columns[0], shares, 0.1 / count))
 
 
-def swept(
-    frame: DataFrame, dealing: Dealing, columns: Sequence[Weighed], scores: Scores
-) -> list[list[Swept]]:
+def swept(frame: DataFrame, dealing: Dealing, columns: Sequence[Weighed], scores: Scores) -> list[list[Swept]]:
     """For each column, the sweep of the whole and then of each slice."""
     cut = frame.mapInArrow(partial(_cut, dealing, columns, scores), "score int, band int, rows binary")
     bands = sum(len(one.column.edges) + 1 for one in columns)
     done = cut.repartition(bands, "score", "band").groupBy("score", "band")
-    found = done.applyInArrow(
-        lambda table: _sweep_band(dealing, columns, table), "score int, band int, rows binary"
-    )
+    found = done.applyInArrow(lambda table: _sweep_band(dealing, columns, table), "score int, band int, rows binary")
     pieces: list[list[list[Piece]]] = [[[] for _ in one.weights] for one in columns]
     for at, _, packed in sorted(found.collect()):
         for part, one in pickle.loads(packed).items():
             pieces[at][part].append(one)
     return [
-        [joined(own, one.plan(part, dealing)) for part, own in enumerate(pieces[at])]
-        for at, one in enumerate(columns)
+        [joined(own, one.plan(part, dealing)) for part, own in enumerate(pieces[at])] for at, one in enumerate(columns)
     ]
 
 
@@ -132,9 +127,7 @@ def _sweep_band(dealing: Dealing, columns: Sequence[Weighed], table: pa.Table) -
     for part in sorted({part for rows in arrived for part in rows}):
         scores, cells, weights = zip(*(rows[part] for rows in arrived if part in rows), strict=True)
         ranked = descending(np.concatenate(scores))
-        weight = np.concatenate(
-            [np.ones(len(c)) if w is None else w for c, w in zip(cells, weights, strict=True)]
-        )
+        weight = np.concatenate([np.ones(len(c)) if w is None else w for c, w in zip(cells, weights, strict=True)])
         negatives, positives = columns[at].weights[part, :band].sum(axis=0)
         cell = np.concatenate(cells)[ranked.order]
         stretch = Stretch(ranked, cell, weight[ranked.order], (negatives, positives))

@@ -40,9 +40,7 @@ def difference(metric: Metric, run: Estimate, other: Estimate, paired: bool) -> 
         spread = jackknife.spread(run.pulls - other.pulls, run.occupied)
         tested = spread
         if metric.better == "zero":
-            tested = jackknife.spread(
-                signs[0][:, None] * run.pulls - signs[1][:, None] * other.pulls, run.occupied
-            )
+            tested = jackknife.spread(signs[0][:, None] * run.pulls - signs[1][:, None] * other.pulls, run.occupied)
         moves = spread.error > 1e-9 * error
         margin = quantile(spread.freedom) * spread.error
         below, above = np.where(moves, margin, below), np.where(moves, margin, above)
@@ -53,9 +51,7 @@ def difference(metric: Metric, run: Estimate, other: Estimate, paired: bool) -> 
         p = np.maximum(p, 0.5 ** np.clip(run.occupied[:, 0] - 1.0, 0, 1000))
     reach = metric.bounds[1] - metric.bounds[0]
     p = np.where(np.isnan(value), np.nan, p)
-    return Difference(
-        value, np.maximum(value - below, -reach), np.minimum(value + above, reach), p, gain, error
-    )
+    return Difference(value, np.maximum(value - below, -reach), np.minimum(value + above, reach), p, gain, error)
 
 
 def holm(p: Array) -> Array:

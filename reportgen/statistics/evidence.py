@@ -62,9 +62,7 @@ class Scope:
         value = point(metric, sample, classes) if metric.needs in sample.sums else blank
         return Estimate(value, blank, blank, blank[:, None], sample.occupied)
 
-    def difference(
-        self, metric: Metric, a: Estimate, b: Estimate, pair: tuple[int, int | slice]
-    ) -> Difference:
+    def difference(self, metric: Metric, a: Estimate, b: Estimate, pair: tuple[int, int | slice]) -> Difference:
         """`pair` holds the runs' places. Outside slices, `b` may hold a range of runs, one in each part."""
         found = difference(metric, a, b, self.tallies.paired)
         for view, positive in enumerate([] if self.sliced or not self.tallies.exact else self.views(metric)):
@@ -74,11 +72,7 @@ class Scope:
             applies, stand_ins = ~np.isnan(exact.p[pair] + value), [(found.p, exact.p[pair])]
             if exact.covariance is not None:
                 error = np.sqrt(difference_variance(exact.covariance, *pair))
-                stand_ins += [
-                    (found.error, error),
-                    (found.low, value - Z * error),
-                    (found.high, value + Z * error),
-                ]
+                stand_ins += [(found.error, error), (found.low, value - Z * error), (found.high, value + Z * error)]
             for general, classical in stand_ins:
                 np.copyto(general[:, view], classical, where=applies)
         return found
@@ -110,11 +104,7 @@ def measure(
     for index, run in enumerate(runs):
         sample = scope.sample(run)
         for metric in metrics:
-            found = (
-                reference[metric.name]
-                if index == baseline
-                else scope.estimate(metric, sample, classes, index)
-            )
+            found = reference[metric.name] if index == baseline else scope.estimate(metric, sample, classes, index)
             values.append(_values(scope, run, metric, found))
             if index != baseline and metric.better and scope.intervals:
                 pair = (index, baseline)

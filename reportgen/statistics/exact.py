@@ -15,11 +15,7 @@ def mcnemar(both_right: Array) -> Exact:
     only_first = np.diag(both_right)[:, None] - both_right
     fewer, more = np.minimum(only_first, only_first.T), np.maximum(only_first, only_first.T)
     return Exact(
-        np.where(
-            fewer == more,
-            1.0,
-            np.minimum(2 * scipy.special.betainc(np.maximum(more, 1), fewer + 1, 0.5), 1.0),
-        )
+        np.where(fewer == more, 1.0, np.minimum(2 * scipy.special.betainc(np.maximum(more, 1), fewer + 1, 0.5), 1.0))
     )
 
 
@@ -36,9 +32,7 @@ def delong(placements: Sequence[Array | None], positive: Array) -> Exact | None:
     among = np.zeros((len(runs),) * 2)
     for rows in (np.flatnonzero(positive), np.flatnonzero(~positive)):
         for part in chunks(len(rows), 4096):
-            shares = np.array([values[rows[part]] for values in runs.values()]) / (
-                2 * (len(positive) - len(rows))
-            )
+            shares = np.array([values[rows[part]] for values in runs.values()]) / (2 * (len(positive) - len(rows)))
             shares -= area[list(runs), None]
             among += shares @ shares.T / (len(rows) * (len(rows) - 1))
     covariance[np.ix_(list(runs), list(runs))] = among

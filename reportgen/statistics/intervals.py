@@ -58,9 +58,7 @@ def estimate(metric: Metric, sample: Sample, classes: Array | slice, independent
             low, high = _count_floor(value, low, high, sample)
     low, high = np.clip(low, metric.bounds[0], value), np.clip(high, value, metric.bounds[1])
     known = np.isfinite(low) & np.isfinite(high)
-    return Estimate(
-        value, np.where(known, low, np.nan), np.where(known, high, np.nan), pulls, sample.occupied
-    )
+    return Estimate(value, np.where(known, low, np.nan), np.where(known, high, np.nan), pulls, sample.occupied)
 
 
 def _bounded(
@@ -76,9 +74,7 @@ def _bounded(
     if metric.cases:  # a handful of cases that all went one way hides variance from the jackknife
         effective = np.where(units < FEW_UNITS, np.minimum(effective, units), effective)
     # Wilson's form already allows for a variance that moves with the share, so half the usual widening does.
-    low, high = wilson(
-        share, effective, quantile(np.minimum(2 * spread.freedom, sample.occupied[:, 0] - 1).clip(1))
-    )
+    low, high = wilson(share, effective, quantile(np.minimum(2 * spread.freedom, sample.occupied[:, 0] - 1).clip(1)))
     collapsed = ~(effective > 0)
     counted_low, counted_high = wilson(share, units)
     low, high = np.where(collapsed, counted_low, low), np.where(collapsed, counted_high, high)

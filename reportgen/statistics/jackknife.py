@@ -15,9 +15,7 @@ class Sample:
     """One run's sums, shaped (part, bucket, ...), with the totals and the leave-one-out totals."""
 
     def __init__(self, sums: Sums) -> None:
-        self.sums = sums = {
-            name: _buckets_innermost(np.asarray(values, np.float64)) for name, values in sums.items()
-        }
+        self.sums = sums = {name: _buckets_innermost(np.asarray(values, np.float64)) for name, values in sums.items()}
         self.totals = {name: values.sum(axis=1, keepdims=True) for name, values in sums.items()}
         self.occupied = (sums["total"] > 0).sum(axis=1, keepdims=True)[..., None]
 

@@ -20,9 +20,7 @@ def standings(scope: Scope, metric: Metric, lookup: Lookup) -> Iterator[Standing
     """The leader is chosen after looking, so Holm's correction runs over every pair."""
     names = [run.name for run in scope.tallies.runs]
     classes, views = scope.classes(), scope.views(metric)
-    estimates = [
-        scope.estimate(metric, scope.sample(run), classes, at) for at, run in enumerate(scope.tallies.runs)
-    ]
+    estimates = [scope.estimate(metric, scope.sample(run), classes, at) for at, run in enumerate(scope.tallies.runs)]
     stacked = [np.concatenate([getattr(one, field.name) for one in estimates]) for field in fields(Estimate)]
     p, gain, error = (np.full((len(names), len(names), len(views)), np.nan) for _ in range(3))
     for a in range(len(names) - 1):

@@ -23,11 +23,7 @@ def bucket_count(classes: int = 1) -> int:
 
 def slice_bucket_count(buckets: int, units: int, classes: int = 1) -> int:
     """Slices fold the buckets, unless each unit has its own."""
-    return (
-        buckets
-        if units <= buckets and classes <= 16
-        else min(buckets, SLICE_BUCKETS if classes <= 16 else 32)
-    )
+    return buckets if units <= buckets and classes <= 16 else min(buckets, SLICE_BUCKETS if classes <= 16 else 32)
 
 
 def mix(ranks: Array) -> Array:

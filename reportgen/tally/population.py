@@ -65,17 +65,10 @@ class Population:
         return whole, stacked(sliced) if sliced else None
 
     def test_set(self, dataset: Dataset, classes: Sequence[ClassInfo] = ()) -> TestSet:
-        return self.described(
-            "row", dataset.fingerprint(), dataset.job.config.rows, dataset.describe(), classes
-        )
+        return self.described("row", dataset.fingerprint(), dataset.job.config.rows, dataset.describe(), classes)
 
     def described(
-        self,
-        unit: str,
-        fingerprint: str,
-        mode: RowsMode,
-        truth: Input | None,
-        classes: Sequence[ClassInfo] = (),
+        self, unit: str, fingerprint: str, mode: RowsMode, truth: Input | None, classes: Sequence[ClassInfo] = ()
     ) -> TestSet:
         names = [Slice(slicing.column, value) for slicing in self.slicings for value in slicing.values]
         return TestSet(

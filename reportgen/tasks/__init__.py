@@ -33,9 +33,7 @@ def check(config: Config, problems: Problems) -> None:
         holders += [(("runs", index), run), (("runs", index, "columns"), run.columns)]
     for place, holder in holders:
         for key in sorted(holder.model_fields_set & _OPTIONAL - task.keys):
-            problems.add(
-                (*place, key), f"`{key}` does nothing for the task {config.task}. Remove it, or set `task`."
-            )
+            problems.add((*place, key), f"`{key}` does nothing for the task {config.task}. Remove it, or set `task`.")
     metrics = {metric.name: metric for metric in task.metrics(config)}
     wanted: list[tuple[Key, str | None]] = [(("primary_metric",), config.primary_metric)]
     wanted += [(("gates", index, "metric"), gate.metric) for index, gate in enumerate(config.gates)]
@@ -48,9 +46,7 @@ def check(config: Config, problems: Problems) -> None:
         problems.add(("primary_metric",), "a raw count cannot rank runs. Choose a rate, such as recall.")
     for index, gate in enumerate(config.gates):
         if (metric := metrics.get(gate.metric)) and gate.positive is not None and not metric.per_class:
-            problems.add(
-                ("gates", index, "positive"), f"{gate.metric} is the same for every class. Remove `positive`."
-            )
+            problems.add(("gates", index, "positive"), f"{gate.metric} is the same for every class. Remove `positive`.")
         if metric and gate.max_drop is not None and not metric.better:
             problems.add(("gates", index), f"the count {gate.metric} has no worse side. Use `min` or `max`.")
     for index, section in enumerate(config.page.sections or []):

@@ -27,9 +27,7 @@ def load(tmp_path):
 
 def test_every_fault_comes_at_once_with_its_line_and_a_suggestion(load):
     with pytest.raises(reportgen.InputError) as caught:
-        load(
-            "titel: x\nrows: comon\nruns:\n  - predictions: a.cvs\n    treshold: 0.5\nprimary_metric: recal\n"
-        )
+        load("titel: x\nrows: comon\nruns:\n  - predictions: a.cvs\n    treshold: 0.5\nprimary_metric: recal\n")
     lines = str(caught.value).splitlines()
     for line, (number, meant) in zip(
         lines, [(1, "title"), (2, "common"), (4, "a.csv"), (5, "threshold"), (6, "recall")], strict=True
@@ -80,8 +78,7 @@ def test_a_config_extends_another_whose_paths_stay_its_own(load, tmp_path):
 
 def test_settings_override_keys(load):
     result = load(
-        "runs: [{name: new, predictions: a.csv}]",
-        settings=["runs.new.threshold=0", "positive=[1]", "title=a: b"],
+        "runs: [{name: new, predictions: a.csv}]", settings=["runs.new.threshold=0", "positive=[1]", "title=a: b"]
     )
     assert (result.value("new", "recall"), result.positives, result.title) == (1, ["1"], "a: b")
 

@@ -39,14 +39,7 @@ def server(store, tmp_path_factory):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     # What `mlflow server` starts, without the job runners that it starts beside it.
-    arguments = [
-        sys.executable,
-        "-m",
-        "uvicorn",
-        "mlflow.server.fastapi_app:app",
-        "--host=127.0.0.1",
-        f"--port={port}",
-    ]
+    arguments = [sys.executable, "-m", "uvicorn", "mlflow.server.fastapi_app:app", "--host=127.0.0.1", f"--port={port}"]
     folder = tmp_path_factory.mktemp("server")
     env = os.environ | {"_MLFLOW_SERVER_FILE_STORE": store, "_MLFLOW_SERVER_ARTIFACT_ROOT": str(folder)}
     with subprocess.Popen(arguments, cwd=folder, env=env) as process:
@@ -61,20 +54,14 @@ def server(store, tmp_path_factory):
 
 
 def runs(uri, **keys):
-    return [
-        {"mlflow": {"tracking_uri": uri, "experiment": "spam", "artifact": "eval/predictions.csv"} | keys}
-    ]
+    return [{"mlflow": {"tracking_uri": uri, "experiment": "spam", "artifact": "eval/predictions.csv"} | keys}]
 
 
 @pytest.mark.parametrize("place", ["store", "server"])
-def test_every_finished_run_is_found_past_one_page_and_no_credential_leaks(
-    place, request, tmp_path, monkeypatch
-):
+def test_every_finished_run_is_found_past_one_page_and_no_credential_leaks(place, request, tmp_path, monkeypatch):
     monkeypatch.setattr("reportgen.config.mlflow.PAGE_SIZE", 2)
     result, _ = reportgen.build({"runs": runs(request.getfixturevalue(place)), "history": tmp_path}, tmp_path)
-    assert [(run.name, run.params["depth"]) for run in result.runs] == [
-        (f"try {at}", str(at)) for at in range(5)
-    ]
+    assert [(run.name, run.params["depth"]) for run in result.runs] == [(f"try {at}", str(at)) for at in range(5)]
     assert [result.value(run.name, "roc_auc") for run in result.runs] == close(
         [roc_auc_score(f["truth"], f["score"]) for f in FRAMES]
     )
@@ -82,9 +69,9 @@ def test_every_finished_run_is_found_past_one_page_and_no_credential_leaks(
 
 
 def test_a_filter_narrows_the_runs(store):
-    assert [
-        run.name for run in reportgen.evaluate({"runs": runs(store, filter="params.depth = '3'")}).runs
-    ] == ["try 3"]
+    assert [run.name for run in reportgen.evaluate({"runs": runs(store, filter="params.depth = '3'")}).runs] == [
+        "try 3"
+    ]
 
 
 @pytest.mark.parametrize(

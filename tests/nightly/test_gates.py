@@ -31,9 +31,7 @@ def test_a_gate_holds_in_the_metrics_own_direction(gate, passed):
 
 
 def test_a_lone_run_is_gated_and_a_gate_that_cannot_fail_says_so():
-    result = evaluate(
-        labelled(80, 10), gates=[{"metric": "recall", "min": 0.9}, {"metric": "f1", "max_drop": 0}]
-    )
+    result = evaluate(labelled(80, 10), gates=[{"metric": "recall", "min": 0.9}, {"metric": "f1", "max_drop": 0}])
     assert [gate.passed for gate in result.gates] == [False, True]
     assert result.gates[0].margin == close(-0.1) and "gate-not-compared" in codes(result)
 
@@ -52,26 +50,16 @@ def test_a_gate_on_a_column_holds_for_each_of_its_slices():
 def test_a_failed_gate_exits_1_and_leads_every_output(tmp_path):
     gates = [{"metric": "recall", "min": 0.9}, {"metric": "precision", "min": 0.5}]
     done = command("build", saved(tmp_path, labelled(83, 12), labelled(80, 10), gates=gates))
-    page, summary = (
-        (tmp_path / "report" / name).read_text("utf-8") for name in ("report.html", "summary.md")
-    )
+    page, summary = ((tmp_path / "report" / name).read_text("utf-8") for name in ("report.html", "summary.md"))
     assert done.returncode == 1
     for text in (done.stdout, page, summary):
         assert text.index("0.100 below the minimum of 0.9") < text.index("is ahead")
     suite = ElementTree.parse(tmp_path / "report" / "junit.xml").find("testsuite")
-    assert (suite.get("tests"), suite.get("failures"), len(suite.findall("testcase/failure"))) == (
-        "2",
-        "1",
-        1,
-    )
+    assert (suite.get("tests"), suite.get("failures"), len(suite.findall("testcase/failure"))) == ("2", "1", 1)
 
 
 def test_a_new_test_set_is_judged_against_the_last_only_when_asked(tmp_path):
     gate = {"metric": "f1", "max_drop": 0, "against": "previous"}
-    reportgen.build(
-        config_of(*binary(skills=[3]), history=tmp_path), tmp_path / "out", as_of=date(2026, 1, 1)
-    )
-    result = evaluate(
-        *binary(skills=[1], seed=1), history=tmp_path, gates=[gate, gate | {"across_test_sets": True}]
-    )
+    reportgen.build(config_of(*binary(skills=[3]), history=tmp_path), tmp_path / "out", as_of=date(2026, 1, 1))
+    result = evaluate(*binary(skills=[1], seed=1), history=tmp_path, gates=[gate, gate | {"across_test_sets": True}])
     assert [one.passed for one in result.gates] == [True, False]

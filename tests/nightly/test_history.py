@@ -15,11 +15,7 @@ def night(tmp_path):
     def build(number, skill=2.5, seed=0, params=None, **options):
         frames, folder = binary(1000, [skill], seed), tmp_path / "history"
         config = config_of(
-            *frames,
-            run={"params": params or {}},
-            gates=[GATE],
-            history=folder,
-            page={"sections": ["history"]},
+            *frames, run={"params": params or {}}, gates=[GATE], history=folder, page={"sections": ["history"]}
         )
         return reportgen.build(
             config, tmp_path / f"night {number}", as_of=date(2026, 3, 1) + timedelta(number - 1), **options
@@ -39,9 +35,7 @@ def test_thirty_nights_find_the_regression_and_the_new_test_set_on_the_right_nig
     assert "on 2026-03-10" in nights[13].gates[0].message
     history = nights[30].history
     assert [day.day for day, new in zip(history.dates, history.new_test_set, strict=True) if new] == [21]
-    assert history.trends[0].value == pytest.approx(
-        [result.value("a", "f1") for result in nights.values()], rel=1e-4
-    )
+    assert history.trends[0].value == pytest.approx([result.value("a", "f1") for result in nights.values()], rel=1e-4)
 
 
 def test_a_rebuild_and_no_history_add_nothing(night, tmp_path):
@@ -62,9 +56,7 @@ def test_a_backfill_sees_only_earlier_builds(night):
 def test_what_changed_since_the_last_build_is_said(night):
     night(1, params={"depth": 3})
     changes = [change.message for change in night(2, 3.0, params={"depth": 4}).history.changes]
-    assert "depth went from 3 to 4" in changes and any(
-        change.startswith("F1 went from") for change in changes
-    )
+    assert "depth went from 3 to 4" in changes and any(change.startswith("F1 went from") for change in changes)
 
 
 @pytest.mark.parametrize(

@@ -27,21 +27,14 @@ def hostile(tmp_path_factory):
 def test_the_csv_holds_the_rows_of_the_results_and_no_formula(hostile):
     result, folder = hostile
     rows = list(csv.DictReader((folder / "metrics.csv").read_text("utf-8").splitlines()))
-    assert [(row["metric"], float(row["value"])) for row in rows] == [
-        (row.metric, row.value) for row in result.metrics
-    ]
+    assert [(row["metric"], float(row["value"])) for row in rows] == [(row.metric, row.value) for row in result.metrics]
     assert rows[-1]["run"].startswith("'=1+1")
 
 
 def test_markdown_and_xml_keep_text_as_text(hostile):
     summary = (hostile[1] / "summary.md").read_text("utf-8")
     assert not any(markup in summary for markup in ("<b>", "[a](", "@all", "\x1b", " | @"))
-    assert (
-        ElementTree.parse(hostile[1] / "junit.xml")
-        .find("*/testcase")
-        .get("classname")
-        .startswith("=1+1 <b>x</b>")
-    )
+    assert ElementTree.parse(hostile[1] / "junit.xml").find("*/testcase").get("classname").startswith("=1+1 <b>x</b>")
 
 
 def test_the_terminal_is_not_steered(hostile, capsys):
@@ -64,9 +57,7 @@ def test_a_stale_junit_file_is_removed(hostile, tmp_path):
 
 def test_the_summary_of_many_runs_fits_a_comment(tmp_path):
     reportgen.write(
-        evaluate(
-            *binary(200, [1.5] * 30), gates=[{"metric": "f1", "min": 1}], page={"sections": ["provenance"]}
-        ),
+        evaluate(*binary(200, [1.5] * 30), gates=[{"metric": "f1", "min": 1}], page={"sections": ["provenance"]}),
         tmp_path,
     )
     summary = (tmp_path / "summary.md").read_text("utf-8")
@@ -81,11 +72,7 @@ def page(tmp_path, **keys):
 def test_the_page_takes_a_logo_an_accent_sections_and_metrics(tmp_path):
     (tmp_path / "logo.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg"/>')
     html = page(
-        tmp_path,
-        logo=tmp_path / "logo.svg",
-        accent="#0a5",
-        sections=["errors", "leaderboard"],
-        metrics=["kappa"],
+        tmp_path, logo=tmp_path / "logo.svg", accent="#0a5", sections=["errors", "leaderboard"], metrics=["kappa"]
     )
     assert "data:image/svg+xml;base64," in html and "--brand: #00aa55" in html
     assert html.index('id="errors"') < html.index('id="leaderboard"') and 'id="guide"' not in html

@@ -32,10 +32,7 @@ def table(seed=0, rows=60):
 
 def holds(source, frame):
     result, hit, score = evaluate(source, statistics=False), frame["truth"] == "späm", frame["p_späm"]
-    found = [
-        result.test_set.rows,
-        *(result.value("a", name, "späm") for name in ("f1", "roc_auc", "log_loss")),
-    ]
+    found = [result.test_set.rows, *(result.value("a", name, "späm") for name in ("f1", "roc_auc", "log_loss"))]
     assert found == close(
         [len(frame), sk.f1_score(hit, score >= 0.5), sk.roc_auc_score(hit, score), sk.log_loss(hit, score)]
     )
@@ -115,9 +112,7 @@ def test_every_dialect_gives_one_result(
         .to_csv(index=False, sep=separator, decimal=decimal, quoting=quoting, float_format=numbers)
     )
     lines = text.splitlines(keepends=True)
-    path.write_bytes(
-        "".join([above, *lines[:30], between, *lines[30:]]).replace("\n", line_end).encode(encoding)
-    )
+    path.write_bytes("".join([above, *lines[:30], between, *lines[30:]]).replace("\n", line_end).encode(encoding))
     holds(path, frame)
 
 
@@ -126,13 +121,7 @@ def test_frames_parts_and_globs_give_one_result(tmp_path):
     for at in range(3):
         frame[at::3].to_parquet(tmp_path / f"part-{at}.parquet", index=False)
     (tmp_path / "_SUCCESS").touch()
-    frames = (
-        frame,
-        frame.set_index("id"),
-        frame.convert_dtypes(),
-        pl.from_pandas(frame),
-        pl.from_pandas(frame).lazy(),
-    )
+    frames = (frame, frame.set_index("id"), frame.convert_dtypes(), pl.from_pandas(frame), pl.from_pandas(frame).lazy())
     for source in (*frames, tmp_path, tmp_path / "part-*.parquet"):
         holds(source, frame)
 
@@ -174,9 +163,7 @@ def test_a_bad_file_is_refused_with_its_place(text, message, tmp_path):
 
 def mutated(data, rng):
     at, size = rng.randrange(len(data)), rng.choice([1, 1, 2, 8, 40])
-    filler = rng.choice(
-        [rng.randbytes(size), b"", b'"', b",", b"\n", b"\0", b"{", b"[", b"-", data[:size], b"9" * 30]
-    )
+    filler = rng.choice([rng.randbytes(size), b"", b'"', b",", b"\n", b"\0", b"{", b"[", b"-", data[:size], b"9" * 30])
     return rng.choice([data[:at], data[:at] + filler + data[at:], data[:at] + filler + data[at + size :]])
 
 

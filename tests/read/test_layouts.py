@@ -58,9 +58,7 @@ def test_a_kaggle_submission_answers_in_the_truths_own_column():
 
 def test_several_runs_may_be_columns_of_one_file(tmp_path):
     pd.DataFrame({"truth": Y, "forest": P, "tree": 1 - P}).to_csv(tmp_path / "all.csv")
-    result = evaluate(
-        runs=[{"predictions": tmp_path / "all.csv", "columns": {"score": c}} for c in ("forest", "tree")]
-    )
+    result = evaluate(runs=[{"predictions": tmp_path / "all.csv", "columns": {"score": c}} for c in ("forest", "tree")])
     assert [result.value(run, "roc_auc") for run in ("forest", "tree")] == close([8 / 9, 1 / 9])
 
 

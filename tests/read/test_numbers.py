@@ -24,9 +24,7 @@ def saved(tmp_path, separator, *rows):
     ],
 )
 def test_a_number_is_read_as_its_writer_meant(written, value, tmp_path):
-    assert evaluate(saved(tmp_path, "\t", ("0", written)), task="regression").value("a", "bias") == close(
-        value
-    )
+    assert evaluate(saved(tmp_path, "\t", ("0", written)), task="regression").value("a", "bias") == close(value)
 
 
 def test_among_decimal_points_a_comma_marks_thousands(tmp_path):
@@ -37,10 +35,7 @@ def test_among_decimal_points_a_comma_marks_thousands(tmp_path):
 @pytest.mark.parametrize("separator", "\t;|")
 @pytest.mark.parametrize(
     "rows",
-    [
-        [("1233,5", "1.234"), ("2344,5", "2.345")],
-        [("1234", "1.234"), ("2345", "2.345"), ("567", "567"), ("8", "10")],
-    ],
+    [[("1233,5", "1.234"), ("2344,5", "2.345")], [("1234", "1.234"), ("2345", "2.345"), ("567", "567"), ("8", "10")]],
 )
 def test_a_point_that_could_mark_thousands_is_a_question(rows, separator, tmp_path):
     path = saved(tmp_path, separator, *rows)
@@ -49,9 +44,7 @@ def test_a_point_that_could_mark_thousands_is_a_question(rows, separator, tmp_pa
 
 
 def test_spaces_in_the_header_of_a_tab_separated_file_do_not_split_it(tmp_path):
-    (tmp_path / "run.tsv").write_text(
-        "Id\tLabel\tP Spam\tCountry\n1\tspam\t0.9\tNew Zealand\n2\tham\t0.2\tPeru\n"
-    )
+    (tmp_path / "run.tsv").write_text("Id\tLabel\tP Spam\tCountry\n1\tspam\t0.9\tNew Zealand\n2\tham\t0.2\tPeru\n")
     assert evaluate(tmp_path / "run.tsv").value("a", "accuracy") == 1
 
 

@@ -49,9 +49,7 @@ def test_separate_rows_equal_a_build_of_each_run(dropped):
     old, new = (frame.drop(dropped) for frame in binary())
     found = values(evaluate(old[:200], new[100:], rows="separate"))
     for run, frame in (("a", old[:200]), ("b", new[100:])):
-        assert {("a", *key[1:]): v for key, v in found.items() if key[0] == run} == close(
-            values(evaluate(frame))
-        )
+        assert {("a", *key[1:]): v for key, v in found.items() if key[0] == run} == close(values(evaluate(frame)))
 
 
 def test_files_in_different_orders_without_ids_are_refused():
@@ -60,8 +58,7 @@ def test_files_in_different_orders_without_ids_are_refused():
 
 
 @pytest.mark.parametrize(
-    ("weights", "message"),
-    [([1, -1], "the weight is -1"), ([1, None], "weight is missing"), ([0, 0], "not all 0")],
+    ("weights", "message"), [([1, -1], "the weight is -1"), ([1, None], "weight is missing"), ([0, 0], "not all 0")]
 )
 def test_bad_weights_are_refused(weights, message):
     assert message in refusal({"truth": [1, 0], "prediction": [1, 0], "w": weights}, columns={"weight": "w"})

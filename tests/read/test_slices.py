@@ -7,10 +7,7 @@ from tests.support import binary, close, evaluate, refusal, values
 
 def sizes(column, **spec):
     frame = pl.DataFrame({"truth": np.arange(len(column)) % 2, "prediction": 1, "x": column})
-    return {
-        info.slice.value: info.rows
-        for info in evaluate(frame, slices=[{"column": "x"} | spec]).test_set.slices
-    }
+    return {info.slice.value: info.rows for info in evaluate(frame, slices=[{"column": "x"} | spec]).test_set.slices}
 
 
 @pytest.mark.parametrize("columns", [{}, {"weight": "w", "group": "g"}])
@@ -21,9 +18,7 @@ def test_a_slice_equals_a_build_on_its_rows_alone(task, columns):
     assert len(result.test_set.slices) == 3
     for part in (info.slice for info in result.test_set.slices):
         alone = evaluate(*(frame.filter(region=part.value) for frame in frames), task=task, columns=columns)
-        assert {(*key[:3], None): v for key, v in values(result).items() if key[3] == part} == close(
-            values(alone)
-        )
+        assert {(*key[:3], None): v for key, v in values(result).items() if key[3] == part} == close(values(alone))
 
 
 def test_a_value_on_an_edge_belongs_above_it_and_empty_is_a_slice():

@@ -86,10 +86,7 @@ def test_several_classes_against_a_truth_file_on_common_rows(files):
     scores = softmax(rng.normal(size=(4000, 3)) + np.eye(3)[truth], axis=1)
     scored = pl.DataFrame({"id": ids} | {f"p_{name}": scores[:, at] for at, name in enumerate(names)})
     said = pl.DataFrame(
-        {
-            "id": ids,
-            "prediction": np.where(rng.random(4000) < 0.6, names[truth], rng.choice(["ANT", "elk"], 4000)),
-        }
+        {"id": ids, "prediction": np.where(rng.random(4000) < 0.6, names[truth], rng.choice(["ANT", "elk"], 4000))}
     )
     labels, *runs = files(pl.DataFrame({"id": ids, "label": names[truth]})[50:], scored[:3900], said)
     local, distributed = agree(config_of(*runs, truth=labels, rows="common"))
@@ -98,9 +95,7 @@ def test_several_classes_against_a_truth_file_on_common_rows(files):
 
 def test_regression(files):
     rng = np.random.default_rng(0)
-    frame = (
-        binary(5000)[0].drop("score").with_columns(truth=1e6 + rng.normal(size=5000), age=pl.col("id") % 5)
-    )
+    frame = binary(5000)[0].drop("score").with_columns(truth=1e6 + rng.normal(size=5000), age=pl.col("id") % 5)
     runs = (frame.with_columns(prediction=pl.col("truth") + rng.normal(0, size, 5000)) for size in (0.5, 0.4))
     local, distributed = agree(config_of(*files(*runs), task="regression", **EVERYTHING))
     assert analyses(distributed, "residuals") == close(analyses(local, "residuals"), 1e-6)
@@ -120,10 +115,7 @@ def test_spark_ml_frames_are_read_from_python(spark):
     ("damage", "message"),
     [
         (lambda frame: pl.concat([frame, frame[7:8]]), 'the id "7" stands twice'),
-        (
-            lambda frame: frame.filter(pl.col("id") != 7),
-            'lacks 1 row that …/0.parquet has, such as the id "7"',
-        ),
+        (lambda frame: frame.filter(pl.col("id") != 7), 'lacks 1 row that …/0.parquet has, such as the id "7"'),
         (
             lambda frame: frame.with_columns(truth=pl.when(id=0).then(1).otherwise("truth")),
             'the truth of the id "0" is "1"',
@@ -149,18 +141,12 @@ def test_a_missing_or_cut_off_file_is_an_input_error(spark, tmp_path):
 
 def test_a_point_that_could_mark_thousands_is_a_question(spark, tmp_path):
     (tmp_path / "run.tsv").write_text("truth\tprediction\n1234\t1.234\n2345\t2.345\n567\t567\n8\t10\n")
-    assert "could start decimals or thousands" in refusal(
-        tmp_path / "run.tsv", task="regression", engine="spark"
-    )
+    assert "could start decimals or thousands" in refusal(tmp_path / "run.tsv", task="regression", engine="spark")
 
 
 @pytest.mark.parametrize(
     ("keys", "name"),
-    [
-        ({"task": "ranking"}, "task: ranking"),
-        ({"rows": "separate"}, "rows: separate"),
-        ({"examples": 3}, "examples"),
-    ],
+    [({"task": "ranking"}, "task: ranking"), ({"rows": "separate"}, "rows: separate"), ({"examples": 3}, "examples")],
 )
 def test_what_the_engine_lacks_is_refused_by_name(keys, name):
     assert f"does not cover `{name}`" in refusal("run.parquet", engine="spark", **keys)

@@ -23,9 +23,7 @@ def test_accuracy_gets_mcnemars_exact_test():
 def test_roc_auc_gets_delongs_test():
     frames = binary(300, [1.5, 1.7], digits=1)
     hit = frames[0]["truth"].to_numpy() == 1
-    old, new = (
-        np.sign(np.subtract.outer(s[hit], s[~hit])) / 2 + 0.5 for s in (f["score"].to_numpy() for f in frames)
-    )
+    old, new = (np.sign(np.subtract.outer(s[hit], s[~hit])) / 2 + 0.5 for s in (f["score"].to_numpy() for f in frames))
     gap = new - old
     error = np.sqrt(gap.mean(axis=1).var(ddof=1) / hit.sum() + gap.mean(axis=0).var(ddof=1) / (~hit).sum())
     found = evaluate(*frames).lookup.comparison("b", "roc_auc", "1")
@@ -41,14 +39,8 @@ def test_a_mean_loss_gets_the_paired_t_test():
 
 
 def test_holms_correction_runs_over_the_runs_on_one_metric():
-    rows = [
-        row
-        for row in evaluate(*binary(skills=[1.5, 1.5, 1.7, 1.8, 1.2])).comparisons
-        if row.metric == "log_loss"
-    ]
-    assert [row.p_adjusted for row in rows] == close(
-        multipletests([row.p for row in rows], method="holm")[1].tolist()
-    )
+    rows = [row for row in evaluate(*binary(skills=[1.5, 1.5, 1.7, 1.8, 1.2])).comparisons if row.metric == "log_loss"]
+    assert [row.p_adjusted for row in rows] == close(multipletests([row.p for row in rows], method="holm")[1].tolist())
 
 
 @pytest.mark.parametrize("metric", ["f1", "roc_auc", "accuracy", "log_loss"])
@@ -58,9 +50,9 @@ def test_the_grid_corrects_over_all_pairs(metric):
     alone = [evaluate(frames[a], frames[b]).lookup.comparison("b", metric, "1").p for a, b in pairs]
     standing = evaluate(*frames, primary_metric=metric).standings[0]
     places = [standing.order.index(name) for name in "abcd"]
-    assert [standing.grid[places[a]][places[b]] != "unclear" for a, b in pairs] == multipletests(
-        alone, method="holm"
-    )[0].tolist()
+    assert [standing.grid[places[a]][places[b]] != "unclear" for a, b in pairs] == multipletests(alone, method="holm")[
+        0
+    ].tolist()
 
 
 def test_better_follows_each_metrics_own_direction():
@@ -75,8 +67,7 @@ def test_runs_on_separate_rows_are_not_paired():
     frames = binary(2000, [1.5, 1.6])
     apart = [frames[0], frames[1].with_columns(pl.col("id") + 5000)]
     paired, unpaired = (
-        r.lookup.comparison("b", "roc_auc", "1")
-        for r in (evaluate(*frames), evaluate(*apart, rows="separate"))
+        r.lookup.comparison("b", "roc_auc", "1") for r in (evaluate(*frames), evaluate(*apart, rows="separate"))
     )
     assert unpaired.difference == close(paired.difference)
     assert unpaired.high - unpaired.low > 1.3 * (paired.high - paired.low)
@@ -95,9 +86,7 @@ def test_the_simulation_measures_what_a_build_does(plain):
     tallies = simulation.tallied(world, truth, scores, weight, group)
     rows, comparisons = measure(Scope(tallies, ["1"]), world.metrics, 0)
     extra = {} if plain else {"weight": weight, "group": group}
-    result = evaluate(
-        *({"truth": truth, "score": s} | extra for s in scores), columns={role: role for role in extra}
-    )
+    result = evaluate(*({"truth": truth, "score": s} | extra for s in scores), columns={role: role for role in extra})
     for row in rows:
         built = result.lookup.row("ab"[int(row.run)], row.metric, "1")
         assert (row.low, row.high) == close((built.low, built.high))

@@ -17,9 +17,7 @@ def test_shares_and_f1_get_wilsons_interval():
     result = evaluate({"truth": [1] * 40 + [0] * 60, "prediction": [1] * 30 + [0] * 10 + [1] * 5 + [0] * 55})
     assert ends(result, "recall") == close(proportion_confint(30, 40, method="wilson"))
     assert ends(result, "accuracy") == close(proportion_confint(85, 100, method="wilson"))
-    assert ends(result, "f1") == close(
-        tuple(2 * j / (1 + j) for j in proportion_confint(30, 45, method="wilson"))
-    )
+    assert ends(result, "f1") == close(tuple(2 * j / (1 + j) for j in proportion_confint(30, 45, method="wilson")))
 
 
 def test_a_mean_gets_students_interval():
@@ -49,9 +47,7 @@ def test_copies_within_a_group_add_no_certainty():
 
 def test_the_scale_of_the_weights_changes_no_interval():
     frame = binary()[0]
-    small, large = (
-        evaluate(frame.with_columns(pl.col("w") * k), columns={"weight": "w"}) for k in (1e-6, 1e9)
-    )
+    small, large = (evaluate(frame.with_columns(pl.col("w") * k), columns={"weight": "w"}) for k in (1e-6, 1e9))
     for metric in ("f1", "roc_auc", "log_loss", "mcc"):
         assert ends(small, metric) == pytest.approx(ends(large, metric), rel=1e-6)
 

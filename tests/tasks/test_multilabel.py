@@ -26,10 +26,7 @@ def test_metrics_agree_with_scikit_learn(seed, weighted):
     frame = {"truth": sets(truth, "|".join), "w": weight} | {
         f"p_{name}": scores[:, at] for at, name in enumerate(LABELS)
     }
-    keys = {
-        "run": {"threshold": 0.6, "thresholds": {"fox": 0.7}},
-        "columns": {"weight": "w"} if weighted else {},
-    }
+    keys = {"run": {"threshold": 0.6, "thresholds": {"fox": 0.7}}, "columns": {"weight": "w"} if weighted else {}}
     result, said = evaluate(frame, task="multilabel", **keys), scores >= [0.6, 0.6, 0.6, 0.7]
     by = {"sample_weight": weight if weighted else None}
     assert result.value("a", "subset_accuracy") == close(sk.accuracy_score(truth, said, **by))
@@ -44,22 +41,16 @@ def test_metrics_agree_with_scikit_learn(seed, weighted):
         each = reference(truth, given, average=None, **by).tolist()
         assert [result.value("a", name, label) for label in LABELS] == close(each)
         for average in averages:
-            assert result.value("a", f"{average}_{name}") == close(
-                reference(truth, given, average=average, **by)
-            )
+            assert result.value("a", f"{average}_{name}") == close(reference(truth, given, average=average, **by))
     assert {found.positive for found in result.analyses if found.kind == "thresholds"} == set(LABELS)
 
 
-@pytest.mark.parametrize(
-    "written", ["; ".join, json.dumps, repr, list, lambda labels: "|".join(labels[::-1])]
-)
+@pytest.mark.parametrize("written", ["; ".join, json.dumps, repr, list, lambda labels: "|".join(labels[::-1])])
 def test_every_way_to_write_a_set_gives_one_result(written):
     truth, scores, _ = drawn(0)
 
     def measured(how):
-        return values(
-            evaluate({"truth": sets(truth, how), "prediction": sets(scores > 0.6, how)}, task="multilabel")
-        )
+        return values(evaluate({"truth": sets(truth, how), "prediction": sets(scores > 0.6, how)}, task="multilabel"))
 
     assert measured(written) == measured("|".join)
 

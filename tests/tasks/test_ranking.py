@@ -21,17 +21,13 @@ def drawn(seed):
         return [f"{'d' * (seed % 2)}{at}" for at in rng.choice(40, rng.integers(1, 25), replace=False)]
 
     judged = {f"q{q}": {d: int(rng.choice([0, 0, 1, 2, 3])) for d in documents()} for q in range(25)}
-    return judged, {
-        query: {d: round(rng.normal(), seed % 3) for d in documents()} for query in list(judged)[1:]
-    }
+    return judged, {query: {d: round(rng.normal(), seed % 3) for d in documents()} for query in list(judged)[1:]}
 
 
 def trec_eval(judged, run):
     measures = {"map", "recip_rank", "ndcg", "Rprec", *(f"{family}.1,5,30" for family in FAMILIES.values())}
     found = pytrec_eval.RelevanceEvaluator(judged, measures).evaluate(run)
-    return {
-        ours: sum(query[theirs] for query in found.values()) / len(judged) for ours, theirs in NAMES.items()
-    }
+    return {ours: sum(query[theirs] for query in found.values()) / len(judged) for ours, theirs in NAMES.items()}
 
 
 def table(nested, column):
@@ -43,14 +39,9 @@ def table(nested, column):
 def test_trec_files_and_tables_agree_with_trec_eval(seed, tmp_path):
     judged, run = drawn(seed)
     (tmp_path / "qrels").write_text("".join(f"{q} 0 {d} {g}\n" for q, d, g in table(judged, "truth").rows()))
-    (tmp_path / "run").write_text(
-        "".join(f"{q}\tQ0  {d} 1 {s} tag\n" for q, d, s in table(run, "score").rows())
-    )
+    (tmp_path / "run").write_text("".join(f"{q}\tQ0  {d} 1 {s} tag\n" for q, d, s in table(run, "score").rows()))
     expected = {("a", name, None, None): value for name, value in trec_eval(judged, run).items()}
-    for said, truth in (
-        (tmp_path / "run", tmp_path / "qrels"),
-        (table(run, "score"), table(judged, "truth")),
-    ):
+    for said, truth in ((tmp_path / "run", tmp_path / "qrels"), (table(run, "score"), table(judged, "truth"))):
         result = evaluate(said, truth=truth, task="ranking", cutoffs=[1, 5, 30])
         assert values(result) == close(expected)
         assert {"missing-queries", "unjudged-results"} <= codes(result)
@@ -58,10 +49,7 @@ def test_trec_files_and_tables_agree_with_trec_eval(seed, tmp_path):
 
 def test_the_trivial_model_is_the_mean_over_every_order():
     judged = {"q": {"a": 2, "b": 0, "c": 1, "d": 0, "unfound": 1}}
-    orders = [
-        trec_eval(judged, {"q": dict(zip("abcd", order, strict=True))})
-        for order in permutations([1.0, 2, 3, 4])
-    ]
+    orders = [trec_eval(judged, {"q": dict(zip("abcd", order, strict=True))}) for order in permutations([1.0, 2, 3, 4])]
     run = table({"q": dict(zip("abcd", [1.0, 2.0, 3.0, 4.0], strict=True))}, "score")
     result = evaluate(run, truth=table(judged, "truth"), task="ranking", cutoffs=[1, 5, 30])
     for name in NAMES:
@@ -71,9 +59,7 @@ def test_the_trivial_model_is_the_mean_over_every_order():
 def test_queries_won_tied_and_lost_are_counted():
     judged = {query: {"good": 1, "bad": 0} for query in "pqrs"}
     old, new = (
-        table(
-            {q: {"good": float(right), "bad": 0.5} for q, right in zip("pqrs", rights, strict=True)}, "score"
-        )
+        table({q: {"good": float(right), "bad": 0.5} for q, right in zip("pqrs", rights, strict=True)}, "score")
         for rights in ([0, 0, 1, 1], [1, 1, 1, 0])
     )
     result = evaluate(old, new, truth=table(judged, "truth"), task="ranking")
@@ -83,9 +69,7 @@ def test_queries_won_tied_and_lost_are_counted():
 
 def test_ties_that_matter_are_warned_of():
     truth = table({"q": {"a": 1, "b": 0}}, "truth")
-    assert "tied-scores" in codes(
-        evaluate(table({"q": {"a": 1.0, "b": 1.0}}, "score"), truth=truth, task="ranking")
-    )
+    assert "tied-scores" in codes(evaluate(table({"q": {"a": 1.0, "b": 1.0}}, "score"), truth=truth, task="ranking"))
 
 
 def test_a_repeated_result_is_refused():

@@ -28,9 +28,7 @@ def test_metrics_agree_with_scikit_learn(rows, weighted):
         "bias": lambda truth, said, sample_weight: np.average(said - truth, weights=sample_weight),
     }
     result = evaluate(frame, task="regression", columns={"weight": "w"} if weighted else {})
-    expected = {
-        ("a", name, None, None): f(truth, said, sample_weight=weight) for name, f in references.items()
-    }
+    expected = {("a", name, None, None): f(truth, said, sample_weight=weight) for name, f in references.items()}
     assert values(result) == close(expected)
     quantiles = np.quantile(
         np.abs(said - truth), [0.5, 0.75, 0.9, 0.95, 0.99, 1], method="inverted_cdf", weights=weight
@@ -42,9 +40,7 @@ def test_huge_values_with_a_small_spread_keep_their_r2():
     frame = {name: column + 1e12 for name, column in drawn(300).items()}
     truth, said = ([Fraction(value) for value in frame[name]] for name in ("truth", "prediction"))
     mean = sum(truth) / len(truth)
-    exact = 1 - sum((a - b) ** 2 for a, b in zip(truth, said, strict=True)) / sum(
-        (a - mean) ** 2 for a in truth
-    )
+    exact = 1 - sum((a - b) ** 2 for a, b in zip(truth, said, strict=True)) / sum((a - mean) ** 2 for a in truth)
     assert evaluate(frame, task="regression").value("a", "r2") == close(float(exact))
 
 

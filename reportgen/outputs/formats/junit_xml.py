@@ -21,9 +21,7 @@ def content(result: Result) -> list[bytes] | None:
         root, "testsuite", counts, name=one_line(result.title), timestamp=f"{result.built:%Y-%m-%dT%H:%M:%S}"
     )
     for gate in result.gates:
-        subject = result.lookup.label(gate.metric, gate.positive) + (
-            f" in {gate.slice}" if gate.slice else ""
-        )
+        subject = result.lookup.label(gate.metric, gate.positive) + (f" in {gate.slice}" if gate.slice else "")
         case = ElementTree.SubElement(
             suite, "testcase", classname=one_line(gate.run), name=one_line(f"{subject}: {gate.rule}")
         )

@@ -44,9 +44,7 @@ def styles() -> Markup:
 
 
 def policy() -> str:
-    hashes = " ".join(
-        f"'sha256-{digest}'" for digest in (_digest(script().encode()), prepare().result().digest)
-    )
+    hashes = " ".join(f"'sha256-{digest}'" for digest in (_digest(script().encode()), prepare().result().digest))
     return (
         f"default-src 'none'; script-src {hashes}; style-src 'unsafe-inline'; img-src data: blob:; "
         "base-uri 'none'; form-action 'none'"

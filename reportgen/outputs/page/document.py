@@ -23,12 +23,7 @@ _FRAME = ("style", "header", "verdict", "flip", "terms", "footer")
 def render(result: Result) -> str:
     env, override, views = environment(), overrides(result), View.all_of(result)
     names = [*_FRAME, *result.appearance.sections]
-    shared: dict[str, Any] = {
-        "result": result,
-        "tables": tables,
-        "lesson": lesson,
-        "config": _as_yaml(result.config),
-    }
+    shared: dict[str, Any] = {"result": result, "tables": tables, "lesson": lesson, "config": _as_yaml(result.config)}
 
     def block(name: str, view: View) -> Markup:
         template = env.select_template([f"{result.task}/{name}.html", f"sections/{name}.html"])
@@ -38,11 +33,7 @@ def render(result: Result) -> str:
     changing = [{name: block(name, view) for name in names if name not in fixed} for view in views]
     data = {
         "views": [
-            {
-                "positive": view.positive,
-                "blocks": {name: str(html) for name, html in blocks.items()},
-                **view.data(),
-            }
+            {"positive": view.positive, "blocks": {name: str(html) for name, html in blocks.items()}, **view.data()}
             for view, blocks in zip(views, changing, strict=True)
         ],
         "others": list(tables.other_classes(views[0])),

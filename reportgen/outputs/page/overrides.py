@@ -32,9 +32,7 @@ def overrides(result: Result) -> Override:
             )
         except Exception as error:  # whatever the template raises is the template's fault
             lines = [
-                frame.lineno
-                for frame in traceback.extract_tb(error.__traceback__)
-                if frame.filename == "<template>"
+                frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "<template>"
             ]
             line = error.lineno if isinstance(error, TemplateSyntaxError) else next(reversed(lines), 1)
             raise InputError(

@@ -68,9 +68,7 @@ def slice_cells(view: View) -> list[SliceCell]:
 
 def classes_by_score(view: View, metric: str) -> list[str]:
     """The positive classes, from the one that the leader handles worst."""
-    return sorted(
-        view.result.positives, key=lambda name: view.result.lookup.value(view.runs[0], metric, name) or 0.0
-    )
+    return sorted(view.result.positives, key=lambda name: view.result.lookup.value(view.runs[0], metric, name) or 0.0)
 
 
 def by_class(view: View, classes: Sequence[str], metric: str) -> list[Cell]:
@@ -90,17 +88,14 @@ def other_classes(view: View) -> Iterator[tuple[str, list[list[tuple[str, str, s
         columns = [column(result, view.drawn, metric, name) for metric in brief_metrics(result)]
         yield (
             name,
-            [
-                [(cell.text, cell.interval, cell.verdict) for cell in cells]
-                for cells in zip(*columns, strict=True)
-            ],
+            [[(cell.text, cell.interval, cell.verdict) for cell in cells] for cells in zip(*columns, strict=True)],
         )
 
 
 def brief_metrics(result: Result) -> list[str]:
-    return [
-        metric for metric in result.appearance.leaderboard if result.lookup.info[metric].per_class
-    ] or list(CLASS_METRICS)
+    return [metric for metric in result.appearance.leaderboard if result.lookup.info[metric].per_class] or list(
+        CLASS_METRICS
+    )
 
 
 def params(result: Result) -> list[tuple[str, bool]]:

@@ -29,9 +29,7 @@ class View:
         """A run's colour is settled once, so that it is the same in every view."""
         drawn = {line.run for line in leaderboard(result, result.verdicts[0].positive).abridged(MOST_DRAWN)}
         runs = dict.fromkeys([result.baseline, *(run.name for run in result.runs if run.name in drawn)])
-        return [
-            cls(result, verdict, {run: at + 1 for at, run in enumerate(runs)}) for verdict in result.verdicts
-        ]
+        return [cls(result, verdict, {run: at + 1 for at, run in enumerate(runs)}) for verdict in result.verdicts]
 
     @property
     def positive(self) -> str | None:
@@ -71,9 +69,7 @@ class View:
         return next(iter(self.result.lookup.ranked(self.runs, metric, self.positive)), None)
 
     def counts(self, run: str) -> dict[str, float] | None:
-        found = {
-            name: value for name in ("tp", "fp", "fn", "tn") if (value := self.value(run, name)) is not None
-        }
+        found = {name: value for name in ("tp", "fp", "fn", "tn") if (value := self.value(run, name)) is not None}
         return found or None
 
     def analyses(self, kind: str, whole: bool = False) -> list[AnyAnalysis]:
@@ -96,17 +92,13 @@ class View:
         names, pattern = self._terms
         parts = pattern.split(visible(sentence))
         return Markup().join(
-            self.term(names[p.lower()], p) if at % 2 and p.lower() in names else escape(p)
-            for at, p in enumerate(parts)
+            self.term(names[p.lower()], p) if at % 2 and p.lower() in names else escape(p) for at, p in enumerate(parts)
         )
 
     def data(self) -> dict[str, Any]:
         """What the charts and the explorer draw from."""
         analyses = [
-            a
-            for kind in _CHARTED
-            for whole in {False, self.positive is not None}
-            for a in self.analyses(kind, whole)
+            a for kind in _CHARTED for whole in {False, self.positive is not None} for a in self.analyses(kind, whole)
         ]
         return {
             "runs": [
@@ -125,6 +117,4 @@ class View:
     def _terms(self) -> tuple[dict[str, str], re.Pattern[str]]:
         names = {info.label.lower(): info.name for info in self.result.glossary}
         labels = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-        return names, re.compile(
-            rf'(“.*?”|".*?"|`.*?`|(?<![\w./-])(?:{labels})(?![\w@/-]|\.\w))', re.IGNORECASE
-        )
+        return names, re.compile(rf'(“.*?”|".*?"|`.*?`|(?<![\w./-])(?:{labels})(?![\w@/-]|\.\w))', re.IGNORECASE)

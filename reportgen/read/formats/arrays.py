@@ -36,9 +36,7 @@ def read(name: str, data: bytes) -> Table:
 
 def from_array(name: str, array: Array) -> Table:
     if array.dtype.names:
-        return in_memory(
-            name, "NumPy array", pl.DataFrame([_column(name, n, array[n]) for n in array.dtype.names])
-        )
+        return in_memory(name, "NumPy array", pl.DataFrame([_column(name, n, array[n]) for n in array.dtype.names]))
     table = in_memory(name, "NumPy array", _column(name, positional(1)[0], array).to_frame())
     table.headerless = True
     return table

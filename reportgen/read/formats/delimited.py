@@ -36,9 +36,7 @@ class _Delimited:
         self.first_line = body[0][0]
         self.offset = _line_start(data, self.first_line - 1)
         width = len(head.names)
-        whole = [
-            (line, [*cells, *[""] * (width - len(cells))]) for line, cells in body if len(cells) >= head.named
-        ]
+        whole = [(line, [*cells, *[""] * (width - len(cells))]) for line, cells in body if len(cells) >= head.named]
         whole = [r for r in whole if r[1] != head.cells and not grid.is_comment(r[1], width)]
         if len(whole) > 1 and grid.is_total(whole[-1][1], (cells for _, cells in whole[:-1])):
             whole.pop()
@@ -77,18 +75,10 @@ class _Delimited:
         for typed in (numeric, []):
             schema = {places[c]: pl.Float64() if c in typed else pl.String() for c in self.head.names}
             scan = pl.scan_csv(
-                self.data,
-                has_header=False,
-                separator=self.separator,
-                skip_lines=self.first_line - 1,
-                schema=schema,
+                self.data, has_header=False, separator=self.separator, skip_lines=self.first_line - 1, schema=schema
             )
             try:
-                frame = (
-                    scan.select(pl.col(places[c]).alias(c) for c in columns)
-                    .collect()
-                    .head(self._counted_rows)
-                )
+                frame = scan.select(pl.col(places[c]).alias(c) for c in columns).collect().head(self._counted_rows)
             except pl.exceptions.PolarsError:
                 continue
             return frame if frame.height == self._counted_rows and not self._may_be_blank(frame) else None
@@ -132,9 +122,7 @@ class _Delimited:
         """The number of rows, if nothing else stands among them and their separators add up; else 0."""
         data, end = self.data, self._end
         last = data[data.rfind(b"\n", 0, end) + 1 : end].decode()
-        if not last.strip() or any(
-            grid.is_total(cells, ()) for _, cells in dialect.split(last, self.separator)
-        ):
+        if not last.strip() or any(grid.is_total(cells, ()) for _, cells in dialect.split(last, self.separator)):
             return 0
         if self.head.cells is not None:
             header = data[: self.offset].rstrip(b"\n").rpartition(b"\n")[2]
@@ -148,9 +136,7 @@ class _Delimited:
             if sign[:1] in data and data.find(b"\n" + sign, max(self.offset - 1, 0)) >= 0:
                 return 0
         breaks, separators = (_count(self._body, sign) for sign in (_NEWLINE, ord(self.separator)))
-        return (
-            breaks + 1 if len(self._body) and separators == (breaks + 1) * (len(self.head.names) - 1) else 0
-        )
+        return breaks + 1 if len(self._body) and separators == (breaks + 1) * (len(self.head.names) - 1) else 0
 
     @cached_property
     def _records(self) -> list[grid.Record]:

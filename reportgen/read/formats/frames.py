@@ -47,9 +47,7 @@ def _from_pandas(name: str, frame: Any) -> Table:
         return Rows(select(wanted), by_row(name))
 
     repeated = frozenset(frame.columns[frame.columns.duplicated()].map(str))
-    return Table(
-        name, "pandas frame", list(columns), lambda c: select(c, SAMPLE_ROWS), fetch, repeated=repeated
-    )
+    return Table(name, "pandas frame", list(columns), lambda c: select(c, SAMPLE_ROWS), fetch, repeated=repeated)
 
 
 def _series(name: str, column: Any) -> pl.Series:

@@ -116,13 +116,8 @@ def _records(document: Any, hints: Hints, name: str) -> list[Any]:
         if not by_column and (any(map(hints.knows, inner)) or len(document) > len(inner)):
             return [{"index": label} | row for label, row in document.items()]
         labels = list(dict.fromkeys(label for column in document.values() for label in column))
-        return [
-            {"index": label} | {key: column.get(label) for key, column in document.items()}
-            for label in labels
-        ]
-    return (
-        [document] if by_column else [{"index": label, "value": value} for label, value in document.items()]
-    )
+        return [{"index": label} | {key: column.get(label) for key, column in document.items()} for label in labels]
+    return [document] if by_column else [{"index": label, "value": value} for label, value in document.items()]
 
 
 def _table(name: str, format: str, values: list[Any], place: Place) -> Table:
@@ -130,9 +125,7 @@ def _table(name: str, format: str, values: list[Any], place: Place) -> Table:
         raise no_rows(name)
     headerless = not isinstance(values[0], dict)
     if odd := [at for at, value in enumerate(values) if isinstance(value, dict) == headerless]:
-        raise InputError(
-            f"{place(odd[0])}: this record is laid out unlike the first.\nWrite every row one way."
-        )
+        raise InputError(f"{place(odd[0])}: this record is laid out unlike the first.\nWrite every row one way.")
     if not headerless:
         records = [dict(_flattened(value)) for value in values]
     elif _are_rows(values):
@@ -143,9 +136,7 @@ def _table(name: str, format: str, values: list[Any], place: Place) -> Table:
     check_width(name, len(columns))
 
     def select(wanted: Sequence[str], most: int | None = None) -> pl.DataFrame:
-        return pl.DataFrame(
-            [pl.Series(c, [as_text(r.get(c)) for r in records[:most]], pl.String) for c in wanted]
-        )
+        return pl.DataFrame([pl.Series(c, [as_text(r.get(c)) for r in records[:most]], pl.String) for c in wanted])
 
     return Table(
         name,

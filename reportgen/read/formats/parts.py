@@ -40,14 +40,12 @@ def read(source: Source, open_part: Callable[[Path, str], Table]) -> Table:
     empty = len(source.files) - len(parts)
     notes = [f"Left out: {counted(empty, 'empty part')}."] if empty else []
 
-    def gather(
-        columns: Sequence[str], load: Callable[[Table, list[str]], pl.DataFrame]
-    ) -> list[pl.DataFrame]:
+    def gather(columns: Sequence[str], load: Callable[[Table, list[str]], pl.DataFrame]) -> list[pl.DataFrame]:
         stored = [column for column in columns if column in first.columns] or first.columns[:1]
         return [
-            load(part, stored).with_columns(
-                pl.lit(v, pl.String).alias(k) for k, v in own.items() if k not in stored
-            )[list(columns)]
+            load(part, stored).with_columns(pl.lit(v, pl.String).alias(k) for k, v in own.items() if k not in stored)[
+                list(columns)
+            ]
             for part, own in parts
         ]
 
@@ -72,9 +70,7 @@ def read(source: Source, open_part: Callable[[Path, str], Table]) -> Table:
         source.name,
         f"{first.format}, {counted(len(source.files), 'part')}",
         list(dict.fromkeys([*first.columns, *keys])),
-        peek=lambda c: _stacked(gather(c, lambda part, stored: part.peek(stored)), source.name).head(
-            SAMPLE_ROWS
-        ),
+        peek=lambda c: _stacked(gather(c, lambda part, stored: part.peek(stored)), source.name).head(SAMPLE_ROWS),
         fetch=fetch,
         headerless=first.headerless,
         decimal="either" if any(part.decimal for part, _ in parts) else None,
@@ -95,6 +91,4 @@ def _stacked(frames: list[pl.DataFrame], name: str) -> pl.DataFrame:
     try:
         return pl.concat(frames, how="vertical_relaxed")
     except pl.exceptions.PolarsError as error:
-        raise InputError(
-            f"{name}: its parts hold different types in one column.\nWrite them alike."
-        ) from error
+        raise InputError(f"{name}: its parts hold different types in one column.\nWrite them alike.") from error

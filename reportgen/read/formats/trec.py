@@ -9,11 +9,7 @@ from reportgen.read.table import Table, first_true, in_memory
 
 _NUMBER = rb"[-+]?[\d.]+([eE][-+]?\d+)?"
 _KINDS = {
-    "TREC run": (
-        rb"\S+\s+(Q0|q0|0|\d+)\s+\S+\s+\d+\s+" + _NUMBER + rb"\s+\S+",
-        {"query": 0, "id": 2, "score": 4},
-        6,
-    ),
+    "TREC run": (rb"\S+\s+(Q0|q0|0|\d+)\s+\S+\s+\d+\s+" + _NUMBER + rb"\s+\S+", {"query": 0, "id": 2, "score": 4}, 6),
     "TREC qrels": (rb"\S+\s+(Q0|q0|0|[\d.]+)\s+\S+\s+" + _NUMBER, {"query": 0, "id": 2, "truth": 3}, 4),
 }
 

@@ -31,11 +31,7 @@ def read(name: str, data: bytes, hints: grid.Hints) -> Table:
         ),
         headerless=head.cells is None,
         repeated=head.repeated,
-        notes=[
-            f"The sheet {quoted(sheet)} was read; a cell with an error counts as empty.",
-            *head.notes,
-            *notes,
-        ],
+        notes=[f"The sheet {quoted(sheet)} was read; a cell with an error counts as empty.", *head.notes, *notes],
     )
     return settle_marks(table, [cells for _, cells in records[:SAMPLE_ROWS]])
 
@@ -48,15 +44,11 @@ def _sheets(name: str, data: bytes, wanted: str | None) -> dict[str, list[grid.R
         _check_extent(name, data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         if wanted is not None and wanted not in book.sheet_names:
-            raise InputError(
-                f"{name}: there is no sheet {quoted(wanted)}.\n{did_you_mean(wanted, book.sheet_names)}"
-            )
+            raise InputError(f"{name}: there is no sheet {quoted(wanted)}.\n{did_you_mean(wanted, book.sheet_names)}")
         for title in book.sheet_names if wanted is None else [wanted]:
             sheet = book.get_sheet_by_name(title)
             first = sheet.start[0] + 1 if sheet.start else 1
-            sheets[title] = [
-                (first + at, [_text(cell) for cell in row]) for at, row in enumerate(sheet.to_python())
-            ]
+            sheets[title] = [(first + at, [_text(cell) for cell in row]) for at, row in enumerate(sheet.to_python())]
     except (CalamineError, *ZIP_FAULTS) as error:
         raise damaged(name, "workbook or zip", error) from error
     except BaseException as error:

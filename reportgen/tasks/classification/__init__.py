@@ -5,17 +5,7 @@ from reportgen.tasks.classification.cases import in_cases
 from reportgen.tasks.classification.metrics import hint, metrics_for
 from reportgen.tasks.classification.study import study
 
-SECTIONS = (
-    "leaderboard",
-    "errors",
-    "classes",
-    "thresholds",
-    "calibration",
-    "slices",
-    "history",
-    "guide",
-    "provenance",
-)
+SECTIONS = ("leaderboard", "errors", "classes", "thresholds", "calibration", "slices", "history", "guide", "provenance")
 
 KEYS = frozenset(
     {"class_order", "labels", "positive", "betas", "costs", "targets", "examples", "threshold"}

@@ -40,12 +40,8 @@ class Answers:
     probabilities: bool = False
 
     def __getitem__(self, rows: Array | slice) -> "Answers":
-        said, sure = (
-            None if values is None else values[rows] for values in (self.predicted, self.confidence)
-        )
-        return Answers(
-            said, {code: score[rows] for code, score in self.scores.items()}, sure, self.probabilities
-        )
+        said, sure = (None if values is None else values[rows] for values in (self.predicted, self.confidence))
+        return Answers(said, {code: score[rows] for code, score in self.scores.items()}, sure, self.probabilities)
 
 
 @dataclass(frozen=True)
@@ -105,13 +101,7 @@ def top_class(scores: dict[int, Array]) -> Array:
 
 
 def meaning_of_score(
-    run: RunSpec,
-    table: Table,
-    column: str,
-    classes: Classes,
-    stated: int | None,
-    in_name: int | None,
-    profile: Profile,
+    run: RunSpec, table: Table, column: str, classes: Classes, stated: int | None, in_name: int | None, profile: Profile
 ) -> Meaning:
     """`stated` is the config's score_class, and `in_name` the class that the column is named after."""
     binary, follows = len(classes) == 2, profile.follows
@@ -125,9 +115,7 @@ def meaning_of_score(
     if in_name is None and _is_confidence(column, profile, len(classes), code):
         use = "was converted to a probability" if binary else "serves only to check calibration"
         table.warn(
-            "score-is-confidence",
-            f"{quoted(column)} is the confidence in the predicted class, and {use}.",
-            "note",
+            "score-is-confidence", f"{quoted(column)} is the confidence in the predicted class, and {use}.", "note"
         )
         if run.threshold is not None and (code is None or not binary):
             raise InputError(
@@ -151,10 +139,7 @@ def meaning_of_score(
         )
     table.note(f"A high {quoted(column)} points to {quoted(classes.names[code])}: {why}.")
     if stated is not None and in_name is not None and stated != in_name:
-        text = (
-            f"`score_class` is {quoted(classes.names[stated])}, but the column is called {quoted(column)}. "
-            "Check it."
-        )
+        text = f"`score_class` is {quoted(classes.names[stated])}, but the column is called {quoted(column)}. Check it."
         table.warn("score-class-conflict", text)
     elif binary and follows is not None and follows != code:
         text = (
@@ -182,9 +167,7 @@ def meaning_of_scores(
     return Meaning(tuple(scored), profile.probabilities, False, run.threshold, code)
 
 
-def code_predictions(
-    said: dict[str, int], classes: Classes, table: Table
-) -> tuple[dict[str, int], list[str]]:
+def code_predictions(said: dict[str, int], classes: Classes, table: Table) -> tuple[dict[str, int], list[str]]:
     """The code of each predicted name, given how often each occurs, and the other answers' names."""
     codes = {name: code for name in said if (code := _code(name, classes)) is not None}
     strays = sorted(said.keys() - codes.keys(), key=lambda name: (-said[name], name))

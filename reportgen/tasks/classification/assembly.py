@@ -14,14 +14,7 @@ from reportgen.statistics.exact import mcnemar
 from reportgen.tally import Exact, RunTally, Tallies
 from reportgen.tasks.base import Study, twins
 from reportgen.tasks.classification.agreement import Agreement
-from reportgen.tasks.classification.analyses import (
-    calibration,
-    confusion,
-    costs,
-    curves,
-    disagreement,
-    thresholds,
-)
+from reportgen.tasks.classification.analyses import calibration, confusion, costs, curves, disagreement, thresholds
 from reportgen.tasks.classification.metrics import metrics_for
 from reportgen.tasks.classification.outlook import Outlook
 from reportgen.tasks.classification.scoring import Scored
@@ -77,9 +70,7 @@ def assemble(
 ) -> Study:
     names = outlook.classes.names
     actual = np.array([info.share for info in outlook.infos]) * sizes["total"].sum()
-    tallies, analyses = gathered(
-        job, outlook, test_set, runs, list(trivial_models(sizes, actual, names)), findings
-    )
+    tallies, analyses = gathered(job, outlook, test_set, runs, list(trivial_models(sizes, actual, names)), findings)
     tallies.exact.update(exact)
     if agreed is not None:
         analyses += disagreement.analyse(agreed, tallies, job.baseline)

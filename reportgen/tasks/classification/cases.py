@@ -7,9 +7,7 @@ from reportgen.wording import counted, more_or_fewer, percent
 def in_cases(facts: Facts, run: str, other: str | None, positive: str | None) -> str | None:
     lookup = facts.lookup
     if not lookup.info[facts.primary].per_class and len(facts.tallies.classes) > 2:
-        overall = right_answers(
-            facts, run, other, "accuracy" if "accuracy" in lookup.info else "subset_accuracy"
-        )
+        overall = right_answers(facts, run, other, "accuracy" if "accuracy" in lookup.info else "subset_accuracy")
         return " ".join(filter(None, [overall, _for_class(facts, run, other, positive)])) or None
     return _for_class(facts, run, other, positive)
 
@@ -28,9 +26,7 @@ def _for_class(facts: Facts, run: str, other: str | None, positive: str | None) 
     scale = 1000 if size >= 1000 else 100
 
     def counts(name: str | None) -> tuple[float, float] | None:
-        tp, fp, fn = (
-            facts.lookup.value(name, count, positive) if name else None for count in ("tp", "fp", "fn")
-        )
+        tp, fp, fn = (facts.lookup.value(name, count, positive) if name else None for count in ("tp", "fp", "fn"))
         return (
             None
             if tp is None or fp is None or fn is None or not tp + fn
@@ -39,9 +35,7 @@ def _for_class(facts: Facts, run: str, other: str | None, positive: str | None) 
 
     ours, theirs = counts(run), counts(other)
     if ours is None:
-        area, rival = (
-            facts.lookup.value(name, "roc_auc", positive) if name else None for name in (run, other)
-        )
+        area, rival = (facts.lookup.value(name, "roc_auc", positive) if name else None for name in (run, other))
         versus = "" if rival is None else f" (“{other}”: {percent(rival)})"
         text = f"Given one case of “{positive}” and one that is not, it ranks them rightly"
         return None if area is None else f"{text} {percent(area)} of the time{versus}."

@@ -66,9 +66,7 @@ class Ladder:
 
     def cuts_at(self, thresholds: Array) -> Array:
         with np.errstate(over="ignore"):
-            return np.asarray(
-                np.searchsorted(-self.score, -thresholds.astype(self.score.dtype), side="right") - 1
-            )
+            return np.asarray(np.searchsorted(-self.score, -thresholds.astype(self.score.dtype), side="right") - 1)
 
     def thresholds(self, cuts: Array | list[int]) -> list[float]:
         """The shortest decimal that gives each cut, in the column's own precision."""
@@ -115,14 +113,10 @@ def _grid(stretch: Stretch, totals: tuple[float, float], wanted: Wanted) -> Arra
     for side, total in zip(stretch.sides, totals, strict=True):
         marks = (np.arange(STEPS) + 0.5) * (total / STEPS)
         marks = marks[(marks > side.reached[0]) & (marks <= side.reached[-1])]
-        grid[np.concatenate(stretch.cuts_around(side.places[np.searchsorted(side.reached, marks) - 1]))] = (
-            True
-        )
+        grid[np.concatenate(stretch.cuts_around(side.places[np.searchsorted(side.reached, marks) - 1]))] = True
     highest, lowest = ranked.at(np.array([0, -1]))
     with np.errstate(over="ignore"):
-        fixed = np.append(wanted.edges, [] if wanted.threshold is None else wanted.threshold).astype(
-            lowest.dtype
-        )
+        fixed = np.append(wanted.edges, [] if wanted.threshold is None else wanted.threshold).astype(lowest.dtype)
     grid[[ranked.reaching(threshold) for threshold in fixed[(fixed <= highest) & (fixed > lowest)]]] = True
     grid[0], grid[-1] = False, True
     return grid

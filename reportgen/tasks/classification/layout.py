@@ -55,32 +55,24 @@ def find_layout(sheet: Sheet, classes: Classes) -> Layout:
     said = names.candidates(free, "prediction") or [c for c in free if names.hints_at(c, "prediction")]
     scored = [column for column in said if _is_score(table, column, classes)]
     if "prediction" not in named:
-        layout.prediction = columns.only(
-            table, "prediction", [column for column in said if column not in scored]
-        )
+        layout.prediction = columns.only(table, "prediction", [column for column in said if column not in scored])
     if wants_score and not layout.numbers:
         usual = names.candidates(free, "score") or [
-            c
-            for c in free
-            if (names.hints_at(c, "score") and _could_be_model_score(c)) or class_in(c, classes)
+            c for c in free if (names.hints_at(c, "score") and _could_be_model_score(c)) or class_in(c, classes)
         ]
         rivals = [column for column in dict.fromkeys([*usual, *scored]) if column != layout.prediction]
         if named.get("prediction") and len(rivals) > 1:
             table.note(f"Left out, since none is named as the score: {listed(map(quoted, rivals))}.")
         else:
             layout.score = columns.only(table, "score", rivals)
-    lone = sheet.either or (
-        free[0] if len(free) == 1 and not layout.numbers and not layout.prediction else None
-    )
+    lone = sheet.either or (free[0] if len(free) == 1 and not layout.numbers and not layout.prediction else None)
     if lone and not layout.prediction:
         if _is_score(table, lone, classes) and not layout.numbers:
             layout.score = lone
         elif "prediction" not in named:
             layout.prediction, layout.either = (None, lone) if layout.numbers else (lone, None)
     if not layout.prediction and not layout.numbers:
-        question = columns.not_found(
-            table, "prediction or the score", "prediction", " or `columns: {score: …}`"
-        )
+        question = columns.not_found(table, "prediction or the score", "prediction", " or `columns: {score: …}`")
         question.answers = [] if table.headerless or len(free) > 20 else _class_valued(table, free, classes)
         raise question
     return layout
@@ -88,11 +80,7 @@ def find_layout(sheet: Sheet, classes: Classes) -> Layout:
 
 def class_in(column: str, classes: Classes) -> str | None:
     """The class that a score column is named after, as in `p_spam`."""
-    found = [
-        name
-        for (before, after), name in _splits(column, classes)
-        if names.is_score_affix(f"{before} {after}")
-    ]
+    found = [name for (before, after), name in _splits(column, classes) if names.is_score_affix(f"{before} {after}")]
     return max(found, key=len, default=None)
 
 
@@ -114,8 +102,7 @@ def class_columns(table: Table, free: list[str], classes: Classes) -> dict[str, 
         sets = listed((quoted(f"{before}…{after}") for before, after in likely), last="or")
         example = ", ".join(f"{name}: {column}" for name, column in list(whole[likely[0]].items())[:2])
         raise Question(
-            f"{table.name}: the scores could be the columns {sets}.\n"
-            f"Name them: `columns: {{scores: {{{example}}}}}`."
+            f"{table.name}: the scores could be the columns {sets}.\nName them: `columns: {{scores: {{{example}}}}}`."
         )
     return _with_absent_classes(table, free, likely[0], whole[likely[0]]) if likely else {}
 
@@ -123,8 +110,7 @@ def class_columns(table: Table, free: list[str], classes: Classes) -> dict[str, 
 def _splits(column: str, classes: Classes) -> list[tuple[tuple[str, str], str]]:
     """Each way to read the column's name as a class with text before or after it."""
     edges = [
-        m.start()
-        for m in re.finditer(r"(?<=[\W_])|(?=[\W_])|(?<=[a-zA-Z])(?=\d)|(?<=[a-z])(?=[A-Z])", column[:80])
+        m.start() for m in re.finditer(r"(?<=[\W_])|(?=[\W_])|(?<=[a-zA-Z])(?=\d)|(?<=[a-z])(?=[A-Z])", column[:80])
     ]
     spans = [(start, len(column)) for start in {0, *edges}] + [(0, end) for end in edges]
     spans += [(m.start(1), m.end(1)) for m in re.finditer(r"[(\[=]([^()\[\]=]+)[)\]]$", column)]
@@ -170,9 +156,7 @@ def _with_absent_classes(
         return family
     sample = table.peek(list(extra.values()))
     extra = {
-        name: column
-        for name, column in extra.items()
-        if has_fractions(sample[column]) and not names.is_usual(name)
+        name: column for name, column in extra.items() if has_fractions(sample[column]) and not names.is_usual(name)
     }
     widened = family | extra
     plainly_marked = bool(before or after) and names.is_score_affix(f"{before} {after}")
@@ -185,9 +169,7 @@ def _all_numbers(table: Table, family: list[str]) -> bool:
 
 def _sums_to_one(table: Table, family: list[str], within: float = 0.02) -> bool:
     sample = table.peek(family).head(50)
-    as_floats = (
-        pl.all().cast(pl.String).str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False)
-    )
+    as_floats = pl.all().cast(pl.String).str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False)
     sums = sample.select(as_floats).drop_nulls().to_numpy().sum(axis=1)
     return bool(len(sums)) and bool((np.abs(sums - 1) <= within).all())
 
@@ -200,9 +182,7 @@ def _is_score(table: Table, column: str, classes: Classes) -> bool:
     if not has_fractions(sample):
         return False
     values = sample.drop_nulls().cast(pl.String)
-    fractions = [
-        value for value in values if not re.fullmatch(r"\s*-?\d+([.,]0*)?\s*", value) and is_number(value)
-    ]
+    fractions = [value for value in values if not re.fullmatch(r"\s*-?\d+([.,]0*)?\s*", value) and is_number(value)]
     return not any(classes.code_in_file(value) is not None for value in fractions)
 
 
@@ -217,9 +197,5 @@ def _class_valued(table: Table, free: list[str], classes: Classes) -> list[str]:
             f"{table.name}: it holds {listed(map(quoted, table.columns))}, and no predictions or scores.\n"
             "Add them; if one of these columns is the prediction, name it with `columns: {prediction: …}`."
         )
-    flat = [
-        column for column in table.peek(free) if not column.dtype.is_nested() and column.dtype != pl.Object
-    ]
-    return [
-        c.name for c in flat if all(classes.code_in_file(str(v)) is not None for v in c.drop_nulls().unique())
-    ]
+    flat = [column for column in table.peek(free) if not column.dtype.is_nested() and column.dtype != pl.Object]
+    return [c.name for c in flat if all(classes.code_in_file(str(v)) is not None for v in c.drop_nulls().unique())]

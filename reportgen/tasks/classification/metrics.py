@@ -133,9 +133,7 @@ def _rate(name: str, label: str, meaning: str, hits: Formula, cases: Formula, un
     def formula(s: Sums) -> Array:
         return ratio(hits(s), cases(s))
 
-    return Metric(
-        name, label, meaning, formula, undefined, per_class=True, needs="tp", cases=cases, share=Share()
-    )
+    return Metric(name, label, meaning, formula, undefined, per_class=True, needs="tp", cases=cases, share=Share())
 
 
 PER_CLASS = [
@@ -151,14 +149,7 @@ PER_CLASS = [
         predicted,
         "nothing was predicted as {positive}",
     ),
-    _rate(
-        "recall",
-        "Recall",
-        "Of the real cases of {positive}, the share that is caught.",
-        tp,
-        actual,
-        NO_POSITIVES,
-    ),
+    _rate("recall", "Recall", "Of the real cases of {positive}, the share that is caught.", tp, actual, NO_POSITIVES),
     _rate(
         "specificity",
         "Specificity",
@@ -188,12 +179,7 @@ PER_CLASS = [
     ),
     replace(
         _rate(
-            "fnr",
-            "Miss rate",
-            "Of the real cases of {positive}, the share that is missed.",
-            fn,
-            actual,
-            NO_POSITIVES,
+            "fnr", "Miss rate", "Of the real cases of {positive}, the share that is missed.", fn, actual, NO_POSITIVES
         ),
         better="lower",
     ),
@@ -232,11 +218,7 @@ PER_CLASS = [
 
 _AVERAGED = {"precision": ("precision", precision), "recall": ("recall", recall), "f1": ("F1", f_beta)}
 _AVERAGES = {
-    "macro": (
-        macro,
-        "averaged over the classes, so that a rare class counts as much as a common one",
-        _balanced_cases,
-    ),
+    "macro": (macro, "averaged over the classes, so that a rare class counts as much as a common one", _balanced_cases),
     "weighted": (weighted, "averaged over the classes, each counting by its size", None),
     "micro": (micro, "with the cases of all classes pooled", None),
 }

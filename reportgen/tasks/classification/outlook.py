@@ -28,9 +28,7 @@ class Outlook:
     def of(cls, job: Job, classes: Classes, rows: Array, shares: Array, mirrored: bool) -> "Outlook":
         """With `mirrored`, one class's miss is the other's false alarm, so costs for one serve both."""
         config, names = job.config, classes.names
-        listed = [
-            class_code(job, ("positive", at), name, classes) for at, name in enumerate(config.positive or [])
-        ]
+        listed = [class_code(job, ("positive", at), name, classes) for at, name in enumerate(config.positive or [])]
         # Among equally rare classes, 1 and yes come first, as people expect.
         rarest = sorted(range(len(names)), key=lambda k: (shares[k], mirrored and classes.conventional != k))
         costs = np.full((2, len(names)), np.nan)
@@ -48,10 +46,7 @@ class Outlook:
         positives = list(dict.fromkeys([*(listed or rarest), *(k for k in gated if isinstance(k, int))]))
         return cls(
             classes,
-            [
-                ClassInfo(name=name, rows=int(n), share=float(s))
-                for name, n, s in zip(names, rows, shares, strict=True)
-            ],
+            [ClassInfo(name=name, rows=int(n), share=float(s)) for name, n, s in zip(names, rows, shares, strict=True)],
             positives,
             positives[:FEATURED],
             (costs[0], costs[1]),

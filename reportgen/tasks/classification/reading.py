@@ -36,11 +36,7 @@ class ClassTruth:
         return cls(Labels(job.config.labels), bool(job.config.positive))
 
     def read(self, values: pl.Series, table: Table, place: Place) -> pl.Series:
-        if (
-            isinstance(values.dtype, pl.Array)
-            and (values.arr.sum() == 1).all()
-            and (values.arr.max() == 1).all()
-        ):
+        if isinstance(values.dtype, pl.Array) and (values.arr.sum() == 1).all() and (values.arr.max() == 1).all():
             table.note("The truth is one-hot, so column k stands for class k.")
             values = values.arr.arg_max()
         start = values.drop_nulls().head(1000)
@@ -68,9 +64,7 @@ class Reading:
 
 
 def truth_codes(truth: pl.Series, classes: Classes) -> Array:
-    codes = np.array(
-        [classes.code(name) or 0 for name in names_in(truth)], np.int8 if len(classes) < 128 else np.int16
-    )
+    codes = np.array([classes.code(name) or 0 for name in names_in(truth)], np.int8 if len(classes) < 128 else np.int16)
     return np.asarray(codes.take(truth.to_physical().to_numpy()))
 
 
@@ -87,15 +81,11 @@ def read_run(dataset: Dataset, run: RunSpec, classes: Classes, truth: Array) -> 
         if layout.score and is_list:
             entries, named_entries = lists.spread(rows.frame[layout.score], table, rows.place)
             return pl.DataFrame([*parsed, *(entry.alias(_ENTRY + entry.name) for entry in entries)])
-        numbers = [
-            as_numbers(rows.frame[c], "score", table, rows.place) for c in dict.fromkeys(layout.numbers)
-        ]
+        numbers = [as_numbers(rows.frame[c], "score", table, rows.place) for c in dict.fromkeys(layout.numbers)]
         return pl.DataFrame([*parsed, *(n.alias(_ENTRY) if n.name == label else n for n in numbers)])
 
     wanted = [*filter(None, [label]), *layout.numbers]
-    aligned = align(
-        dataset, run, sheet, wanted, [] if is_list else [c for c in layout.numbers if c != label], parse
-    )
+    aligned = align(dataset, run, sheet, wanted, [] if is_list else [c for c in layout.numbers if c != label], parse)
     frame = aligned.frame
     truth = truth if aligned.rows is None else truth[aligned.rows]
     said, strays = _predictions(frame[label], classes, table) if label else (None, [])
@@ -152,15 +142,10 @@ def note_rule(table: Table, meaning: Meaning, has_column: bool, predicts: bool) 
     if meaning.threshold is not None:
         table.note(f"Predictions come from the threshold {meaning.threshold:g}.")
     elif not predicts:
-        text = (
-            "its scores give no predictions, so metrics that need them are undefined. Set a `threshold` "
-            "to get them."
-        )
+        text = "its scores give no predictions, so metrics that need them are undefined. Set a `threshold` to get them."
         table.warn("no-predictions", text, "note")
     elif not has_column:
-        table.note(
-            f"Predictions come from {'the highest score' if meaning.scored[1:] else 'the threshold 0.5'}."
-        )
+        table.note(f"Predictions come from {'the highest score' if meaning.scored[1:] else 'the threshold 0.5'}.")
 
 
 def _predictions(values: pl.Series, classes: Classes, table: Table) -> tuple[Array, list[str]]:
@@ -199,9 +184,7 @@ def _label_is_prediction(
     return _settle_label(layout, said, truth, confident or profile.follows is not None, table, dataset)
 
 
-def _settle_label(
-    layout: Layout, said: Array, truth: Array, fits_scores: bool, table: Table, dataset: Dataset
-) -> bool:
+def _settle_label(layout: Layout, said: Array, truth: Array, fits_scores: bool, table: Table, dataset: Dataset) -> bool:
     """Whether a column such as `label` is the prediction, or else a copy of the truth."""
     column = layout.either or ""
     if (said == truth).all():

@@ -36,9 +36,7 @@ def score_codes(
                 classes,
             )
         table.warn(
-            "scores-of-absent-classes",
-            f"it scores {listed(map(quoted, absent))}, which the truth never holds.",
-            "note",
+            "scores-of-absent-classes", f"it scores {listed(map(quoted, absent))}, which the truth never holds.", "note"
         )
     return codes
 
@@ -55,8 +53,7 @@ def class_order(
                 "row.\nList them all."
             )
             raise job.fault(
-                (*run.key, "class_order") if run.class_order != job.config.class_order else ("class_order",),
-                message,
+                (*run.key, "class_order") if run.class_order != job.config.class_order else ("class_order",), message
             )
         return run.class_order
     numbered = [str(at) for at in range(width)]
@@ -74,10 +71,7 @@ def class_order(
         order, why = [olds[1 - classes.conventional], olds[classes.conventional]], "is the convention"
     if order is None and width == len(classes) and all(map(is_number, olds)):
         ranks = glance(pl.Series(olds))
-        order, why = (
-            [olds[at] for at in ranks.arg_sort()] if ranks is not None else None,
-            "their numbers suggest",
-        )
+        order, why = ([olds[at] for at in ranks.arg_sort()] if ranks is not None else None, "their numbers suggest")
     if order is None:
         raise Question(
             f"{table.name}: nothing says which class each of a row's {width:,} scores belongs to.\n"

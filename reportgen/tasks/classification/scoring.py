@@ -44,9 +44,7 @@ class Scoring:
     def empty(cls, tally: RunTally, classes: int, probabilities: bool, reverse: bool = False) -> "Scoring":
         """With the parts and buckets of the run's other sums. A run with no scores has 0 `classes`, and no sums."""
         whole, sliced = (
-            {name: np.full((*sums["total"].shape, classes), np.nan) for name in SUMS}
-            if sums and classes
-            else {}
+            {name: np.full((*sums["total"].shape, classes), np.nan) for name in SUMS} if sums and classes else {}
             for sums in (tally.whole, tally.sliced)
         )
         return cls(whole, sliced, probabilities, reverse)
@@ -60,14 +58,10 @@ class Scoring:
                 self.views[view] = Scored(swept.ladder, code, self.probabilities)
 
     def added_to(self, tally: RunTally) -> RunTally:
-        return replace(
-            tally, whole=tally.whole | self.whole, sliced=tally.sliced and tally.sliced | self.sliced
-        )
+        return replace(tally, whole=tally.whole | self.whole, sliced=tally.sliced and tally.sliced | self.sliced)
 
 
-def wanted_points(
-    config: Config, threshold: float | None, score: Array, probabilities: bool, rows: int
-) -> Wanted:
+def wanted_points(config: Config, threshold: float | None, score: Array, probabilities: bool, rows: int) -> Wanted:
     """Of `score`, only the lowest and the highest matter."""
     own = 0.5 if threshold is None and probabilities else threshold
     span = (0.0, 1.0) if probabilities else (float(score.min()), float(score.max()))

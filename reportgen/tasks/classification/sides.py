@@ -90,7 +90,5 @@ class Stretch:
         seen = self._seen[self.bounds]
         own, other = (seen, self.bounds - seen) if side else (self.bounds - seen, seen)
         sizes = np.diff(own)
-        first, last, higher, as_high = (
-            np.repeat(n, sizes) for n in (own[:-1], own[1:], other[:-1], other[1:])
-        )
+        first, last, higher, as_high = (np.repeat(n, sizes) for n in (own[:-1], own[1:], other[:-1], other[1:]))
         return Side(places, bucket, weight, reached, (first, last), (higher, as_high))

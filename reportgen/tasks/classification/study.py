@@ -33,25 +33,17 @@ def study(job: Job, progress: Progress) -> Study:
         dataset, truth = common, truth_codes(common.truth, classes)
     population = Population.of(dataset, len(classes))
     rows = np.bincount(truth, minlength=len(classes))
-    actual = (
-        rows.astype(np.float64)
-        if dataset.weights is None
-        else np.bincount(truth, dataset.weights, len(classes))
-    )
+    actual = rows.astype(np.float64) if dataset.weights is None else np.bincount(truth, dataset.weights, len(classes))
     outlook = Outlook.of(job, classes, rows, actual / actual.sum(), mirrored=len(classes) == 2)
     test_set = population.test_set(dataset, outlook.infos)
     paired = job.config.rows != "separate"
     classical = paired and job.config.statistics and dataset.weights is None and dataset.groups is None
-    keep_placements = (
-        classical and len(dataset) * (1 if len(classes) == 2 else len(outlook.featured)) <= DELONG_ROWS
-    )
+    keep_placements = classical and len(dataset) * (1 if len(classes) == 2 else len(outlook.featured)) <= DELONG_ROWS
 
     def one(run: RunSpec) -> tuple[Tallied, Array | None, dict[int, Array]]:
         reading = read_run(dataset, run, classes, truth)
         own = truth if reading.rows is None else truth[reading.rows]
-        tallied, placements = _tally(
-            job, run, reading, own, population.only(reading.rows), outlook, keep_placements
-        )
+        tallied, placements = _tally(job, run, reading, own, population.only(reading.rows), outlook, keep_placements)
         tallied.mistakes = list(_mistakes(dataset, reading, own, classes))
         said = reading.answers.predicted
         return tallied, None if said is None or not paired else packed(own == said), placements
@@ -63,9 +55,7 @@ def study(job: Job, progress: Progress) -> Study:
             exact["roc_auc", classes.names[code]] = test
     views = [packed(np.ones(len(truth), bool)), *(packed(truth == code) for code in outlook.featured)]
     agreed = agreement(right, views, job.baseline) if paired else None
-    return assemble(
-        job, outlook, test_set, list(runs), population.sizes, agreed, exact, dataset.all_findings()
-    )
+    return assemble(job, outlook, test_set, list(runs), population.sizes, agreed, exact, dataset.all_findings())
 
 
 def _tally(
@@ -88,9 +78,7 @@ def _tally(
         wanted = None
         if code in featured:
             wanted = wanted_points(job.config, run.threshold, score, answers.probabilities, len(truth))
-        sweep_column(
-            scoring, code, score, truth == code, population, wanted, keep_placements and code in featured
-        )
+        sweep_column(scoring, code, score, truth == code, population, wanted, keep_placements and code in featured)
     tallied = Tallied(
         scoring.added_to(sums),
         reading.input,
@@ -128,7 +116,5 @@ def _sureness(answers: Answers, classes: int) -> Array:
     for code, score in answers.scores.items():
         sure = np.where(answers.predicted == code, score, sure)
         if classes == 2 and len(answers.scores) == 1:
-            sure = np.where(
-                answers.predicted == 1 - code, 1 - score if answers.probabilities else -score, sure
-            )
+            sure = np.where(answers.predicted == 1 - code, 1 - score if answers.probabilities else -score, sure)
     return sure

@@ -69,9 +69,7 @@ def joined(parts: Sequence[Piece], plan: Plan) -> Swept:
             precision += own + before[:, side] * per_positive + before[:, 1 - side] * per_negative
             before = before + part.weight
         centred = placement[:, 1 - side] - np.nan_to_num(area) * weight[:, 1 - side]
-        sums.append(
-            {"auc_positives": placement[:, side], "auc_negatives": centred, "average_precision": precision}
-        )
+        sums.append({"auc_positives": placement[:, side], "auc_negatives": centred, "average_precision": precision})
     rungs = [part.rungs for part in parts if part.rungs]
     return Swept(sums, joined_ladder(rungs, plan.ladder) if plan.ladder and rungs else None)
 
@@ -83,9 +81,7 @@ def piece(stretch: Stretch, plan: Plan, placements: list[Array] | None = None) -
     # DeLong's placements: the share of the other class that a row is rightly ranked against, ties counting half.
     midway = [higher if higher is as_high else (higher + as_high) / 2 for higher, as_high in (tp, fp)]
     weights = np.column_stack([side.sum(None, plan.buckets) for side in sides])
-    outranking = np.column_stack(
-        [side.sum(own, plan.buckets) for side, own in zip(sides, midway, strict=True)]
-    )
+    outranking = np.column_stack([side.sum(own, plan.buckets) for side, own in zip(sides, midway, strict=True)])
     scale = np.array([1 / max(plan.positives, _TINY), -1 / max(plan.negatives, _TINY)])
     if placements is not None:
         doubled = np.empty(len(stretch.cell), np.int32)

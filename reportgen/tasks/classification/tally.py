@@ -53,9 +53,7 @@ def unsorted(
         if claim is None:
             return sums
         bins = (
-            reliability[claim.code]
-            if own is units
-            else reliability_sums(claim.hit[rows], claim.probability[rows], own)
+            reliability[claim.code] if own is units else reliability_sums(claim.hit[rows], claim.probability[rows], own)
         )
         return sums | {"calibration": bins["hits"] - bins["claimed"]}
 
@@ -124,18 +122,13 @@ def _covers_every_class(answers: Answers, classes: int) -> bool:
 def lacks(meaning: Meaning, classes: int) -> dict[str, str]:
     """Why each optional sum would be absent."""
     no_scores = (
-        "the run has no scores"
-        if not meaning.confidence
-        else "the run has only a confidence, not a score per class"
+        "the run has no scores" if not meaning.confidence else "the run has only a confidence, not a score per class"
     )
-    why = (
-        "the run does not score every class" if meaning.probabilities else "the scores are not probabilities"
-    )
+    why = "the run does not score every class" if meaning.probabilities else "the scores are not probabilities"
     why = no_scores if not meaning.scored or (meaning.confidence and classes > 2) else why
-    return {
-        "tp": "the run has no predictions; set a `threshold`",
-        "auc_positives": no_scores,
-    } | dict.fromkeys(("log_loss", "brier", "calibration"), why)
+    return {"tp": "the run has no predictions; set a `threshold`", "auc_positives": no_scores} | dict.fromkeys(
+        ("log_loss", "brier", "calibration"), why
+    )
 
 
 def _counts(truth: Array, answers: Answers, units: Units, shape: Shape) -> Sums:
@@ -155,10 +148,7 @@ def _losses(truth: Array, answers: Answers, units: Units, shape: Shape) -> Sums:
     if len(answers.scores) == 1:
         ((code, score),) = answers.scores.items()
         claimed, hit = np.clip(score.astype(np.float64, copy=False), 0, 1), truth == code
-        of_truth, squares = (
-            np.abs(claimed - ~hit),
-            np.square(np.subtract(hit, claimed, out=claimed), out=claimed),
-        )
+        of_truth, squares = (np.abs(claimed - ~hit), np.square(np.subtract(hit, claimed, out=claimed), out=claimed))
     else:
         of_truth, squares = np.zeros(len(truth)), np.zeros(len(truth))
         for code, score in answers.scores.items():

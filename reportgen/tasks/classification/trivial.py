@@ -8,9 +8,7 @@ from reportgen.arrays import Array
 from reportgen.metrics import Sums
 from reportgen.tally import RunTally
 
-_NO_SCORES = dict.fromkeys(
-    ("auc_positives", "log_loss", "brier", "calibration"), "this model gives no scores"
-)
+_NO_SCORES = dict.fromkeys(("auc_positives", "log_loss", "brier", "calibration"), "this model gives no scores")
 
 
 def trivial_models(sizes: Sums, actual: Array, names: Sequence[str]) -> Iterator[RunTally]:
@@ -31,25 +29,14 @@ def trivial_models(sizes: Sums, actual: Array, names: Sequence[str]) -> Iterator
 
 def guessed(actual: Array, total: float, rates: Array) -> Sums:
     """The expected counts when each class is predicted at some rate, blindly."""
-    return {
-        "tp": actual * rates,
-        "fn": actual * (1 - rates),
-        "fp": (total - actual) * rates,
-        "strays": np.zeros(0),
-    }
+    return {"tp": actual * rates, "fn": actual * (1 - rates), "fp": (total - actual) * rates, "strays": np.zeros(0)}
 
 
 def unranked(actual: Array, rates: Array) -> Sums:
     """What a constant score earns."""
-    return {
-        "auc_positives": actual / 2,
-        "auc_negatives": np.zeros_like(actual),
-        "average_precision": actual * rates,
-    }
+    return {"auc_positives": actual / 2, "auc_negatives": np.zeros_like(actual), "average_precision": actual * rates}
 
 
 def as_tally(name: str, sizes: Sums, sums: Sums) -> RunTally:
     totals = {key: values.sum() for key, values in sizes.items()} | sums
-    return RunTally(
-        name, {key: np.asarray(values)[None, None] for key, values in totals.items()}, None, _NO_SCORES
-    )
+    return RunTally(name, {key: np.asarray(values)[None, None] for key, values in totals.items()}, None, _NO_SCORES)

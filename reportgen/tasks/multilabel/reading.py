@@ -54,34 +54,22 @@ def read_run(dataset: Dataset, run: RunSpec, classes: Classes) -> Reading:
             )
         if layout.prediction:
             parsed.append(
-                spelled_sets(
-                    frame[layout.prediction], "prediction", classes.labels, run.class_order, table, place
-                )
+                spelled_sets(frame[layout.prediction], "prediction", classes.labels, run.class_order, table, place)
             )
         return pl.DataFrame([column.alias(f"\0{at}") for at, column in enumerate(parsed)])
 
     aligned = align(
-        dataset,
-        run,
-        sheet,
-        [*filter(None, [layout.prediction]), *layout.numbers],
-        layout.scores.values(),
-        parse,
+        dataset, run, sheet, [*filter(None, [layout.prediction]), *layout.numbers], layout.scores.values(), parse
     )
     parsed = aligned.frame.get_columns()
     said, strays = _sets(parsed.pop(), classes, table) if layout.prediction else (None, [])
     codes = score_codes(job, run, keys, classes, list(strays), table) if keys else []
     if len(set(codes)) < len(codes):
         raise InputError(
-            f"{table.name}: two score columns belong to one label.\n"
-            f"Name one per label with `columns: {{scores: …}}`."
+            f"{table.name}: two score columns belong to one label.\nName one per label with `columns: {{scores: …}}`."
         )
-    scores = {
-        code: column.to_numpy() for code, column in zip(codes, parsed, strict=True) if code < len(classes)
-    }
-    probabilities = all(
-        Profile(float(score.min()), float(score.max())).probabilities for score in scores.values()
-    )
+    scores = {code: column.to_numpy() for code, column in zip(codes, parsed, strict=True) if code < len(classes)}
+    probabilities = all(Profile(float(score.min()), float(score.max())).probabilities for score in scores.values())
     thresholds = _thresholds(job, run, classes, scores, 0.5 if said is None and probabilities else None)
     said = _predictions(said, scores, thresholds, len(classes), table)
     described = table.describe(aligned.file_rows, sheet.roles | layout.roles)
@@ -94,21 +82,15 @@ def _layout(sheet: Sheet, classes: Classes) -> Layout:
     if not named.keys() & {"score", "scores"}:
         layout.scores = class_columns(table, free, classes)
     free = [column for column in free if column not in layout.numbers]
-    said = names.candidates(free, "prediction") or [
-        column for column in free if names.hints_at(column, "prediction")
-    ]
+    said = names.candidates(free, "prediction") or [column for column in free if names.hints_at(column, "prediction")]
     said = said or [*filter(None, [sheet.either])] or (free if len(free) == 1 and not layout.numbers else [])
     listy = [
-        column
-        for column in dict.fromkeys([*names.candidates(free, "score"), *said])
-        if _holds_scores(table, column)
+        column for column in dict.fromkeys([*names.candidates(free, "score"), *said]) if _holds_scores(table, column)
     ]
     if not layout.numbers and "score" not in named:
         layout.score = columns.only(table, "score", listy)
     if "prediction" not in named and not (layout.numbers and said == [sheet.either]):
-        layout.prediction = columns.only(
-            table, "prediction", [column for column in said if column not in listy]
-        )
+        layout.prediction = columns.only(table, "prediction", [column for column in said if column not in listy])
     if not layout.prediction and not layout.numbers:
         raise columns.not_found(table, "prediction or the scores", "prediction", " or `columns: {scores: …}`")
     if layout.score and not lists.holds_scores(table.sample(layout.score)):
@@ -158,14 +140,12 @@ def _thresholds(
 ) -> dict[int, float]:
     general = usual if run.threshold is None else run.threshold
     own = {
-        class_code(job, (*run.key, "thresholds", name), name, classes): value
-        for name, value in run.thresholds.items()
+        class_code(job, (*run.key, "thresholds", name), name, classes): value for name, value in run.thresholds.items()
     }
     if own.keys() - scores.keys() or (run.threshold is not None and not scores):
         raise job.fault(
             run.key,
-            "a threshold of this run has no score to apply to.\n"
-            "Remove it, or name one with `columns: {scores: …}`.",
+            "a threshold of this run has no score to apply to.\nRemove it, or name one with `columns: {scores: …}`.",
         )
     return ({} if general is None else dict.fromkeys(scores, general)) | own
 
@@ -176,9 +156,7 @@ def _predictions(
     """A label's threshold decides, else the prediction column."""
     if not thresholds:
         if said is None:
-            table.warn(
-                "no-predictions", "its scores give no predictions. Set a `threshold` to get them.", "note"
-            )
+            table.warn("no-predictions", "its scores give no predictions. Set a `threshold` to get them.", "note")
         return said
     if said is None and len(thresholds) < labels:
         raise InputError(
@@ -192,9 +170,7 @@ def _predictions(
     given = None if said is None else said.tocsc()
     with np.errstate(over="ignore"):
         parts = [
-            csr_array(
-                (scores[code] >= scores[code].dtype.type(thresholds[code]))[:, None], dtype=np.float64
-            ).tocsc()
+            csr_array((scores[code] >= scores[code].dtype.type(thresholds[code]))[:, None], dtype=np.float64).tocsc()
             if code in thresholds or given is None
             else given[:, [code]]
             for code in range(labels if given is None else given.shape[1])

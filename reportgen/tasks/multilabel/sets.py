@@ -27,9 +27,7 @@ class SetTruth:
         return spelled_sets(values, "truth", self.labels, self.order, table, place)
 
     def differ(self, a: pl.Series, b: pl.Series) -> pl.Series:
-        left, right = (
-            side.str.to_lowercase().str.split(_JOIN).list.sort().list.join(_JOIN) for side in (a, b)
-        )
+        left, right = (side.str.to_lowercase().str.split(_JOIN).list.sort().list.join(_JOIN) for side in (a, b))
         return left != right
 
 
@@ -46,8 +44,7 @@ def spelled_sets(
                 "List them all."
             )
         table.note(
-            f"The {role} holds a 0 or 1 per label, in the order "
-            f"{'of `class_order`' if order else '0, 1, 2 and so on'}."
+            f"The {role} holds a 0 or 1 per label, in the order {'of `class_order`' if order else '0, 1, 2 and so on'}."
         )
         names = pl.Series(order or [str(at) for at in range(width)]).gather(np.arange(long.height) % width)
         long = long.with_columns(label=names).filter(long["label"].str.contains("^(1|[tT])"))
@@ -70,21 +67,14 @@ def label_counts(sets: pl.Series) -> dict[str, int]:
 
 def as_matrix(sets: pl.Series, codes: Mapping[str, int], width: int) -> csr_array:
     """A row per case and a column per code, 1 where the case has the label."""
-    long = (
-        sets.str.split(_JOIN)
-        .alias("label")
-        .to_frame()
-        .with_row_index("row")
-        .explode("label", empty_as_null=True)
-    )
+    long = sets.str.split(_JOIN).alias("label").to_frame().with_row_index("row").explode("label", empty_as_null=True)
     pairs = (
         long.filter(pl.col("label") != "")
         .select("row", pl.col("label").replace_strict(dict(codes) or {"": 0}, return_dtype=pl.Int32))
         .unique()
     )
     return csr_array(
-        (np.ones(pairs.height), (pairs["row"].to_numpy(), pairs["label"].to_numpy())),
-        shape=(len(sets), width),
+        (np.ones(pairs.height), (pairs["row"].to_numpy(), pairs["label"].to_numpy())), shape=(len(sets), width)
     )
 
 
@@ -94,9 +84,7 @@ def _as_lists(values: pl.Series) -> pl.Series:
     text = as_text(values).fill_null("").str.strip_chars()
     if not (text.str.contains(_BRACKETED) | (text == "")).all():
         return text.str.replace_all(";", "|", literal=True).str.split("|")
-    inner = (
-        text.replace("set()", "").str.replace_all(r"^.|.$", "").str.replace_all(r"np\.\w+\(([^)]*)\)", "${1}")
-    )
+    inner = text.replace("set()", "").str.replace_all(r"^.|.$", "").str.replace_all(r"np\.\w+\(([^)]*)\)", "${1}")
     if inner.str.contains(r"^[-\d.\s]*$").all():  # NumPy prints no commas
         return inner.str.extract_all(r"\S+")
     unquoted = pl.element().str.replace(r"""^['"](.*)['"]$""", "${1}")
@@ -118,11 +106,7 @@ def _refuse_commas(named: pl.Series, rows: pl.Series, role: str, place: Place) -
     known = set(names_in(named))
     for name in sorted(known):
         for parts in (name.split(","), name.split()):
-            if (
-                parts[1:]
-                and known.issuperset(map(str.strip, parts))
-                and ("," in name or all(map(str.isdigit, parts)))
-            ):
+            if parts[1:] and known.issuperset(map(str.strip, parts)) and ("," in name or all(map(str.isdigit, parts))):
                 raise InputError(
                     f"{place(rows[first_true(named == name)])}: the {role} {quoted(name)} could be one label or "
                     "several.\nSeparate labels with | or ;, or rename this one with `labels`."

@@ -89,20 +89,12 @@ def _tally(
     for code, score in reading.scores.items():
         hit, wanted = _has(truth, code), None
         if code in outlook.featured:
-            wanted = wanted_points(
-                job.config, reading.thresholds.get(code), score, reading.probabilities, len(score)
-            )
+            wanted = wanted_points(job.config, reading.thresholds.get(code), score, reading.probabilities, len(score))
             if reading.probabilities:
                 reliability[code] = reliability_sums(hit, score, units)
         sweep_column(scoring, code, score, hit, population, wanted)
     tallied = Tallied(
-        scoring.added_to(sums),
-        reading.input,
-        reading.findings,
-        reading.strays,
-        None,
-        scoring.views,
-        reliability,
+        scoring.added_to(sums), reading.input, reading.findings, reading.strays, None, scoring.views, reliability
     )
     tallied.analyse(job, outlook, per_label=True)
     return tallied
@@ -115,8 +107,7 @@ def _mistakes(
     names = [*classes.names, *reading.strays]
     for row in np.argsort(-wrong, kind="stable")[: min(dataset.job.config.examples, np.count_nonzero(wrong))]:
         real, given = (
-            ", ".join(names[code] for code in sorted(matrix[[row]].indices)) or "(none)"
-            for matrix in (truth, said)
+            ", ".join(names[code] for code in sorted(matrix[[row]].indices)) or "(none)" for matrix in (truth, said)
         )
         name = dataset.row_name(int(row if reading.rows is None else reading.rows[row]))
         yield Mistake(id=name, truth=real, predicted=given, confidence=None)

@@ -43,6 +43,4 @@ def trivial_models(truth: csr_array, weight: Array, sizes: Sums) -> Iterator[Run
         held = rates.clip(1e-300, 1 - 1e-15)
         exact = weight @ np.exp(np.log1p(-held).sum() + truth @ (np.log(held) - np.log1p(-held)))
         ranked = unranked(actual, rates) if rates.any() else {}
-        yield as_tally(
-            name, sizes, guessed(actual, total, rates) | ranked | {"exact": exact, "strays": np.zeros(1)}
-        )
+        yield as_tally(name, sizes, guessed(actual, total, rates) | ranked | {"exact": exact, "strays": np.zeros(1)})

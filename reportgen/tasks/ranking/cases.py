@@ -12,6 +12,4 @@ def in_cases(facts: Facts, run: str, other: str | None, positive: str | None) ->
     depth, scale = int(metric.partition("@")[2]), 1000 if facts.tallies.test_set.rows >= 1000 else 100
     where = "first" if depth == 1 else f"among its first {depth:,}"
     text = f"For {scale * ours:,.0f} of every {scale:,} queries it puts a relevant result {where}"
-    return (
-        f"{text}." if theirs is None else f"{text}, {more_or_fewer(scale * ours, scale * theirs)} “{other}”."
-    )
+    return f"{text}." if theirs is None else f"{text}, {more_or_fewer(scale * ours, scale * theirs)} “{other}”."

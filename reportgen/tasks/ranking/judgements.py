@@ -57,19 +57,14 @@ class Judgements:
 
     def fingerprint(self, kept: Array, weight: Array | None) -> str:
         frame = self.frame.filter(pl.col("code").is_in(pl.Series(kept, dtype=pl.Int64).implode()))
-        text = [
-            self.queries.gather(frame["code"]).str.join("\0")[0].encode(),
-            frame["id"].str.join("\0")[0].encode(),
-        ]
+        text = [self.queries.gather(frame["code"]).str.join("\0")[0].encode(), frame["id"].str.join("\0")[0].encode()]
         numbers = [values.tobytes() for values in (frame["truth"].to_numpy(), weight) if values is not None]
         return hashlib.sha256(b"".join([*text, *numbers])).hexdigest()[:16]
 
     def population(self, job: Job, kept: Array) -> Population:
         """The queries with the given codes, as units."""
         wanted = roles.all_context_names(job)
-        found = {
-            role: self._per_query(job, role, name, self.queries.gather(kept)) for role, name in wanted.items()
-        }
+        found = {role: self._per_query(job, role, name, self.queries.gather(kept)) for role, name in wanted.items()}
         for role in found.keys() & {"weight", "group"}:
             values, _, place = found[role]
             if (bad := values.is_null() | (values < 0 if role == "weight" else False)).any():
@@ -77,9 +72,7 @@ class Judgements:
         weight = found["weight"].values.to_numpy() if "weight" in found else None
         if weight is not None and not weight.any():
             raise job.fault(("columns", "weight"), "every query has the weight 0.\nName another column.")
-        group = (
-            found["group"].values.rank("dense").cast(pl.Int64).to_numpy() - 1 if "group" in found else None
-        )
+        group = found["group"].values.rank("dense").cast(pl.Int64).to_numpy() - 1 if "group" in found else None
         slicings = [cut(spec, *found[f"slice: {spec.column}"]) for spec in job.config.slices]
         return Population.dealt(len(kept), weight, group, slicings)
 

@@ -6,27 +6,15 @@ from reportgen.config import Config
 from reportgen.metrics import Metric, Share, mean_of
 
 _WHOLE_LIST = {
-    "map": (
-        "MAP",
-        "Going down each list, how precise it is at every relevant result; those never found count as 0.",
-    ),
+    "map": ("MAP", "Going down each list, how precise it is at every relevant result; those never found count as 0."),
     "mrr": ("MRR", "One over the place of the first relevant result: 1 if it is first, 0.5 if it is second."),
-    "ndcg": (
-        "nDCG",
-        "How close the whole list is to the ideal order, with the top counting most: 1 is ideal.",
-    ),
-    "r_precision": (
-        "R-precision",
-        "Reading as many results as there are relevant ones, the share that is relevant.",
-    ),
+    "ndcg": ("nDCG", "How close the whole list is to the ideal order, with the top counting most: 1 is ideal."),
+    "r_precision": ("R-precision", "Reading as many results as there are relevant ones, the share that is relevant."),
 }
 AT_CUTOFF = {
     "precision": ("Precision", "Of the first {k} results, the share that is relevant."),
     "recall": ("Recall", "Of all the relevant results, the share that is among the first {k}."),
-    "ndcg": (
-        "nDCG",
-        "How close the first {k} results are to the ideal order, with the top counting most: 1 is ideal.",
-    ),
+    "ndcg": ("nDCG", "How close the first {k} results are to the ideal order, with the top counting most: 1 is ideal."),
     "hit_rate": ("Hit rate", "The share of queries with a relevant result among the first {k}."),
 }
 

@@ -22,9 +22,9 @@ class Hits:
 
     def total(self, values: Array | None = None, depth: Array | float = np.inf) -> Array:
         within = self.rank <= depth
-        return np.bincount(
-            self.query[within], None if values is None else values[within], self.queries
-        ).astype(np.float64)
+        return np.bincount(self.query[within], None if values is None else values[within], self.queries).astype(
+            np.float64
+        )
 
     @cached_property
     def discounted(self) -> Array:
@@ -65,12 +65,7 @@ def in_random_order(hits: Hits, lengths: Array, ideal: Hits, cutoffs: Sequence[i
     }
     for k in cutoffs:
         read = np.minimum(lengths, k)
-        none = (
-            gammaln(n - r + 1)
-            - gammaln(np.maximum(n - r - read, 0) + 1)
-            - gammaln(n + 1)
-            + gammaln(n - read + 1)
-        )
+        none = gammaln(n - r + 1) - gammaln(np.maximum(n - r - read, 0) + 1) - gammaln(n + 1) + gammaln(n - read + 1)
         values |= _at_cutoff(
             k, density * read, gain * discounts[read], np.where(read > n - r, 1.0, -np.expm1(none)), ideal
         )

@@ -35,10 +35,7 @@ def study(job: Job, progress: Progress) -> Study:
     def tally(name: str, values: Sums, rows: Array | None) -> RunTally:
         own = {metric.name: values[metric.name][kept if rows is None else kept[rows]] for metric in metrics}
         return RunTally(
-            name,
-            *population.only(rows).tally(
-                lambda part, units: {key: units.sum(v[part]) for key, v in own.items()}
-            ),
+            name, *population.only(rows).tally(lambda part, units: {key: units.sum(v[part]) for key, v in own.items()})
         )
 
     runs, analyses, deciding = [], list[AnyAnalysis](), []

@@ -11,7 +11,4 @@ def in_cases(facts: Facts, run: str, other: str | None, positive: str | None) ->
     text = f"Its predictions are off by {facts.shown(run, 'mae')} on average"
     if not theirs or ours == theirs:
         return f"{text}."
-    return (
-        f"{text}, {percent(abs(ours / theirs - 1))} {'less' if ours < theirs else 'more'} than those of "
-        f"“{other}”."
-    )
+    return f"{text}, {percent(abs(ours / theirs - 1))} {'less' if ours < theirs else 'more'} than those of “{other}”."

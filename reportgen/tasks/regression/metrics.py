@@ -31,12 +31,7 @@ _LOSS = partial(Metric, better="lower", bounds=FROM_ZERO)
 _SKILL = partial(Metric, undefined="the truth never varies", bounds=(-math.inf, 1.0))
 
 METRICS = [
-    _LOSS(
-        "mae",
-        "Mean absolute error",
-        "How far a prediction is from the truth, on average.",
-        mean_of("absolute"),
-    ),
+    _LOSS("mae", "Mean absolute error", "How far a prediction is from the truth, on average.", mean_of("absolute")),
     _LOSS(
         "rmse",
         "RMSE",
@@ -56,13 +51,7 @@ METRICS = [
         "Like R², but forgiving an offset that is the same for every row.",
         explained_variance,
     ),
-    _LOSS(
-        "mape",
-        "MAPE",
-        "The average error as a share of the truth: 0.1 means 10% off.",
-        mape,
-        "some truth is 0",
-    ),
+    _LOSS("mape", "MAPE", "The average error as a share of the truth: 0.1 means 10% off.", mape, "some truth is 0"),
     Metric(
         "bias",
         "Bias",

@@ -44,11 +44,7 @@ def prediction_column(sheet: Sheet) -> str:
         sheet.named.get("prediction")
         or columns.only(sheet.table, "prediction", names.candidates(free, "prediction") or hinted)
         or sheet.either
-        or (
-            free[0]
-            if len(free) == 1
-            else columns.only(sheet.table, "prediction", names.candidates(free, "score"))
-        )
+        or (free[0] if len(free) == 1 else columns.only(sheet.table, "prediction", names.candidates(free, "score")))
     )
     if not found:
         raise columns.not_found(sheet.table, "prediction")

@@ -57,9 +57,7 @@ class Grid:
             band_truth=truth,
             band_mae=mae,
             band_bias=bias,
-            quantiles={
-                f"{100 * share:.0f}": error for share, error in zip(ERROR_SHARES, errors, strict=True)
-            },
+            quantiles={f"{100 * share:.0f}": error for share, error in zip(ERROR_SHARES, errors, strict=True)},
         )
 
 

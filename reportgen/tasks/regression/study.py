@@ -43,9 +43,7 @@ def study(job: Job, progress: Progress) -> Study:
         own, real = population.only(reading.rows), truth if reading.rows is None else truth[reading.rows]
         errors = quantiles(np.abs(reading.predicted - real), own.units.weight, ERROR_SHARES)
         grid = Grid.of(landmarks, errors, len(real))
-        residuals = grid.analysis(
-            run.name, grid.sums(real, reading.predicted, own.units.weight), errors.tolist()
-        )
+        residuals = grid.analysis(run.name, grid.sums(real, reading.predicted, own.units.weight), errors.tolist())
         return Tallied(
             _tally(run.name, real, reading.predicted - real, own), residuals, reading.input, reading.findings
         )
@@ -53,24 +51,15 @@ def study(job: Job, progress: Progress) -> Study:
     runs = list(each_run(job.runs, one, progress))
     guesses = (mean(truth, dataset.weights), landmarks[TRUTH_SHARES.index(0.5)])
     unsliced = Population(population.units, [], population.slice_buckets)
-    trivial = [
-        _tally(name, truth, guess - truth, unsliced) for name, guess in zip(TRIVIAL, guesses, strict=True)
-    ]
+    trivial = [_tally(name, truth, guess - truth, unsliced) for name, guess in zip(TRIVIAL, guesses, strict=True)]
     return assemble(test_set, runs, trivial, dataset.all_findings())
 
 
-def assemble(
-    test_set: TestSet, runs: Sequence[Tallied], trivial: list[RunTally], findings: list[Finding]
-) -> Study:
+def assemble(test_set: TestSet, runs: Sequence[Tallied], trivial: list[RunTally], findings: list[Finding]) -> Study:
     found = [*findings, *(finding for run in runs for finding in run.findings)]
     tallies = Tallies([run.tally for run in runs], trivial, test_set, [run.input for run in runs], found)
     return Study(
-        tallies,
-        METRICS,
-        "mae",
-        ["mae", "rmse", "r2", "bias"],
-        [run.residuals for run in runs],
-        twins(tallies.runs),
+        tallies, METRICS, "mae", ["mae", "rmse", "r2", "bias"], [run.residuals for run in runs], twins(tallies.runs)
     )
 
 

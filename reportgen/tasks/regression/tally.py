@@ -21,9 +21,7 @@ def row_sums(truth: Array, error: Array, units: Units, centres: tuple[float, flo
             "relative": part.sum(size / np.maximum(scale + zero, 1e-100)),
             "zeros": np.bincount(part.bucket[counts], minlength=part.buckets).astype(np.float64),
         }
-        for name, values, centre in zip(
-            ("centred_truth", "centred_error"), (truth, error), centres, strict=True
-        ):
+        for name, values, centre in zip(("centred_truth", "centred_error"), (truth, error), centres, strict=True):
             centred = values[rows] - centre
             sums |= {name: part.sum(centred), f"{name}_squared": part.sum(centred * centred)}
         return sums
@@ -32,6 +30,4 @@ def row_sums(truth: Array, error: Array, units: Units, centres: tuple[float, flo
 
 
 def mean(values: Array, weight: Array | None) -> float:
-    return (
-        float(np.average(values, weights=weight)) if len(values) and (weight is None or weight.any()) else 0.0
-    )
+    return float(np.average(values, weights=weight)) if len(values) and (weight is None or weight.any()) else 0.0

@@ -40,10 +40,7 @@ def visit(browser):
     def opened(folder, fragment="", width=1200, height=800, **options):
         contexts.append(browser.new_context(viewport={"width": width, "height": height}, **options))
         page, address = contexts[-1].new_page(), (folder / "report.html").as_uri()
-        page.on(
-            "request",
-            lambda sent: sent.url.startswith((address, "data:", "blob:")) or faults.append(sent.url),
-        )
+        page.on("request", lambda sent: sent.url.startswith((address, "data:", "blob:")) or faults.append(sent.url))
         page.on("console", lambda logged: logged.type == "error" and faults.append(logged.text))
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))

@@ -28,9 +28,7 @@ def test_flipping_the_class_shows_that_classs_numbers_from_the_results(page, exa
         page.check(f'#switch [value="{place}"]')
         page.wait_for_selector("[aria-busy]", state="detached")
         assert page.url.endswith(f"#positive={positive}") and f"“{positive}”" in page.inner_text("#verdict")
-        rows = [
-            row for row in stored["metrics"] if row["slice"] is None and row["positive"] in (None, positive)
-        ]
+        rows = [row for row in stored["metrics"] if row["slice"] is None and row["positive"] in (None, positive)]
         expected, runs = {(row["metric"], row["run"]): row["value"] for row in rows}, ranking(page)
         cells = page.locator("tr[data-metric] td").evaluate_all(
             "(all) => all.map((td) => [td.parentNode.dataset.metric, td.cellIndex - 1, td.firstChild.data])"
@@ -51,9 +49,7 @@ def test_charts_draw_as_they_come_into_view_and_follow_the_switch(page, example)
         page.wait_for_selector("[aria-busy]", state="detached")
         chart.scroll_into_view_if_needed()
         chart.locator(".main-svg").first.wait_for()
-        recall = chart.locator(".plot").evaluate(
-            "(plot) => plot.data.find((trace) => trace.name === 'logistic').x[0]"
-        )
+        recall = chart.locator(".plot").evaluate("(plot) => plot.data.find((trace) => trace.name === 'logistic').x[0]")
         assert recall == pytest.approx(example("tumours").result.value("logistic", "recall", positive))
 
 
@@ -74,9 +70,7 @@ def test_a_metrics_name_opens_its_meaning_by_keyboard(page):
 
 def test_the_hierarchy_lights_what_feeds_the_chosen_metric(page):
     def lit():
-        return set(
-            page.locator("[data-node].lit").evaluate_all("(all) => all.map((node) => node.dataset.node)")
-        )
+        return set(page.locator("[data-node].lit").evaluate_all("(all) => all.map((node) => node.dataset.node)"))
 
     assert lit() == {"f1", "precision", "recall", "tp", "fp", "fn"}
     page.press('[data-node="specificity"]', "Enter")

@@ -71,14 +71,9 @@ def test_printing_draws_every_chart_and_cuts_nothing(name, paper, example, visit
 
 
 def test_markup_in_every_text_field_stays_text(tmp_path, visit):
-    text = {
-        field: f"{field}{MARKUP}"
-        for field in ("title", "run", "class", "column", "value", "id", "note", "key")
-    }
+    text = {field: f"{field}{MARKUP}" for field in ("title", "run", "class", "column", "value", "id", "note", "key")}
     frames = [
-        f.with_columns(
-            pl.lit(text["value"]).alias(text["column"]), id=text["id"] + pl.col("id").cast(pl.String)
-        )
+        f.with_columns(pl.lit(text["value"]).alias(text["column"]), id=text["id"] + pl.col("id").cast(pl.String))
         for f in binary()
     ]
     config = config_of(

@@ -77,15 +77,9 @@ def test_a_thinned_curve_holds_real_points_and_the_whole_convex_hull():
 def test_the_cheapest_run_changes_where_the_costs_cross():
     truth = [1] * 10 + [0] * 30
     careful = {"truth": truth, "prediction": [1] * 4 + [0] * 36}  # 6 misses
-    eager = {
-        "truth": truth,
-        "prediction": [1] * 8 + [0] * 2 + [1] * 12 + [0] * 18,
-    }  # 2 misses, 12 false alarms
+    eager = {"truth": truth, "prediction": [1] * 8 + [0] * 2 + [1] * 12 + [0] * 18}  # 2 misses, 12 false alarms
     spans = found(evaluate(careful, eager), "costs", None, "1").as_run
-    assert [(span.runs, span.start, span.end) for span in spans] == [
-        (["a"], 0, close(3)),
-        (["b"], close(3), None),
-    ]
+    assert [(span.runs, span.start, span.end) for span in spans] == [(["a"], 0, close(3)), (["b"], close(3), None)]
 
 
 def test_the_reliability_diagram_agrees_with_scikit_learn():

@@ -39,12 +39,8 @@ def of_the_run(truth, said, probabilities, weight):
         "brier": sk.brier_score_loss(truth, probabilities, sample_weight=weight),
     }
     for average in ("macro", "weighted", "micro"):
-        found = sk.precision_recall_fscore_support(
-            truth, said, average=average, sample_weight=weight, zero_division=0
-        )
-        expected |= {
-            f"{average}_{name}": v for name, v in zip(("precision", "recall", "f1"), found, strict=False)
-        }
+        found = sk.precision_recall_fscore_support(truth, said, average=average, sample_weight=weight, zero_division=0)
+        expected |= {f"{average}_{name}": v for name, v in zip(("precision", "recall", "f1"), found, strict=False)}
     one_hot = np.eye(probabilities.shape[1])[truth]
     return expected | {
         "macro_roc_auc": sk.roc_auc_score(one_hot, probabilities, sample_weight=weight),
@@ -61,9 +57,7 @@ def calibration_error(hit, claimed, weight):
 
 
 @pytest.mark.parametrize("weighted", [False, True])
-@pytest.mark.parametrize(
-    ("rows", "digits"), [(40, 1), (41, None), (900, 1), (2500, 2), (2501, None), (140_000, 3)]
-)
+@pytest.mark.parametrize(("rows", "digits"), [(40, 1), (41, None), (900, 1), (2500, 2), (2501, None), (140_000, 3)])
 def test_two_classes_agree_with_scikit_learn(rows, digits, weighted):
     (frame,) = binary(rows, [1.5], seed=rows, digits=digits)
     truth, score, weight = (
@@ -71,14 +65,10 @@ def test_two_classes_agree_with_scikit_learn(rows, digits, weighted):
         frame["score"].to_numpy(),
         frame["w"].to_numpy() if weighted else None,
     )
-    result = evaluate(
-        frame, betas=[0.5, 2], costs={1: {"fp": 3, "fn": 7}}, columns={"weight": "w"} if weighted else {}
-    )
+    result = evaluate(frame, betas=[0.5, 2], costs={1: {"fp": 3, "fn": 7}}, columns={"weight": "w"} if weighted else {})
     said = (score >= 0.5).astype(int)
     cost = np.average(3 * (said > truth) + 7 * (said < truth), weights=weight)
-    whole = of_the_run(truth, said, np.c_[1 - score, score], weight) | {
-        "ece": calibration_error(truth, score, weight)
-    }
+    whole = of_the_run(truth, said, np.c_[1 - score, score], weight) | {"ece": calibration_error(truth, score, weight)}
     expected = {("a", name, None, None): value for name, value in whole.items()}
     for code, ranked in ((1, score), (0, -score)):
         own = of_one_class(truth == code, said == code, ranked, weight) | {"cost": cost}
@@ -90,21 +80,13 @@ def test_two_classes_agree_with_scikit_learn(rows, digits, weighted):
 @pytest.mark.parametrize(("classes", "ties"), [(3, True), (4, False), (11, True), (16, False)])
 def test_many_classes_agree_with_scikit_learn(classes, ties, weighted):
     rng, rows = np.random.default_rng(classes), 30 * classes
-    truth = np.r_[
-        np.arange(classes), rng.choice(classes, rows - classes, p=softmax(rng.normal(size=classes)))
-    ]
+    truth = np.r_[np.arange(classes), rng.choice(classes, rows - classes, p=softmax(rng.normal(size=classes)))]
     logits = rng.normal(size=(rows, classes)) + 1.5 * np.eye(classes)[truth]
-    scores, weight = (
-        softmax(logits.round() if ties else logits, axis=1),
-        rng.random(rows) + 0.1 if weighted else None,
-    )
+    scores, weight = (softmax(logits.round() if ties else logits, axis=1), rng.random(rows) + 0.1 if weighted else None)
     frame = {"truth": truth, "w": weight if weighted else np.ones(rows)} | {
         f"p_{k}": scores[:, k] for k in range(classes)
     }
-    result, said = (
-        evaluate(frame, betas=[0.5, 2], columns={"weight": "w"} if weighted else {}),
-        scores.argmax(axis=1),
-    )
+    result, said = (evaluate(frame, betas=[0.5, 2], columns={"weight": "w"} if weighted else {}), scores.argmax(axis=1))
     whole = of_the_run(truth, said, scores, weight) | {
         "ece": calibration_error(said == truth, scores.max(axis=1), weight)
     }
@@ -121,9 +103,7 @@ def test_class_names_change_nothing(seed):
     plain = values(evaluate(frame))
     for names in ({"0": "zebra", "1": "ant"}, {"0": "1", "1": "0"}, {"0": "None", "1": "<b>é"}):
         renamed = frame.with_columns(pl.col("truth").cast(pl.String).replace(names))
-        expected = {
-            (run, metric, names.get(positive), part): v for (run, metric, positive, part), v in plain.items()
-        }
+        expected = {(run, metric, names.get(positive), part): v for (run, metric, positive, part), v in plain.items()}
         assert values(evaluate(renamed, score_class=names["1"])) == close(expected)
 
 
@@ -149,11 +129,7 @@ def test_an_undefined_value_is_null_with_its_reason():
     result = evaluate({"truth": [1, 0, 0], "prediction": [0, 0, 0]})
     row = result.lookup.row("a", "precision", "1")
     assert (row.value, row.reason) == (None, "nothing was predicted as “1”")
-    assert (result.value("a", "f1", "1"), result.value("a", "mcc"), result.value("a", "roc_auc")) == (
-        0,
-        None,
-        None,
-    )
+    assert (result.value("a", "f1", "1"), result.value("a", "mcc"), result.value("a", "roc_auc")) == (0, None, None)
 
 
 def test_trivial_models_score_what_arithmetic_says():

@@ -17,10 +17,7 @@ def test_the_size_of_the_pieces_changes_nothing(digits, chunk, weighted, monkeyp
     pieced = evaluate(frame, **keys)
     truth, score, weight = frame["truth"], frame["score"], frame["w"] if weighted else None
     for code, ranked in ((1, score), (0, -score)):
-        for metric, reference in (
-            ("roc_auc", sk.roc_auc_score),
-            ("average_precision", sk.average_precision_score),
-        ):
+        for metric, reference in (("roc_auc", sk.roc_auc_score), ("average_precision", sk.average_precision_score)):
             expected = reference(truth == code, ranked, sample_weight=weight)
             assert pieced.value("a", metric, str(code)) == close(expected)
     assert values(pieced, "low") == close(values(whole, "low"))

@@ -29,12 +29,7 @@ def analyse(run: str, positive: str | None, bins: Sums, whole: Sums, reverse: bo
     rows = []
     for at in np.flatnonzero(weight > 0):
         shares = np.array(
-            [
-                claimed[at] / weight[at],
-                found.value[0, at],
-                np.fmax(found.low[0, at], 0),
-                np.fmin(found.high[0, at], 1),
-            ]
+            [claimed[at] / weight[at], found.value[0, at], np.fmax(found.low[0, at], 0), np.fmin(found.high[0, at], 1)]
         )
         said, seen, low, high = (1 - shares[[0, 1, 3, 2]] if reverse else shares).tolist()
         rows.append(ReliabilityBin(claimed=said, observed=seen, low=low, high=high, count=weight[at]))

@@ -22,10 +22,7 @@ def analyse(
     actual = right + whole["fn"][0].sum(axis=0)
     pairs = [
         ConfusedPair(
-            truth=names[truth[at]],
-            predicted=names[said[at]],
-            count=weights[at],
-            share=weights[at] / actual[truth[at]],
+            truth=names[truth[at]], predicted=names[said[at]], count=weights[at], share=weights[at] / actual[truth[at]]
         )
         for at in np.argsort(-weights, kind="stable")[:MOST_PAIRS]
         if weights[at]

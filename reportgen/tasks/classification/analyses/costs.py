@@ -24,11 +24,7 @@ def analyse(code: int, outlook: Outlook, runs: Sequence[RunTally], analyses: Seq
     ]
     curves = [curve for curve in analyses if isinstance(curve, Curve) and curve.positive == name]
     reachable = [
-        (
-            curve.run or "",
-            fp / (curve.tp[-1] + curve.fp[-1]),
-            (curve.tp[-1] - tp) / (curve.tp[-1] + curve.fp[-1]),
-        )
+        (curve.run or "", fp / (curve.tp[-1] + curve.fp[-1]), (curve.tp[-1] - tp) / (curve.tp[-1] + curve.fp[-1]))
         for curve in curves
         for tp, fp in zip(curve.tp, curve.fp, strict=True)
     ]

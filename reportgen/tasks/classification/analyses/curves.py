@@ -21,9 +21,7 @@ def curve(run: str, code: int, view: Scored, names: Sequence[str], tuned: list[i
         even = np.searchsorted(travelled, np.linspace(0, travelled[-1], points)).clip(max=last)
         own = ladder.cuts_at(np.array([] if ladder.wanted.threshold is None else [ladder.wanted.threshold]))
         cuts = np.unique(
-            np.concatenate(
-                [even, upper_hull(fp, tp), last - own if reverse else own, [0, 1, last], tuned]
-            ).astype(int)
+            np.concatenate([even, upper_hull(fp, tp), last - own if reverse else own, [0, 1, last], tuned]).astype(int)
         )
     thresholds = dict(zip(cuts.tolist(), ladder.thresholds(last - cuts if reverse else cuts), strict=True))
     if ladder.wanted.threshold is not None:
