@@ -38,22 +38,23 @@ def cluster(folder):
         yield address
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=50_000_000)
-    rows = parser.parse_args().rows
-    os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
+def compared(rows):
     with files(shapes.plain, rows, 2, "parquet") as folder:
         local = once(build(folder, "-o", folder / "local"))
         with cluster(folder) as address:
-            submit = [f"--master {address}", "--driver-memory 1g", "--executor-memory 7g"]
-            submit += ["--conf spark.ui.enabled=false", f"--conf spark.sql.shuffle.partitions={rows // 10**6 + 1}"]
-            os.environ["PYSPARK_SUBMIT_ARGS"] = " ".join([*submit, "pyspark-shell"])
+            submit = f"--master {address} --driver-memory 1g --executor-memory 7g --conf spark.ui.enabled=false"
+            submit += f" --conf spark.sql.shuffle.partitions={rows // 10**6 + 1} pyspark-shell"
+            os.environ["PYSPARK_SUBMIT_ARGS"] = submit
             spark = once(build(folder, "-o", folder / "spark", "--engine", "spark"))
+        logs = [log.read_text() for log in folder.glob("worker*/app-*/*/stderr")]
         pairs = zip(*(reportgen.load(folder / name).metrics for name in ("local", "spark")), strict=True)
         gap = max(abs(a.value - b.value) / max(abs(a.value), 1) for a, b in pairs)
-        print_table(
-            [f"2 × {rows:,} rows", "Time, and peak memory of the Python process"],
-            [["Default engine", local], ["Spark", spark]],
-        )
-        print(f"The metrics differ by at most {gap:.0e}.")
+    return [f"2 × {rows:,}", local, spark, " + ".join(str(log.count("Finished task")) for log in logs), f"{gap:.0e}"]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, nargs="+", default=[1_000_000, 10_000_000, 50_000_000])
+    os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
+    header = ["Runs × rows", "Default engine", "Spark", "Tasks per worker", "Largest gap in a metric"]
+    print_table(header, map(compared, parser.parse_args().rows))

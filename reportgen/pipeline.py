@@ -3,11 +3,11 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from importlib import import_module
-from threading import Thread
 
-from reportgen import tasks
+from reportgen import spark, tasks
 from reportgen.config import ConfigSource, Job, load_job
 from reportgen.config.appearance import appearance
 from reportgen.config.record import recorded
@@ -18,7 +18,7 @@ from reportgen.result.table import LongTable
 from reportgen.statistics.evidence import Scope, measure, measure_alone
 from reportgen.statistics.standings import standings
 from reportgen.tally.runs import Progress
-from reportgen.tasks import Study
+from reportgen.tasks import Study, Task
 from reportgen.verdict import verdicts
 from reportgen.version import __version__
 
@@ -37,10 +37,7 @@ def evaluate(config: ConfigSource, *, settings: Sequence[str] = (), as_of: date 
 
 def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Result:
     config, task = job.config, tasks.task_named(job.config.task)
-    # The statistics will need it, and reading the truth leaves a core free.
-    Thread(target=import_module, args=["scipy.special"]).start()
-    engine = task if config.engine == "local" else import_module("reportgen.spark")
-    study: Study = engine.study(job, progress)
+    study = _study(job, task, progress)
     tallies, primary = study.tallies, config.primary_metric or study.primary
 
     values, comparisons = _measure(job, study)
@@ -57,12 +54,12 @@ def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Result
     entries, unread = history.read_history(job.history) if job.history else ([], [])
     past = history.earlier(entries, job.built.date(), build_id)
     judged = gates.judge(job, facts, _gate_classes(job, study), past)
-    findings = [
-        *tallies.findings,
-        *find_all("reportgen.findings", facts),
-        *(find_all(task.findings, facts) if task.findings else ()),
+    checks = [
+        finding
+        for package in filter(None, ["reportgen.findings", task.findings])
+        for finding in find_all(package, facts)
     ]
-    findings += [*gates.not_compared(judged), *unread]
+    findings = [*tallies.findings, *checks, *gates.not_compared(judged), *unread]
 
     result = Result(
         title=config.title,
@@ -94,6 +91,14 @@ def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Result
         comparisons=comparisons,
     )
     return _with_history(result, past) if job.history else result
+
+
+def _study(job: Job, task: Task, progress: Progress) -> Study:
+    if job.config.engine == "spark":
+        return spark.study(job, progress)
+    with ThreadPoolExecutor(1) as idle:  # the statistics will need it, and reading the truth leaves a core free
+        idle.submit(import_module, "scipy.special")
+        return task.study(job, progress)
 
 
 def _measure(job: Job, study: Study) -> tuple[LongTable[MetricValue], LongTable[Comparison]]:

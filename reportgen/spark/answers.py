@@ -44,9 +44,9 @@ class Answering:
     def column(self, code: int) -> Column:
         """The class's score, as `answers` gives it."""
         score = sql.col(self.scores[self.meaning.scored.index(code)])
-        return (
-            sql.when(sql.col(self.said or "") == code, score).otherwise(1 - score) if self.meaning.confidence else score
-        )
+        if not self.meaning.confidence:
+            return score
+        return sql.when(sql.col(self.said or "") == code, score).otherwise(1 - score)
 
     @property
     def reverse(self) -> bool:

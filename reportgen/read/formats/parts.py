@@ -1,11 +1,13 @@
 """A folder or glob of parts, read as one table."""
 
 import bisect
+import contextlib
 import hashlib
 import os
 from collections.abc import Callable, Collection, Sequence
 from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import polars as pl
@@ -16,69 +18,77 @@ from reportgen.read.table import SAMPLE_ROWS, NoRows, Rows, Table, no_rows
 from reportgen.wording import counted, listed, quoted
 
 
-def read(source: Source, open_part: Callable[[Path, str], Table]) -> Table:
-    root = Path(os.path.commonpath(source.files))
-    folder = source.name.split("*")[0].rpartition("/")[0] if "*" in source.name else source.name
-    parts: list[tuple[Table, dict[str, str | None]]] = []
-    for path in source.files:
-        inner = path.relative_to(root)
-        try:
-            parts.append((open_part(path, (Path(folder) / inner).as_posix()), _partition(inner)))
-        except NoRows:
-            continue  # a job writes a part even for a partition that holds nothing
-    if not parts:
-        raise no_rows(source.name)
-    first, keys = parts[0]
-    for part, own in parts:
-        if odd := {*part.columns, *own} ^ {*first.columns, *keys}:
-            raise InputError(
-                f"{part.name}: its columns differ from those of {first.name} in "
-                f"{listed(map(quoted, sorted(odd)))}.\n"
-                "Keep only parts of one table here. For a run per file, use `each` instead of `predictions`."
-            )
+class _Part(NamedTuple):
+    table: Table
+    keys: dict[str, str | None]
+    """The columns that its folders stand for."""
 
+    def stored(self, columns: Sequence[str]) -> list[str]:
+        """Those of the columns that the file holds; at least one, which gives the number of rows."""
+        return [column for column in columns if column in self.table.columns] or self.table.columns[:1]
+
+    def completed(self, frame: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+        keys = (pl.lit(value, pl.String).alias(key) for key, value in self.keys.items() if key not in frame.columns)
+        return frame.with_columns(keys)[list(columns)]
+
+
+def read(source: Source, open_part: Callable[[Path, str], Table]) -> Table:
+    parts = _opened(source, open_part)
+    first, tables = parts[0].table, [part.table for part in parts]
     empty = len(source.files) - len(parts)
     notes = [f"Left out: {counted(empty, 'empty part')}."] if empty else []
 
-    def gather(columns: Sequence[str], load: Callable[[Table, list[str]], pl.DataFrame]) -> list[pl.DataFrame]:
-        stored = [column for column in columns if column in first.columns] or first.columns[:1]
-        return [
-            load(part, stored).with_columns(pl.lit(v, pl.String).alias(k) for k, v in own.items() if k not in stored)[
-                list(columns)
-            ]
-            for part, own in parts
-        ]
+    def peek(columns: Sequence[str]) -> pl.DataFrame:
+        frames = [part.completed(part.table.peek(part.stored(columns)), columns) for part in parts]
+        return _stacked(frames, source.name).head(SAMPLE_ROWS)
 
     def fetch(columns: Sequence[str], numeric: Collection[str]) -> Rows:
-        loaded: list[Rows] = []
-
-        def load(part: Table, stored: list[str]) -> pl.DataFrame:
-            loaded.append(part.fetch(stored, numeric))
-            return loaded[-1].frame
-
-        frames = gather(columns, load)
-        starts = [0, *accumulate(frame.height for frame in frames)]
-        notes[:] = dict.fromkeys([*notes, *(note for part, _ in parts for note in part.notes)])
+        loaded = [part.table.fetch(part.stored(columns), numeric) for part in parts]
+        starts = [0, *accumulate(rows.frame.height for rows in loaded)]
+        notes[:] = dict.fromkeys([*notes, *(note for table in tables for note in table.notes)])
 
         def place(row: int) -> str:
             at = bisect.bisect_right(starts, row) - 1
             return loaded[at].place(row - starts[at])
 
+        frames = [part.completed(rows.frame, columns) for part, rows in zip(parts, loaded, strict=True)]
         return Rows(_stacked(frames, source.name), place)
 
     return Table(
         source.name,
         f"{first.format}, {counted(len(source.files), 'part')}",
-        list(dict.fromkeys([*first.columns, *keys])),
-        peek=lambda c: _stacked(gather(c, lambda part, stored: part.peek(stored)), source.name).head(SAMPLE_ROWS),
-        fetch=fetch,
+        list(dict.fromkeys([*first.columns, *parts[0].keys])),
+        peek,
+        fetch,
         headerless=first.headerless,
-        decimal="either" if any(part.decimal for part, _ in parts) else None,
-        marks="".join(mark for mark in ".," if any(mark in part.marks for part, _ in parts)),
-        repeated=first.repeated,
-        sha256=hashlib.sha256("".join(part.sha256 or "" for part, _ in parts).encode()).hexdigest(),
+        decimal="either" if any(table.decimal for table in tables) else None,
+        marks="".join(mark for mark in ".," if any(mark in table.marks for table in tables)),
+        repeated=frozenset().union(*(table.repeated for table in tables)),
+        sha256=hashlib.sha256("".join(table.sha256 or "" for table in tables).encode()).hexdigest(),
         notes=notes,
     )
+
+
+def _opened(source: Source, open_part: Callable[[Path, str], Table]) -> list[_Part]:
+    """The parts that hold rows."""
+    root = Path(os.path.commonpath(source.files))
+    folder = source.name.split("*")[0].rpartition("/")[0] if "*" in source.name else source.name
+    parts = []
+    for path in source.files:
+        inner = path.relative_to(root)
+        with contextlib.suppress(NoRows):  # a job writes a part even for a partition that holds nothing
+            parts.append(_Part(open_part(path, (Path(folder) / inner).as_posix()), _partition(inner)))
+    if not parts:
+        raise no_rows(source.name)
+    first = parts[0]
+    for table, keys in parts:
+        if odd := {*table.columns, *keys} ^ {*first.table.columns, *first.keys}:
+            raise InputError(
+                f"{table.name}: its columns differ from those of {first.table.name} in "
+                f"{listed(map(quoted, sorted(odd)))}.\n"
+                "Keep only parts of one table here. For a run per file, use `each` instead of `predictions`."
+            )
+    return parts
 
 
 def _partition(path: Path) -> dict[str, str | None]:

@@ -1,6 +1,6 @@
 """Reading the truth and each run's answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -9,10 +9,11 @@ from reportgen.arrays import Array
 from reportgen.config import Job, RunSpec
 from reportgen.errors import Question
 from reportgen.read import lists
-from reportgen.read.align import align
+from reportgen.read.align import Aligned, align
 from reportgen.read.classes import Classes, Labels, differ, names_in
 from reportgen.read.dataset import Dataset
 from reportgen.read.numbers import as_numbers, has_fractions
+from reportgen.read.roles import Sheet
 from reportgen.read.table import Place, Rows, Table
 from reportgen.result import Finding, Input
 from reportgen.tasks.classification import answers as meanings
@@ -68,61 +69,33 @@ def truth_codes(truth: pl.Series, classes: Classes) -> Array:
     return np.asarray(codes.take(truth.to_physical().to_numpy()))
 
 
+@dataclass
+class _Loaded:
+    """A run's columns beside the truth, while their meaning is being settled."""
+
+    table: Table
+    layout: Layout
+    truth: Array
+    said: Array | None
+    strays: list[str]
+    scores: list[Array]
+    keys: list[str] | None
+    """The class that each of several scores is named after; None if only their places tell them apart."""
+
+
 def read_run(dataset: Dataset, run: RunSpec, classes: Classes, truth: Array) -> Reading:
     sheet = dataset.sheet(run)
-    table, layout = sheet.table, find_layout(sheet, classes)
-    is_list = layout.score is not None and lists.holds_scores(table.sample(layout.score))
-    label = layout.prediction or layout.either
-    named_entries = False
-
-    def parse(rows: Rows) -> pl.DataFrame:
-        nonlocal named_entries
-        parsed = [classes.labels.read(rows.frame[label], "prediction", table, rows.place)] if label else []
-        if layout.score and is_list:
-            entries, named_entries = lists.spread(rows.frame[layout.score], table, rows.place)
-            return pl.DataFrame([*parsed, *(entry.alias(_ENTRY + entry.name) for entry in entries)])
-        numbers = [as_numbers(rows.frame[c], "score", table, rows.place) for c in dict.fromkeys(layout.numbers)]
-        return pl.DataFrame([*parsed, *(n.alias(_ENTRY) if n.name == label else n for n in numbers)])
-
-    wanted = [*filter(None, [label]), *layout.numbers]
-    aligned = align(dataset, run, sheet, wanted, [] if is_list else [c for c in layout.numbers if c != label], parse)
-    frame = aligned.frame
-    truth = truth if aligned.rows is None else truth[aligned.rows]
-    said, strays = _predictions(frame[label], classes, table) if label else (None, [])
-    numbers = frame.get_columns()[bool(label) :]
-    if is_list and len(numbers) == 1:
-        is_list = False
-    # Joined by NumPy, whose large arrays stand in huge pages, where picking rows at random is faster.
-    columns = [np.concatenate([part.to_numpy() for part in column.get_chunks()]) for column in numbers]
-    stated = stated_class(dataset.job, run, classes)
-    meaning = Meaning()
-    if layout.score and not is_list:
-        profile = _profile(columns[0], said, truth, len(classes))
-        if (
-            layout.either
-            and said is not None
-            and not _label_is_prediction(layout, said, truth, profile, table, dataset)
-        ):
-            said, profile = None, Profile(profile.lowest, profile.highest, {}, profile.likeliest)
-        name = class_in(layout.score, classes)
-        in_name = None if name is None else classes.code_in_file(name)
-        meaning = meanings.meaning_of_score(run, table, layout.score, classes, stated, in_name, profile)
-    elif columns:
-        keys = list(layout.scores) or [column.name.removeprefix(_ENTRY) for column in numbers]
-        if not layout.scores and not named_entries:
-            keys = class_order(dataset.job, run, table, classes, columns, said)
-        scored = score_codes(dataset.job, run, keys, classes, strays, table)
-        profile = Profile(min(float(c.min()) for c in columns), max(float(c.max()) for c in columns))
-        if layout.either and said is not None:
-            follows = bool((said == top_class(dict(zip(scored, columns, strict=True)))).all())
-            said = said if _settle_label(layout, said, truth, follows, table, dataset) else None
-        meaning = meanings.meaning_of_scores(run, table, scored, classes, stated, profile)
-        check_sums(columns, meaning, table)
-    check_threshold_has_score(dataset.job, run, meaning, table)
-    answers = answers_from(meaning, len(classes), said, columns)
-    note_rule(table, meaning, said is not None, answers.predicted is not None)
-    described = table.describe(aligned.file_rows, sheet.roles | layout.roles)
-    return Reading(answers, meaning, strays, aligned.rows, described, table.findings)
+    aligned, loaded = _load(dataset, run, sheet, classes, truth)
+    stated, meaning = stated_class(dataset.job, run, classes), Meaning()
+    if loaded.layout.score and len(loaded.scores) == 1:
+        meaning = _one_score(dataset, run, loaded, classes, stated)
+    elif loaded.scores:
+        meaning = _several_scores(dataset, run, loaded, classes, stated)
+    check_threshold_has_score(dataset.job, run, meaning, sheet.table)
+    answers = answers_from(meaning, len(classes), loaded.said, loaded.scores)
+    note_rule(sheet.table, meaning, loaded.said is not None, answers.predicted is not None)
+    described = sheet.table.describe(aligned.file_rows, sheet.roles | loaded.layout.roles)
+    return Reading(answers, meaning, loaded.strays, aligned.rows, described, sheet.table.findings)
 
 
 def stated_class(job: Job, run: RunSpec, classes: Classes) -> int | None:
@@ -146,6 +119,59 @@ def note_rule(table: Table, meaning: Meaning, has_column: bool, predicts: bool) 
         table.warn("no-predictions", text, "note")
     elif not has_column:
         table.note(f"Predictions come from {'the highest score' if meaning.scored[1:] else 'the threshold 0.5'}.")
+
+
+def _load(dataset: Dataset, run: RunSpec, sheet: Sheet, classes: Classes, truth: Array) -> tuple[Aligned, _Loaded]:
+    table, layout = sheet.table, find_layout(sheet, classes)
+    is_list = layout.score is not None and lists.holds_scores(table.sample(layout.score))
+    label, keys = layout.prediction or layout.either, list(layout.scores) or None
+
+    def parse(rows: Rows) -> pl.DataFrame:
+        nonlocal keys
+        parsed = [classes.labels.read(rows.frame[label], "prediction", table, rows.place)] if label else []
+        if layout.score and is_list:
+            entries, named = lists.spread(rows.frame[layout.score], table, rows.place)
+            keys = entries.columns if named else None
+            return pl.DataFrame([*parsed, *(entry.alias(_ENTRY + entry.name) for entry in entries)])
+        numbers = [as_numbers(rows.frame[c], "score", table, rows.place) for c in dict.fromkeys(layout.numbers)]
+        return pl.DataFrame([*parsed, *(n.alias(_ENTRY) if n.name == label else n for n in numbers)])
+
+    wanted = [*filter(None, [label]), *layout.numbers]
+    aligned = align(dataset, run, sheet, wanted, [] if is_list else [c for c in layout.numbers if c != label], parse)
+    said, strays = _predictions(aligned.frame[label], classes, table) if label else (None, [])
+    numbers = aligned.frame.get_columns()[bool(label) :]
+    # Joined by NumPy, whose large arrays stand in huge pages, where picking rows at random is faster.
+    scores = [np.concatenate([part.to_numpy() for part in column.get_chunks()]) for column in numbers]
+    own = truth if aligned.rows is None else truth[aligned.rows]
+    return aligned, _Loaded(table, layout, own, said, strays, scores, keys)
+
+
+def _one_score(dataset: Dataset, run: RunSpec, loaded: _Loaded, classes: Classes, stated: int | None) -> Meaning:
+    column, said, truth = loaded.layout.score or "", loaded.said, loaded.truth
+    profile = _profile(loaded.scores[0], said, truth, len(classes))
+    if loaded.layout.either and said is not None:
+        floor = 1 / max(int(said.max()) + 1, int(truth.max()) + 1, 2) - meanings.PROBABILITY_SLACK
+        confident, follows = profile.probabilities and profile.lowest >= floor, profile.follows is not None
+        if confident and not follows and (said == truth).all():  # a flawless run, with its confidence beside it
+            loaded.layout.prediction = loaded.layout.either
+        else:
+            _settle_either(dataset, loaded, said, confident or follows)
+        profile = profile if loaded.said is not None else replace(profile, by_prediction={})
+    name = class_in(column, classes)
+    in_name = None if name is None else classes.code_in_file(name)
+    return meanings.meaning_of_score(run, loaded.table, column, classes, stated, in_name, profile)
+
+
+def _several_scores(dataset: Dataset, run: RunSpec, loaded: _Loaded, classes: Classes, stated: int | None) -> Meaning:
+    table, scores, said = loaded.table, loaded.scores, loaded.said
+    keys = loaded.keys or class_order(dataset.job, run, table, classes, scores, said)
+    scored = score_codes(dataset.job, run, keys, classes, loaded.strays, table)
+    profile = Profile(min(float(score.min()) for score in scores), max(float(score.max()) for score in scores))
+    if loaded.layout.either and said is not None:
+        _settle_either(dataset, loaded, said, bool((said == top_class(dict(zip(scored, scores, strict=True)))).all()))
+    meaning = meanings.meaning_of_scores(run, table, scored, classes, stated, profile)
+    check_sums(scores, meaning, table)
+    return meaning
 
 
 def _predictions(values: pl.Series, classes: Classes, table: Table) -> tuple[Array, list[str]]:
@@ -173,29 +199,18 @@ def _profile(score: Array, said: Array | None, truth: Array, classes: int) -> Pr
     return Profile(lowest, highest, ranges, int(means.argmax()))
 
 
-def _label_is_prediction(
-    layout: Layout, said: Array, truth: Array, profile: Profile, table: Table, dataset: Dataset
-) -> bool:
-    floor = 1 / max(int(said.max()) + 1, int(truth.max()) + 1, 2) - meanings.PROBABILITY_SLACK
-    confident = profile.probabilities and profile.lowest >= floor
-    if confident and (said == truth).all() and profile.follows is None:
-        layout.prediction = layout.either
-        return True
-    return _settle_label(layout, said, truth, confident or profile.follows is not None, table, dataset)
-
-
-def _settle_label(layout: Layout, said: Array, truth: Array, fits_scores: bool, table: Table, dataset: Dataset) -> bool:
-    """Whether a column such as `label` is the prediction, or else a copy of the truth."""
-    column = layout.either or ""
-    if (said == truth).all():
+def _settle_either(dataset: Dataset, loaded: _Loaded, said: Array, fits_scores: bool) -> None:
+    """Take a column such as `label` for the prediction, or else drop it as a copy of the truth."""
+    table, column = loaded.table, loaded.layout.either or ""
+    if not (differing := int((said != loaded.truth).sum())):
         table.note(f"The column {quoted(column)} is a copy of the truth.")
-        return False
-    if not fits_scores:
+        loaded.said = None
+    elif fits_scores:
+        loaded.layout.prediction = column
+    else:
         raise Question(
             f"{table.name}: {quoted(column)} differs from the truth in {dataset.name} on "
-            f"{counted(int((said != truth).sum()), 'row')}, and does not follow the scores either.\n"
+            f"{counted(differing, 'row')}, and does not follow the scores either.\n"
             f"If it is the prediction, set `columns: {{prediction: {as_yaml(column)}}}`; if it is an old "
             "copy of the truth, set `columns: {prediction: null}`."
         )
-    layout.prediction = column
-    return True

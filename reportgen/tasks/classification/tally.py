@@ -52,9 +52,9 @@ def unsorted(
         sums = row_sums(truth[rows], answers[rows], own, shape)
         if claim is None:
             return sums
-        bins = (
-            reliability[claim.code] if own is units else reliability_sums(claim.hit[rows], claim.probability[rows], own)
-        )
+        bins = reliability[claim.code]
+        if own is not units:
+            bins = reliability_sums(claim.hit[rows], claim.probability[rows], own)
         return sums | {"calibration": bins["hits"] - bins["claimed"]}
 
     wrong = None if answers.predicted is None else _confusions(truth, answers.predicted, units.weight, shape)
@@ -121,9 +121,7 @@ def _covers_every_class(answers: Answers, classes: int) -> bool:
 
 def lacks(meaning: Meaning, classes: int) -> dict[str, str]:
     """Why each optional sum would be absent."""
-    no_scores = (
-        "the run has no scores" if not meaning.confidence else "the run has only a confidence, not a score per class"
-    )
+    no_scores = f"the run has {'only a confidence, not a score per class' if meaning.confidence else 'no scores'}"
     why = "the run does not score every class" if meaning.probabilities else "the scores are not probabilities"
     why = no_scores if not meaning.scored or (meaning.confidence and classes > 2) else why
     return {"tp": "the run has no predictions; set a `threshold`", "auc_positives": no_scores} | dict.fromkeys(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.arrays import Array, take
+from reportgen.arrays import Array
 from reportgen.config import Job
 from reportgen.metrics import Sums
 from reportgen.read.faults import no_common_rows, only_common_rows
@@ -80,9 +80,7 @@ def _judged_queries(job: Job, readings: Sequence[Reading]) -> tuple[Array, list[
 def _cutoffs(
     run: str, values: Sums, depths: list[int], kept: Array, rows: Array | None, population: Population
 ) -> Cutoffs:
-    queries, weight = (
-        (kept, population.units.weight) if rows is None else (kept[rows], take(population.units.weight, rows))
-    )
+    queries, weight = kept if rows is None else kept[rows], population.only(rows).units.weight
     weight = weight if weight is not None and weight.any() else None
     means = {
         family: [float(np.average(values[f"{family}@{k}"][queries], weights=weight)) for k in depths]
