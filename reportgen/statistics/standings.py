@@ -24,7 +24,7 @@ def standings(scope: Scope, metric: Metric, lookup: Lookup) -> Iterator[Standing
     stacked = [np.concatenate([getattr(one, field.name) for one in estimates]) for field in fields(Estimate)]
     p, gain, error = (np.full((len(names), len(names), len(views)), np.nan) for _ in range(3))
     for a in range(len(names) - 1):
-        b = slice(a + 1, None)
+        b = slice(a + 1, len(names))
         found = scope.difference(metric, estimates[a], Estimate(*(array[b] for array in stacked)), (a, b))
         p[a, b], gain[a, b], gain[b, a] = found.p, found.gain, -found.gain
         error[a, b] = error[b, a] = found.error
