@@ -92,10 +92,9 @@ class Binary(World):
             whole, _ = population.tally(
                 lambda _, units, own=answers: tally.row_sums(truth, own, units, tally.Shape(2, 0))
             )
-            sums = RunTally(str(at), whole)
-            scoring = Scoring.empty(sums, 2, probabilities=True, reverse=True)
+            scoring = Scoring(RunTally(str(at), whole), 2, probabilities=True, reverse=True)
             sweep_column(scoring, 1, score, truth == 1, population, None, classical)
-            tallies.append(scoring.added_to(sums))
+            tallies.append(scoring.tally())
             placements.append(scoring.placements.get(1))
         if not classical:
             return tallies, {}

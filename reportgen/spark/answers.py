@@ -49,10 +49,6 @@ class Answering:
         return sql.when(sql.col(self.said or "") == code, score).otherwise(1 - score)
 
     @property
-    def reverse(self) -> bool:
-        return self.classes == 2 and len(self.scores) == 1
-
-    @property
     def swept(self) -> list[int]:
         unranked = self.meaning.confidence and self.classes > 2
         return [] if unranked else [code for code in self.meaning.scored if code < self.classes]

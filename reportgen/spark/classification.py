@@ -51,7 +51,7 @@ class _Counter:
 
     def _run(self, at: int, batch: Batch, population: Population) -> dict[str, Any]:
         run, truth, sets = self.runs[at], batch["truth"], list(parts(population))
-        answers, featured = run.answers(batch), [0, 1] if run.reverse else self.featured
+        answers, featured = run.answers(batch), run.meaning.featured(run.classes, self.featured)
         found = tally.unsorted(truth, answers, population, tally.Shape(run.classes, len(run.strays)), featured)
         return found._asdict() | {
             "confusions": found.confusions and dict(zip(*found.confusions, strict=True)),
@@ -84,11 +84,11 @@ def study(job: Job, session: Session, progress: Progress) -> Study:
         counted = RunTally(
             spec.name, *dealt.completed(found["whole"], found["sliced"]), tally.lacks(run.meaning, run.classes)
         )
-        scoring = Scoring.empty(counted, run.classes if run.swept else 0, run.meaning.probabilities, run.reverse)
+        scoring = Scoring(counted, run.classes, run.meaning.probabilities, run.meaning.reverse(run.classes))
         if run.swept:
             _sweep(scoring, job, dealt, run, banded[at], found["bands"], outlook)
         one = Tallied(
-            scoring.added_to(counted),
+            scoring.tally(),
             own.file.describe(own.layout.roles),
             own.file.table.findings,
             run.strays,
@@ -157,8 +157,8 @@ def _sweep(
     for one in banded:
         span = np.array(run.spans[meaning.scored.index(one.code)])
         wanted = wanted_points(job.config, meaning.threshold, span, meaning.probabilities, dealt.rows)
-        featured = run.reverse or one.code in outlook.featured
-        columns.append(sweeps.Weighed(one, weights[one.code], run.reverse, wanted if featured else None))
+        featured = one.code in meaning.featured(run.classes, outlook.featured)
+        columns.append(sweeps.Weighed(one, weights[one.code], scoring.reverse, wanted if featured else None))
     shared = [name for name in dealt.frame.columns if not name.startswith(("said", "score"))]
     frame = dealt.frame.select(*shared, *filter(None, [run.said]), *run.scores)
     for one, found in zip(banded, sweeps.swept(frame, dealt.dealing, columns, run.scores_in), strict=True):

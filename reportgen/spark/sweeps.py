@@ -97,9 +97,9 @@ def _cut(
         for at, column in enumerate(one.column for one in columns):
             found: dict[int, dict[int, tuple[Array, Array, Array | None]]] = {}
             for part, (rows, units) in enumerate(sets):
-                order = descending(own[column.code][rows]).order
-                order = order if units.weight is None else order[units.weight[order] > 0]
-                score = own[column.code][rows][order]
+                ranked = descending(own[column.code][rows])
+                order = ranked.order if units.weight is None else ranked.order[units.weight[ranked.order] > 0]
+                score = ranked.scores[order]
                 cell = (units.bucket * np.uint16(2) + (batch["truth"][rows] == column.code))[order]
                 weight = take(units.weight, order)
                 bands, starts = np.unique(column.bands(score), return_index=True)
@@ -128,10 +128,9 @@ def _sweep_band(dealing: Dealing, columns: Sequence[Weighed], table: pa.Table) -
         scores, cells, weights = zip(*(rows[part] for rows in arrived if part in rows), strict=True)
         ranked = descending(np.concatenate(scores))
         weight = np.concatenate([np.ones(len(c)) if w is None else w for c, w in zip(cells, weights, strict=True)])
-        negatives, positives = columns[at].weights[part, :band].sum(axis=0)
+        plan, above = columns[at].plan(part, dealing), columns[at].weights[part, :band].sum(axis=0)
         cell = np.concatenate(cells)[ranked.order]
-        stretch = Stretch(ranked, cell, weight[ranked.order], (negatives, positives))
-        pieces[part] = piece(stretch, columns[at].plan(part, dealing))
+        pieces[part] = piece(Stretch(ranked, cell, weight[ranked.order], plan.buckets, above), plan)
     return _rows(at, {band: pickle.dumps(pieces)})
 
 

@@ -73,7 +73,7 @@ class Units:
 
     def sum(self, values: Array | None = None, column: Array | None = None, width: int = 1) -> Array:
         """The weighted sum of `values` (or of ones) per bucket, and per `column` if that is given."""
-        cell = self.bucket.astype(np.intp)
+        cell = self.bucket.astype(np.intp, copy=column is not None)
         if column is not None:
             cell *= width
             cell += column

@@ -28,6 +28,14 @@ class Meaning:
     threshold: float | None = None
     threshold_class: int | None = None
 
+    def reverse(self, classes: int) -> bool:
+        """Whether the one column also scores the other of two classes."""
+        return classes == 2 and len(self.scored) == 1
+
+    def featured(self, classes: int, featured: list[int]) -> list[int]:
+        """The classes whose column must give curves: a lone one serves whichever of two is featured."""
+        return [0, 1] if self.reverse(classes) else featured
+
 
 @dataclass(frozen=True)
 class Answers:

@@ -97,9 +97,9 @@ def rungs_of(stretch: Stretch, totals: tuple[float, float], wanted: Wanted) -> R
         *best_for_targets(totals[0] - fp, totals[1] - tp, totals[0], wanted),
     ]
     special = corners[[*upper_hull(fp, tp).tolist(), *(pick for pick in picks if pick is not None)]]
-    kept = np.zeros(len(ranked) + 1, bool)
+    kept = grid.copy()
     kept[special] = True
-    cuts = np.flatnonzero(kept | grid)
+    cuts = np.flatnonzero(kept)
     place = np.repeat(np.arange(len(cuts)) * 2 * FOLDS, np.diff(cuts, prepend=0))
     place += _FOLD_OF_CELL.take(stretch.cell, mode="clip")
     gained = np.bincount(place, stretch.weight, len(cuts) * 2 * FOLDS).reshape(-1, FOLDS, 2)

@@ -13,7 +13,6 @@ from reportgen.tally.population import Population
 from reportgen.tasks.classification.ladder import Ladder, Wanted
 from reportgen.tasks.classification.sweep import Plan, Swept, sweep
 
-SUMS = ("auc_positives", "auc_negatives", "average_precision")
 DELONG_ROWS = 100_000
 """Up to here each row's placement is kept for DeLong's method; beyond, the buckets give the same to about 2%."""
 
@@ -32,33 +31,33 @@ class Scored:
 class Scoring:
     """Collects the sweeps of a run. A class without a score keeps NaN, so its metrics are undefined."""
 
-    whole: Sums
-    sliced: Sums
+    counted: RunTally
+    """The run's other sums, whose parts and buckets these share."""
+    classes: int
     probabilities: bool
-    reverse: bool
-    """Whether the one column also scores the other of two classes."""
+    reverse: bool = False
+    whole: Sums = field(default_factory=dict)
+    sliced: Sums = field(default_factory=dict)
     views: dict[int, Scored] = field(default_factory=dict)
     placements: dict[int, Array] = field(default_factory=dict)
 
-    @classmethod
-    def empty(cls, tally: RunTally, classes: int, probabilities: bool, reverse: bool = False) -> "Scoring":
-        """With the parts and buckets of the run's other sums. A run with no scores has 0 `classes`, and no sums."""
-        whole, sliced = (
-            {name: np.full((*sums["total"].shape, classes), np.nan) for name in SUMS} if sums and classes else {}
-            for sums in (tally.whole, tally.sliced)
-        )
-        return cls(whole, sliced, probabilities, reverse)
-
     def add(self, code: int, part: int | None, swept: Swept) -> None:
         """`part` is the slice, or None for the whole."""
+        own, others = (self.whole, self.counted.whole) if part is None else (self.sliced, self.counted.sliced)
+        assert others is not None
         for view, sums in zip((code, 1 - code), swept.sums, strict=False):
             for name, values in sums.items():
-                (self.whole if part is None else self.sliced)[name][part or 0, :, view] = values
+                if name not in own:
+                    own[name] = np.full((*others["total"].shape, self.classes), np.nan)
+                own[name][part or 0, :, view] = values
             if swept.ladder:
                 self.views[view] = Scored(swept.ladder, code, self.probabilities)
 
-    def added_to(self, tally: RunTally) -> RunTally:
-        return replace(tally, whole=tally.whole | self.whole, sliced=tally.sliced and tally.sliced | self.sliced)
+    def tally(self) -> RunTally:
+        counted = self.counted
+        return replace(
+            counted, whole=counted.whole | self.whole, sliced=counted.sliced and counted.sliced | self.sliced
+        )
 
 
 def wanted_points(config: Config, threshold: float | None, score: Array, probabilities: bool, rows: int) -> Wanted:

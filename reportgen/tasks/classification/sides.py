@@ -1,11 +1,11 @@
 """A sorted stretch of rows, parted into its negatives and its positives."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from reportgen.arrays import Array, take
+from reportgen.tally.buckets import Units
 from reportgen.tally.order import Ranked
 
 Counts = Array | slice
@@ -17,41 +17,31 @@ class Side:
     """The rows of one class. Each pair counts the rows with a higher score, and those with one at least as high."""
 
     places: Array
-    bucket: Array
-    weight: Array | None
+    units: Units
     reached: Array
     """The weight of the class down to each number of its rows, from none, with all that lies above the stretch."""
     own: tuple[Counts, Counts]
     other: tuple[Array, Array]
 
-    def sum(self, values: Array | None, buckets: int) -> Array:
-        weights = values if self.weight is None else self.weight if values is None else values * self.weight
-        return np.bincount(self.bucket, weights, buckets).astype(np.float64, copy=False)
 
-
-@dataclass(frozen=True)
 class Stretch:
     """A level is the rows of one score. A cut is a number of rows, from the top, that splits no level."""
 
-    ranked: Ranked
-    cell: Array
-    """Twice each row's bucket, plus 1 for a positive."""
-    weight: Array | None
-    above: tuple[float, float]
-    """The weight of the negatives and of the positives with higher scores."""
+    def __init__(self, ranked: Ranked, cell: Array, weight: Array | None, buckets: int, above: Array) -> None:
+        """`cell` is twice each row's bucket, plus 1 for a positive.
 
-    @cached_property
-    def hit(self) -> Array:
-        return (self.cell & 1).astype(bool)
-
-    @cached_property
-    def bounds(self) -> Array | None:
-        """Every cut, from 0; None if no rows are tied."""
-        return np.flatnonzero(~self.ranked.tied) if self.ranked.tied.any() else None
-
-    @cached_property
-    def sides(self) -> tuple[Side, Side]:
-        return self._side(0, np.flatnonzero(~self.hit)), self._side(1, np.flatnonzero(self.hit))
+        `above` is the weight of the negatives and of the positives with higher scores.
+        """
+        self.ranked, self.cell, self.weight, self.buckets = ranked, cell, weight, buckets
+        self.hit = (cell & 1).astype(bool)
+        self.bounds: Array | None = None
+        if ranked.tied.any():
+            self.bounds = np.flatnonzero(~ranked.tied)  # every cut, from 0
+            self._seen = np.cumsum(np.append(False, self.hit))  # the number of positives above each place
+        self.sides = (
+            self._side(0, np.flatnonzero(~self.hit), above[0]),
+            self._side(1, np.flatnonzero(self.hit), above[1]),
+        )
 
     def cuts_around(self, places: Array) -> tuple[Array, Array]:
         """The cuts just above and just below the levels of some rows."""
@@ -75,20 +65,15 @@ class Stretch:
         kept = np.flatnonzero(np.append(turns & (cuts[1:] > cuts[:-1]), True))
         return cuts[kept], negatives.reached[alarms[kept]], positives.reached[caught[kept]]
 
-    @cached_property
-    def _seen(self) -> Array:
-        """The number of positives above each place."""
-        return np.cumsum(np.append(False, self.hit))
-
-    def _side(self, side: int, places: Array) -> Side:
+    def _side(self, side: int, places: Array, above: float) -> Side:
         counting, weight = np.arange(len(places) + 1), take(self.weight, places)
-        reached = (counting if weight is None else np.cumsum(np.append(0, weight))) + float(self.above[side])
-        bucket = (self.cell.take(places) >> 1).astype(np.intp)
+        reached = (counting if weight is None else np.cumsum(np.append(0, weight))) + float(above)
+        units = Units((self.cell.take(places) >> 1).astype(np.intp), self.buckets, weight)
         if self.bounds is None:
             others = places - counting[:-1]
-            return Side(places, bucket, weight, reached, (slice(-1), slice(1, None)), (others, others))
+            return Side(places, units, reached, (slice(-1), slice(1, None)), (others, others))
         seen = self._seen[self.bounds]
         own, other = (seen, self.bounds - seen) if side else (self.bounds - seen, seen)
         sizes = np.diff(own)
         first, last, higher, as_high = (np.repeat(n, sizes) for n in (own[:-1], own[1:], other[:-1], other[1:]))
-        return Side(places, bucket, weight, reached, (first, last), (higher, as_high))
+        return Side(places, units, reached, (first, last), (higher, as_high))

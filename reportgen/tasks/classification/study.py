@@ -68,19 +68,18 @@ def _tally(
     keep_placements: bool,
 ) -> tuple[Tallied, dict[int, Array]]:
     answers, classes = reading.answers, len(outlook.classes)
-    reverse = classes == 2 and len(answers.scores) == 1
-    featured = [0, 1] if reverse else outlook.featured
+    featured = reading.meaning.featured(classes, outlook.featured)
     found = tally.unsorted(truth, answers, population, tally.Shape(classes, len(reading.strays)), featured)
     sums = RunTally(run.name, found.whole, found.sliced, tally.lacks(reading.meaning, classes))
     columns = {code: score for code, score in answers.scores.items() if code < classes}
-    scoring = Scoring.empty(sums, classes if columns else 0, answers.probabilities, reverse)
+    scoring = Scoring(sums, classes, answers.probabilities, reading.meaning.reverse(classes))
     for code, score in columns.items():
         wanted = None
         if code in featured:
             wanted = wanted_points(job.config, run.threshold, score, answers.probabilities, len(truth))
         sweep_column(scoring, code, score, truth == code, population, wanted, keep_placements and code in featured)
     tallied = Tallied(
-        scoring.added_to(sums),
+        scoring.tally(),
         reading.input,
         reading.findings,
         reading.strays,

@@ -51,7 +51,7 @@ def sweep(
     """`cell` and `weight` are in the ranked order."""
     parts, above = [], np.zeros(2)
     for rows, own in ranked.pieces():
-        stretch = Stretch(own, cell[rows], take(weight, rows), (above[0], above[1]))
+        stretch = Stretch(own, cell[rows], take(weight, rows), plan.buckets, above)
         parts.append(piece(stretch, plan, placements))
         above = above + parts[-1].weight.sum(axis=0)
     return joined(parts, plan)
@@ -80,18 +80,18 @@ def piece(stretch: Stretch, plan: Plan, placements: list[Array] | None = None) -
     tp, fp = _other_class(negatives, positives), _other_class(positives, negatives)
     # DeLong's placements: the share of the other class that a row is rightly ranked against, ties counting half.
     midway = [higher if higher is as_high else (higher + as_high) / 2 for higher, as_high in (tp, fp)]
-    weights = np.column_stack([side.sum(None, plan.buckets) for side in sides])
-    outranking = np.column_stack([side.sum(own, plan.buckets) for side, own in zip(sides, midway, strict=True)])
+    weights = np.column_stack([side.units.sum() for side in sides])
+    outranking = np.column_stack([side.units.sum(own) for side, own in zip(sides, midway, strict=True)])
     scale = np.array([1 / max(plan.positives, _TINY), -1 / max(plan.negatives, _TINY)])
     if placements is not None:
         doubled = np.empty(len(stretch.cell), np.int32)
         doubled[negatives.places], doubled[positives.places] = 2 * midway[0], 2 * (plan.negatives - midway[1])
         placements.append(doubled)
 
-    precision = [_precisions(positives, negatives, positives.reached[positives.own[1]], fp[1], plan, False)]
+    precision = [_precisions(positives, negatives, positives.reached[positives.own[1]], fp[1], upward=False)]
     if plan.reverse:
         tn = plan.negatives - negatives.reached[negatives.own[0]]
-        precision.append(_precisions(negatives, positives, tn, plan.positives - tp[0], plan, True))
+        precision.append(_precisions(negatives, positives, tn, plan.positives - tp[0], upward=True))
     rungs = rungs_of(stretch, (plan.negatives, plan.positives), plan.ladder) if plan.ladder else None
     return Piece(weights, outranking * scale + weights * [0, 1], precision, rungs)
 
@@ -102,27 +102,26 @@ def _other_class(side: Side, other: Side) -> tuple[Array, Array]:
     return higher, higher if side.other[0] is side.other[1] else other.reached.take(side.other[1])
 
 
-def _precisions(
-    sought: Side, rest: Side, right: Array, wrong: Array, plan: Plan, upward: bool
-) -> tuple[Array, float, float]:
+def _precisions(sought: Side, rest: Side, right: Array, wrong: Array, upward: bool) -> tuple[Array, float, float]:
     """What each row adds to the sum of precisions: the sum's derivative in the row's weight.
 
     A row of the sought class adds its own precision and lifts that of every such row after it; any row lowers
     them. The lifting and lowering cancel over all rows, so the total is exact, and they give each bucket its
     due share. `right` and `wrong` are the weights flagged at each sought row's score.
     """
-    flagged = right + wrong
-    if sought.weight is not None:  # rounding can leave nothing of a tiny weight
+    flagged, weight = right + wrong, sought.units.weight
+    if weight is not None:  # rounding can leave nothing of a tiny weight
         np.maximum(flagged, _TINY, out=flagged)
     precision = right / flagged
-    step = np.divide(1.0 if sought.weight is None else sought.weight, flagged, out=flagged)
+    step = np.divide(1.0 if weight is None else weight, flagged, out=flagged)
     # Two running sums in the time of one, as the halves of complex numbers.
     both = np.empty(len(step) + 1, np.complex128)
-    terms, both[0 if upward else -1] = both[1:] if upward else both[:-1], 0
+    both[0 if upward else -1] = 0
+    terms = both[1:] if upward else both[:-1]
     terms.imag = lowering = step * precision
     terms.real = np.subtract(step, lowering, out=step)
     sums = np.cumsum(both) if upward else np.cumsum(both[::-1])[::-1]
     precision += sums.real[sought.own[upward]]
-    added = sought.sum(precision, plan.buckets) - rest.sum(sums.imag[rest.other[upward]], plan.buckets)
+    added = sought.units.sum(precision) - rest.units.sum(sums.imag[rest.other[upward]])
     total = sums[-1 if upward else 0]
     return added, total.real, -total.imag

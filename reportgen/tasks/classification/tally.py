@@ -146,7 +146,7 @@ def _losses(truth: Array, answers: Answers, units: Units, shape: Shape) -> Sums:
     if len(answers.scores) == 1:
         ((code, score),) = answers.scores.items()
         claimed, hit = np.clip(score.astype(np.float64, copy=False), 0, 1), truth == code
-        of_truth, squares = (np.abs(claimed - ~hit), np.square(np.subtract(hit, claimed, out=claimed), out=claimed))
+        of_truth, squares = np.abs(claimed - ~hit), (hit - claimed) ** 2
     else:
         of_truth, squares = np.zeros(len(truth)), np.zeros(len(truth))
         for code, score in answers.scores.items():

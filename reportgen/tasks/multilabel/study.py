@@ -84,7 +84,7 @@ def _tally(
         lambda rows, part: row_sums(truth[rows], None if said is None else said[rows], part)
     )
     sums = RunTally(run.name, whole, sliced, _LACKS)
-    scoring = Scoring.empty(sums, len(outlook.classes) if reading.scores else 0, reading.probabilities)
+    scoring = Scoring(sums, len(outlook.classes), reading.probabilities)
     reliability: dict[int | None, Sums] = {}
     for code, score in reading.scores.items():
         hit, wanted = _has(truth, code), None
@@ -94,7 +94,7 @@ def _tally(
                 reliability[code] = reliability_sums(hit, score, units)
         sweep_column(scoring, code, score, hit, population, wanted)
     tallied = Tallied(
-        scoring.added_to(sums), reading.input, reading.findings, reading.strays, None, scoring.views, reliability
+        scoring.tally(), reading.input, reading.findings, reading.strays, None, scoring.views, reliability
     )
     tallied.analyse(job, outlook, per_label=True)
     return tallied
