@@ -16,13 +16,14 @@ import numpy as np
 
 from benchmarks.tables import print_table
 from benchmarks.worlds import GROUP, Binary, Draw, Multilabel, Ranking, Regression
-from reportgen.result import Lookup
-from reportgen.statistics.evidence import Scope, measure_alone
-from reportgen.statistics.intervals import point
+from reportgen.engines.local import LocalRows
+from reportgen.result import ClassInfo, Lookup, TestSet
+from reportgen.statistics.intervals import point_estimate
+from reportgen.statistics.measure import measure
+from reportgen.statistics.scope import Scope
 from reportgen.statistics.standings import standings
-from reportgen.tally import Tallies
-from reportgen.tally.buckets import Units
-from reportgen.tally.population import FEW_UNITS, Population
+from reportgen.tally.bucketed_rows import BucketedRows
+from reportgen.tally.buckets import FEW_UNITS
 
 WORLDS = [Binary(0.5), Binary(0.05), Regression(), Ranking(), Multilabel()]
 DESIGNS = ("plain", "weighted", "grouped")
@@ -32,23 +33,28 @@ LARGE = 10_000
 """Past this many rows, to save time, a trial has two equal runs and only every 25th works out a new bootstrap."""
 
 
-def tallied(world, truth, runs, weight, group):
-    population = Population(Units.of(len(truth), weight, group, len(world.classes) or 1), [], 0)
-    sums, exact = world.tallies(truth, runs, population)
-    classes = list(world.classes)
-    exact = {key: test for key, test in exact.items() if test}
-    return Tallies(sums, [], population.described("row", "", "same", None), [], [], classes, classes[-1:], exact=exact)
+def scope_of(world, truth, runs, weight, group):
+    """The runs are named by their places."""
+    rows = LocalRows(None, BucketedRows.deal(len(truth), weight, group, classes=len(world.classes) or 1))
+    tallies, tests = world.tallies(truth, runs, rows)
+    test_set = TestSet.model_construct(
+        mode="same",
+        weighted=weight is not None,
+        groups=None if group is None else len(set(group)),
+        classes=[ClassInfo.model_construct(name=name) for name in world.classes],
+    )
+    return Scope(test_set, {str(at): tally for at, tally in enumerate(tallies)}, world.classes[-1:], tests)
 
 
 def has_leader(scope, metric, samples, estimated):
     """A leader must beat the runner-up before any correction, which spares most trials the other 44 pairs."""
-    runs, info = scope.tallies.runs[:EQUAL_RUNS], metric.info()
-    merits = [info.merit(point(metric, sample, scope.classes()).item()) for sample in samples[:EQUAL_RUNS]]
+    info = metric.info()
+    merits = [info.merit(point_estimate(metric, sample, scope.classes).item()) for sample in samples[:EQUAL_RUNS]]
     top = tuple(np.argsort(-np.array(merits), kind="stable")[:2].tolist())
-    if not scope.difference(metric, *(estimated(metric, at) for at in top), top).p.item() < 0.05:
+    if not scope.contrast(metric, *(estimated(metric, at) for at in top), top).p.item() < 0.05:
         return False
-    equal = replace(scope, tallies=replace(scope.tallies, runs=runs))
-    lookup = Lookup([info], [row for run in runs for row in measure_alone(equal, run, [metric])], [])
+    equal = replace(scope, runs=dict(list(scope.runs.items())[:EQUAL_RUNS]))
+    lookup = Lookup([info], *measure(replace(equal, intervals=False), [metric], "0"))
     return not next(standings(equal, metric, lookup)).contenders
 
 
@@ -61,13 +67,12 @@ def bootstrap_errors(world, truth, runs, counts):
 
 def trial(world, truth, runs, weight, group, true_values, errors):
     """For each metric: covered, false alarm, false leader, found the better run, and the bootstrap's last two."""
-    tallies = tallied(world, truth, runs, weight, group)
-    scope, last = Scope(tallies, tallies.positives), len(runs) - 1
-    samples = [scope.sample(run) for run in tallies.runs]
-    estimated = cache(lambda metric, at: scope.estimate(metric, samples[at], scope.classes(), at))
+    scope, last = scope_of(world, truth, runs, weight, group), len(runs) - 1
+    samples = [scope.sample(run) for run in scope.runs]
+    estimated = cache(lambda metric, at: scope.estimate(metric, samples[at], at))
     for metric in world.metrics:
         first = estimated(metric, 0)
-        equal, better = (scope.difference(metric, estimated(metric, at), first, (at, 0)) for at in (1, last))
+        equal, better = (scope.contrast(metric, estimated(metric, at), first, (at, 0)) for at in (1, last))
         yield metric.name, (
             np.nan if np.isnan(first.low) else first.low.item() <= true_values[metric.name] <= first.high.item(),
             equal.p.item() < 0.05,
@@ -136,7 +141,7 @@ def main():
         for table in filter(None, (binary, others)):
             names = list(next(iter(table.values())))
             print_table(
-                ["Rows", *names],
+                ["Loaded", *names],
                 (
                     [label, *(cell.format(*row[name]).removesuffix(" / nan") for name in names)]
                     for label, row in table.items()

@@ -1,6 +1,6 @@
 """With 30 slices, how often is one flagged by chance, and how often is a real regression found?
 
-Each trial tallies two runs on 30 slices of 2,000 rows, and compares them as a build does, but on F1 alone.
+Each trial evaluates two runs on 30 slices of 2,000 rows, and looks at their comparisons on F1.
 """
 
 import argparse
@@ -8,10 +8,8 @@ import argparse
 import numpy as np
 import polars as pl
 
+import reportgen
 from benchmarks.tables import print_table
-from reportgen import tasks
-from reportgen.config import load_job
-from reportgen.statistics.evidence import Scope, measure
 
 SLICES, ROWS = 30, 2000
 
@@ -26,11 +24,12 @@ def flagged(rng, drop):
         return pl.DataFrame({"truth": truth, "prediction": np.where(luck < right, truth, 1 - truth), "part": part})
 
     runs = [{"predictions": run(0.85)}, {"predictions": run(0.85 - drop * (part == 0))}]
-    with load_job({"runs": runs, "slices": ["part"]}, tasks.check) as job:
-        study = tasks.task_named("classification").study(job, lambda done, of: None)
-    f1 = [metric for metric in study.metrics if metric.name == "f1"]
-    _, comparisons = measure(Scope(study.tallies, ["1"], sliced=True), f1, baseline=0)
-    return {row.slice.value: row.verdict for row in comparisons if row.verdict != "unclear"}
+    comparisons = reportgen.evaluate({"runs": runs, "slices": ["part"], "positive": 1}).comparisons
+    return {
+        row.slice.value: row.verdict
+        for row in comparisons
+        if row.slice and row.metric == "f1" and row.verdict != "unclear"
+    }
 
 
 if __name__ == "__main__":

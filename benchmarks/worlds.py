@@ -6,22 +6,25 @@ distribution of a single row, so a metric's true value is the same in every desi
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
+import polars as pl
 from scipy.sparse import csr_array
 from scipy.special import expit, ndtri
 from sklearn import metrics as sk
 
-from reportgen.config import Config
-from reportgen.statistics.exact import delong, mcnemar
-from reportgen.tally import RunTally
-from reportgen.tasks import task_named
-from reportgen.tasks.classification import tally
-from reportgen.tasks.classification.answers import Answers
-from reportgen.tasks.classification.scoring import Scoring, sweep_column
-from reportgen.tasks.multilabel import tally as label_tally
-from reportgen.tasks.regression import tally as number_tally
+from reportgen import tasks
+from reportgen.config.options import config_model
+from reportgen.statistics.classical import delong, mcnemar
+from reportgen.tally.scores.sweep import ScoreColumn
+from reportgen.tasks.classification import sums as class_sums
+from reportgen.tasks.classification.predictions import Predictions
+from reportgen.tasks.multilabel import sums as label_sums
+from reportgen.tasks.multilabel.interpret import LabelMatrices
+from reportgen.tasks.per_class.scores import sweep_scores
+from reportgen.tasks.ranking.task import Ranking as RankingTask
+from reportgen.tasks.regression import sums as number_sums
 
 GROUP = 10
 
@@ -53,12 +56,12 @@ class World:
 
     @cached_property
     def metrics(self):
-        config = Config.model_validate({"runs": ["unused"], "task": self.task})
-        return [metric for metric in task_named(self.task).metrics(config) if metric.name in self.names]
+        config = config_model(tasks, self.task).model_validate({"runs": ["unused"], "task": self.task})
+        return [metric for metric in tasks.task_named(self.task).metrics_for(config) if metric.name in self.names]
 
-    def tallies(self, truth, runs, population):
-        sums = [population.tally(lambda _, units, run=run: self.sums(truth, run, units))[0] for run in runs]
-        return [RunTally(str(at), whole) for at, whole in enumerate(sums)], {}
+    def tallies(self, truth, runs, rows):
+        """Each run's tally, and the classical tests. `rows` has the buckets, and no columns."""
+        return [self.tally(truth, run, rows) for run in runs], []
 
     def resampled(self, truth, run, counts):
         """Each metric under each column of row counts."""
@@ -84,22 +87,20 @@ class Binary(World):
             for gap, noise in zip(gaps, draw.noises(len(gaps)), strict=True)
         ]
 
-    def tallies(self, truth, runs, population):
-        units, tallies, placements = population.units, [], []
+    def tallies(self, truth, runs, rows):
+        _, units = rows.collect()
         classical = units.weight is None and units.group is None
-        for at, score in enumerate(runs):
-            answers = Answers((score >= 0.5).astype(np.int16), {1: score}, probabilities=True)
-            whole, _ = population.tally(
-                lambda _, units, own=answers: tally.row_sums(truth, own, units, tally.Shape(2, 0))
+        column = ScoreColumn(lambda own: (own.scores[1], own.truth == 1), reverse=True, placements=classical)
+        swept = []
+        for score in runs:
+            own = rows.map(
+                lambda _, p=score: Predictions(truth, (p >= 0.5).astype(np.int16), {1: p}, probabilities=True)
             )
-            scoring = Scoring(RunTally(str(at), whole), 2, probabilities=True, reverse=True)
-            sweep_column(scoring, 1, score, truth == 1, population, None, classical)
-            tallies.append(scoring.tally())
-            placements.append(scoring.placements.get(1))
-        if not classical:
-            return tallies, {}
+            swept.append(sweep_scores(own, own.tally(partial(class_sums.row_sums, 2, 0)), {1: column}, 2, True))
         right = np.array([(score >= 0.5) == truth for score in runs], np.float64)
-        return tallies, {("accuracy", None): mcnemar(right @ right.T), ("roc_auc", "1"): delong(placements, truth == 1)}
+        area = classical and delong("roc_auc", "1", [own.placements[1] for own in swept], truth == 1)
+        tests = [mcnemar("accuracy", right @ right.T), *filter(None, [area])] if classical else []
+        return [own.tally for own in swept], tests
 
     def reference(self, truth, score):
         said = score >= 0.5
@@ -145,8 +146,9 @@ class Regression(World):
             truth + size * noise / skill for skill, noise in zip(skills, draw.noises(len(skills)), strict=True)
         ]
 
-    def sums(self, truth, run, units):
-        return number_tally.row_sums(truth, run - truth, units, (0.0, 0.0))
+    def tally(self, truth, run, rows):
+        own = rows.map(lambda _: pl.DataFrame({"truth": truth, "prediction": run}))
+        return own.tally(partial(number_sums.row_sums, np.zeros((1, 2))))
 
     def per_row(self, truth, run):
         return {"mae": np.abs(run - truth), "rmse": (run - truth) ** 2}
@@ -169,8 +171,8 @@ class Ranking(World):
         ]
         return np.sort(truth)[:, ::-1], [np.take_along_axis(truth, order, 1) for order in orders]
 
-    def sums(self, truth, run, units):
-        return {name: units.sum(values) for name, values in self.per_row(truth, run).items()}
+    def tally(self, truth, run, rows):
+        return rows.map(lambda _: pl.DataFrame(self.per_row(truth, run))).tally(RankingTask.sums)
 
     def per_row(self, truth, run):
         gained, ideal = (grades[:, :10] @ (1 / np.log2(np.arange(2, 12))) for grades in (run, truth))
@@ -189,8 +191,9 @@ class Multilabel(World):
             for skill, noise in zip(skills, draw.noises(len(skills), 5), strict=True)
         ]
 
-    def sums(self, truth, run, units):
-        return label_tally.row_sums(csr_array(truth, dtype=float), csr_array(run, dtype=float), units)
+    def tally(self, truth, run, rows):
+        matrices = LabelMatrices(csr_array(truth, dtype=float), csr_array(run, dtype=float))
+        return rows.map(lambda _: matrices).tally(label_sums.row_sums)
 
     def resampled(self, truth, run, counts):
         return {"micro_f1": 2 * (truth & run).sum(axis=1) @ counts / ((truth.sum(axis=1) + run.sum(axis=1)) @ counts)}

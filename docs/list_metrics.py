@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from reportgen.config import Config
-from reportgen.tasks import NAMES, task_named
+from reportgen import tasks
+from reportgen.config.options import config_model
 
 INTRO = """# Metrics
 
@@ -22,12 +22,12 @@ BETTER = {"higher": "higher", "lower": "lower", "zero": "nearer 0", None: "–"}
 
 
 def page():
-    config = Config.model_validate(
+    config = config_model(tasks).model_validate(
         {"runs": ["unused"], "betas": [2], "cutoffs": [10], "costs": {"spam": {"fp": 1, "fn": 1}}}
     )
     lines, seen = [INTRO], set()
-    for task in NAMES:
-        metrics = task_named(task).metrics(config)
+    for task in tasks.names():
+        metrics = tasks.task_named(task).metrics_for(config)
         lines.append(f"## {task.capitalize()}\n")
         if any(metric.name in seen for metric in metrics):
             lines.append("Classification's metrics per class and their averages, with a label as the class, and:\n")

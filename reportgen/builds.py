@@ -8,16 +8,16 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from reportgen import outputs, tasks
-from reportgen.config import ConfigSource, Job, load_config, load_job
-from reportgen.config.load import build_time
+from reportgen.atomic_write import Content, replace_files
+from reportgen.config import Job
+from reportgen.config.load import ConfigSource, build_time, load_config, load_job
+from reportgen.engines.base import Progress
 from reportgen.errors import InputError
-from reportgen.files import Content, replace_files
-from reportgen.nightly.history import Entry, entry_for, read_history
+from reportgen.judge.history import HistoryEntry, entry_for, read_history
 from reportgen.outputs.page import assets
-from reportgen.outputs.page.index import Listed, history_index
+from reportgen.outputs.page.history_index import Listed, history_index
 from reportgen.pipeline import evaluate_job
 from reportgen.result import Finding, Result
-from reportgen.tally.runs import Progress
 
 
 class Built(NamedTuple):
@@ -36,7 +36,7 @@ def build(
 ) -> Built:
     """What `reportgen build` does. With `history` off, the history folder is read but gains nothing."""
     assets.prepare()
-    with load_job(config, tasks.check, settings, as_of) as job:
+    with load_job(config, tasks, settings, as_of) as job:
         result = evaluate_job(job, progress)
     folder = job.output if output is None else Path(output)
     files = outputs.contents(result, folder)
@@ -47,11 +47,11 @@ def build(
     return Built(result, folder)
 
 
-def index_history(target: Path, settings: Sequence[str] = ()) -> tuple[list[Entry], list[Finding], Path]:
+def index_history(target: Path, settings: Sequence[str] = ()) -> tuple[list[HistoryEntry], list[Finding], Path]:
     """List the builds in a history folder, or in a config's, and write its index page."""
     folder = target
     if not target.is_dir():
-        locator = load_config(target, settings, build_time().date())
+        locator = load_config(target, tasks, settings, build_time().date())
         found = locator.place(("history",), locator.config.history)
         locator.problems.raise_any()
         if found is None:
@@ -75,7 +75,7 @@ def _history_file(result: Result, history: Path, output: Path) -> dict[Path, Con
     return {} if path.exists() else {path: [entry.model_dump_json().encode(), b"\n"]}
 
 
-def _link(folder: Path, entry: Entry) -> str | None:
+def _link(folder: Path, entry: HistoryEntry) -> str | None:
     """The way to the build's page, unless that is gone or a later build has replaced it."""
     try:
         with (folder / (entry.report or "")).open("rb") as page:

@@ -1,6 +1,5 @@
 """The command line. Commands import what they need, so that `--help` answers at once."""
 
-import gc
 import json
 import os
 import sys
@@ -12,12 +11,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from reportgen.errors import InputError
-from reportgen.process import tune
 from reportgen.version import __version__
 from reportgen.wording import visible
 
 if TYPE_CHECKING:
-    from reportgen.config import ConfigSource
+    from reportgen.config.load import ConfigSource
 
 GATE_FAILED, BAD_INPUT, OUR_FAULT = 1, 2, 3
 
@@ -114,7 +112,7 @@ def compare(
     settings: Settings = None,
 ) -> None:
     """Build a report from prediction files, with no config."""
-    from reportgen.starter import config_for
+    from reportgen.starter_config import config_for
 
     if baseline in files:
         files, baseline = sorted(files, key=lambda file: file != baseline), None
@@ -139,7 +137,7 @@ def init(
     task: TaskName = None,
 ) -> None:
     """Write a commented config for prediction files."""
-    from reportgen.starter import write_starter
+    from reportgen.starter_config import write_starter
 
     for doubt in write_starter(files or [], output, truth=truth, score_class=score_class, task=task):
         print(visible(f"Check {doubt}"), file=sys.stderr)
@@ -192,10 +190,11 @@ def history(
 @app.command()
 def schema(name: Annotated[SchemaName, typer.Argument(help="config or results.")]) -> None:
     """Print a JSON Schema, for editors and programs."""
+    from reportgen import tasks
     from reportgen.config.schema import config_schema
     from reportgen.result import Result
 
-    print(json.dumps(config_schema() if name == SchemaName.config else Result.model_json_schema(), indent=2))
+    print(json.dumps(config_schema(tasks) if name == SchemaName.config else Result.model_json_schema(), indent=2))
 
 
 def _build(config: "ConfigSource", output: Path | None, **options: Any) -> None:
@@ -213,7 +212,7 @@ def _build(config: "ConfigSource", output: Path | None, **options: Any) -> None:
 
 
 def _verify(config: Path, settings: list[str], results: Path, as_of: datetime | None) -> None:
-    from reportgen.nightly.verify import verify
+    from reportgen.judge.verify import verify
     from reportgen.outputs import terminal
     from reportgen.pipeline import evaluate
     from reportgen.result import load
@@ -226,7 +225,6 @@ def _verify(config: Path, settings: list[str], results: Path, as_of: datetime | 
 
 
 def main() -> None:
-    tune()
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
@@ -247,5 +245,3 @@ def main() -> None:
             file=sys.stderr,
         )
         sys.exit(OUR_FAULT)
-    finally:
-        gc.freeze()  # spares the interpreter a last walk over every object

@@ -10,10 +10,12 @@ class InputError(Exception):
 class Question(InputError):
     """The files can be read in more than one way, and the config key `key` settles which.
 
-    `answers` are the values that would fit, likeliest first; `reportgen init` offers them in the config.
+    `answers` are the values that would fit, likeliest first; `reportgen init` offers them in the config. With
+    `each_a_run`, they are columns that could all be compared.
     """
 
-    def __init__(self, message: str, key: str = "", answers: Sequence[str] = ()) -> None:
+    def __init__(
+        self, message: str, key: str = "", answers: Sequence[str | list[str]] = (), each_a_run: bool = False
+    ) -> None:
         super().__init__(message)
-        self.key = key
-        self.answers = list(answers)
+        self.key, self.answers, self.each_a_run = key, list(answers), each_a_run

@@ -1,29 +1,42 @@
-"""The one way through: config, read, tally, statistics, analyses, Result."""
+"""The one way through: for each run read, align and tally; then, once, measure and judge."""
 
 import hashlib
 import json
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
 from datetime import date
 from importlib import import_module
+from typing import Any, NamedTuple
 
-from reportgen import spark, tasks
-from reportgen.config import ConfigSource, Job, load_job
+from reportgen import tasks
+from reportgen.config import Job, RunSpec
 from reportgen.config.appearance import appearance
+from reportgen.config.load import ConfigSource, load_job
 from reportgen.config.record import recorded
-from reportgen.findings import Facts, find_all
-from reportgen.nightly import gates, history, trends
-from reportgen.result import Comparison, Finding, Lookup, MetricValue, Result, RunInfo, Trivial
-from reportgen.result.table import LongTable
-from reportgen.statistics.evidence import Scope, measure, measure_alone
-from reportgen.statistics.standings import standings
-from reportgen.tally.runs import Progress
-from reportgen.tasks import Study, Task
-from reportgen.verdict import verdicts
+from reportgen.engines import open_engine
+from reportgen.engines.base import Progress, each_run
+from reportgen.judge import gates, history, trends
+from reportgen.judge.evaluation import Evaluation
+from reportgen.judge.findings import find_all, most_serious_first
+from reportgen.judge.verdict import verdicts
+from reportgen.measuring import measure_runs
+from reportgen.read.align import check_one_order
+from reportgen.result import Result, RunInfo
+from reportgen.tasks.base import RunFile, RunSummary, Task
 from reportgen.version import __version__
 
-_LEVELS = ("serious", "warning", "note")
 _LIBRARIES = ("numpy", "polars", "scipy")
+
+
+class _TalliedRun(NamedTuple):
+    spec: RunSpec
+    file: RunFile[Any]
+    summary: RunSummary
+
+    def info(self) -> RunInfo:
+        spec, file, summary = self
+        read = file.table.describe(file.rows, {**file.by_role, **file.columns.by_role, **summary.by_role})
+        rows = int(summary.tally.whole.total("rows"))
+        return RunInfo(name=spec.name, rows=rows, input=read, params=spec.params, notes=spec.entry.notes)
 
 
 def evaluate(config: ConfigSource, *, settings: Sequence[str] = (), as_of: date | None = None) -> Result:
@@ -31,108 +44,75 @@ def evaluate(config: ConfigSource, *, settings: Sequence[str] = (), as_of: date 
 
     `settings` are overrides such as "rows=common"; `as_of` dates the build. Raises InputError on bad input.
     """
-    with load_job(config, tasks.check, settings, as_of) as job:
+    with load_job(config, tasks, settings, as_of) as job:
         return evaluate_job(job)
 
 
 def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Result:
-    config, task = job.config, tasks.task_named(job.config.task)
-    study = _study(job, task, progress)
-    tallies, primary = study.tallies, config.primary_metric or study.primary
+    task_type = tasks.task_named(job.config.task)
+    with open_engine(job, task_type, progress) as engine:
+        task = task_type(job, engine.truth)
 
-    values, comparisons = _measure(job, study)
-    featured = Scope(tallies, tallies.featured)
-    trivial = [Trivial(name=m.name, metrics=measure_alone(featured, m, study.metrics)) for m in tallies.trivial]
-    glossary = [metric.info() for metric in study.metrics]
-    lookup = Lookup(glossary, values + [row for model in trivial for row in model.metrics], comparisons)
-    deciding = next(metric for metric in study.metrics if metric.name == primary)
-    table = list(standings(featured, deciding, lookup)) if config.statistics else []
-    facts = Facts(tallies, lookup, study.analyses, job.runs[job.baseline].name, primary, task.skill, study.twins)
+        def tally(spec: RunSpec) -> _TalliedRun:
+            aligned = engine.align(spec)
+            return _TalliedRun(spec, aligned.file, task.summarise(aligned))
 
-    record = recorded(job)
-    build_id = _build_id(record, study)
+        runs = list(each_run(job.runs, tally, engine.workers, progress))
+        check_one_order([run.file.id_order for run in runs if run.file.id_order], engine.truth.name)
+        summaries = {run.spec.name: run.summary for run in runs}
+        across_runs = task.compare(summaries)
+    return _judge(job, task, runs, measure_runs(task, summaries, across_runs))
+
+
+def _judge(job: Job, task: Task[Any, Any], runs: Sequence[_TalliedRun], evaluation: Evaluation) -> Result:
+    record, infos = recorded(job), [run.info() for run in runs]
+    build_id = _build_id(record, infos, evaluation)
     entries, unread = history.read_history(job.history) if job.history else ([], [])
     past = history.earlier(entries, job.built.date(), build_id)
-    judged = gates.judge(job, facts, _gate_classes(job, study), past)
-    checks = [
-        finding
-        for package in filter(None, ["reportgen.findings", task.findings])
-        for finding in find_all(package, facts)
+    judged = gates.judge_gates(job, evaluation, task.views.of_gates, past)
+    findings = [
+        *(trends.test_set_changed(evaluation.test_set, past[-1]) if past else ()),
+        *task.truth.findings,
+        *(finding for run in runs for finding in run.file.table.findings),
+        *find_all(task.findings, evaluation),
+        *gates.not_compared(judged),
+        *unread,
     ]
-    findings = [*tallies.findings, *checks, *gates.not_compared(judged), *unread]
-
     result = Result(
-        title=config.title,
-        description=config.description,
-        task=config.task,
+        title=job.config.title,
+        description=job.config.description,
+        task=job.config.task,
         built=job.built,
         build_id=build_id,
         versions={"reportgen": __version__} | {name: import_module(name).__version__ for name in _LIBRARIES},
         config=record,
-        test_set=tallies.test_set,
-        runs=[
-            RunInfo(name=run.name, rows=int(tally.whole["rows"].sum()), input=read, params=run.params, notes=run.notes)
-            for run, tally, read in zip(job.runs, tallies.runs, tallies.inputs, strict=True)
-        ],
-        baseline=facts.baseline,
-        primary_metric=primary,
-        positives=tallies.positives,
-        featured=tallies.featured,
-        glossary=glossary,
-        verdicts=list(verdicts(facts, table, task.in_cases, study.headline)),
-        standings=table,
-        findings=_ordered(findings),
+        test_set=evaluation.test_set,
+        runs=infos,
+        baseline=job.baseline,
+        primary_metric=evaluation.primary,
+        positives=evaluation.positives,
+        featured=evaluation.featured,
+        glossary=list(evaluation.lookup.info.values()),
+        verdicts=verdicts(evaluation, task.in_cases),
+        standings=evaluation.standings,
+        findings=most_serious_first(findings),
         gates=judged,
         history=None,
-        appearance=appearance(job, task.sections, [primary, *study.headline]),
-        trivial=trivial,
-        analyses=study.analyses,
-        metrics=values,
-        comparisons=comparisons,
+        appearance=appearance(job, task.sections, [evaluation.primary, *evaluation.leaderboard]),
+        trivial=evaluation.trivial,
+        analyses=evaluation.analyses,
+        metrics=evaluation.metrics,
+        comparisons=evaluation.comparisons,
     )
-    return _with_history(result, past) if job.history else result
+    return result.model_copy(update={"history": trends.history_of(result, past)}) if job.history else result
 
 
-def _study(job: Job, task: Task, progress: Progress) -> Study:
-    if job.config.engine == "spark":
-        return spark.study(job, progress)
-    with ThreadPoolExecutor(1) as idle:  # the statistics will need it, and reading the truth leaves a core free
-        idle.submit(import_module, "scipy.special")
-        return task.study(job, progress)
-
-
-def _measure(job: Job, study: Study) -> tuple[LongTable[MetricValue], LongTable[Comparison]]:
-    tallies, intervals = study.tallies, job.config.statistics
-    values, comparisons = measure(Scope(tallies, tallies.positives, False, intervals), study.metrics, job.baseline)
-    if tallies.test_set.slices:
-        listed = tallies.positives if job.config.positive else tallies.featured
-        classes = list(dict.fromkeys([*listed, *filter(None, study.gate_classes)]))
-        more = measure(Scope(tallies, classes, True, intervals), study.metrics, job.baseline)
-        values, comparisons = values + more[0], comparisons + more[1]
-    return values, comparisons
-
-
-def _gate_classes(job: Job, study: Study) -> list[str | None]:
-    first = next(iter(study.tallies.positives), None)
-    return [named or first for named in study.gate_classes or [None] * len(job.config.gates)]
-
-
-def _build_id(record: dict[str, object], study: Study) -> str:
-    tallies = study.tallies
+def _build_id(record: Mapping[str, object], runs: Sequence[RunInfo], evaluation: Evaluation) -> str:
+    """A run that has no file to hash is known by its sums."""
+    sums = (evaluation.tallies[run.name].whole.sums.values() for run in runs)
     inputs = [
-        read.sha256 or hashlib.sha256(b"".join(s.tobytes() for s in run.whole.values())).hexdigest()
-        for read, run in zip(tallies.inputs, tallies.runs, strict=True)
+        run.input.sha256 or hashlib.sha256(b"".join(one.tobytes() for one in own)).hexdigest()
+        for run, own in zip(runs, sums, strict=True)
     ]
     config = {key: value for key, value in record.items() if key not in ("output", "history")}
-    identity = json.dumps([config, inputs, tallies.test_set.fingerprint])
-    return hashlib.sha256(identity.encode()).hexdigest()[:12]
-
-
-def _ordered(findings: list[Finding]) -> list[Finding]:
-    return sorted(dict.fromkeys(findings), key=lambda finding: _LEVELS.index(finding.level))
-
-
-def _with_history(result: Result, past: list[history.Entry]) -> Result:
-    changed = trends.test_set_changed(result, past[-1]) if past else ()
-    seen = trends.history_of(result, past, history.entry_for(result, 0, None))
-    return result.model_copy(update={"history": seen, "findings": _ordered([*changed, *result.findings])})
+    return hashlib.sha256(json.dumps([config, inputs, evaluation.test_set.fingerprint]).encode()).hexdigest()[:12]

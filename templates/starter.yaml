@@ -3,12 +3,9 @@
 {% macro doubt(key) %}{% if key in doubts %}  # CHECK: {{ doubts[key] | line }}{% endif %}{% endmacro %}
 
 title: Model comparison
-{% for key in ("task", "score_class") if key in config %}
-{{ key }}: {{ config[key] | yaml }}{{ doubt(key) }}
+{% for key, value in config.items() if key not in ("truth", "columns", "runs") %}
+{{ key }}: {{ value | yaml if value is string else "[" ~ value | map("yaml") | join(", ") ~ "]" }}{{ doubt(key) }}
 {% endfor %}
-{% if "class_order" in config %}
-class_order: [{{ config.class_order | map("yaml") | join(", ") }}]{{ doubt("class_order") }}
-{% endif %}
 {% if "truth" in config %}
 truth: {{ config.truth | relative | yaml }}
 {% endif %}

@@ -9,7 +9,7 @@ import pytest
 
 import reportgen
 from tests.support import binary, command, saved
-from tests.test_files import contents
+from tests.test_atomic_write import contents
 
 
 @pytest.fixture

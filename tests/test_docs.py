@@ -3,7 +3,8 @@ import re
 import pytest
 
 from docs.list_metrics import page
-from reportgen.config.model import Config
+from reportgen import tasks
+from reportgen.config.options import config_model
 from tests.support import ROOT
 
 DOCS = ROOT / "docs"
@@ -14,7 +15,7 @@ def test_the_list_of_metrics_is_current():
 
 
 def test_every_config_key_is_documented():
-    schema = Config.model_json_schema()
+    schema = config_model(tasks).model_json_schema()
     keys = {key for model in (schema, *schema["$defs"].values()) for key in model["properties"]}
     assert keys - set(re.findall(r"\w+", (DOCS / "config.md").read_text("utf-8"))) == set()
 

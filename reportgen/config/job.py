@@ -6,8 +6,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from reportgen.config.document import Document, Key
-from reportgen.config.model import Config, ReadOptions
+from reportgen.config.keys import Config, ReadOptions, Run
+from reportgen.config.yaml_document import Document, KeyPath, Problem
 from reportgen.errors import InputError
 
 
@@ -27,18 +27,15 @@ class RunSpec:
     """One run, with the config's top-level keys folded in."""
 
     name: str
-    key: Key
+    key: KeyPath
     source: Source
     columns: dict[str, Any]
     """Only the roles that the user named; None says that there is no such column."""
     own_columns: frozenset[str]
     """The roles that the run's own entry names."""
-    threshold: float | None
-    thresholds: dict[str, float]
-    score_class: str | None
-    class_order: list[str] | None
+    entry: Run
+    """As the config has it."""
     params: dict[str, Any]
-    notes: str | None
 
 
 @dataclass(frozen=True)
@@ -48,14 +45,14 @@ class Job:
     folder: Path
     built: datetime
     runs: list[RunSpec]
-    baseline: int
+    baseline: str
     truth: Source | None
     output: Path
     history: Path | None
     logo: Path | None
     templates: Path | None
 
-    def fault(self, key: Key, message: str) -> InputError:
+    def fault(self, key: KeyPath, message: str) -> InputError:
         """An error about a key that could not be checked before the files were read."""
         return InputError(f"{self.document.place(key)}: {message}")
 
@@ -65,14 +62,14 @@ class Problems:
     """Collects what is wrong with a config, so that the user hears it all at once."""
 
     document: Document
-    found: list[tuple[str, str]] = field(default_factory=list)
+    found: list[Problem] = field(default_factory=list)
 
-    def add(self, key: Key, message: str) -> None:
-        self.found.append((self.document.place(key), message))
+    def add(self, key: KeyPath, message: str) -> None:
+        self.found.append(Problem(self.document.place(key), message))
 
     def raise_any(self) -> None:
-        def line(problem: tuple[str, str]) -> int:
-            return int(match[1]) if (match := re.search(r"line (\d+)$", problem[0])) else 0
+        def line(problem: Problem) -> int:
+            return int(match[1]) if (match := re.search(r"line (\d+)$", problem.place)) else 0
 
         problems = sorted(dict.fromkeys([*self.document.repeats, *self.found]), key=line)
         lines = [f"{place}: {message}" for place, message in problems[:50]]

@@ -2,25 +2,26 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime, time
 from pathlib import Path
 from typing import Any
 
 from reportgen import limits
-from reportgen.config.document import Document, read_document
 from reportgen.config.job import Job, Problems
-from reportgen.config.layers import apply_setting, with_parents
-from reportgen.config.model import Config
+from reportgen.config.keys import Config
+from reportgen.config.options import TaskCatalogue
+from reportgen.config.overrides import apply_setting, with_parents
 from reportgen.config.runs import Locator
 from reportgen.config.validate import validated
+from reportgen.config.yaml_document import Document, read_document
 from reportgen.errors import InputError
 from reportgen.wording import did_you_mean, quoted
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any]
 
 
-def load_config(source: ConfigSource, settings: Sequence[str], day: date) -> Locator:
+def load_config(source: ConfigSource, tasks: TaskCatalogue, settings: Sequence[str], day: date) -> Locator:
     """The config, before any of its paths is followed."""
     if isinstance(source, Mapping):
         document, folder = Document("config", _copied(source)), Path()
@@ -30,7 +31,7 @@ def load_config(source: ConfigSource, settings: Sequence[str], day: date) -> Loc
     for setting in settings:
         apply_setting(document, setting)
     problems = Problems(document)
-    config = validated(document.data, problems)
+    config = validated(document.data, tasks, problems)
     if config is None:
         problems.raise_any()
         raise InputError(f"{document.name}: this is not a config.")
@@ -40,13 +41,13 @@ def load_config(source: ConfigSource, settings: Sequence[str], day: date) -> Loc
 @contextlib.contextmanager
 def load_job(
     source: ConfigSource,
-    check: Callable[[Config, Problems], None],
+    tasks: TaskCatalogue,
     settings: Sequence[str] = (),
     as_of: date | None = None,
 ) -> Iterator[Job]:
-    """The Job, whose fetched files last while it is open. `check` adds what only the task can know."""
+    """The Job, whose fetched files last while it is open."""
     built = build_time(as_of)
-    locator = load_config(source, settings, built.date())
+    locator = load_config(source, tasks, settings, built.date())
     config, problems = locator.config, locator.problems
     with locator.cleanup:
         known = len(problems.found)
@@ -61,14 +62,14 @@ def load_job(
             with locator.checking(("truth",)):
                 truth = locator.source(config.truth, config.read, "the truth frame")
         _check_references(config, problems)
-        check(config, problems)
+        tasks.check(config, problems)
         job = Job(
             config=config,
             document=problems.document,
             folder=locator.folder,
             built=built,
             runs=runs,
-            baseline=names.index(config.baseline) if config.baseline in names else 0,
+            baseline=config.baseline or next(iter(names), ""),
             truth=truth,
             output=locator.place(("output",), config.output) or Path(),
             history=locator.place(("history",), config.history),

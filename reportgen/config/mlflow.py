@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from reportgen import limits
-from reportgen.config.model import Mlflow
+from reportgen.config.keys import Mlflow
 from reportgen.config.paths import expand, is_url
 from reportgen.wording import did_you_mean, one_line, quoted, shortened
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from reportgen.config import paths
 from reportgen.config.job import Job
-from reportgen.config.model import Keys
+from reportgen.config.keys import Columns, Keys
 from reportgen.config.runs import without_secrets
 
 _PATH_KEYS = {"truth", "predictions", "each", "history", "output", "logo", "templates"}
@@ -16,9 +16,8 @@ def recorded(job: Job) -> dict[str, Any]:
 
     def plain(value: Any) -> Any:
         if isinstance(value, Keys):
-            is_columns = "scores" in type(value).model_fields
             return {
-                key: path(item) if key in _PATH_KEYS and not is_columns else plain(item)
+                key: path(item) if key in _PATH_KEYS and not isinstance(value, Columns) else plain(item)
                 for key, item in value.given().items()
                 if key != "tracking_uri"
             }

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 from reportgen import limits
 from reportgen.config import paths
-from reportgen.config.document import Key
 from reportgen.config.job import Problems, RunSpec, Source
-from reportgen.config.model import Config, ReadOptions, Run
+from reportgen.config.keys import Config, ReadOptions, Run, answer_roles
+from reportgen.config.yaml_document import KeyPath
 from reportgen.wording import quoted
 
 _ENDINGS = re.compile(
@@ -40,13 +40,13 @@ class Locator:
     cleanup: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
 
     @contextlib.contextmanager
-    def checking(self, key: Key) -> Iterator[None]:
+    def checking(self, key: KeyPath) -> Iterator[None]:
         try:
             yield
         except ValueError as error:
             self.problems.add(key, str(error))
 
-    def place(self, key: Key, text: str | None, must_exist: bool = False) -> Path | None:
+    def place(self, key: KeyPath, text: str | None, must_exist: bool = False) -> Path | None:
         """A folder or file that is not data."""
         with self.checking(key):
             if text is not None:
@@ -109,8 +109,8 @@ class Locator:
             names = [name]
             if not run.name and isinstance(run.predictions, str):
                 names = _names_from(without_secrets(paths.expand(run.predictions, self.day)), self.folder)
-                names += filter(None, [run.columns.prediction or run.columns.score])
-                names += [] if run.threshold is None else [f"{names[0]} at {run.threshold:g}"]
+                names += [c for c in answer_roles(run.columns.given()).values() if isinstance(c, str)][:1]
+                names += [f"{names[0]} {run.qualifier()}"] if run.qualifier() else []
             yield _Found(index, source, names, {})
 
     def _is_truth(self, path: Path) -> bool:
@@ -119,21 +119,14 @@ class Locator:
 
     def _spec(self, found: _Found, name: str) -> RunSpec:
         run = self.config.runs[found.index_in_config]
-        shared, own = self.config.columns.given(), run.columns.given()
-        if own.keys() & {"score", "scores"}:
-            shared = {role: column for role, column in shared.items() if role not in ("score", "scores")}
         return RunSpec(
             name=name,
             key=("runs", found.index_in_config),
             source=found.source,
-            columns=shared | own,
-            own_columns=frozenset(own),
-            threshold=run.threshold,
-            thresholds=run.thresholds,
-            score_class=run.score_class or self.config.score_class,
-            class_order=run.class_order or self.config.class_order,
+            columns=self.config.columns.overridden_by(run.columns),
+            own_columns=frozenset(run.columns.given()),
+            entry=run,
             params=found.params | run.params,
-            notes=run.notes,
         )
 
 

@@ -6,14 +6,18 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from reportgen.config import model
+from reportgen.config.keys import Keys
+from reportgen.config.options import TaskCatalogue, config_model
+from reportgen.config.validate import models_in
 
 
-def config_schema() -> dict[str, Any]:
-    """With each key's help text, and the short forms that the model's validators accept."""
-    schema = model.Config.model_json_schema()
-    for holder, key, text in _help_texts():
-        schema["$defs"].get(holder, schema)["properties"][key]["description"] = text
+def config_schema(tasks: TaskCatalogue) -> dict[str, Any]:
+    """With every task's keys, their help texts, and the short forms that the validators accept."""
+    config = config_model(tasks)
+    schema = config.model_json_schema()
+    for model in models_in(config):
+        for key, text in _help_texts(model):
+            schema["$defs"].get(model.__name__, schema)["properties"][key]["description"] = text
     for name in ("Run", "SliceSpec", "GateSlice"):
         schema["$defs"][name] = {"anyOf": [{"type": "string"}, schema["$defs"][name]]}
     del schema["required"]
@@ -21,10 +25,11 @@ def config_schema() -> dict[str, Any]:
     return schema
 
 
-def _help_texts() -> Iterator[tuple[str, str, str]]:
+def _help_texts(model: type[Keys]) -> Iterator[tuple[str, str]]:
     """Pydantic could find them too, but would parse the source for it at every start."""
-    for holder in ast.parse(inspect.getsource(model)).body:
-        if isinstance(holder, ast.ClassDef):
+    for kind in (kind for kind in model.__mro__ if issubclass(kind, Keys)):
+        source = ast.parse(inspect.getsource(inspect.getmodule(kind) or kind))
+        for holder in (node for node in source.body if isinstance(node, ast.ClassDef) and node.name == kind.__name__):
             for key, after in pairwise(holder.body):
                 if isinstance(key, ast.AnnAssign) and isinstance(after, ast.Expr):
-                    yield holder.name, ast.unparse(key.target), ast.literal_eval(after.value)
+                    yield ast.unparse(key.target), ast.literal_eval(after.value)

@@ -1,14 +1,16 @@
 """Checking a document against the model, with faults put in the user's terms."""
 
 import re
+from collections.abc import Iterator
 from typing import Any, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from reportgen.config.document import Key
 from reportgen.config.job import Problems
-from reportgen.config.model import Config, Keys
+from reportgen.config.keys import Config, Keys
+from reportgen.config.options import TaskCatalogue, config_model
+from reportgen.config.yaml_document import KeyPath
 from reportgen.wording import did_you_mean, quoted, suggestion
 
 _WANTED = {
@@ -21,38 +23,53 @@ _WANTED = {
     "dict": "keys with values, such as {a: b}",
     "model": "keys with values, such as {a: b}",
 }
-_MAY_BE_EMPTY = {"labels", "betas", "costs", "slices", "gates", "columns", "read", "page", "params", "targets"}
 _FOLLOW_ON = ("missing", "too_short", "value_error")
 
 
-def validated(data: dict[str, Any], problems: Problems) -> Config | None:
+def validated(data: dict[str, Any], tasks: TaskCatalogue, problems: Problems) -> Config | None:
     """The config with whatever is wrong reported and taken out, so that later checks can still run."""
-    for holder in [data, *(data["runs"] if isinstance(data.get("runs"), list) else [])]:
-        if isinstance(holder, dict):
-            for name in [name for name in _MAY_BE_EMPTY if holder.get(name, True) is None]:
-                del holder[name]
-    for attempt in range(4):
+    task = str(data.get("task", Config.model_fields["task"].default))
+    model = config_model(tasks, task if task in tasks.names() else None)
+    for _ in range(5):
         try:
-            return Config.model_validate(data)
+            return model.model_validate(data)
         except ValidationError as error:
             faults = error.errors(include_url=False)
-        misspelt = {(*f["loc"][:-1], _meant(f["loc"])) for f in faults if f["type"] == "extra_forbidden"}
+        every_task, mended = config_model(tasks), bool(problems.found)
+        unknown = [fault["loc"] for fault in faults if fault["type"] == "extra_forbidden"]
+        foreign = [key for key in unknown if key[-1] in _keys_beside(every_task, key)]
+        meant = {key: suggestion(str(key[-1]), _keys_beside(model, key)) for key in unknown if key not in foreign}
+        misspelt = {(*key[:-1], name) for key, name in meant.items()}
         for fault in faults:
-            if not (attempt and fault["type"] in _FOLLOW_ON) and fault["loc"] not in misspelt:
-                problems.add(fault["loc"], _message(fault))
+            key = fault["loc"]
+            if key in misspelt or (mended and fault["type"] in _FOLLOW_ON) or _is_left_empty(every_task, fault):
+                continue
+            if key in foreign:
+                problems.add(key, f"`{key[-1]}` does nothing for the task {task}. Remove it, or set `task`.")
+            else:
+                problems.add(key, _message(model, fault))
         for fault in reversed(faults):
-            if not _mend(data, fault):
+            if not _mend(data, fault, meant.get(fault["loc"])):
                 return None
     return None
 
 
-def _message(fault: ErrorDetails) -> str:
+def _is_left_empty(model: type[Keys], fault: ErrorDetails) -> bool:
+    """A key such as `gates:` with nothing under it, at the top or in a run's entry, is the same as no key."""
+    key = fault["loc"]
+    if fault["input"] is not None or not (len(key) == 1 or (len(key) == 3 and key[0] == "runs")):
+        return False
+    field = _model_at(model, key[:-1]).model_fields.get(str(key[-1]))
+    return field is not None and (field.default_factory is not None or field.default in ([], {}))
+
+
+def _message(model: type[Keys], fault: ErrorDetails) -> str:
     key, kind, given = fault["loc"], fault["type"], fault["input"]
     names = [step for step in key if isinstance(step, str)]
     name = f"`{names[-1]}`" if names else "the config"
     subject = f"this entry of {name}" if key and isinstance(key[-1], int) else name
     if kind == "extra_forbidden":
-        return f"there is no key {quoted(key[-1])} here. {did_you_mean(str(key[-1]), _keys_at(key[:-1]))}"
+        return f"there is no key {quoted(key[-1])} here. {did_you_mean(str(key[-1]), _keys_beside(model, key))}"
     if kind == "missing":
         return f"{name} is missing. Add it."
     if kind == "literal_error":
@@ -70,25 +87,27 @@ def _message(fault: ErrorDetails) -> str:
     return f"{subject} {re.sub(r'^.*?should', 'must', fault['msg'])}."
 
 
-def _keys_at(key: Key) -> list[str]:
-    model: type[Keys] = Config
+def models_in(annotation: Any) -> Iterator[type[Keys]]:
+    """The models in a type and under it, outermost first."""
+    is_model = isinstance(annotation, type) and issubclass(annotation, Keys)
+    if is_model:
+        yield annotation
+    for inner in [field.annotation for field in annotation.model_fields.values()] if is_model else get_args(annotation):
+        yield from models_in(inner)
+
+
+def _model_at(model: type[Keys], key: KeyPath) -> type[Keys]:
     for step in key:
         if step in model.model_fields:
-            model = _model_in(model.model_fields[str(step)].annotation) or model
-    return list(model.model_fields)
+            model = next(models_in(model.model_fields[str(step)].annotation), model)
+    return model
 
 
-def _model_in(annotation: Any) -> type[Keys] | None:
-    if isinstance(annotation, type) and issubclass(annotation, Keys):
-        return annotation
-    return next(filter(None, map(_model_in, get_args(annotation))), None)
+def _keys_beside(model: type[Keys], key: KeyPath) -> list[str]:
+    return _model_at(model, key[:-1]).names()
 
 
-def _meant(key: Key) -> str | None:
-    return suggestion(str(key[-1]), _keys_at(key[:-1]))
-
-
-def _mend(data: Any, fault: ErrorDetails) -> bool:
+def _mend(data: Any, fault: ErrorDetails, meant: str | None) -> bool:
     """Respell or remove the faulty key. False if the rest cannot be checked without it."""
     key = fault["loc"]
     if fault["type"] == "missing":
@@ -103,6 +122,6 @@ def _mend(data: Any, fault: ErrorDetails) -> bool:
         data = data[step]  # type: ignore[index]
     if isinstance(data, dict):
         value = data.pop(key[-1], None)
-        if fault["type"] == "extra_forbidden" and (meant := _meant(key)):
+        if meant:
             data.setdefault(meant, value)
     return True

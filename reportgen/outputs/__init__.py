@@ -5,7 +5,7 @@ import pkgutil
 from importlib import import_module
 from pathlib import Path
 
-from reportgen.files import Content, replace_files
+from reportgen.atomic_write import Content, replace_files
 from reportgen.outputs import formats
 from reportgen.result import Result
 

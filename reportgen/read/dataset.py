@@ -1,137 +1,87 @@
-"""The rows that the runs are judged on."""
+"""The rows that the runs are judged on, in memory."""
 
 import hashlib
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from reportgen.arrays import Array
-from reportgen.config import Job, RunSpec, SliceSpec
-from reportgen.errors import InputError
-from reportgen.read import faults
-from reportgen.read.classes import names_in
-from reportgen.read.roles import Sheet
-from reportgen.read.slices import Slicing, cut
-from reportgen.read.table import first_true
-from reportgen.read.truth import Truth, TruthReader, gather, open_run
-from reportgen.result import Finding, Input
-from reportgen.wording import quoted
+from reportgen.read.alignment_rules import empty_truth, enforce, no_weight, unusable
+from reportgen.read.truth import SourcedColumn, Truth
+from reportgen.read.values.classes import names_in
 
 
-@dataclass
+@dataclass(frozen=True)
 class Dataset:
     """The rows that have a truth, in the order of their ids, so that no file's order matters."""
 
-    job: Job
-    reader: TruthReader
     source: Truth
     order: Array | None
     """The place of each row in `source`; None if they are the same."""
-    findings: list[Finding] = field(default_factory=list)
-    id_orders: list[tuple[str, int]] = field(default_factory=list)
-    """Where the truth has no ids, each run's file that has some, and a hash of their order."""
 
     @classmethod
-    def open(cls, job: Job, reader: TruthReader) -> "Dataset":
-        source = gather(job, reader)
-        name, ids = source.keys.sheet.table.name, source.keys.ids
-        order = None if ids is None or ids.is_sorted() else ids.arg_sort().to_numpy().astype(np.int64)
-        dataset = cls(job, reader, source, order)
-        if unlabelled := source.values.null_count():
-            if unlabelled == len(source.values):
-                raise InputError(
-                    f"{name}: the truth column {quoted(source.keys.sheet.truth)} is empty.\n"
-                    "Fill it in, or name the right one with `columns: {truth: …}`."
-                )
-            dataset.findings.append(faults.left_unlabelled(name, unlabelled))
-            dataset = dataset.narrowed(np.flatnonzero(dataset.truth.is_not_null().to_numpy()))
+    def of(cls, source: Truth) -> "Dataset":
+        ids, truth = source.keys.ids, source.columns["truth"].values
+        dataset = cls(source, None if ids is None or ids.is_sorted() else ids.arg_sort().to_numpy().astype(np.int64))
+        if truth.null_count() == len(truth):
+            raise empty_truth(dataset.name, source.keys.roles.truth)
+        if truth.has_nulls():
+            return dataset.narrowed(np.flatnonzero(dataset.column("truth").values.is_not_null().to_numpy()))
         return dataset
-
-    def narrowed(self, rows: Array) -> "Dataset":
-        order = rows if self.order is None else self.order[rows]
-        return Dataset(self.job, self.reader, self.source, order, self.findings)
 
     def __len__(self) -> int:
         return self.source.keys.count if self.order is None else len(self.order)
 
     @property
     def name(self) -> str:
-        return self.source.keys.sheet.table.name
+        return self.source.keys.roles.table.name
 
-    @cached_property
-    def truth(self) -> pl.Series:
-        return self._ordered(self.source.values)
+    def narrowed(self, rows: Array) -> "Dataset":
+        return Dataset(self.source, rows if self.order is None else self.order[rows])
 
-    @cached_property
-    def ids(self) -> pl.Series | None:
-        return None if self.source.keys.ids is None else self._ordered(self.source.keys.ids)
+    def column(self, role: str) -> SourcedColumn:
+        values, table, place = self.source.columns[role]
+        return SourcedColumn(self._ordered(values), table, lambda row: place(self._origin(row)))
 
-    @cached_property
     def weights(self) -> Array | None:
         weights = self._required("weight")
-        if weights is not None and ((weights < 0).any() or not weights.sum()):
-            row = first_true(weights < 0) if (weights < 0).any() else 0
-            raise InputError(
-                f"{self.source.context['weight'].place(self._origin(row))}: the weight is {weights[row]:g}.\n"
-                "Weights must be 0 or more, and not all 0."
-            )
+        if weights is not None and not weights.sum():
+            raise no_weight(self.column("weight").place(0))
         return None if weights is None else weights.to_numpy()
 
-    @cached_property
     def groups(self) -> Array | None:
         """For each row, the rank of its group."""
         groups = self._required("group")
         return None if groups is None else groups.rank("dense").to_numpy().astype(np.int64) - 1
 
-    @cached_property
-    def slicings(self) -> list[Slicing]:
-        def sliced(spec: SliceSpec) -> Slicing:
-            values, table, place = self.source.context[f"slice: {spec.column}"]
-            return cut(spec, self._ordered(values), table, lambda row: place(self._origin(row)))
-
-        return [sliced(spec) for spec in self.job.config.slices]
-
     def fingerprint(self) -> str:
-        """The same for the same rows, truth and weights, in any format."""
-        digest = hashlib.sha256()
-        for column in (self.ids, self.truth, self._required("weight")):
-            if column is not None and column.dtype == pl.Enum:
+        """The same for the same rows, truth and weights, in any format. History files hold it."""
+        ids, truth = self.source.keys.ids, self.column("truth").values
+        frame = pl.DataFrame({"truth": truth} if ids is None else {"unit": self._ordered(ids), "truth": truth})
+        if truth.dtype == pl.List:
+            frame = frame.explode("truth", empty_as_null=True).unnest("truth")
+        digest, weights = hashlib.sha256(), self._required("weight")
+        for column in [*frame, *([] if weights is None else [weights])]:
+            if column.dtype == pl.Enum:
                 digest.update("\0".join(names_in(column)).encode())
                 column = column.to_physical().cast(pl.UInt16 if len(names_in(column)) < 2**16 else pl.UInt32)
-            if column is not None:
-                numeric = column.dtype.is_numeric()
-                digest.update(
-                    np.ascontiguousarray(column.to_numpy()).data if numeric else column.str.join("\0")[0].encode()
-                )
+            if column.dtype.is_numeric():
+                digest.update(np.ascontiguousarray(column.to_numpy()).data)
+            else:
+                digest.update(column.str.join("\0")[0].encode())
         return digest.hexdigest()[:16]
-
-    def describe(self) -> Input | None:
-        """The truth file, if there is one."""
-        sheet = self.source.keys.sheet
-        return None if self.job.truth is None else sheet.table.describe(self.source.keys.count, sheet.roles)
-
-    def all_findings(self) -> list[Finding]:
-        """Of the rows left out, and of the file that gave the truth."""
-        return [*self.findings, *self.source.keys.sheet.table.findings]
 
     def row_name(self, row: int) -> str:
         """The row's id, or else its place in the truth's file."""
-        return str(self.ids[row]) if self.ids is not None else self.source.place(self._origin(row)).rpartition(", ")[2]
-
-    def sheet(self, run: RunSpec) -> Sheet:
-        anchor = self.source.keys.sheet
-        return anchor if run is self.source.anchor else open_run(self.job, run, anchor)
+        ids, origin = self.source.keys.ids, self._origin(row)
+        return self.source.columns["truth"].place(origin).rpartition(", ")[2] if ids is None else str(ids[origin])
 
     def _required(self, role: str) -> pl.Series | None:
-        if role not in self.source.context:
+        if role not in self.source.columns:
             return None
-        values, _, place = self.source.context[role]
-        if (values := self._ordered(values)).null_count():
-            raise InputError(
-                f"{place(self._origin(first_true(values.is_null())))}: the {role} is missing.\nFill it in."
-            )
+        values, _, place = self.column(role)
+        enforce([unusable(role, values, place)])
         return values
 
     def _ordered(self, values: pl.Series) -> pl.Series:

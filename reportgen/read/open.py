@@ -7,9 +7,8 @@ from pathlib import Path
 
 from reportgen.config import Source
 from reportgen.errors import InputError
-from reportgen.read import text, unpack
-from reportgen.read.formats import arrays, columnar, delimited, frames, json_text, parts, trec, workbook
-from reportgen.read.grid import Hints
+from reportgen.read.formats import columnar, compression, delimited, frames, json_text, npy, parts, text, trec, workbook
+from reportgen.read.formats.grid import HeaderHints
 from reportgen.read.table import Table
 
 _UNREAD = {
@@ -31,7 +30,7 @@ def open_table(source: Source, wanted: Collection[str] = (), trec: bool = False)
 
     With `trec`, text may be a TREC file.
     """
-    hints = Hints(source.options, frozenset(wanted), trec)
+    hints = HeaderHints(source.options, frozenset(wanted), trec)
     if source.frame is not None:
         table = frames.read(source.name, source.frame)
     elif len(source.files) == 1:
@@ -42,7 +41,7 @@ def open_table(source: Source, wanted: Collection[str] = (), trec: bool = False)
     return table
 
 
-def _open_file(path: Path, name: str, hints: Hints) -> Table:
+def _open_file(path: Path, name: str, hints: HeaderHints) -> Table:
     try:
         if not path.is_file():
             raise OSError(0, "it is not a regular file")
@@ -61,24 +60,24 @@ def _open_file(path: Path, name: str, hints: Hints) -> Table:
     return table
 
 
-def _open_bytes(data: bytes, path: Path, name: str, hints: Hints) -> Table:
-    data, packing, inner_name = unpack.unpacked(data, name)
+def _open_bytes(data: bytes, path: Path, name: str, hints: HeaderHints) -> Table:
+    data, was_packed, inner_name = compression.unpack(data, name)
     endings = {ending.lower() for ending in Path(inner_name or path.name).suffixes}
     if columnar.recognises(data[:8]):
         table = columnar.read(name, data, data[:8])
-    elif arrays.recognises(data):
-        table = arrays.read(name, data)
+    elif npy.recognises(data):
+        table = npy.read(name, data)
     elif data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         table = workbook.read(name, data, hints)
     elif kind := next((kind for magic, kind in _UNREAD.items() if data.startswith(magic)), None):
         raise InputError(f"{name}: this is {kind}.\nSave the predictions as CSV, Parquet or JSON Lines.")
     else:
         table = _open_text(data, name, endings, hints)
-    table.format += f", {packing}" if packing else ""
+    table.format += ", compressed" if was_packed else ""
     return table
 
 
-def _open_text(data: bytes, name: str, endings: set[str], hints: Hints) -> Table:
+def _open_text(data: bytes, name: str, endings: set[str], hints: HeaderHints) -> Table:
     data, encoding = text.as_utf8(data, name, hints.options.encoding)
     start = data[:200].lstrip()
     if endings & {".json", ".jsonl", ".ndjson"} or start.startswith((b'{"', b"[{")):

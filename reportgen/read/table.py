@@ -1,12 +1,13 @@
 """What every reader gives: column names now, and the values of chosen columns on demand."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, NoReturn, Self
 
 import polars as pl
 
 from reportgen import limits
+from reportgen.arrays import Array
 from reportgen.errors import InputError
 from reportgen.result import Finding, Input
 
@@ -19,26 +20,41 @@ class NoRows(InputError):
 
 
 @dataclass(frozen=True)
-class Rows:
+class Loaded:
     """Loaded columns. `place(i)` says where row i stands, as in `a.csv, line 12`."""
 
     frame: pl.DataFrame
     place: Place
+    notes: tuple[str, ...] = ()
+    """On what was left out."""
 
-    def only(self, columns: Sequence[str]) -> "Rows":
-        return Rows(pl.DataFrame([self.frame[column] for column in dict.fromkeys(columns)]), self.place)
+    def pick(self, columns: Iterable[str], rows: Array | None) -> "Loaded":
+        """Some columns at the given places, or at all. A place below 0 gives nulls."""
+        frame, place = pl.DataFrame([self.frame[column] for column in dict.fromkeys(columns)]), self.place
+        if rows is None:
+            return Loaded(frame, place)
+        places = pl.Series(rows)
+        places = places.set(places < 0, None) if rows.min(initial=0) < 0 else places
+        return Loaded(frame.select(pl.all().gather(places)), lambda row: place(max(int(rows[row]), 0)))
+
+
+Fetch = Callable[[Sequence[str], Collection[str]], Loaded]
+"""All rows of some columns; those in the second argument may come back parsed as numbers."""
 
 
 @dataclass
 class Table:
+    """One reader at a time uses a table, and notes on it what it finds."""
+
     name: str
     format: str
     columns: list[str]
     peek: Callable[[Sequence[str]], pl.DataFrame]
     """The first rows of some columns."""
-    fetch: Callable[[Sequence[str], Collection[str]], Rows]
-    """All rows of some columns; those in the second argument may come back parsed as numbers."""
+    fetch: Fetch
     headerless: bool = False
+    by_column: bool = False
+    """Whether a column can be fetched without parsing the others."""
     decimal: Literal[".", ",", "either"] | None = None
     """The decimal mark if the user named it; `either` where the format suggests that it may be a comma."""
     marks: str = ""
@@ -51,13 +67,15 @@ class Table:
     def sample(self, column: str) -> pl.Series:
         return self.peek([column]).to_series()
 
-    def load(self, columns: Sequence[str | None], numeric: Collection[str] = ()) -> Rows:
+    def load(self, columns: Sequence[str | None], numeric: Collection[str] = ()) -> Loaded:
         wanted = [column for column in dict.fromkeys(columns) if column is not None]
         self.refuse_repeated(wanted)
         # A reader's own parser would take any point for the decimal mark.
         rows = self.fetch(wanted, set() if self.decimal in (",", "either") else set(numeric))
         if not rows.frame.height:
             raise no_rows(self.name)
+        for note in rows.notes:
+            self.note(note)
         return rows
 
     def refuse_repeated(self, columns: Sequence[str]) -> None:
@@ -69,6 +87,14 @@ class Table:
         frame = self.load(columns).frame
         return all(frame[column].equals(frame[columns[0]]) for column in columns)
 
+    def copy(self) -> Self:
+        """For another reader."""
+        return replace(self, notes=list(self.notes), findings=list(self.findings))
+
+    def closed(self) -> Self:
+        """Without the file's content, which can then be freed."""
+        return replace(self, peek=_closed, fetch=_closed)
+
     def note(self, text: str) -> None:
         """Record something detected, converted or left out."""
         if text not in self.notes:
@@ -79,11 +105,15 @@ class Table:
         if finding not in self.findings:
             self.findings.append(finding)
 
-    def describe(self, rows: int, roles: dict[str, str | None]) -> Input:
+    def describe(self, rows: int, roles: Mapping[str, str | None]) -> Input:
         columns = {role: column for role, column in roles.items() if column is not None}
         return Input(
             name=self.name, format=self.format, sha256=self.sha256, rows=rows, columns=columns, notes=self.notes
         )
+
+
+def _closed(*_: object) -> NoReturn:
+    raise ValueError("the table is closed")
 
 
 def in_memory(name: str, format: str, frame: pl.DataFrame, place: Place | None = None) -> Table:
@@ -94,7 +124,7 @@ def in_memory(name: str, format: str, frame: pl.DataFrame, place: Place | None =
         format,
         frame.columns,
         peek=lambda columns: frame[list(columns)].head(SAMPLE_ROWS),
-        fetch=lambda columns, _: Rows(frame[list(columns)], where),
+        fetch=lambda columns, _: Loaded(frame[list(columns)], where),
     )
 
 

@@ -1,144 +1,110 @@
 """Gathering the truth, with its ids, weights, groups and slice columns, from whichever files hold them."""
 
-from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from reportgen.arrays import Array
-from reportgen.config import Job, RunSpec
+from reportgen.config import RunSpec
 from reportgen.errors import InputError
-from reportgen.read import columns, faults, join, roles
-from reportgen.read.classes import as_text, spelled_ids
-from reportgen.read.numbers import as_numbers
-from reportgen.read.open import open_table
-from reportgen.read.roles import Sheet
-from reportgen.read.table import Place, Rows, Table, first_true
+from reportgen.read import matching
+from reportgen.read.alignment_rules import lacks_rows
+from reportgen.read.columns.roles import ColumnRoles, all_context_names, no_context_column
+from reportgen.read.layout import Layout
+from reportgen.read.run_files import RunFiles
+from reportgen.read.table import Loaded, Place, Table, first_true
+from reportgen.read.values.spelling import as_text
 from reportgen.wording import quoted
 
 
-class TruthReader(Protocol):
-    """What a task knows about its kind of truth."""
-
-    @property
-    def numeric(self) -> bool: ...
-
-    def read(self, values: pl.Series, table: Table, place: Place) -> pl.Series:
-        """The truth in one spelling, null where it is missing."""
-
-    def differ(self, a: pl.Series, b: pl.Series) -> pl.Series:
-        """Row by row, whether two files disagree."""
-
-
-class Context(NamedTuple):
-    """A column of weights, groups or slices, and where it came from."""
-
+class SourcedColumn(NamedTuple):
     values: pl.Series
     table: Table
     place: Place
 
 
-@dataclass
+@dataclass(frozen=True)
 class Truth:
     """Every row that any file has a truth column for, in the order first met."""
 
-    keys: join.Keys
-    values: pl.Series
+    keys: matching.RowKeys
+    columns: Mapping[str, SourcedColumn]
+    """By role: the truth, and the context."""
     written: pl.Series | None
-    place: Place
+    """The truth before spelling. A file that writes the same needs no closer look."""
     anchor: RunSpec | None
     """The run whose file gave the truth, when there is no truth file."""
-    context: dict[str, Context] = field(default_factory=dict)
-    spans: dict[RunSpec, range] = field(default_factory=dict)
+    spans: Mapping[RunSpec, range] = field(default_factory=dict)
     """Where the rows of each run stand, when runs have their own rows and no ids."""
 
 
-def open_run(job: Job, run: RunSpec, anchor: Sheet | None) -> Sheet:
-    return roles.run_sheet(job, run, open_table(run.source, roles.wanted_names(job, run)), anchor)
+def gather_truth(files: RunFiles) -> Truth:
+    anchor, roles = files.layout.open_truth(files.keep)
+    truth = _load(files.layout, roles, anchor)
+    files.keep_shared(roles)
+    if anchor is not None and files.layout.job.config.rows != "same":
+        truth = _with_other_runs(files, truth)
+    return _with_context(files, truth)
 
 
-def gather(job: Job, reader: TruthReader) -> Truth:
-    anchor, sheet = _first_with_truth(job)
-    truth = _load(sheet, reader, anchor)
-    if job.truth is None and job.config.rows != "same":
-        _add_other_runs(job, truth, reader)
-    wanted = roles.all_context_names(job)
-    _add_context(job, truth, {role: name for role, name in wanted.items() if role not in truth.context})
-    return truth
+def _load(layout: Layout[Any], roles: ColumnRoles, anchor: RunSpec | None) -> Truth:
+    assert roles.truth is not None
+    loaded = roles.table.load(list(roles.by_role.values()), [roles.truth] if layout.truth.numeric else [])
+    ids, written = (matching.checked_ids(loaded, roles.id), loaded.frame[roles.id]) if roles.id else (None, None)
+    ids = as_text(ids) if ids is not None and layout.ids_sort_as_text else ids
+    keys = matching.RowKeys(roles, loaded.frame.height, ids, written, matching.filled_rows(roles, loaded))
+    columns = _read(layout, roles.table, loaded, {"truth": roles.truth, **roles.context})
+    return Truth(keys, columns, loaded.frame[roles.truth], anchor)
 
 
-def read_context(role: str, values: pl.Series, table: Table, place: Place) -> Context:
-    if role == "weight":
-        values = as_numbers(values, "weight", table, place).cast(pl.Float64)
-    return Context(spelled_ids(values) if role == "group" else values, table, place)
+def _read(layout: Layout[Any], table: Table, loaded: Loaded, by_role: Mapping[str, str]) -> dict[str, SourcedColumn]:
+    return {
+        role: SourcedColumn(
+            layout.type_of(role).read(loaded.frame[column], role, table, loaded.place), table, loaded.place
+        )
+        for role, column in by_role.items()
+    }
 
 
-def _first_with_truth(job: Job) -> tuple[RunSpec | None, Sheet]:
-    if job.truth is not None:
-        return None, roles.truth_sheet(job, open_table(job.truth, roles.wanted_names(job, None)))
+def _with_other_runs(files: RunFiles, truth: Truth) -> Truth:
+    """With the rows that only other runs have."""
+    job, first = files.layout.job, range(truth.keys.count)
+    own_rows = job.config.rows == "separate" and truth.keys.ids is None
+    spans = dict.fromkeys(job.runs if own_rows else (), first)
     for run in job.runs:
-        if (sheet := open_run(job, run, None)).truth is not None:
-            return run, sheet
-    table = open_run(job, job.runs[0], None).table
-    raise columns.no_truth(table)
-
-
-def _load(sheet: Sheet, reader: TruthReader, anchor: RunSpec | None) -> Truth:
-    assert sheet.truth is not None
-    numeric = [sheet.truth] if reader.numeric else []
-    rows = sheet.table.load([sheet.id, sheet.truth, *sheet.context.values()], numeric)
-    frame = rows.frame
-    ids, written = (join.checked_ids(rows, sheet.id), frame[sheet.id]) if sheet.id else (None, None)
-    keys = join.Keys(sheet, frame.height, ids, written, join.filled_rows(sheet, rows))
-    truth = Truth(
-        keys, reader.read(frame[sheet.truth], sheet.table, rows.place), frame[sheet.truth], rows.place, anchor
-    )
-    for role, column in sheet.context.items():
-        truth.context[role] = read_context(role, frame[column], sheet.table, rows.place)
-    return truth
-
-
-def _add_other_runs(job: Job, truth: Truth, reader: TruthReader) -> None:
-    """Append the rows that only later runs have."""
-    own_rows = job.config.rows == "separate"
-    first = range(truth.keys.count)
-    for run in job.runs:
-        sheet = truth.keys.sheet if run is truth.anchor else open_run(job, run, truth.keys.sheet)
-        if run is truth.anchor or sheet.truth is None:
-            if truth.keys.ids is None and own_rows:
-                truth.spans[run] = first
+        if run is truth.anchor or (roles := files.keep(run, truth.keys.roles)).truth is None:
             continue
-        other = _load(sheet, reader, run)
-        if truth.keys.ids is not None and other.keys.ids is not None:
-            fresh = np.flatnonzero(join.locate(other.keys.ids, truth.keys.ids) == join.ABSENT)
-        elif own_rows and truth.keys.ids is None:
-            fresh = np.arange(other.keys.count)
-            truth.spans[run] = range(truth.keys.count, truth.keys.count + len(fresh))
-        else:
-            continue
-        if len(fresh):
-            _append(truth, other, fresh)
+        other = _load(files.layout, roles, run)
+        if own_rows:
+            spans[run] = range(truth.keys.count, truth.keys.count + other.keys.count)
+            truth = _extended(truth, other, np.arange(other.keys.count))
+        elif truth.keys.ids is not None and other.keys.ids is not None:
+            fresh = np.flatnonzero(matching.locate(other.keys.ids, truth.keys.ids) == matching.ABSENT)
+            truth = _extended(truth, other, fresh) if len(fresh) else truth
+    return replace(truth, spans=spans)
 
 
-def _append(truth: Truth, other: Truth, rows: Array) -> None:
-    count, before = truth.keys.count, truth.place
+def _extended(truth: Truth, other: Truth, rows: Array) -> Truth:
+    count, before, after = truth.keys.count, truth.columns["truth"].place, other.columns["truth"].place
 
     def place(row: int) -> str:
-        return before(row) if row < count else other.place(int(rows[row - count]))
+        return before(row) if row < count else after(int(rows[row - count]))
 
+    columns = {}
+    for role, (values, table, _) in truth.columns.items():
+        if role not in other.columns:
+            raise InputError(
+                f"{other.keys.roles.table.name}: has rows of its own, but no column for the {role}.\n"
+                f"Add the column, as in {table.name}."
+            )
+        columns[role] = SourcedColumn(_stacked(values, other.columns[role].values[rows]), table, place)
     ids = truth.keys.ids
     if ids is not None and other.keys.ids is not None:
         ids = _stacked(ids, other.keys.ids[rows])
-    for role, (values, table, _) in truth.context.items():
-        if role not in other.context:
-            raise InputError(
-                f"{other.keys.sheet.table.name}: has rows of its own, but no column for the {role}.\n"
-                f"Add the column, as in {table.name}."
-            )
-        truth.context[role] = Context(_stacked(values, other.context[role].values[rows]), table, place)
-    truth.keys = join.Keys(truth.keys.sheet, count + len(rows), ids, None)
-    truth.values, truth.written, truth.place = _stacked(truth.values, other.values[rows]), None, place
+    return Truth(matching.RowKeys(truth.keys.roles, count + len(rows), ids, None), columns, None, truth.anchor)
 
 
 def _stacked(a: pl.Series, b: pl.Series) -> pl.Series:
@@ -148,37 +114,28 @@ def _stacked(a: pl.Series, b: pl.Series) -> pl.Series:
     return text.cast(pl.Enum(text.drop_nulls().unique().sort())) if a.dtype == pl.Enum else text
 
 
-def _add_context(job: Job, truth: Truth, wanted: dict[str, str]) -> None:
-    """Take each column that the truth's file lacks from the first run that has it."""
-    seen = list(truth.keys.sheet.table.columns)
-    for run in job.runs:
-        if not wanted:
-            return
-        sheet = open_run(job, run, truth.keys.sheet)
-        seen += sheet.table.columns
-        if not (here := {role: column for role, column in sheet.context.items() if role in wanted}):
+def _with_context(files: RunFiles, truth: Truth) -> Truth:
+    """With each column that the truth's file lacks, from the first run that has it."""
+    layout, keys, columns = files.layout, truth.keys, dict(truth.columns)
+    wanted, seen = all_context_names(layout.job), list(keys.roles.table.columns)
+    for run in layout.job.runs:
+        if wanted.keys() <= columns.keys():
+            break
+        roles = files.keep(run, keys.roles)
+        seen += roles.table.columns
+        if not (here := {role: column for role, column in roles.context.items() if role not in columns}):
             continue
-        rows = sheet.table.load([sheet.id, *here.values()])
-        found = join.match(truth.keys, sheet, rows)
-        if (
-            found is not None
-            and job.config.rows != "common"
-            and (lost := truth.values.is_not_null() & pl.Series(found < 0)).any()
-        ):
-            example = truth.keys.ids[first_true(lost)] if truth.keys.ids is not None else first_true(lost) + 1
-            raise faults.lacks_rows(sheet.table.name, int(lost.sum()), truth.keys.sheet.table.name, example)
-        rows = rows if found is None else reordered(rows, found)
-        for role, column in here.items():
-            truth.context[role] = read_context(role, rows.frame[column], sheet.table, rows.place)
-            truth.keys.sheet.table.note(f"The column {quoted(column)} was taken from {sheet.table.name}.")
-            del wanted[role]
-    for role, name in wanted.items():
-        raise roles.no_context_column(job, role, name, seen)
-
-
-def reordered(rows: Rows, found: Array) -> Rows:
-    """The rows at the given places; all null where a place is ABSENT."""
-    places = pl.Series(found)
-    places = places.set(places < 0, None) if found.min(initial=0) < 0 else places
-    place = rows.place
-    return Rows(rows.frame.select(pl.all().gather(places)), lambda row: place(max(int(found[row]), 0)))
+        loaded = roles.table.load([roles.id, *here.values()])
+        found = matching.match(keys, roles, loaded)
+        may_lack = layout.absent_is_empty and not here.keys() & {"weight", "group"}
+        if found is not None and layout.job.config.rows != "common" and not may_lack:
+            lost = columns["truth"].values.is_not_null() & pl.Series(found == matching.ABSENT)
+            if lost.any():
+                example = first_true(lost) + 1 if keys.ids is None else keys.ids[first_true(lost)]
+                raise lacks_rows(roles.table.name, keys.roles.table.name, example, int(lost.sum()))
+        columns |= _read(layout, roles.table, loaded.pick(here.values(), found), here)
+        for column in here.values():
+            keys.roles.table.note(f"The column {quoted(column)} was taken from {roles.table.name}.")
+    for role in (role for role in wanted if role not in columns):
+        raise no_context_column(layout.job, role, wanted[role], seen)
+    return replace(truth, columns=columns)

@@ -1,17 +1,16 @@
 """The Result: everything that the outputs need, and what `results.json` holds."""
 
+from reportgen.result.key import Key, Slice
 from reportgen.result.lookup import Lookup
 from reportgen.result.model import (
     FORMAT_VERSION,
     Appearance,
     Change,
     ClassInfo,
-    Direction,
     Finding,
     GateResult,
     History,
     Input,
-    MetricInfo,
     Result,
     RunInfo,
     SliceInfo,
@@ -21,7 +20,7 @@ from reportgen.result.model import (
     Trivial,
     Verdict,
 )
-from reportgen.result.rows import Comparison, MetricValue, Outcome, Slice
+from reportgen.result.rows import Comparison, Direction, MetricInfo, MetricValue, Outcome
 from reportgen.result.stored import load
 
 __all__ = [
@@ -35,6 +34,7 @@ __all__ = [
     "GateResult",
     "History",
     "Input",
+    "Key",
     "Lookup",
     "MetricInfo",
     "MetricValue",

@@ -1,30 +1,36 @@
-"""Finding one row of the long tables."""
+"""Finding one row of the long tables, and naming its metric."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
-from reportgen.result.rows import Comparison, MetricValue, Slice
-from reportgen.result.table import LongTable
-
-if TYPE_CHECKING:
-    from reportgen.result.model import MetricInfo
+from reportgen.result.key import Key, Slice
+from reportgen.result.long_table import LongTable
+from reportgen.result.rows import Comparison, MetricInfo, MetricValue
 
 
 class Lookup:
     """Rows by run, metric, class and slice. The class is ignored for a whole-run metric."""
 
     def __init__(
-        self, glossary: Iterable["MetricInfo"], metrics: Iterable[MetricValue], comparisons: Iterable[Comparison]
+        self,
+        glossary: Iterable[MetricInfo],
+        metrics: Iterable[MetricValue],
+        comparisons: Iterable[Comparison],
+        trivial: Iterable[MetricValue] = (),
     ) -> None:
         self.info = {info.name: info for info in glossary}
-        self._metrics = LongTable.of(metrics)
-        self._comparisons = LongTable.of(comparisons)
+        self._metrics = LongTable.of(MetricValue, metrics)
+        self._comparisons = LongTable.of(Comparison, comparisons)
+        self._trivial = {row.key: row for row in trivial}
 
     def scope(self, metric: str, positive: str | None) -> str | None:
         return positive if metric in self.info and self.info[metric].per_class else None
 
+    def key(self, run: str, metric: str, positive: str | None = None, part: Slice | None = None) -> Key:
+        return Key(run, metric, self.scope(metric, positive), part)
+
     def row(self, run: str, metric: str, positive: str | None = None, part: Slice | None = None) -> MetricValue | None:
-        return self._metrics.find(run, metric, self.scope(metric, positive), part)
+        key = self.key(run, metric, positive, part)
+        return self._metrics.find(key) or self._trivial.get(key)
 
     def value(self, run: str, metric: str, positive: str | None = None, part: Slice | None = None) -> float | None:
         row = self.row(run, metric, positive, part)
@@ -34,7 +40,7 @@ class Lookup:
         self, run: str, metric: str, positive: str | None = None, part: Slice | None = None
     ) -> Comparison | None:
         """The run against the baseline."""
-        return self._comparisons.find(run, metric, self.scope(metric, positive), part)
+        return self._comparisons.find(self.key(run, metric, positive, part))
 
     def ranked(self, runs: Iterable[str], metric: str, positive: str | None = None) -> list[str]:
         """The runs for which the metric is defined, best first; equals keep their order."""
@@ -44,7 +50,7 @@ class Lookup:
     def label(self, metric: str, positive: str | None = None, start: bool = False) -> str:
         """`recall for spam`; with a capital if it is to `start` a sentence."""
         label = self.info[metric].label
-        if not start and label[1:2].islower() and not label.startswith("Brier"):
-            label = label[0].lower() + label[1:]
+        if not start and label[1:2].islower():
+            label = self.info[metric].term or label[0].lower() + label[1:]
         scope = self.scope(metric, positive)
         return label if scope is None else f"{label} for “{scope}”"

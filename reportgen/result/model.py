@@ -7,26 +7,14 @@ from typing import Any, Final, Literal
 from pydantic import Field
 
 from reportgen.result.analyses import AnyAnalysis
+from reportgen.result.key import Keyed, Slice
+from reportgen.result.long_table import LongTable
 from reportgen.result.lookup import Lookup
-from reportgen.result.rows import Comparison, MetricValue, Outcome, Record, Slice
-from reportgen.result.table import LongTable
+from reportgen.result.rows import Comparison, MetricInfo, MetricValue, Outcome, Record
 
 FORMAT_VERSION: Final = 1
 
 RowsMode = Literal["same", "common", "separate"]
-Direction = Literal["higher", "lower", "zero"]
-
-
-class MetricInfo(Record):
-    name: str
-    label: str
-    meaning: str
-    better: Direction | None
-    per_class: bool
-
-    def merit(self, value: float) -> float:
-        """The value on a scale where more is always better."""
-        return -abs(value) if self.better == "zero" else -value if self.better == "lower" else value
 
 
 class Input(Record):
@@ -79,6 +67,15 @@ class TestSet(Record):
     classes: list[ClassInfo]
     slices: list[SliceInfo]
 
+    @property
+    def paired(self) -> bool:
+        return self.mode != "separate"
+
+    @property
+    def independent(self) -> bool:
+        """Whether rows are unweighted and ungrouped, as the classical methods assume."""
+        return not self.weighted and self.groups is None
+
 
 class Standing(Record):
     """All pairs of runs on the primary metric. `grid[i][j]` is how `order[i]` fares against `order[j]`."""
@@ -109,7 +106,7 @@ class Finding(Record):
     run: str | None = None
 
 
-class GateResult(Record):
+class GateResult(Record, Keyed):
     run: str
     metric: str
     positive: str | None
@@ -196,8 +193,8 @@ class Result(Record):
 
     @cached_property
     def lookup(self) -> Lookup:
-        rows = self.metrics + [row for model in self.trivial for row in model.metrics]
-        return Lookup(self.glossary, rows, self.comparisons)
+        trivial = [row for model in self.trivial for row in model.metrics]
+        return Lookup(self.glossary, self.metrics, self.comparisons, trivial)
 
     def value(self, run: str, metric: str, positive: str | None = None) -> float | None:
         """One number. A per-class metric is the first positive class's, unless `positive` names another."""

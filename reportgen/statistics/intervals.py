@@ -6,29 +6,29 @@ import numpy as np
 import scipy
 
 from reportgen.arrays import Array, ratio
-from reportgen.metrics import Metric, Share
 from reportgen.statistics import jackknife
-from reportgen.statistics.jackknife import Sample, Spread
-from reportgen.tally.population import FEW_UNITS
+from reportgen.statistics.jackknife import Sample, StandardError
+from reportgen.tally.buckets import FEW_UNITS
+from reportgen.tally.metric import Metric, Share
 
 Z = 1.959963984540054
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """Arrays shaped (part, class), NaN where undefined; `pulls` has the buckets between."""
+    """Arrays shaped (part, class), NaN where undefined; `influence` has the buckets between."""
 
     value: Array
     low: Array
     high: Array
-    pulls: Array
+    influence: Array
     occupied: Array
 
 
-def quantile(freedom: Array) -> Array:
-    """Student's 97.5% point. The freedom is rounded, since each distinct value costs a root search."""
-    distinct, back = np.unique(np.round(freedom, 1), return_inverse=True)
-    return np.asarray(scipy.special.stdtrit(distinct, 0.975)[back].reshape(freedom.shape))
+def t_quantile(df: Array) -> Array:
+    """Student's 97.5% point. The degrees of freedom are rounded, since each distinct value costs a root search."""
+    distinct, back = np.unique(np.round(df, 1), return_inverse=True)
+    return np.asarray(scipy.special.stdtrit(distinct, 0.975)[back].reshape(df.shape))
 
 
 def wilson(share: Array, cases: Array, z: Array | float = Z) -> tuple[Array, Array]:
@@ -38,31 +38,31 @@ def wilson(share: Array, cases: Array, z: Array | float = Z) -> tuple[Array, Arr
     return (share + pseudo / 2 - half) / (1 + pseudo), (share + pseudo / 2 + half) / (1 + pseudo)
 
 
-def point(metric: Metric, sample: Sample, classes: Array | slice) -> Array:
-    values = jackknife.evaluated(metric, sample.totals, classes)[:, 0]
+def point_estimate(metric: Metric, sample: Sample, classes: Array | slice) -> Array:
+    values = jackknife.evaluate(metric, sample.totals, classes)[:, 0]
     return np.asarray(np.clip(np.where(np.isfinite(values), values, np.nan), *metric.bounds))
 
 
 def estimate(metric: Metric, sample: Sample, classes: Array | slice, independent: bool) -> Estimate:
-    value = point(metric, sample, classes)
-    pulls = jackknife.deviations(metric, sample, value, classes)
+    value = point_estimate(metric, sample, classes)
+    influence = jackknife.influence_of(metric, sample, value, classes)
     with np.errstate(all="ignore"):
         if independent and metric.share:
             ends = wilson(metric.share.of_value(value), _cases(metric, sample, classes))
             low, high = map(metric.share.to_value, ends)
         elif np.isfinite(metric.bounds).all():
-            low, high = _bounded(metric, sample, classes, value, jackknife.spread(pulls, sample.occupied))
+            low, high = _bounded(metric, sample, classes, value, jackknife.standard_error(influence, sample.occupied))
         else:
-            low, high = _open_ended(metric, value, jackknife.spread(pulls, sample.occupied))
+            low, high = _open_ended(metric, value, jackknife.standard_error(influence, sample.occupied))
         if metric.better is None:
             low, high = _count_floor(value, low, high, sample)
     low, high = np.clip(low, metric.bounds[0], value), np.clip(high, value, metric.bounds[1])
     known = np.isfinite(low) & np.isfinite(high)
-    return Estimate(value, np.where(known, low, np.nan), np.where(known, high, np.nan), pulls, sample.occupied)
+    return Estimate(value, np.where(known, low, np.nan), np.where(known, high, np.nan), influence, sample.occupied)
 
 
 def _bounded(
-    metric: Metric, sample: Sample, classes: Array | slice, value: Array, spread: Spread
+    metric: Metric, sample: Sample, classes: Array | slice, value: Array, spread: StandardError
 ) -> tuple[Array, Array]:
     """Wilson's interval at the sample size that gives the jackknife's variance (Korn and Graubard 1998)."""
     floor, span = metric.bounds[0], metric.bounds[1] - metric.bounds[0]
@@ -74,7 +74,7 @@ def _bounded(
     if metric.cases:  # a handful of cases that all went one way hides variance from the jackknife
         effective = np.where(units < FEW_UNITS, np.minimum(effective, units), effective)
     # Wilson's form already allows for a variance that moves with the share, so half the usual widening does.
-    low, high = wilson(share, effective, quantile(np.minimum(2 * spread.freedom, sample.occupied[:, 0] - 1).clip(1)))
+    low, high = wilson(share, effective, t_quantile(np.minimum(2 * spread.df, sample.occupied[:, 0] - 1).clip(1)))
     collapsed = ~(effective > 0)
     counted_low, counted_high = wilson(share, units)
     low, high = np.where(collapsed, counted_low, low), np.where(collapsed, counted_high, high)
@@ -86,9 +86,9 @@ def _bounded(
     return scale.to_value(low), scale.to_value(high)
 
 
-def _open_ended(metric: Metric, value: Array, spread: Spread) -> tuple[Array, Array]:
+def _open_ended(metric: Metric, value: Array, spread: StandardError) -> tuple[Array, Array]:
     """Student's interval; with one bound, on the logarithm of the distance from it."""
-    margin = quantile(spread.freedom) * spread.error
+    margin = t_quantile(spread.df) * spread.error
     floor, ceiling = metric.bounds
     if np.isinf(floor) and np.isinf(ceiling):
         return value - margin, value + margin

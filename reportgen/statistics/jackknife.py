@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.arrays import Array, ratio
-from reportgen.metrics import Metric, Sums
+from reportgen.tally.metric import Metric
+from reportgen.tally.sums import Sums
 
 _ROUNDING = 1e-13
 
@@ -31,11 +32,11 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Spread:
-    """What the buckets' deviations say about an estimate. Each array is shaped (part, class)."""
+class StandardError:
+    """What the buckets' influence says about an estimate. Each array is shaped (part, class)."""
 
     error: Array
-    freedom: Array
+    df: Array
     """Degrees of freedom (Satterthwaite 1946): few when a few buckets carry the variance."""
 
 
@@ -44,28 +45,28 @@ def _buckets_innermost(values: Array) -> Array:
     return np.ascontiguousarray(values.swapaxes(1, -1)).swapaxes(1, -1) if values.shape[-1] <= 16 else values
 
 
-def evaluated(metric: Metric, sums: Sums, classes: Array | slice) -> Array:
+def evaluate(metric: Metric, sums: Sums, classes: Array | slice) -> Array:
     """The metric, shaped (part, bucket, class); a whole-run metric has one class."""
     with np.errstate(all="ignore"):
         values = metric.formula(sums)
     return _buckets_innermost(values[..., classes]) if metric.per_class else values[..., None]
 
 
-def deviations(metric: Metric, sample: Sample, value: Array, classes: Array | slice) -> Array:
+def influence_of(metric: Metric, sample: Sample, value: Array, classes: Array | slice) -> Array:
     """How far each bucket pulls the value. NaN where the metric is undefined without that bucket."""
-    pulls: Array = value[:, None] - evaluated(metric, sample.left_out, classes)
+    influence: Array = value[:, None] - evaluate(metric, sample.left_out, classes)
     scale = np.maximum(np.abs(value), 1.0 if np.isfinite(metric.bounds[1]) else 0.0)
-    pulls[np.abs(pulls) <= _ROUNDING * scale[:, None]] = 0.0
-    return pulls
+    influence[np.abs(influence) <= _ROUNDING * scale[:, None]] = 0.0
+    return influence
 
 
-def spread(pulls: Array, occupied: Array) -> Spread:
+def standard_error(influence: Array, occupied: Array) -> StandardError:
     """`occupied` counts the buckets that hold rows, shaped (part, 1, 1)."""
     count = occupied[:, 0]
-    size = np.abs(pulls).max(axis=1)
+    size = np.abs(influence).max(axis=1)
     # Scaled, so that fourth powers neither vanish nor overflow.
-    squares = (pulls / np.where(size > 0, size, 1.0)[:, None]) ** 2
+    squares = (influence / np.where(size > 0, size, 1.0)[:, None]) ** 2
     second, fourth = squares.sum(axis=1), (squares * squares).sum(axis=1)
     error = np.where(count > 1, size * np.sqrt(second * ratio(count - 1, count)), np.nan)
-    freedom = ratio(2 * second**2, np.maximum(fourth - ratio(second**2, count), 0))
-    return Spread(error, np.maximum(np.fmin(freedom, count - 1), 1))
+    df = ratio(2 * second**2, np.maximum(fourth - ratio(second**2, count), 0))
+    return StandardError(error, np.maximum(np.fmin(df, count - 1), 1))

@@ -1,15 +1,16 @@
 """Dealing units (rows, groups or queries) into buckets, and summing within them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from reportgen.arrays import Array, take
-from reportgen.metrics import Sums
+from reportgen.tally.sums import Sums
 
 BUCKETS = 1024
 SLICE_BUCKETS = 256
+FEW_UNITS = 30  # below this many independent units, intervals are rough
 CHUNK = 2**17  # rows at a time: few enough to stay in the processor's cache, enough to keep threads busy
 
 
@@ -56,6 +57,8 @@ class Units:
     buckets: int
     weight: Array | None = None
     group: Array | None = None
+    part: int = 0
+    """Which part the rows are being summed for: 0 is the whole, and the slices follow."""
 
     @classmethod
     def of(cls, rows: int, weight: Array | None, group: Array | None, classes: int = 1) -> "Units":
@@ -66,10 +69,10 @@ class Units:
         return len(self.bucket)
 
     def __getitem__(self, rows: Array | slice) -> "Units":
-        return Units(self.bucket[rows], self.buckets, take(self.weight, rows), take(self.group, rows))
+        return Units(self.bucket[rows], self.buckets, take(self.weight, rows), take(self.group, rows), self.part)
 
-    def folded(self, buckets: int) -> "Units":
-        return Units(self.bucket % np.uint16(buckets), buckets, self.weight, self.group)
+    def of_slice(self, part: int, buckets: int) -> "Units":
+        return Units(self.bucket % np.uint16(buckets), buckets, self.weight, self.group, part)
 
     def sum(self, values: Array | None = None, column: Array | None = None, width: int = 1) -> Array:
         """The weighted sum of `values` (or of ones) per bucket, and per `column` if that is given."""
@@ -92,18 +95,3 @@ class Units:
             home[self.group] = self.bucket
             sums["groups"] = np.bincount(home, minlength=self.buckets + 1)[:-1].astype(np.float64)
         return sums
-
-
-def added(a: Sums, b: Sums) -> Sums:
-    return {name: a[name] + values if name in a else values for name, values in b.items()}
-
-
-def in_chunks(rows: int, tally: Callable[[slice], Sums], size: int = CHUNK) -> Sums:
-    sums: Sums = {}
-    for part in chunks(rows, size):
-        sums = added(sums, tally(part))
-    return sums
-
-
-def stacked(parts: Sequence[Sums]) -> Sums:
-    return {name: np.stack([part[name] for part in parts]) for name in parts[0]}

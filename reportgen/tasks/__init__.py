@@ -1,41 +1,42 @@
-"""The tasks. Each is a folder that supplies its reading, tally, metrics, findings and page sections."""
+"""The tasks. Each is a folder that declares its options, columns, sums, metrics, analyses and findings."""
 
-from importlib import import_module
-from typing import get_args
+from collections.abc import Collection
+from pkgutil import resolve_name
+from typing import Any
 
 from reportgen.config import Config, Problems
-from reportgen.config.document import Key
-from reportgen.config.model import Keys
-from reportgen.tasks.base import Study, Task
+from reportgen.config.options import Options
+from reportgen.config.yaml_document import KeyPath
+from reportgen.tasks.base import Task
 from reportgen.wording import did_you_mean, quoted
 
-__all__ = ["NAMES", "Study", "Task", "check", "task_named"]
-
-NAMES: tuple[str, ...] = get_args(Config.model_fields["task"].annotation)
-
-# The keys that only some tasks use. A task lists the ones it does, and the rest are refused.
-_OPTIONAL = {
-    *("score_class", "class_order", "labels", "positive", "betas", "cutoffs", "costs", "targets", "examples"),
-    *("threshold", "thresholds", "prediction", "score", "scores", "weight", "group", "query"),
+TASKS = {
+    "classification": "reportgen.tasks.classification.task:Classification",
+    "regression": "reportgen.tasks.regression.task:Regression",
+    "ranking": "reportgen.tasks.ranking.task:Ranking",
+    "multilabel": "reportgen.tasks.multilabel.task:Multilabel",
 }
+"""Where each is declared. A build imports only its own."""
 
 
-def task_named(name: str) -> Task:
-    task: Task = import_module(f"reportgen.tasks.{name}").TASK
+def names() -> Collection[str]:
+    return TASKS
+
+
+def task_named(name: str) -> type[Task[Any, Any]]:
+    task: type[Task[Any, Any]] = resolve_name(TASKS[name])
     return task
 
 
+def options(name: str) -> Options:
+    return task_named(name).options
+
+
 def check(config: Config, problems: Problems) -> None:
-    """What is wrong with a config for its task: keys it has no use for, and unknown metrics and sections."""
+    """What is wrong with a config for its task: unknown metrics and sections, and gates that cannot hold."""
     task = task_named(config.task)
-    holders: list[tuple[Key, Keys]] = [((), config), (("columns",), config.columns)]
-    for index, run in enumerate(config.runs):
-        holders += [(("runs", index), run), (("runs", index, "columns"), run.columns)]
-    for place, holder in holders:
-        for key in sorted(holder.model_fields_set & _OPTIONAL - task.keys):
-            problems.add((*place, key), f"`{key}` does nothing for the task {config.task}. Remove it, or set `task`.")
-    metrics = {metric.name: metric for metric in task.metrics(config)}
-    wanted: list[tuple[Key, str | None]] = [(("primary_metric",), config.primary_metric)]
+    metrics = {metric.name: metric for metric in task.metrics_for(config)}
+    wanted: list[tuple[KeyPath, str | None]] = [(("primary_metric",), config.primary_metric)]
     wanted += [(("gates", index, "metric"), gate.metric) for index, gate in enumerate(config.gates)]
     wanted += [(("page", "metrics", index), name) for index, name in enumerate(config.page.metrics or [])]
     for place, name in wanted:

@@ -1,52 +1,145 @@
-"""What a task supplies."""
+"""What a task declares, and what an engine hands it."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
-from reportgen.config import Config, Job
-from reportgen.metrics import Metric
+import polars as pl
+
+from reportgen.config import Config, Job, RunSpec
+from reportgen.config.options import Options
+from reportgen.judge.evaluation import Evaluation
+from reportgen.read.align import IdOrder
+from reportgen.read.layout import C, Layout, NumberLayout
+from reportgen.read.table import Table
+from reportgen.read.values.classes import Classes
+from reportgen.result import ClassInfo, Finding, Input
 from reportgen.result.analyses import AnyAnalysis
-from reportgen.tally import RunTally, Tallies
-from reportgen.tally.runs import Progress
-from reportgen.verdict import InCases
+from reportgen.statistics.classical import ClassicalTest
+from reportgen.tally.buckets import Units
+from reportgen.tally.metric import Metric
+from reportgen.tally.rows import Rows
+from reportgen.tally.sums import RunTally, Sums
 
 
 @dataclass(frozen=True)
-class Study:
-    """What a task found in the files."""
+class TruthRows:
+    """The test set, before any run is put beside it."""
 
-    tallies: Tallies
-    metrics: list[Metric]
+    rows: Rows[pl.DataFrame]
+    """With the one column `truth`."""
+    name: str
+    classes: Classes
+    fingerprint: str
+    weighted: bool
+    input: Input | None
+    findings: list[Finding]
+
+
+@dataclass(frozen=True)
+class RunFile(Generic[C]):
+    table: Table
+    """Closed, but it still takes notes."""
+    rows: int
+    by_role: Mapping[str, str]
+    columns: C
+    id_order: IdOrder | None = None
+
+
+@dataclass(frozen=True)
+class AlignedRun(Generic[C]):
+    spec: RunSpec
+    file: RunFile[C]
+    rows: Rows[pl.DataFrame]
+    """With `truth`, and a column for each of the layout's fields."""
+    schema: pl.Schema
+    """Of those fields."""
+    row_name: Callable[[int], str] = str
+    """Of a place among the collected rows."""
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    """What stays of a run when its rows are gone."""
+
+    tally: RunTally
+    analyses: Sequence[AnyAnalysis] = ()
+    by_role: Mapping[str, str | None] = field(default_factory=dict)
+    """The roles that only the rows could settle."""
+
+
+@dataclass(frozen=True)
+class AcrossRuns:
+    """What takes every run to work out."""
+
     primary: str
     """The metric that ranks the runs unless the config names one."""
-    headline: list[str]
-    """The leaderboard's columns."""
-    analyses: list[AnyAnalysis]
-    twins: list[list[str]]
-    gate_classes: list[str | None] = field(default_factory=list)
-    """The class that each gate's `positive` names."""
+    leaderboard: Sequence[str]
+    trivial: Mapping[str, RunTally] = field(default_factory=dict)
+    """Models that learn nothing, by name."""
+    analyses: Sequence[AnyAnalysis] = ()
+    classical_tests: Sequence[ClassicalTest] = ()
 
 
 @dataclass(frozen=True)
-class Task:
-    keys: frozenset[str]
-    """The optional config keys that it uses."""
-    sections: tuple[str, ...]
-    """The page's sections in order, each a template in `templates/<task>/` or `templates/sections/`."""
-    metrics: Callable[[Config], list[Metric]]
-    study: Callable[[Job, Progress], Study]
-    in_cases: InCases
-    skill: tuple[str, ...]
-    findings: str | None = None
-    """The package of its own findings."""
-    hint: Callable[[str], str | None] = lambda _: None
-    """How to get a metric that the config does not yet have."""
+class ClassViews:
+    """For a task with classes: from which of them the runs are seen."""
+
+    infos: list[ClassInfo] = field(default_factory=list)
+    positives: list[str] = field(default_factory=list)
+    featured: list[str] = field(default_factory=list)
+    """Those that get curves and a verdict of their own."""
+    sliced: list[str] = field(default_factory=list)
+    of_gates: dict[int, str] = field(default_factory=dict)
+    """The class that a gate names, by the gate's place."""
 
 
-def twins(runs: Sequence[RunTally]) -> list[list[str]]:
-    """Runs with equal sums in every bucket gave the same answers."""
-    alike = defaultdict(list)
-    for run in runs:
-        alike[tuple((name, hash(sums.tobytes())) for name, sums in run.whole.items())].append(run.name)
-    return [names for names in alike.values() if len(names) > 1]
+R = TypeVar("R", bound=RunSummary)
+
+
+class Task(Generic[C, R]):
+    """A task has no loop over runs, no threads and no files. It needs only `metrics_for` and `sums`."""
+
+    options: ClassVar[Options] = Options()
+    layout: ClassVar[type[Layout[Any]]] = NumberLayout
+    sections: ClassVar[Sequence[str]] = ("leaderboard", "slices", "history", "guide", "provenance")
+    """Of the page, in order; each is a template."""
+    findings: ClassVar[Sequence[str]] = ()
+    """The packages of its own checks."""
+    skill: ClassVar[Sequence[str]] = ()
+    """Metrics on which any model that has learnt something beats a trivial one."""
+
+    def __init__(self, job: Job, truth: TruthRows) -> None:
+        self.job, self.truth = job, truth
+        self.metrics, self.views = self.metrics_for(job.config), ClassViews()
+
+    @classmethod
+    def metrics_for(cls, config: Config) -> list[Metric]:
+        raise NotImplementedError
+
+    @staticmethod
+    def sums(rows: pl.DataFrame, units: Units) -> Sums:
+        """Some rows' sums by bucket. A task that needs more than such sums overrides `summarise` instead."""
+        raise NotImplementedError
+
+    def summarise(self, run: AlignedRun[C]) -> R:
+        return cast(R, RunSummary(run.rows.tally(self.sums)))
+
+    def compare(self, runs: Mapping[str, R]) -> AcrossRuns:
+        ranking = [metric.name for metric in self.metrics if metric.better]
+        return AcrossRuns(ranking[0], ranking[:5])
+
+    @staticmethod
+    def in_cases(evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
+        """What a run's result means for single cases, set against `other` if there is one."""
+        return None
+
+    @staticmethod
+    def hint(name: str) -> str | None:
+        """How to get a metric that the config does not yet have."""
+        return None
+
+    @staticmethod
+    def local_only(config: Config) -> dict[str, str]:
+        """By config key, whatever it asks for that needs all rows on one machine."""
+        return {}

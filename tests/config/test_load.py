@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 import reportgen
+from reportgen import tasks
 from reportgen.config.schema import config_schema
 from tests.read.test_formats import mutated
 from tests.support import ROOT, binary, evaluate, refusal, saved
@@ -124,7 +125,7 @@ gates:
 
 @pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("*.yaml")), ids=lambda path: path.stem)
 def test_each_example_fits_the_schemas_and_builds(path, tmp_path):
-    jsonschema.validate(yaml.safe_load(path.read_text("utf-8")), config_schema())
+    jsonschema.validate(yaml.safe_load(path.read_text("utf-8")), config_schema(tasks))
     assert reportgen.build(path, tmp_path, history=False).result.passed
     stored = json.loads((tmp_path / "results.json").read_text("utf-8"))
     jsonschema.validate(
@@ -140,6 +141,6 @@ def test_no_break_spaces_from_a_web_page_are_spaces(load):
 
 
 def test_the_schema_carries_each_help_text():
-    schema = config_schema()
+    schema = config_schema(tasks)
     assert schema["properties"]["baseline"]["description"] == "By default the first run."
     assert schema["$defs"]["Cost"]["properties"]["fn"]["description"] == "What a miss costs."

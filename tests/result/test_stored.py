@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import reportgen
-from reportgen.nightly.history import HISTORY_VERSION, read_history
-from reportgen.nightly.verify import verify
+from reportgen.judge.history import HISTORY_VERSION, read_history
+from reportgen.judge.verify import verify
 from reportgen.result import FORMAT_VERSION
 
 VERSIONS = Path(__file__).parent / "versions"

@@ -4,22 +4,27 @@ from collections.abc import Iterable, Iterator
 
 from pydantic_core import to_json
 
-from reportgen.result import Result
-from reportgen.result.table import LongTable
+from reportgen.result import Comparison, MetricValue, Result
+from reportgen.result.long_table import LongTable, Row
 
 NAME = "results.json"
 
 
 def content(result: Result) -> Iterator[bytes]:
-    long: dict[str, Iterable[object]] = {
-        "analyses": result.analyses,
-        "metrics": LongTable.of(result.metrics).as_dicts(),
-        "comparisons": LongTable.of(result.comparisons).as_dicts(),
+    long = {
+        "analyses": map(to_json, result.analyses),
+        "metrics": _lines(MetricValue, result.metrics),
+        "comparisons": _lines(Comparison, result.comparisons),
     }
     yield result.model_dump_json(exclude=set(long), indent=1).encode().removesuffix(b"\n}")
-    for name, rows in long.items():
+    for name, lines in long.items():
         yield f',\n "{name}": ['.encode()
-        for at, row in enumerate(rows):
-            yield (b",\n  " if at else b"\n  ") + to_json(row)
+        for at, line in enumerate(lines):
+            yield (b",\n  " if at else b"\n  ") + line
         yield b"\n ]"
     yield b"\n}\n"
+
+
+def _lines(kind: type[Row], rows: Iterable[Row]) -> Iterator[bytes]:
+    for batch in LongTable.of(kind, rows).frame.iter_slices():
+        yield from batch.write_ndjson().encode().splitlines()

@@ -6,10 +6,9 @@ import hashlib
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 
 from markupsafe import Markup
+from plotly.offline import get_plotlyjs
 
 from reportgen.outputs.page.environment import template_folder
 
@@ -56,9 +55,7 @@ def _joined(pattern: str) -> Markup:
 
 
 def _plotly() -> Packed:
-    spec = find_spec("plotly")  # found, not imported: only its script is needed
-    assert spec is not None and spec.origin is not None
-    source = (Path(spec.origin).parent / "package_data" / "plotly.min.js").read_bytes()
+    source = get_plotlyjs().encode()
     return Packed(packed(source), _digest(source))
 
 

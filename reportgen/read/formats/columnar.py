@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from reportgen.read.table import SAMPLE_ROWS, Rows, Table, by_row, check_width, damaged
+from reportgen.read.table import SAMPLE_ROWS, Loaded, Table, by_row, check_width, damaged
 
 _PARQUET, _ARROW_FILE, _ARROW_STREAM = b"PAR1", b"ARROW1", b"\xff\xff\xff\xff"
 
@@ -39,7 +39,14 @@ def read(name: str, source: Path | bytes, start: bytes) -> Table:
         with reading():  # by position, since Polars reads a name such as ^a$ as a pattern
             return scan.select(pl.nth([places[column] for column in columns])).slice(0, most).collect()
 
-    def fetch(columns: Sequence[str], _: Collection[str]) -> Rows:
-        return Rows(select(columns), by_row(name))
+    def fetch(columns: Sequence[str], _: Collection[str]) -> Loaded:
+        return Loaded(select(columns), by_row(name))
 
-    return Table(name, kind, list(places), lambda columns: select(columns, SAMPLE_ROWS), fetch)
+    return Table(
+        name,
+        kind,
+        list(places),
+        lambda columns: select(columns, SAMPLE_ROWS),
+        fetch,
+        by_column=isinstance(source, Path),
+    )

@@ -1,160 +1,125 @@
-"""Delimited text. Polars parses a regular body; any other goes through the csv module, line by line."""
+"""Delimited text. The first lines give the dialect and the header, and Polars parses the body."""
 
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
-from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from reportgen import limits
 from reportgen.arrays import Array
-from reportgen.read import dialect, grid, text
-from reportgen.read.numbers import settle_marks
-from reportgen.read.table import SAMPLE_ROWS, Rows, Table, no_rows
+from reportgen.read.formats import dialect, grid, text
+from reportgen.read.table import SAMPLE_ROWS, Fetch, Loaded, Table, no_rows
+from reportgen.read.values.numbers import with_decimal_marks
 
 _QUOTE, _NEWLINE = ord('"'), ord("\n")
-_BLOCK = 2**18
 
 
-def read(name: str, data: bytes, hints: grid.Hints) -> Table:
+class Head(NamedTuple):
+    """What a file's first lines show."""
+
+    separator: str
+    header: grid.Header
+    records: list[grid.Record]
+    """Those under the header."""
+
+
+def read(name: str, data: bytes, hints: grid.HeaderHints) -> Table:
     text.check_line_length(data, name)
-    return _Delimited(name, data, hints).as_table()
+    head = read_head(name, data[: _line_start(data, SAMPLE_ROWS, most=2 * limits.MB)].decode(), hints)
+    return table_of(name, head, _Body(name, data, head).load)
 
 
-class _Delimited:
-    def __init__(self, name: str, data: bytes, hints: grid.Hints) -> None:
-        self.name, self.data = name, data
-        start = data[: _line_start(data, SAMPLE_ROWS, most=2 * limits.MB)].decode()
-        self.separator = dialect.find_separator(name, start, hints)
-        records = list(dialect.split(start, self.separator))
-        self.head = head = grid.find_head(name, records, hints)
-        self.notes = list(head.notes)
-        body = records[head.start :]
-        if not body:
-            raise no_rows(name)
-        self.first_line = body[0][0]
-        self.offset = _line_start(data, self.first_line - 1)
-        width = len(head.names)
-        whole = [(line, [*cells, *[""] * (width - len(cells))]) for line, cells in body if len(cells) >= head.named]
-        whole = [r for r in whole if r[1] != head.cells and not grid.is_comment(r[1], width)]
-        if len(whole) > 1 and grid.is_total(whole[-1][1], (cells for _, cells in whole[:-1])):
-            whole.pop()
-        self.sample = whole
+def read_head(name: str, start: str, hints: grid.HeaderHints) -> Head:
+    separator = dialect.find_separator(name, start, hints)
+    records = list(dialect.split(start, separator))
+    header = grid.find_header(name, records, hints)
+    if not records[header.start :]:
+        raise no_rows(name)
+    return Head(separator, header, records[header.start :])
 
-    def as_table(self) -> Table:
-        head = self.head
-        table = Table(
-            self.name,
-            dialect.NAMES.get(self.separator, f"text separated by {self.separator}"),
-            head.names,
-            peek=self._peek,
-            fetch=self._fetch,
-            headerless=head.cells is None,
-            decimal="either" if self.separator == ";" else None,
-            repeated=head.repeated,
-            notes=self.notes,
+
+def table_of(name: str, head: Head, fetch: Fetch) -> Table:
+    separator, header, records = head
+    width = len(header.names)
+    sample = [(line, [*cells, *[""] * (width - len(cells))]) for line, cells in records if len(cells) >= header.named]
+    sample = [(line, cells) for line, cells in sample if not grid.why_not_data(cells, header)]
+    if len(sample) > 1 and grid.is_total(sample[-1][1], (cells for _, cells in sample[:-1])):
+        sample.pop()
+    table = Table(
+        name,
+        dialect.NAMES.get(separator, f"text separated by {separator}"),
+        header.names,
+        peek=lambda columns: grid.text_frame(sample, header, columns) if sample else fetch(columns, ()).frame,
+        fetch=fetch,
+        headerless=header.cells is None,
+        repeated=header.repeated,
+        notes=list(header.notes),
+    )
+    return with_decimal_marks(table, [cells for _, cells in sample], separator)
+
+
+class _Body:
+    """The records under the header. Polars pads a short one and cuts a long one without a word, so they are counted."""
+
+    def __init__(self, name: str, data: bytes, head: Head) -> None:
+        self.name, self.separator, self.header = name, head.separator, head.header
+        first_line = head.records[0][0]
+        body = dialect.standardised(data[_line_start(data, first_line - 1) :], self.separator, name, first_line)
+        numbers = self.separator.join(map(str, range(len(self.header.names)))).encode()
+        self.text = b"".join([numbers, b"\n", body, b"" if body.endswith(b"\n") else b"\n"])
+        signs = np.frombuffer(_only(self.text, f'\n"{self.separator}'), np.uint8)
+        breaks = np.flatnonzero(np.frombuffer(self.text, np.uint8) == _NEWLINE)
+        ends = np.arange(len(breaks))
+        if b'"' in body:  # a quoted value can hold separators and span lines
+            unquoted = np.cumsum(signs == _QUOTE, dtype=np.uint8) % 2 == 0
+            ends, signs = ends[unquoted[signs == _NEWLINE]], signs[unquoted & (signs != _QUOTE)]
+        self.starts, self.lines = breaks[ends] + 1, ends[:-1] + first_line
+        self.ragged = np.diff(np.flatnonzero(signs == _NEWLINE)) != len(self.header.names)
+
+    def load(self, columns: Sequence[str], numeric: Collection[str]) -> Loaded:
+        first = self.header.names[0]
+        frame = self._parse(list(dict.fromkeys([first, *columns])), set(numeric) - {first})
+        places = np.flatnonzero(self.ragged | _may_not_be_data(frame, self.header))
+        suspects = dict(zip(places.tolist(), self._records(places), strict=True))
+        left_out, notes = grid.rows_to_leave_out(
+            f"{self.name}, line", self.header, suspects, frame.height, self._records
         )
-        return settle_marks(table, [cells for _, cells in self.sample])
+        name, lines = self.name, self.lines
+        if left_out:
+            kept = np.delete(np.arange(frame.height), left_out)
+            frame, lines = frame[kept], lines[kept]
+        return Loaded(frame[list(columns)], lambda row: f"{name}, line {lines[row]:,}", tuple(notes))
 
-    def _peek(self, columns: Sequence[str]) -> pl.DataFrame:
-        return grid.text_frame(self.sample or self._records, self.head, columns)
+    def _parse(self, columns: Sequence[str], numeric: Collection[str]) -> pl.DataFrame:
+        places = {column: str(at) for at, column in enumerate(self.header.names)}
+        schema = {at: pl.Float64() if column in numeric else pl.String() for column, at in places.items()}
+        scan = pl.scan_csv(self.text, separator=self.separator, schema=schema, truncate_ragged_lines=True)
+        try:
+            frame = scan.select(pl.col(places[column]).alias(column) for column in columns).collect()
+        except pl.exceptions.ComputeError:
+            if not numeric:
+                raise
+            return self._parse(columns, ())  # numbers that are not written plainly are read from their text
+        assert frame.height == len(self.lines)
+        return frame
 
-    def _fetch(self, columns: Sequence[str], numeric: Collection[str]) -> Rows:
-        last = self.head.names[-1]
-        frame = self._parse(list(dict.fromkeys([*columns, last])), numeric) if self._counted_rows else None
-        # If the separators add up and every row reaches the last column, none can have too many.
-        if frame is None or (frame[last].null_count() and not self._is_even):
-            records = self._records
-            lines = np.array([line for line, _ in records])
-            return Rows(grid.text_frame(records, self.head, columns), lambda row: self._at(lines[row]))
-        return Rows(frame[list(columns)], self._place)
+    def _records(self, places: Array | range) -> Iterator[grid.Record]:
+        chosen = b"".join(self.text[self.starts[at] : self.starts[at + 1]] for at in places)
+        for at, (_, cells) in zip(places, dialect.split(chosen.decode(), self.separator), strict=True):
+            yield int(self.lines[at]), cells
 
-    def _parse(self, columns: Sequence[str], numeric: Collection[str]) -> pl.DataFrame | None:
-        places = {column: f"c{at}" for at, column in enumerate(self.head.names)}
-        for typed in (numeric, []):
-            schema = {places[c]: pl.Float64() if c in typed else pl.String() for c in self.head.names}
-            scan = pl.scan_csv(
-                self.data, has_header=False, separator=self.separator, skip_lines=self.first_line - 1, schema=schema
-            )
-            try:
-                frame = scan.select(pl.col(places[c]).alias(c) for c in columns).collect().head(self._counted_rows)
-            except pl.exceptions.PolarsError:
-                continue
-            return frame if frame.height == self._counted_rows and not self._may_be_blank(frame) else None
-        return None
 
-    def _may_be_blank(self, frame: pl.DataFrame) -> bool:
-        """Whether some row holds separators and nothing else."""
-        if any(column.dtype == pl.Float64 and not column.null_count() for column in frame):
-            return False
-        first = frame.to_series()
-        starts_low = first.dtype == pl.String and str(first.min()) < "!"
-        gaps = first.null_count() or (starts_low and (first.str.strip_chars() == "").any())
-        if not gaps or len(self.head.names) == 1:
-            return False
-        bare = self.data[self.offset :].rstrip(b"\n").translate(None, f' "{self.separator}'.encode())
-        return b"\n\n" in b"\n" + bare + b"\n"
-
-    @cached_property
-    def _end(self) -> int:
-        tail = self.data[-4096:]
-        return len(self.data) - len(tail) + len(tail.rstrip(b"\n"))
-
-    @cached_property
-    def _body(self) -> Array:
-        """The rows' bytes, without whatever stands in quotes."""
-        body = np.frombuffer(self.data, np.uint8)[self.offset : self._end]
-        if self.data.find(b'"', self.offset) < 0:
-            return body
-        if not _quotes_are_regular(body, ord(self.separator)):
-            return body[:0]
-        marks = np.frombuffer(_only(body.tobytes(), f'\n"{self.separator}'), np.uint8)
-        return marks.compress(np.cumsum(marks == _QUOTE, dtype=np.uint8) % 2 == 0)
-
-    @cached_property
-    def _is_even(self) -> bool:
-        row = self.separator.encode() * (len(self.head.names) - 1) + b"\n"
-        return _only(self._body.tobytes(), f"\n{self.separator}") + b"\n" == row * self._counted_rows
-
-    @cached_property
-    def _counted_rows(self) -> int:
-        """The number of rows, if nothing else stands among them and their separators add up; else 0."""
-        data, end = self.data, self._end
-        last = data[data.rfind(b"\n", 0, end) + 1 : end].decode()
-        if not last.strip() or any(grid.is_total(cells, ()) for _, cells in dialect.split(last, self.separator)):
-            return 0
-        if self.head.cells is not None:
-            header = data[: self.offset].rstrip(b"\n").rpartition(b"\n")[2]
-            # Looking for single letters is far faster, and a body of numbers lacks most of them.
-            could_recur = all(data.find(letter, self.offset) >= 0 for letter in set(header[:50]))
-            if could_recur and data.find(b"\n" + header + b"\n", self.offset - 1) >= 0:
-                return 0
-        if self.separator == dialect.SPACES and b"\t" in data:
-            return 0
-        for sign in (b"#", b"//"):
-            if sign[:1] in data and data.find(b"\n" + sign, max(self.offset - 1, 0)) >= 0:
-                return 0
-        breaks, separators = (_count(self._body, sign) for sign in (_NEWLINE, ord(self.separator)))
-        return breaks + 1 if len(self._body) and separators == (breaks + 1) * (len(self.head.names) - 1) else 0
-
-    @cached_property
-    def _records(self) -> list[grid.Record]:
-        records, notes = grid.data_records(self.name, self._split(), self.head, "line")
-        self.notes += notes
-        return records
-
-    def _split(self) -> Iterator[grid.Record]:
-        body = "\n" * (self.first_line - 1) + self.data[self.offset :].decode()
-        return islice(dialect.split(body, self.separator, self.name), self.first_line - 1, None)
-
-    def _place(self, row: int) -> str:
-        if self.data.find(b'"', self.offset) < 0:
-            return self._at(self.first_line + row)
-        return self._at(next(islice(self._split(), row, None))[0])  # a quoted value can span lines
-
-    def _at(self, line: int) -> str:
-        return f"{self.name}, line {line:,}"
+def _may_not_be_data(frame: pl.DataFrame, header: grid.Header) -> Array:
+    """By the first column, which is text: whether each row could be blank, a comment or the header again."""
+    first = frame.to_series().fill_null("")
+    suspect = first == (header.cells or ["#"])[0]
+    if str(first.min()) < "0":  # as spaces and comment marks are
+        suspect = suspect | first.str.contains(grid.COMMENT_START)
+        if (first.str.strip_chars() == "").any():
+            empty = pl.all().cast(pl.String).str.strip_chars().fill_null("") == ""
+            suspect = suspect | frame.select(pl.all_horizontal(empty)).to_series()
+    return suspect.to_numpy()
 
 
 def _line_start(data: bytes, lines: int, most: int | None = None) -> int:
@@ -171,15 +136,3 @@ def _line_start(data: bytes, lines: int, most: int | None = None) -> int:
 
 def _only(data: bytes, signs: str) -> bytes:
     return data.translate(None, bytes(set(range(256)) - set(signs.encode())))
-
-
-def _count(body: Array, sign: int) -> int:
-    return sum(int(np.count_nonzero(body[at : at + _BLOCK] == sign)) for at in range(0, len(body), _BLOCK))
-
-
-def _quotes_are_regular(body: Array, separator: int) -> bool:
-    """Whether quotes open and close only at the ends of cells."""
-    quotes = np.flatnonzero(body == _QUOTE)
-    before, after = quotes[0::2] - 1, quotes[1::2] + 1
-    beside = np.concatenate([body[before[before >= 0]], body[after[after < len(body)]]])
-    return len(quotes) % 2 == 0 and bool(np.isin(beside, (separator, _NEWLINE, _QUOTE)).all())

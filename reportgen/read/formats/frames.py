@@ -1,19 +1,20 @@
 """Data frames handed over from Python. pandas is read without needing PyArrow."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from reportgen.errors import InputError
-from reportgen.read.formats import arrays, json_text
-from reportgen.read.table import SAMPLE_ROWS, Rows, Table, by_row, check_width, in_memory
+from reportgen.read.formats import json_text, npy
+from reportgen.read.table import SAMPLE_ROWS, Loaded, Table, by_row, check_width, in_memory
 
 
 def read(name: str, frame: Any) -> Table:
     if isinstance(frame, np.ndarray):
-        return arrays.from_array(name, frame)
+        return npy.from_array(name, frame)
     if isinstance(frame, pl.LazyFrame):
         frame = frame.collect()
     lone = hasattr(type(frame), "to_frame")
@@ -27,8 +28,7 @@ def read(name: str, frame: Any) -> Table:
             f"{name}: cannot read a {type(frame).__module__}.{type(frame).__name__}.\n"
             "Pass a pandas or Polars frame; for a Spark frame, set `engine: spark`."
         )
-    table.headerless = lone and len(table.columns) == 1
-    return table
+    return replace(table, headerless=lone and len(table.columns) == 1, by_column=True)
 
 
 def _from_pandas(name: str, frame: Any) -> Table:
@@ -43,8 +43,8 @@ def _from_pandas(name: str, frame: Any) -> Table:
     def select(wanted: Sequence[str], most: int | None = None) -> pl.DataFrame:
         return pl.DataFrame([_series(label, columns[label].iloc[:most]) for label in wanted])
 
-    def fetch(wanted: Sequence[str], _: Collection[str]) -> Rows:
-        return Rows(select(wanted), by_row(name))
+    def fetch(wanted: Sequence[str], _: Collection[str]) -> Loaded:
+        return Loaded(select(wanted), by_row(name))
 
     repeated = frozenset(frame.columns[frame.columns.duplicated()].map(str))
     return Table(name, "pandas frame", list(columns), lambda c: select(c, SAMPLE_ROWS), fetch, repeated=repeated)

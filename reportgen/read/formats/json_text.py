@@ -10,15 +10,15 @@ from typing import Any
 import polars as pl
 
 from reportgen.errors import InputError
-from reportgen.read import text
-from reportgen.read.grid import Hints
-from reportgen.read.table import SAMPLE_ROWS, Place, Rows, Table, check_width, no_rows, positional
+from reportgen.read.formats import text
+from reportgen.read.formats.grid import HeaderHints
+from reportgen.read.table import SAMPLE_ROWS, Loaded, Place, Table, check_width, no_rows, positional
 
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 _VECTOR_FIELDS = {"type", "values"}  # a Spark ML vector, which stays one value
 
 
-def read(name: str, data: bytes, hints: Hints) -> Table:
+def read(name: str, data: bytes, hints: HeaderHints) -> Table:
     if b"//" in data[:200] or data.startswith(b"#"):
         data = re.sub(rb"(?m)^[ \t]*(//|#).*$", b"", data)
     first = [line for _, line in islice(_lines(data), 2)]
@@ -54,13 +54,13 @@ def _read_lines(name: str, data: bytes) -> Table:
     whole = cache(lambda: _table(name, "JSON Lines", parsed(None), place))
     flat = {key for record in start if isinstance(record, dict) for key in record}
 
-    def fetch(columns: Sequence[str], numeric: Collection[str]) -> Rows:
+    def fetch(columns: Sequence[str], numeric: Collection[str]) -> Loaded:
         if len(start) == SAMPLE_ROWS and flat.issuperset(columns):
             try:
                 _parse(data[data.rfind(b"\n", 0, -1) + 1 :].strip() or b"0", name, 1)
                 frame = pl.read_ndjson(data, schema=dict.fromkeys(columns, pl.String))
                 if frame.height == data.count(b"\n") + (not data.endswith(b"\n")):
-                    return Rows(frame, place)
+                    return Loaded(frame, place)
             except (pl.exceptions.PolarsError, InputError):
                 pass  # Python's parser takes NaN, and names the line of a real fault
         return whole().fetch(columns, numeric)
@@ -93,7 +93,7 @@ def _parse(data: bytes, name: str, line: int) -> Any:
         ) from error
 
 
-def _records(document: Any, hints: Hints, name: str) -> list[Any]:
+def _records(document: Any, hints: HeaderHints, name: str) -> list[Any]:
     """One value per row, whichever way the document is laid out."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
@@ -143,7 +143,7 @@ def _table(name: str, format: str, values: list[Any], place: Place) -> Table:
         format,
         columns,
         peek=lambda wanted: select(wanted, SAMPLE_ROWS),
-        fetch=lambda wanted, _: Rows(select(wanted), place),
+        fetch=lambda wanted, _: Loaded(select(wanted), place),
         headerless=headerless,
     )
 

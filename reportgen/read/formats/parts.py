@@ -14,7 +14,7 @@ import polars as pl
 
 from reportgen.config import Source
 from reportgen.errors import InputError
-from reportgen.read.table import SAMPLE_ROWS, NoRows, Rows, Table, no_rows
+from reportgen.read.table import SAMPLE_ROWS, Loaded, NoRows, Table, no_rows
 from reportgen.wording import counted, listed, quoted
 
 
@@ -42,17 +42,16 @@ def read(source: Source, open_part: Callable[[Path, str], Table]) -> Table:
         frames = [part.completed(part.table.peek(part.stored(columns)), columns) for part in parts]
         return _stacked(frames, source.name).head(SAMPLE_ROWS)
 
-    def fetch(columns: Sequence[str], numeric: Collection[str]) -> Rows:
+    def fetch(columns: Sequence[str], numeric: Collection[str]) -> Loaded:
         loaded = [part.table.fetch(part.stored(columns), numeric) for part in parts]
         starts = [0, *accumulate(rows.frame.height for rows in loaded)]
-        notes[:] = dict.fromkeys([*notes, *(note for table in tables for note in table.notes)])
 
         def place(row: int) -> str:
             at = bisect.bisect_right(starts, row) - 1
             return loaded[at].place(row - starts[at])
 
         frames = [part.completed(rows.frame, columns) for part, rows in zip(parts, loaded, strict=True)]
-        return Rows(_stacked(frames, source.name), place)
+        return Loaded(_stacked(frames, source.name), place, tuple(note for rows in loaded for note in rows.notes))
 
     return Table(
         source.name,
@@ -61,11 +60,12 @@ def read(source: Source, open_part: Callable[[Path, str], Table]) -> Table:
         peek,
         fetch,
         headerless=first.headerless,
+        by_column=first.by_column,
         decimal="either" if any(table.decimal for table in tables) else None,
         marks="".join(mark for mark in ".," if any(mark in table.marks for table in tables)),
         repeated=frozenset().union(*(table.repeated for table in tables)),
         sha256=hashlib.sha256("".join(table.sha256 or "" for table in tables).encode()).hexdigest(),
-        notes=notes,
+        notes=list(dict.fromkeys([*notes, *(note for table in tables for note in table.notes)])),
     )
 
 

@@ -1,58 +1,52 @@
 """TREC run and qrels files: fields separated by white space, with no header."""
 
 import re
+from typing import NamedTuple
 
 import polars as pl
 
 from reportgen.errors import InputError
 from reportgen.read.table import Table, first_true, in_memory
 
+
+class _Kind(NamedTuple):
+    name: str
+    pattern: bytes
+    places: dict[str, int]
+    width: int
+
+
 _NUMBER = rb"[-+]?[\d.]+([eE][-+]?\d+)?"
-_KINDS = {
-    "TREC run": (rb"\S+\s+(Q0|q0|0|\d+)\s+\S+\s+\d+\s+" + _NUMBER + rb"\s+\S+", {"query": 0, "id": 2, "score": 4}, 6),
-    "TREC qrels": (rb"\S+\s+(Q0|q0|0|[\d.]+)\s+\S+\s+" + _NUMBER, {"query": 0, "id": 2, "truth": 3}, 4),
-}
+_KINDS = (
+    _Kind("TREC run", rb"\S+\s+(Q0|q0|0|\d+)\s+\S+\s+\d+\s+%b\s+\S+" % _NUMBER, {"query": 0, "id": 2, "score": 4}, 6),
+    _Kind("TREC qrels", rb"\S+\s+(Q0|q0|0|[\d.]+)\s+\S+\s+%b" % _NUMBER, {"query": 0, "id": 2, "truth": 3}, 4),
+)
 
 
 def read(name: str, data: bytes) -> Table | None:
     """None if the first line of data is not of either kind."""
     first = re.search(rb"(?m)^[ \t]*([^#\s].*?)[ \t]*$", data[:100_000])
-    for kind, (pattern, places, width) in _KINDS.items():
-        if first and re.fullmatch(pattern, first[1]):
-            frame = _regular(data, "\t" if b"\t" in first[1] else " ", width)
-            frame = _irregular(name, data, kind, width) if frame is None else frame
-            lines = frame["line"]
-            chosen = frame.select(**{role: str(at) for role, at in places.items()})
-            return in_memory(name, kind, chosen, lambda row, lines=lines: f"{name}, line {lines[row]:,}")  # type: ignore[misc]
-    return None
-
-
-def _regular(data: bytes, separator: str, width: int) -> pl.DataFrame | None:
-    if data.startswith(b"#") or b"\n#" in data or (b" " if separator == "\t" else b"\t") in data:
+    kind = next((kind for kind in _KINDS if first and re.fullmatch(kind.pattern, first[1])), None)
+    if kind is None:
         return None
-    schema = {str(at): pl.String() for at in range(width)}
-    try:
-        frame = pl.read_csv(data, has_header=False, separator=separator, quote_char=None, schema=schema)
-    except pl.exceptions.PolarsError:
-        return None
-    return None if any(column.null_count() for column in frame) else frame.with_row_index("line", 1)
-
-
-def _irregular(name: str, data: bytes, kind: str, width: int) -> pl.DataFrame:
-    lines = (
-        pl.Series("text", [data.decode()])
-        .str.split("\n")
-        .explode(empty_as_null=True)
-        .to_frame()
-        .with_row_index("line", 1)
-    )
-    rows = lines.filter(pl.col("text").str.contains(r"^\s*[^#\s]")).select(
-        "line", cells=pl.col("text").str.extract_all(r"\S+")
-    )
-    if (odd := rows["cells"].list.len() != width).any():
-        line, cells = rows.row(first_true(odd))
+    fields = _fields(data, kind.width + 1)
+    lines = fields["line"]
+    if (odd := fields[str(kind.width - 1)].is_null() | fields[str(kind.width)].is_not_null()).any():
+        line = lines[first_true(odd)]
+        count = len(data.split(b"\n", line)[line - 1].split())
         raise InputError(
-            f"{name}, line {line:,}: this line has {len(cells)} fields, and a {kind} file has {width}.\n"
+            f"{name}, line {line:,}: this line has {count} fields, and a {kind.name} file has {kind.width}.\n"
             "Ids cannot hold spaces; if the file was cut off, write it again."
         )
-    return rows.select("line", *(pl.col("cells").list.get(at).alias(str(at)) for at in range(width)))
+    frame = fields.select(**{role: str(at) for role, at in kind.places.items()})
+    return in_memory(name, kind.name, frame, lambda row: f"{name}, line {lines[row]:,}")
+
+
+def _fields(data: bytes, most: int) -> pl.DataFrame:
+    """The first fields of every line that is neither blank nor a comment, and its number."""
+    names = [str(at) for at in range(most)]
+    text = b"\n".join([" ".join(names).encode(), data.replace(b"\t", b" ")])
+    if b"  " in text or b"\n " in text:
+        text = re.sub(rb"(?<=[ \n]) +", b"", text)
+    frame = pl.read_csv(text, separator=" ", quote_char=None, infer_schema=False, truncate_ragged_lines=True)
+    return frame.with_row_index("line", 1).filter(~pl.col("0").str.starts_with("#"))

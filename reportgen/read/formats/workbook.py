@@ -8,32 +8,38 @@ from typing import Any
 
 from reportgen import limits
 from reportgen.errors import InputError
-from reportgen.read import grid
-from reportgen.read.numbers import settle_marks
-from reportgen.read.table import SAMPLE_ROWS, Rows, Table, damaged
-from reportgen.read.unpack import ZIP_FAULTS
+from reportgen.read.formats import grid
+from reportgen.read.formats.compression import ZIP_FAULTS
+from reportgen.read.table import SAMPLE_ROWS, Loaded, Table, damaged, no_rows
+from reportgen.read.values.numbers import with_decimal_marks
 from reportgen.wording import as_yaml, did_you_mean, listed, quoted
 
 
-def read(name: str, data: bytes, hints: grid.Hints) -> Table:
+def read(name: str, data: bytes, hints: grid.HeaderHints) -> Table:
     sheets = _sheets(name, data, hints.options.sheet)
     sheet = _choose(name, sheets, hints)
     where = f"{name}, sheet {quoted(sheet)}"
-    head = grid.find_head(where, sheets[sheet][:SAMPLE_ROWS], hints)
-    records, notes = grid.data_records(where, sheets[sheet][head.start :], head, "row")
+    header = grid.find_header(where, sheets[sheet][:SAMPLE_ROWS], hints)
+    body = dict(enumerate(sheets[sheet][header.start :]))
+    left_out, notes = grid.rows_to_leave_out(
+        f"{where}, row", header, body, len(body), lambda ats: map(body.__getitem__, ats)
+    )
+    records = [body[at] for at in sorted(body.keys() - left_out)]
+    if not records:
+        raise no_rows(where)
     table = Table(
         name,
         "workbook",
-        head.names,
-        peek=lambda columns: grid.text_frame(records[:SAMPLE_ROWS], head, columns),
-        fetch=lambda columns, _: Rows(
-            grid.text_frame(records, head, columns), lambda row: f"{where}, row {records[row][0]:,}"
+        header.names,
+        peek=lambda columns: grid.text_frame(records[:SAMPLE_ROWS], header, columns),
+        fetch=lambda columns, _: Loaded(
+            grid.text_frame(records, header, columns), lambda row: f"{where}, row {records[row][0]:,}"
         ),
-        headerless=head.cells is None,
-        repeated=head.repeated,
-        notes=[f"The sheet {quoted(sheet)} was read; a cell with an error counts as empty.", *head.notes, *notes],
+        headerless=header.cells is None,
+        repeated=header.repeated,
+        notes=[f"The sheet {quoted(sheet)} was read; a cell with an error counts as empty.", *header.notes, *notes],
     )
-    return settle_marks(table, [cells for _, cells in records[:SAMPLE_ROWS]])
+    return with_decimal_marks(table, [cells for _, cells in records[:SAMPLE_ROWS]])
 
 
 def _sheets(name: str, data: bytes, wanted: str | None) -> dict[str, list[grid.Record]]:
@@ -75,7 +81,7 @@ def _check_extent(name: str, data: bytes) -> None:
                     )
 
 
-def _choose(name: str, sheets: dict[str, list[grid.Record]], hints: grid.Hints) -> str:
+def _choose(name: str, sheets: dict[str, list[grid.Record]], hints: grid.HeaderHints) -> str:
     filled = {title: rows for title, rows in sheets.items() if grid.usual_width(rows)}
     if not filled:
         raise InputError(f"{name}: the workbook is empty.\nCheck the job that writes it.")

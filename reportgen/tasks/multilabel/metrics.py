@@ -1,22 +1,22 @@
-"""The metrics of label sets. Those per label, and their averages, are classification's."""
+"""The metrics of label sets. Those per label, and their averages, are in `per_class/metrics.py`."""
 
 from dataclasses import replace
 
 from reportgen.arrays import Array, ratio
-from reportgen.config import Config
-from reportgen.metrics import Metric, Share, Sums, mean_of
-from reportgen.tasks.classification.metrics import AVERAGES, PER_CLASS, chosen
+from reportgen.tally.metric import Metric, Share, mean_of
+from reportgen.tally.sums import Sums
+from reportgen.tasks.per_class.metrics import AVERAGES
 
 
 def hamming_loss(s: Sums) -> Array:
-    return ratio((s["fp"] + s["fn"]).sum(-1) + s["strays"].sum(-1), s["total"] * s["tp"].shape[-1])
+    return ratio((s["fp"] + s["fn"]).sum(-1) + s["unknown"].sum(-1), s["total"] * s["tp"].shape[-1])
 
 
-def _counting_strays(metric: Metric) -> Metric:
+def _counting_unknown(metric: Metric) -> Metric:
     """A label that the truth never holds is a false alarm in the pooled counts."""
 
     def formula(s: Sums) -> Array:
-        return metric.formula(s | {"fp": s["fp"] + s["strays"] / s["fp"].shape[-1]})
+        return metric.formula(s | {"fp": s["fp"] + s["unknown"] / s["fp"].shape[-1]})
 
     return replace(metric, formula=formula) if metric.name.startswith("micro_") else metric
 
@@ -38,8 +38,5 @@ WHOLE_RUN = [
         better="lower",
         needs="tp",
     ),
+    *map(_counting_unknown, AVERAGES),
 ]
-
-
-def metrics_for(config: Config, costs: tuple[Array, Array] | None = None) -> list[Metric]:
-    return [*PER_CLASS, *chosen(config, costs), *WHOLE_RUN, *map(_counting_strays, AVERAGES)]

@@ -1,9 +1,9 @@
-"""Every ranking metric. Each is the mean of a value per query, which `scoring.py` works out."""
+"""Every ranking metric. Each is the mean of a value per query, which `per_query.py` works out."""
 
 import re
+from collections.abc import Sequence
 
-from reportgen.config import Config
-from reportgen.metrics import Metric, Share, mean_of
+from reportgen.tally.metric import Metric, Share, mean_of
 
 _WHOLE_LIST = {
     "map": ("MAP", "Going down each list, how precise it is at every relevant result; those never found count as 0."),
@@ -19,11 +19,11 @@ AT_CUTOFF = {
 }
 
 
-def metrics_for(config: Config) -> list[Metric]:
+def metrics_at(cutoffs: Sequence[int]) -> list[Metric]:
     described = _WHOLE_LIST | {
         f"{family}@{k}": (f"{label}@{k}", meaning.format(k=f"{k:,}"))
         for family, (label, meaning) in AT_CUTOFF.items()
-        for k in sorted(config.cutoffs)
+        for k in sorted(cutoffs)
     }
     return [
         Metric(

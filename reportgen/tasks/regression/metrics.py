@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 
 from reportgen.arrays import Array, ratio
-from reportgen.metrics import FROM_ZERO, UNBOUNDED, Metric, Sums, mean_of
+from reportgen.tally.metric import FROM_ZERO, UNBOUNDED, Metric, mean_of
+from reportgen.tally.sums import Sums
 
 
 def spread(s: Sums, name: str) -> Array:

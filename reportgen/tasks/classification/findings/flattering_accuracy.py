@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from reportgen.findings import Facts
+from reportgen.judge.evaluation import Evaluation
 from reportgen.result import Finding
 from reportgen.wording import percent
 
 
-def find(facts: Facts) -> Iterator[Finding]:
-    commonest = max(facts.tallies.test_set.classes, key=lambda info: info.share)
-    for run in facts.runs if 0.7 <= commonest.share < 1 else []:
-        accuracy, balanced = (facts.lookup.value(run, metric) for metric in ("accuracy", "balanced_accuracy"))
+def find(evaluation: Evaluation) -> Iterator[Finding]:
+    commonest = max(evaluation.test_set.classes, key=lambda info: info.share)
+    for run in evaluation.runs if 0.7 <= commonest.share < 1 else []:
+        accuracy, balanced = (evaluation.lookup.value(run, metric) for metric in ("accuracy", "balanced_accuracy"))
         if accuracy is None or balanced is None:
             continue
         # A healthy model on rare events also has this gap, but removes a fair part of the trivial model's errors.

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from reportgen.findings import Facts
-from reportgen.read.numbers import is_number
+from reportgen.judge.evaluation import Evaluation
+from reportgen.read.values.numbers import is_number
 from reportgen.result import Finding
 from reportgen.wording import listed
 
 
-def find(facts: Facts) -> Iterator[Finding]:
-    classes = facts.tallies.test_set.classes
+def find(evaluation: Evaluation) -> Iterator[Finding]:
+    classes = evaluation.test_set.classes
     words = [info for info in classes if not is_number(info.name)]
     if words and len(classes) - len(words) >= 2 and sum(info.share for info in words) < 0.05:
         yield Finding(

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from reportgen.findings import Facts
+from reportgen.judge.evaluation import Evaluation
 from reportgen.result import Finding
 from reportgen.wording import roughly
 
 
-def find(facts: Facts) -> Iterator[Finding]:
-    for run in facts.runs:
-        row, rmse = facts.lookup.row(run, "bias"), facts.lookup.value(run, "rmse")
+def find(evaluation: Evaluation) -> Iterator[Finding]:
+    for run in evaluation.runs:
+        row, rmse = evaluation.lookup.row(run, "bias"), evaluation.lookup.value(run, "rmse")
         if row and row.value and rmse and max(row.low or 0, -(row.high or 0)) > rmse / 4:
             yield Finding(
                 level="warning",

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from reportgen.findings import Facts
+from reportgen.judge.evaluation import Evaluation
 from reportgen.result import Finding
 
 
-def find(facts: Facts) -> Iterator[Finding]:
-    for run in facts.runs if facts.tallies.test_set.rows >= 20 else []:
-        if (facts.lookup.value(run, "r2") or 0) > 1 - 1e-6:
+def find(evaluation: Evaluation) -> Iterator[Finding]:
+    for run in evaluation.runs if evaluation.test_set.rows >= 20 else []:
+        if (evaluation.lookup.value(run, "r2") or 0) > 1 - 1e-6:
             yield Finding(
                 level="warning",
                 code="possible-leakage",

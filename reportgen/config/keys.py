@@ -1,0 +1,282 @@
+"""The config keys that every task has. A docstring here is the key's help text in the JSON Schema."""
+
+import codecs
+import math
+import os
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
+
+
+def _text(value: Any) -> Any:
+    value = value.item() if hasattr(value, "item") and getattr(value, "ndim", 1) == 0 else value
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _path(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _is_frame(value: Any) -> bool:
+    return hasattr(type(value), "dtypes") or hasattr(type(value), "dtype") or hasattr(type(value), "columns")
+
+
+def _data(value: Any) -> Any:
+    if not isinstance(value := _path(value), str) and not _is_frame(value):
+        raise ValueError("must be the path of a file or, from Python, a data frame")
+    return value
+
+
+def several(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _param(value: Any) -> Any:
+    """YAML hands over text; a value that reads back the same as a number or a flag becomes one."""
+    if isinstance(value, dict):
+        return {str(key): _param(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_param(item) for item in value]
+    if value is None or isinstance(value, bool):
+        return value
+    text = str(_text(value))
+    for kind in (int, float):
+        try:
+            if str(kind(text)) == text and math.isfinite(kind(text)):
+                return kind(text)
+        except (ValueError, OverflowError):
+            continue
+    return {"true": True, "false": False}.get(text, text)
+
+
+_SCALAR = {"type": ["string", "number", "boolean"]}
+Text = Annotated[str, BeforeValidator(_text), WithJsonSchema(_SCALAR)]
+PathText = Annotated[str, BeforeValidator(_path), Field(min_length=1)]
+Data = Annotated[Any, AfterValidator(_data), WithJsonSchema({"type": "string"})]
+Texts = Annotated[
+    list[Text],
+    Field(min_length=1),
+    BeforeValidator(several),
+    WithJsonSchema({"anyOf": [_SCALAR, {"type": "array", "items": _SCALAR}]}),
+]
+K = TypeVar("K", bound="Keys")
+
+
+@dataclass(frozen=True)
+class Before:
+    """Annotates a task's key with its place among the others. Results record keys so, and `build_id` hashes that."""
+
+    key: str
+
+
+class Keys(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def names(cls) -> list[str]:
+        names: list[str] = []
+        for name, field in cls.model_fields.items():
+            places = (names.index(mark.key) for mark in field.metadata if isinstance(mark, Before))
+            names.insert(next(places, len(names)), name)
+        return names
+
+    def given(self) -> dict[str, Any]:
+        """The keys that the user wrote."""
+        return {key: getattr(self, key) for key in self.names() if key in self.model_fields_set}
+
+    def of(self, kind: type[K]) -> K:
+        """The same keys, typed as those of the task that they were checked for."""
+        assert isinstance(self, kind)
+        return self
+
+
+class Columns(Keys):
+    """Columns are found by their usual names when left out; `null` says that there is none."""
+
+    id: Text | None = None
+    truth: Text | None = None
+    weight: Text | None = None
+    group: Text | None = None
+    """Rows of one group are not independent."""
+
+    def overridden_by(self, own: Self) -> dict[str, Any]:
+        """The roles that are named for a run, whose entry has `own`."""
+        return self.given() | own.given()
+
+
+def answer_roles(named: dict[str, Any]) -> dict[str, Any]:
+    """Of the named columns, those whose roles a task has added."""
+    return {role: column for role, column in named.items() if role not in Columns.model_fields}
+
+
+class ReadOptions(Keys):
+    """Settles what a file leaves open."""
+
+    separator: Annotated[str, Field(pattern=r"^[\t !#-/:-@\[-`{-~]$")] | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    header: bool | None = None
+    sheet: Text | None = None
+
+    @field_validator("encoding")
+    @classmethod
+    def _known(cls, name: str | None) -> str | None:
+        try:
+            "a".encode(codecs.lookup(name or "utf-8").name)
+        except (LookupError, ValueError):
+            raise ValueError("is not a known encoding, such as utf-8, cp1251 or shift_jis") from None
+        return name
+
+
+class Mlflow(Keys):
+    """A run per MLflow run that matches."""
+
+    experiment: Text
+    artifact: PathText
+    """The prediction file among each run's artifacts."""
+    filter: str = ""
+    tracking_uri: str | None = None
+
+
+class Run(Keys):
+    name: Annotated[Text, Field(min_length=1)] | None = None
+    predictions: Data | None = None
+    """A file, or a folder or glob of parts."""
+    each: PathText | None = None
+    """A glob: a run per match."""
+    mlflow: Mlflow | None = None
+    columns: Columns = Field(default_factory=Columns)
+    read: ReadOptions = Field(default_factory=ReadOptions)
+    params: Annotated[dict[str, Any], BeforeValidator(_param)] = {}
+    notes: Text | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_path(cls, value: Any) -> Any:
+        return {"predictions": value} if isinstance(value, str | os.PathLike) else value
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if sum(source is not None for source in (self.predictions, self.each, self.mlflow)) != 1:
+            raise ValueError("needs exactly one of `predictions`, `each` and `mlflow`")
+        return self
+
+    def qualifier(self) -> str | None:
+        """What can tell this run from another of the same file and columns, in a name."""
+        return None
+
+
+class SliceSpec(Keys):
+    column: Text
+    bins: Annotated[list[float], Field(min_length=1, max_length=100)] | None = None
+    """Edges for a column of numbers; a value on an edge belongs above it."""
+    top: Annotated[int, Field(ge=1, le=500)] = 40
+    """How many values get a slice of their own; rarer ones are folded together."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_name(cls, value: Any) -> Any:
+        return {"column": value} if isinstance(value, str | int) else value
+
+    @field_validator("bins")
+    @classmethod
+    def _rising(cls, bins: list[float] | None) -> list[float] | None:
+        if any(a >= b for a, b in pairwise(bins or [])):
+            raise ValueError("must rise from left to right")
+        return bins
+
+
+class GateSlice(Keys):
+    column: Text
+    value: Text | None = None
+    """Left out, the gate holds for every slice of the column."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_name(cls, value: Any) -> Any:
+        return {"column": value} if isinstance(value, str | int) else value
+
+
+class Gate(Keys):
+    metric: str
+    positive: Text | None = None
+    run: Text | None = None
+    slice: GateSlice | None = None
+    min: float | None = None
+    max: float | None = None
+    max_drop: Annotated[float, Field(ge=0)] | None = None
+    """The largest worsening allowed, in the metric's own direction and units."""
+    against: Literal["baseline", "previous"] = "baseline"
+    only_if_clear: bool = False
+    """Fail only when the shortfall is statistically clear."""
+    across_test_sets: bool = False
+    """Compare with the previous build even if it had another test set."""
+
+    @model_validator(mode="after")
+    def _has_a_limit(self) -> Self:
+        if self.min is None and self.max is None and self.max_drop is None:
+            raise ValueError("needs `min`, `max` or `max_drop`")
+        if self.max_drop is None and "against" in self.model_fields_set:
+            raise ValueError("has `against`, which goes with `max_drop`")
+        if self.across_test_sets and self.against != "previous":
+            raise ValueError("has `across_test_sets`, which goes with `against: previous`")
+        return self
+
+
+class Page(Keys):
+    logo: PathText | None = None
+    """A PNG, JPEG, GIF, WebP or SVG file."""
+    accent: Annotated[str, Field(pattern=r"^#([0-9a-fA-F]{3}){1,2}$")] | None = None
+    """A colour such as "#0b6e4f", in quotes."""
+    sections: Texts | None = None
+    """Which sections to show, in order."""
+    metrics: Texts | None = None
+    """The leaderboard's columns."""
+    templates: PathText | None = None
+    """A folder of templates, each named after the block it overrides."""
+
+
+class Config(Keys):
+    """A reportgen config. Only `runs` is required, and paths are relative to the file."""
+
+    extends: PathText | None = None
+    """Another config, whose keys this one adds to or replaces."""
+    title: Text = "Model comparison"
+    description: Text | None = None
+    task: str = "classification"
+    engine: Literal["local", "spark"] = "local"
+    truth: Data | None = None
+    """A file with the truth; otherwise each run's file carries it."""
+    columns: Columns = Field(default_factory=Columns)
+    read: ReadOptions = Field(default_factory=ReadOptions)
+    rows: Literal["same", "common", "separate"] = "same"
+    runs: Annotated[list[Run], Field(min_length=1)]
+    baseline: Text | None = None
+    """By default the first run."""
+    primary_metric: str | None = None
+    slices: Annotated[list[SliceSpec], Field(max_length=50)] = []
+    statistics: bool = True
+    """Intervals and comparisons."""
+    gates: list[Gate] = []
+    history: PathText | None = None
+    """A folder that gets one small file per build."""
+    page: Page = Field(default_factory=Page)
+    output: PathText = "report"
+
+    @field_validator("slices", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: Any) -> Any:
+        return several(value)

@@ -1,0 +1,61 @@
+"""How a task adds its own keys to the config."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any, Literal, Protocol
+
+from pydantic import Field, create_model
+
+from reportgen.config.job import Problems
+from reportgen.config.keys import Before, Columns, Config, K, Run, Text
+
+
+class PredictionColumn(Columns):
+    prediction: Annotated[Text | None, Before("weight")] = None
+
+
+@dataclass(frozen=True)
+class Options:
+    """A task's keys: at the top of the config, in a run's entry, and under `columns`."""
+
+    config: type[Config] = Config
+    run: type[Run] = Run
+    columns: type[Columns] = PredictionColumn
+
+
+class TaskCatalogue(Protocol):
+    """What loading a config must know of the tasks."""
+
+    def names(self) -> Collection[str]: ...
+
+    def options(self, name: str) -> Options: ...
+
+    def check(self, config: Config, problems: Problems) -> None:
+        """Add what only the config's task can know to be wrong."""
+
+
+def config_model(tasks: TaskCatalogue, only: str | None = None) -> type[Config]:
+    """With the keys of one task, or else of them all."""
+    names = tuple(tasks.names())
+    return _composed(names, tuple(map(tasks.options, [only] if only else names)))
+
+
+@cache
+def _composed(tasks: tuple[str, ...], options: tuple[Options, ...]) -> type[Config]:
+    columns = _union(Columns, [own.columns for own in options])
+    column_field = (columns, Field(default_factory=columns))
+    run = _union(Run, [own.run for own in options], columns=column_field)
+    return _union(
+        Config,
+        [own.config for own in options],
+        task=(Literal[tasks], Config.model_fields["task"].default),
+        columns=column_field,
+        runs=(list[run], Field(min_length=1)),  # type: ignore[valid-type]
+    )
+
+
+def _union(shared: type[K], kinds: Sequence[type[K]], **fields: Any) -> type[K]:
+    distinct = dict.fromkeys(kinds)
+    leaves = tuple(kind for kind in distinct if not any(kind in other.__mro__[1:] for other in distinct))
+    return create_model(shared.__name__, __base__=leaves, __doc__=shared.__doc__, **fields)

@@ -1,0 +1,94 @@
+"""Laying one config over another: `extends`, and `--set key=value`."""
+
+import os
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from reportgen.config.paths import expand, is_url
+from reportgen.config.yaml_document import Document, KeyPath, parse_document, read_document
+from reportgen.errors import InputError
+from reportgen.wording import did_you_mean, quoted
+
+
+def with_parents(document: Document, folder: Path, day: date, seen: tuple[Path, ...] = ()) -> Document:
+    """The document over the one it extends. Mappings merge key by key; lists and values replace."""
+    if not isinstance(document.data, dict):
+        raise InputError(
+            f"{document.name}: {'the config is empty' if document.data is None else 'this is not a config'}.\n"
+            "It needs at least `runs:` with a list of prediction files; `reportgen init` writes one."
+        )
+    target = document.data.get("extends")
+    if not isinstance(target, str | os.PathLike):
+        return document
+    place = document.place(("extends",))
+    try:
+        target = expand(os.fspath(target), day)
+        if is_url(target):
+            raise ValueError("`extends` is a URL, and only local files are read. Download it first.")
+        path = folder / target
+        if path.resolve() in seen or len(seen) > 20:
+            raise ValueError("these configs extend each other in a circle. Remove one `extends`.")
+    except ValueError as error:
+        raise InputError(f"{place}: {error}") from error
+    parent = with_parents(read_document(path), path.parent, day, (*seen, path.resolve()))
+    for holder, key in _paths(parent.data):
+        if not holder[key].startswith("${") and not is_url(holder[key]):
+            holder[key] = (Path(target).parent / holder[key]).as_posix()
+    own = {key: value for key, value in document.data.items() if key != "extends"}
+    data = _merged(parent.data, own)
+    return Document(document.name, data, parent.places | document.places, parent.repeats + document.repeats)
+
+
+def apply_setting(document: Document, setting: str) -> None:
+    """Apply `a.b=value`. In a list, a step is a position from 0 or a run's name."""
+    path, equals, text = setting.partition("=")
+    place = f"--set {path}"
+    if not equals or not path:
+        raise InputError(f"--set {quoted(setting)} has no value.\nWrite it as key=value, such as rows=common.")
+    holder: Any = document.data
+    key: KeyPath = ()
+    steps = path.strip().split(".")
+    for depth, name in enumerate(steps, 1):
+        step: Any = _position(holder, name, place) if isinstance(holder, list) else name
+        key = (*key, step)
+        if not isinstance(holder, list | dict):
+            raise InputError(f"{place}: {quoted(steps[depth - 2])} holds one value, not keys.\nSet it whole.")
+        if depth == len(steps):
+            holder[step] = parse_document(text, place).data if text[:1] in "[{\"'" or text == "null" else text
+        elif isinstance(holder, dict) and holder.get(step) is None:
+            holder[step] = {}
+        elif key[:-1] == ("runs",) and isinstance(holder[step], str):
+            holder[step] = {"predictions": holder[step]}
+        document.places.setdefault(key, place)
+        holder = holder[step]
+    document.places = {k: v for k, v in document.places.items() if k[: len(key)] != key} | {key: place}
+
+
+def _position(items: list[Any], step: str, place: str) -> int:
+    names = [str(item.get("name", "")) if isinstance(item, dict) else "" for item in items]
+    if step and step in names:
+        return names.index(step)
+    if step.isdecimal() and int(step) < len(items):
+        return int(step)
+    choices = [name or str(index) for index, name in enumerate(names)]
+    raise InputError(f"{place}: the list has no entry {quoted(step)}.\n{did_you_mean(step, choices)}")
+
+
+def _merged(under: Any, over: Any) -> Any:
+    if isinstance(under, dict) and isinstance(over, dict):
+        return under | {key: _merged(under.get(key), value) for key, value in over.items()}
+    return over
+
+
+def _paths(data: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
+    """Where the paths are: each as its holder and its key there."""
+    spots: list[tuple[Any, Any]] = [(data, "truth"), (data, "history"), (data, "output")]
+    spots += [(data.get("page"), "logo"), (data.get("page"), "templates")]
+    runs = data.get("runs")
+    for index, run in enumerate(runs if isinstance(runs, list) else []):
+        spots += [(run, "predictions"), (run, "each")]
+        if isinstance(run, str):
+            yield runs, index
+    yield from ((holder, key) for holder, key in spots if isinstance(holder, dict) and isinstance(holder.get(key), str))

@@ -1,0 +1,31 @@
+"""Bytes to text, for configs and data files alike."""
+
+import re
+
+import chardet
+
+from reportgen.errors import InputError
+
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
+
+
+def encoding_of(data: bytes) -> str:
+    """UTF-8, unless the bytes are text in another of the usual encodings."""
+    # chardet judges UTF-16 that has no byte order mark by its letters, and so misreads tables of numbers.
+    start = data[:2000]
+    for offset, encoding in ((1, "UTF-16LE"), (0, "UTF-16BE")):
+        if start[offset::2].count(0) > len(start) // 4 > start[1 - offset :: 2].count(0):
+            return encoding
+    text = re.sub(rb"\A[A-Za-z]+", b"", data, count=1)  # it also takes a header that starts with BMI for a bitmap
+    return chardet.detect(text, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"] or "utf-8"
+
+
+def decode(data: bytes, encoding: str, name: str, otherwise: str = "") -> str:
+    """`otherwise` is a second remedy to offer if the bytes are not such text."""
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(
+            f"{name}, line {line:,}: this is not {encoding.upper()} text.\nSave the file as UTF-8{otherwise}."
+        ) from error

@@ -1,0 +1,39 @@
+"""The engines, which alone see rows. Each reads and aligns them, and runs a task's passes over them."""
+
+import contextlib
+from collections.abc import Iterator
+from importlib.util import find_spec
+from typing import Any
+
+from reportgen.config import Job
+from reportgen.engines.base import Engine, Progress
+from reportgen.engines.local import LocalEngine
+from reportgen.tasks.base import Task
+
+
+@contextlib.contextmanager
+def open_engine(job: Job, task: type[Task[Any, Any]], progress: Progress) -> Iterator[Engine]:
+    """The config's engine, with the truth read."""
+    with contextlib.ExitStack() as cleanup:
+        if job.config.engine == "local":
+            yield LocalEngine(task.layout(job), cleanup, progress)
+            return
+        _check_spark_can_run(job, task)
+        from reportgen.engines.spark.engine import SparkEngine
+        from reportgen.engines.spark.session import borrow_session
+
+        yield SparkEngine(task.layout(job), cleanup.enter_context(borrow_session(job)))
+
+
+def _check_spark_can_run(job: Job, task: type[Task[Any, Any]]) -> None:
+    options = [source.options for source in (job.truth, *(run.source for run in job.runs)) if source]
+    for key, name, asked in (
+        *((key, name, True) for key, name in task.local_only(job.config).items()),
+        ("rows", "rows: separate", job.config.rows == "separate"),
+        ("read", "sheet", any(one.sheet for one in options)),
+        ("read", "header: false", any(one.header is False for one in options)),
+    ):
+        if asked:
+            raise job.fault((key,), f"the Spark engine does not cover `{name}`.\nRemove it, or use `engine: local`.")
+    if not find_spec("pyspark") or not find_spec("pyarrow"):
+        raise job.fault(("engine",), 'PySpark is not installed.\nIn a clone of reportgen: pip install ".[spark]"')

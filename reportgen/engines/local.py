@@ -1,0 +1,127 @@
+"""The default engine: Polars reads, NumPy sums, and a run's rows are one batch in memory."""
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from reportgen.arrays import Array
+from reportgen.config import RunSpec
+from reportgen.engines.base import Progress, each_run
+from reportgen.read.align import align
+from reportgen.read.alignment_rules import common_rows, enforce
+from reportgen.read.columns.roles import slice_role
+from reportgen.read.dataset import Dataset
+from reportgen.read.layout import Layout
+from reportgen.read.run_files import RunFiles, spill
+from reportgen.read.truth import gather_truth
+from reportgen.read.values.slices import cut
+from reportgen.tally.bucketed_rows import BucketedRows
+from reportgen.tally.buckets import Units
+from reportgen.tally.rows import Rows, T, U
+from reportgen.tally.scores.sort import quantiles
+from reportgen.tally.scores.sweep import ScoreColumn, Sweep, sweep_in_memory
+from reportgen.tally.sums import RunTally
+from reportgen.tasks.base import AlignedRun, RunFile, TruthRows
+
+_ROW = "row in the dataset"
+
+
+class LocalRows(Rows[T]):
+    def __init__(self, batch: T, bucketed: BucketedRows, sizes: RunTally | None = None) -> None:
+        self.batch, self.bucketed, self.sizes = batch, bucketed, sizes or bucketed.sizes()
+
+    def fold(self, summarise: Callable[[T, BucketedRows], U]) -> U:
+        return summarise(self.batch, self.bucketed)
+
+    def map(self, convert: Callable[[T], U]) -> "LocalRows[U]":
+        return LocalRows(convert(self.batch), self.bucketed, self.sizes)
+
+    def beside(self, others: Sequence[Rows[U]]) -> Rows[tuple[T, list[U]]]:
+        return self.map(lambda batch: (batch, [other.collect()[0] for other in others]))
+
+    def quantiles(self, values: Callable[[T], Array], shares: Sequence[float]) -> Array:
+        return quantiles(values(self.batch), self.bucketed.units.weight, shares)
+
+    def sweep(self, columns: Sequence[ScoreColumn[T]]) -> list[list[Sweep]]:
+        return [sweep_in_memory(column, self.batch, self.bucketed) for column in columns]
+
+    def collect(self) -> tuple[T, Units]:
+        return self.batch, self.bucketed.units
+
+
+class _Read(NamedTuple):
+    file: RunFile[Any]
+    answers: pl.DataFrame
+    rows: Array | None
+
+
+class LocalEngine:
+    workers = min(os.cpu_count() or 1, 4)
+
+    def __init__(self, layout: Layout[Any], cleanup: contextlib.ExitStack, progress: Progress) -> None:
+        self._layout, job = layout, layout.job
+        self._scratch = cache(lambda: Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reportgen-"))))
+        self._files = RunFiles(layout, self._scratch)
+        source = gather_truth(self._files)
+        self._dataset = Dataset.of(source)
+        roles, name = source.keys.roles, self._dataset.name
+        findings = enforce([layout.rules(name).unlabelled(source.columns["truth"].values.is_null())])
+        self._classes = layout.classes(source.columns["truth"].values, name)
+        self._spilled: dict[RunSpec, tuple[RunFile[Any], pl.LazyFrame]] = {}
+        if job.config.rows == "common":
+            labelled = len(self._dataset)
+            self._common = self._spill_runs(progress)
+            findings += common_rows(int(self._common.sum()), labelled, layout.unit)
+            self._dataset = self._dataset.narrowed(np.flatnonzero(self._common))
+        dataset = self._dataset
+        weights, groups = dataset.weights(), dataset.groups()
+        slicings = [cut(spec, *dataset.column(slice_role(spec))) for spec in job.config.slices]
+        bucketed = BucketedRows.deal(len(dataset), weights, groups, slicings, len(self._classes) or 1)
+        truth = layout.encode(dataset.column("truth").values, self._classes)
+        self._rows = LocalRows(truth.alias("truth").to_frame(), bucketed)
+        self.truth = TruthRows(
+            rows=self._rows,
+            name=name,
+            classes=self._classes,
+            fingerprint=dataset.fingerprint(),
+            weighted=weights is not None,
+            input=roles.table.describe(source.keys.count, roles.by_role) if job.truth else None,
+            findings=[*findings, *roles.table.findings],
+        )
+
+    def align(self, run: RunSpec) -> AlignedRun[Any]:
+        file, answers, rows = self._common_answers(run) if self._spilled else self._read(run)
+        own = self._rows if rows is None else LocalRows(self._rows.batch[rows], self._rows.bucketed.only(rows))
+
+        def row_name(at: int) -> str:
+            return self._dataset.row_name(at if rows is None else int(rows[at]))
+
+        return AlignedRun(run, file, own.map(answers.hstack), answers.schema, row_name)
+
+    def _read(self, run: RunSpec) -> _Read:
+        anchor = self._dataset.source.keys.roles
+        roles = anchor if run is self._dataset.source.anchor else self._files.open(run, anchor)
+        columns = self._layout.run_columns(run, roles, self._classes)
+        answers, rows, file_rows, id_order = align(self._layout, self._dataset, run, roles, columns.fields)
+        return _Read(RunFile(roles.table.closed(), file_rows, roles.by_role, columns, id_order), answers, rows)
+
+    def _spill_runs(self, progress: Progress) -> Array:
+        """Read every run, and put its answers aside. Gives which rows all of them answer."""
+        runs, common = self._layout.job.runs, np.ones(len(self._dataset), bool)
+        for run, (file, answers, rows) in zip(runs, each_run(runs, self._read, self.workers, progress), strict=True):
+            rows = np.arange(len(common)) if rows is None else rows
+            common &= np.bincount(rows, minlength=len(common)) > 0
+            self._spilled[run] = file, spill(answers.with_columns(pl.Series(_ROW, rows)), self._scratch())
+        return common
+
+    def _common_answers(self, run: RunSpec) -> _Read:
+        file, spilled = self._spilled[run]
+        answers = spilled.collect()
+        return _Read(file, answers.drop(_ROW).filter(self._common[answers[_ROW].to_numpy()]), None)

@@ -1,0 +1,1 @@
+"""The Spark engine. Spark moves the rows; workers read, check and tally them with the default engine's code."""

@@ -1,0 +1,126 @@
+"""Joining the truth and every run by id into one wide frame, and holding it to the alignment rules."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial, reduce
+from typing import NamedTuple
+
+import polars as pl
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as sql
+
+from reportgen.engines.spark.batches import fold
+from reportgen.engines.spark.parse import StoredFile
+from reportgen.errors import InputError
+from reportgen.read import alignment_rules
+from reportgen.read.alignment_rules import AlignmentRules, Mismatch, enforce
+from reportgen.result import Finding
+from reportgen.wording import quoted
+
+
+class JoinedFile(NamedTuple):
+    stored: StoredFile
+    answers: Sequence[str]
+    """The fields that may not be empty."""
+
+
+class Checked(NamedTuple):
+    findings: list[Finding]
+    file_rows: tuple[int, ...]
+
+
+def join(files: Sequence[StoredFile], frames: Sequence[DataFrame]) -> DataFrame:
+    """A row per id of any file. The join reuses each file's one shuffle."""
+
+    def by_id(file: StoredFile, frame: DataFrame) -> DataFrame:
+        firsts = (sql.first(column).alias(column) for column in frame.columns if column not in ("id", "fault"))
+        counts = sql.count("*").alias(file.column("count")), sql.max("fault").alias(file.column("fault"))
+        return frame.repartition("id").groupBy("id").agg(*counts, *firsts)
+
+    return reduce(lambda wide, frame: wide.join(frame, "id", "full"), map(by_id, files, frames))
+
+
+def usable(wide: DataFrame, files: Sequence[JoinedFile]) -> DataFrame:
+    """The rows that have a truth, which the first file gives, and an answer from every run."""
+    return wide.dropna(subset=_required(files))
+
+
+def check(wide: DataFrame, files: Sequence[JoinedFile], rules: AlignmentRules, unit: str) -> Checked:
+    mismatches, file_rows, kept, labelled = fold(wide, partial(_check_batch, files, rules))
+    return Checked([*enforce(mismatches), *alignment_rules.common_rows(kept, labelled, unit)], file_rows)
+
+
+def holder(files: Sequence[JoinedFile], role: str) -> StoredFile | None:
+    """The first file that has the role; the others' copies must agree with it."""
+    return next((file.stored for file in files if role in file.stored.readers), None)
+
+
+def _required(files: Sequence[JoinedFile]) -> list[str]:
+    answers = (column for file, names in files for name in names for column in file.columns(name))
+    return [files[0].stored.column("truth"), *answers]
+
+
+def _check_batch(
+    files: Sequence[JoinedFile], rules: AlignmentRules, batch: pl.DataFrame
+) -> tuple[tuple[Mismatch, ...], tuple[int, ...], int, int]:
+    for message in (message for file, _ in files for message in batch[file.column("fault")].drop_nulls()):
+        raise InputError(message)
+    kept = batch.drop_nulls(_required(files))
+    mismatches = [
+        *(mismatch for file, _ in files for mismatch in _id_mismatches(file, batch)),
+        rules.unlabelled(_rows_of(files[0].stored, batch)[files[0].stored.column("truth")].is_null()),
+        *(mismatch for file in files for mismatch in _row_mismatches(files, rules, file, batch)),
+    ]
+    for role in ("weight", "group"):
+        if file := holder(files, role):
+            mismatches.append(alignment_rules.unusable(role, kept[file.column(role)], partial(_place, file, kept)))
+    truths = [
+        file.column("truth") for file, _ in files[: 1 if rules.has_truth_file else None] if "truth" in file.readers
+    ]
+    labelled = batch.select(pl.any_horizontal(pl.col(truths).is_not_null()).sum()).item()
+    return tuple(mismatches), tuple(int(batch[file.column("count")].sum()) for file, _ in files), kept.height, labelled
+
+
+def _id_mismatches(file: StoredFile, batch: pl.DataFrame) -> Iterator[Mismatch]:
+    rows, column = _rows_of(file, batch), file.readers["id"].field.column if "id" in file.readers else ""
+    yield Mismatch.at(
+        rows["id"].is_null(), lambda _: partial(_whatever_the_count, alignment_rules.empty_id(file.name, column))
+    )
+    yield Mismatch.at(
+        rows[file.column("count")] > 1,
+        lambda row: partial(_whatever_the_count, alignment_rules.repeated_id(file.name, rows["id"][row], column)),
+    )
+
+
+def _row_mismatches(
+    files: Sequence[JoinedFile], rules: AlignmentRules, joined: JoinedFile, batch: pl.DataFrame
+) -> Iterator[Mismatch]:
+    (file, answers), first = joined, files[0].stored
+    own, labelled = _rows_of(file, batch), batch.drop_nulls(first.column("truth"))
+    extra = own.filter(pl.col(first.column("count")).is_null())
+    yield from rules.extra(file.name, extra["id"], file.restore("truth", extra) if "truth" in file.readers else None)
+    for role in ("truth", "weight", "group"):
+        if role in file.readers and (original := holder(files, role)) is not None and original is not file:
+            both, kind = _rows_of(original, own), file.readers[role].field.type
+            ours, theirs = original.restore(role, both), file.restore(role, both)
+            yield rules.conflicts(role, kind, ours, theirs, lambda _: file.name, both["id"])
+    yield rules.absent(file.name, labelled[file.column("count")].is_null(), lambda row: str(labelled["id"][row]))
+    if answers:
+        rows = _rows_of(file, labelled)
+        written = {
+            name: pl.repeat(None, rows.height, eager=True).alias(file.readers[name].field.column) for name in answers
+        }
+        yield rules.gaps(
+            pl.DataFrame([file.restore(name, rows) for name in answers]), written, partial(_place, file, rows)
+        )
+
+
+def _rows_of(file: StoredFile, batch: pl.DataFrame) -> pl.DataFrame:
+    return batch.drop_nulls(file.column("count"))
+
+
+def _place(file: StoredFile, rows: pl.DataFrame, row: int) -> str:
+    return f"{file.name}, id {quoted(rows['id'][row])}"
+
+
+def _whatever_the_count(error: InputError, count: int) -> InputError:
+    return error

@@ -1,0 +1,131 @@
+"""Reading a file's columns on the workers, by the value types that the default engine uses."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import polars as pl
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as sql
+
+from reportgen import limits
+from reportgen.engines.spark.batches import fold, map_batches
+from reportgen.engines.spark.tables import SparkTable
+from reportgen.errors import InputError
+from reportgen.read.layout import Field
+from reportgen.read.table import Table
+from reportgen.read.values.spelling import as_text
+from reportgen.wording import quoted
+
+
+@dataclass(frozen=True)
+class ColumnReader:
+    """Reads any batch of a column as the whole column would be read."""
+
+    field: Field
+    table: Table
+    exemplars: pl.Series
+    dtype: pl.DataType
+
+    @classmethod
+    def of(cls, field: Field, table: Table, exemplars: pl.Series) -> "ColumnReader":
+        """Whatever is wrong or doubtful about the exemplars is said here, on the driver."""
+        reader = cls(field, table, exemplars.alias(field.column), pl.Null())
+        dtype = reader.read(reader.exemplars).dtype
+        plain = Table(**{name: getattr(table.closed().copy(), name) for name in Table.__dataclass_fields__})
+        return replace(reader, table=plain, dtype=dtype)
+
+    def read(self, values: pl.Series) -> pl.Series:
+        column, role, kind = self.field
+        return kind.read(values, role, self.table, lambda _: f"{self.table.name}, column {quoted(column)}")
+
+    def __call__(self, batch: pl.Series) -> pl.Series:
+        values = self.read(pl.concat([self.exemplars, batch]))[len(self.exemplars) :]
+        return as_text(values) if self.dtype == pl.String else values.cast(self.dtype)
+
+
+class StoredFile(NamedTuple):
+    """Where a file's fields stand in a Spark frame, which holds only plain columns."""
+
+    name: str
+    prefix: str
+    readers: Mapping[str, ColumnReader]
+
+    def column(self, name: str) -> str:
+        """Of a field, or of `count`: how often the row's id stands in the file."""
+        return f"{self.prefix}{list(self.readers).index(name) if name in self.readers else name}"
+
+    def columns(self, name: str) -> list[str]:
+        dtype = self.readers[name].dtype
+        return (
+            [f"{self.column(name)}_{at}" for at in range(len(dtype.fields))]
+            if isinstance(dtype, pl.Struct)
+            else [self.column(name)]
+        )
+
+    def store(self, name: str, values: pl.Series) -> list[pl.Series]:
+        parts = values.struct.unnest() if values.dtype == pl.Struct else [values]
+        plain = (own.to_physical().cast(pl.Int32) if own.dtype == pl.Enum else own for own in parts)
+        return [own.alias(column) for own, column in zip(plain, self.columns(name), strict=True)]
+
+    def restore(self, name: str, batch: pl.DataFrame) -> pl.Series:
+        dtype, stored = self.readers[name].dtype, batch[self.columns(name)]
+        if isinstance(dtype, pl.Struct):
+            return stored.to_struct(name).struct.rename_fields(list(dtype.to_schema()))
+        values = stored.to_series()
+        return (dtype.categories.cast(dtype).gather(values) if isinstance(dtype, pl.Enum) else values).alias(name)
+
+
+def survey(table: SparkTable, fields: Mapping[str, Field]) -> dict[str, ColumnReader]:
+    """A reader for each field, from the first rows and, where its type asks, from one pass over them all."""
+    readers = {name: ColumnReader.of(field, table.copy(), table.sample(field.column)) for name, field in fields.items()}
+    asking = {
+        name: field for name, field in fields.items() if field.type.exemplars(readers[name].exemplars) is not None
+    }
+    found = {}
+    if asking:
+        frame = table.frame.select(*(table.column(field.column).alias(name) for name, field in asking.items()))
+        found = fold(frame, partial(_exemplars, asking), partial(_joined_exemplars, asking))
+    for name, field in fields.items():
+        if len(found.get(name, ())) > limits.DISTINCT_VALUES:
+            raise InputError(
+                f"{table.name}: the {field.role} {quoted(field.column)} is over the limit of {limits.CLASSES:,} "
+                "classes.\nIf it holds measurements, set `task: regression`; otherwise check `columns`."
+            )
+        exemplars = pl.concat([readers[name].exemplars, *([found[name]] if name in found else [])])
+        readers[name] = ColumnReader.of(field, table, exemplars)
+    return readers
+
+
+def parse(table: SparkTable, file: StoredFile) -> DataFrame:
+    """With `id`, the stored fields, and `fault`: the message about a batch that could not be read."""
+    columns = [table.column(reader.field.column).alias(name) for name, reader in file.readers.items()]
+    rows = [] if "id" in file.readers else [sql.monotonically_increasing_id().alias("id")]
+    empty = {name: pl.Series(dtype=reader.dtype) for name, reader in file.readers.items()}
+    schema = _stored(file, {"id": pl.Series(dtype=pl.Int64)} | empty).schema
+    return map_batches(table.frame.select(*rows, *columns), partial(_parse_batch, file, schema), schema)
+
+
+def _parse_batch(file: StoredFile, schema: pl.Schema, batch: pl.DataFrame) -> pl.DataFrame:
+    try:
+        return _stored(
+            file, {own.name: file.readers[own.name](own) if own.name in file.readers else own for own in batch}
+        )
+    except InputError as error:
+        return schema.to_frame().clear(1).with_columns(fault=pl.lit(str(error)))
+
+
+def _stored(file: StoredFile, values: Mapping[str, pl.Series]) -> pl.DataFrame:
+    fields = (column for name, own in values.items() if name != "id" for column in file.store(name, own))
+    return pl.DataFrame([values["id"].alias("id"), *fields]).with_columns(fault=pl.lit(None, pl.String))
+
+
+def _exemplars(fields: Mapping[str, Field], batch: Mapping[str, pl.Series] | pl.DataFrame) -> dict[str, pl.Series]:
+    return {name: found for name, field in fields.items() if (found := field.type.exemplars(batch[name])) is not None}
+
+
+def _joined_exemplars(
+    fields: Mapping[str, Field], a: dict[str, pl.Series], b: dict[str, pl.Series]
+) -> dict[str, pl.Series]:
+    return _exemplars(fields, {name: pl.concat([a[name], b[name]]) for name in fields})

@@ -1,0 +1,108 @@
+"""The joined rows in buckets and slices, and a task's passes over them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NoReturn
+
+import numpy as np
+import polars as pl
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as sql
+
+from reportgen.arrays import Array
+from reportgen.engines.spark.batches import fold, map_batches
+from reportgen.engines.spark.quantiles import quantiles
+from reportgen.engines.spark.slices import SliceCoder
+from reportgen.engines.spark.sweep import sweep_in_bands
+from reportgen.tally.bucketed_rows import BucketedRows, part_labels
+from reportgen.tally.buckets import Units
+from reportgen.tally.rows import Rows, T, U
+from reportgen.tally.scores.sweep import ScoreColumn, Sweep
+from reportgen.tally.sums import RunTally
+
+
+@dataclass(frozen=True)
+class Bucketing:
+    """All that a worker needs to put a batch into buckets and slices."""
+
+    buckets: int
+    slice_buckets: int
+    weight: str | None
+    coders: Sequence[SliceCoder]
+
+    @property
+    def columns(self) -> list[str]:
+        return ["bucket", *filter(None, [self.weight]), *(coder.column for coder in self.coders)]
+
+    def __call__(self, batch: pl.DataFrame) -> BucketedRows:
+        weight = batch[self.weight].to_numpy() if self.weight else None
+        units = Units(batch["bucket"].to_numpy().astype(np.uint16), self.buckets, weight)
+        return BucketedRows.of(units, [coder(batch) for coder in self.coders], self.slice_buckets)
+
+
+@dataclass(frozen=True)
+class BucketedFrame:
+    frame: DataFrame
+    bucketing: Bucketing
+    sizes: RunTally
+
+    @classmethod
+    def of(cls, frame: DataFrame, bucketing: Bucketing, group: str | None) -> "BucketedFrame":
+        """A unit's bucket comes from a hash of its id, since Spark keeps no ranks."""
+        unit = sql.col(group or "id").cast("string")
+        frame = frame.withColumn("bucket", sql.pmod(sql.xxhash64(unit), bucketing.buckets).cast("int"))
+        own = frame.select(*bucketing.columns, *filter(None, [group]))
+        sizes = list(fold(own, lambda batch: tuple(part.units.sizes() for part in bucketing(batch).parts)))
+        if group:
+            pairs = map_batches(own, lambda batch: _groups_by_part(bucketing(batch), batch[group]), _GROUPS)
+            counts = pairs.groupBy("part", "bucket").agg(sql.count_distinct("group")).collect()
+            sizes = [part | {"groups": np.zeros_like(part["rows"])} for part in sizes]
+            for part, bucket, count in counts:
+                sizes[part]["groups"][bucket] = count
+        first = pl.DataFrame(own.limit(1).toArrow())
+        return cls(frame, bucketing, RunTally.of(part_labels(bucketing(first).slicings), sizes))
+
+
+_GROUPS = pl.Schema({"bucket": pl.Int32(), "group": pl.String(), "part": pl.Int32()})
+
+
+def _groups_by_part(rows: BucketedRows, groups: pl.Series) -> pl.DataFrame:
+    """No partition can count the groups alone, since one may span several."""
+    parts = (
+        pl.DataFrame({"bucket": units.bucket, "group": groups[places]}).unique().with_columns(part=units.part)
+        for places, units in rows.parts
+    )
+    return pl.concat(parts)
+
+
+class SparkRows(Rows[T]):
+    """Nothing is converted until a pass needs it. `columns` are those that `convert` takes."""
+
+    def __init__(self, source: BucketedFrame, columns: Sequence[str], convert: Callable[[pl.DataFrame], T]) -> None:
+        self.source, self.columns, self.convert, self.sizes = source, columns, convert, source.sizes
+
+    def fold(self, summarise: Callable[[T, BucketedRows], U]) -> U:
+        convert, bucketing = self.convert, self.source.bucketing
+        return fold(self._frame(), lambda batch: summarise(convert(batch), bucketing(batch)))
+
+    def map(self, convert: Callable[[T], U]) -> "SparkRows[U]":
+        before = self.convert
+        return SparkRows(self.source, self.columns, lambda batch: convert(before(batch)))
+
+    def beside(self, others: Sequence[Rows[U]]) -> Rows[tuple[T, list[U]]]:
+        own, rest = self.convert, [other for other in others if isinstance(other, SparkRows)]
+        columns, converts = [name for rows in (self, *rest) for name in rows.columns], [rows.convert for rows in rest]
+        return SparkRows(self.source, columns, lambda batch: (own(batch), [convert(batch) for convert in converts]))
+
+    def quantiles(self, values: Callable[[T], Array], shares: Sequence[float]) -> Array:
+        return quantiles(lambda count: self.total(lambda batch, units: count(values(batch), units.weight)), shares)
+
+    def sweep(self, columns: Sequence[ScoreColumn[T]]) -> list[list[Sweep]]:
+        convert, bucketing = self.convert, self.source.bucketing
+        return sweep_in_bands(self, columns, self._frame(), lambda batch: (convert(batch), bucketing(batch)))
+
+    def collect(self) -> NoReturn:
+        raise NotImplementedError("a task that collects its rows must say so in `local_only`")
+
+    def _frame(self) -> DataFrame:
+        return self.source.frame.select(*dict.fromkeys([*self.source.bucketing.columns, *self.columns]))

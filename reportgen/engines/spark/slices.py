@@ -1,0 +1,61 @@
+"""Cutting a column of the joined rows into slices."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as sql
+
+from reportgen.arrays import Array
+from reportgen.config import SliceSpec
+from reportgen.engines.spark.batches import fold
+from reportgen.engines.spark.parse import ColumnReader
+from reportgen.engines.spark.quantiles import quantiles
+from reportgen.errors import InputError
+from reportgen.read.layout import Field
+from reportgen.read.values import slices
+from reportgen.read.values.numbers import Numbers
+from reportgen.read.values.slices import Slicer, Slicing
+from reportgen.wording import quoted
+
+MOST_SLICE_VALUES = 100_000
+
+
+class SliceCoder(NamedTuple):
+    """Gives any batch's slicing."""
+
+    spec: SliceSpec
+    column: str
+    numbers: ColumnReader | None
+    slicer: Slicer
+    sizes: Array | None = None
+
+    def __call__(self, batch: pl.DataFrame) -> Slicing:
+        values = self.numbers(batch[self.column]) if self.numbers else batch[self.column]
+        slicing = Slicing(self.spec.column, self.slicer.names, self.slicer.codes(values))
+        return slicing if self.sizes is None else slicing.without_empty(self.sizes)
+
+
+def slice_coder(frame: DataFrame, column: str, spec: SliceSpec, written: ColumnReader) -> SliceCoder:
+    frame = frame.select(column)
+    counts = pl.DataFrame(frame.groupBy(column).agg(sql.count("*")).limit(MOST_SLICE_VALUES + 1).toArrow())
+    distinct, numbers = counts.to_series(), None
+    if spec.bins or slices.wants_bins(distinct, spec):
+        field = Field(written.field.column, f"value of {spec.column}", Numbers())
+        numbers = reader = ColumnReader.of(field, written.table, distinct)
+        edges = spec.bins or slices.round_edges(
+            quantiles(
+                lambda count: fold(frame, lambda own: count(reader(own[column]).to_numpy(), None)), slices.QUARTILES
+            ).tolist()
+        )
+        slicer: Slicer = slices.Bins(edges)
+    elif counts.height > MOST_SLICE_VALUES:
+        raise InputError(
+            f"{written.table.name}: {quoted(spec.column)} is over the Spark engine's limit of {MOST_SLICE_VALUES:,} "
+            "values to slice by.\nSlice by a coarser column."
+        )
+    else:
+        slicer = slices.Categories.of(fold(frame, lambda own: slices.value_counts(own[column])), spec.top)
+    coder = SliceCoder(spec, column, numbers, slicer)
+    return coder._replace(sizes=fold(frame, lambda own: np.bincount(coder(own).codes, minlength=len(slicer.names))))

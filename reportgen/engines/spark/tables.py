@@ -1,0 +1,126 @@
+"""Opening a source in Spark. Its first rows go through the same rules as a local file's."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+
+import polars as pl
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
+from pyspark.sql import Column, DataFrame, SparkSession, types
+from pyspark.sql import functions as sql
+
+from reportgen.config import Source
+from reportgen.engines.spark.session import unreadable
+from reportgen.errors import InputError
+from reportgen.read.columns import names
+from reportgen.read.formats import delimited, grid
+from reportgen.read.table import SAMPLE_ROWS, Table, in_memory, no_rows
+
+_FORMATS = {
+    "parquet": ("Parquet", r"\.(parquet|pq)$"),
+    "orc": ("ORC", r"\.orc$"),
+    "json": ("JSON Lines", r"\.(jsonl?|ndjson)(\.(gz|bz2|zstd?))?$"),
+    "csv": ("CSV", r"\.(csv|tsv|txt)(\.(gz|bz2|zstd?))?$"),
+}
+
+
+@dataclass(kw_only=True)
+class SparkTable(Table):
+    """As a Table it holds the first rows only; `frame` has them all, in columns named by position."""
+
+    frame: DataFrame
+
+    def column(self, name: str) -> Column:
+        self.refuse_repeated([name])
+        return sql.col(f"c{self.columns.index(name)}")
+
+    def alike(self, columns: Sequence[str]) -> bool:
+        first, *rest = (self.column(name).cast("string") for name in columns)
+        return self.frame.where(~reduce(Column.__and__, (first.eqNullSafe(other) for other in rest))).isEmpty()
+
+
+def open_table(spark: SparkSession, source: Source, wanted: Collection[str]) -> SparkTable:
+    try:
+        frame, format, head = _opened(spark, source, grid.HeaderHints(source.options, frozenset(wanted)))
+        frame, columns = _plain(frame, wanted)
+        first = pl.DataFrame(frame.limit(SAMPLE_ROWS).toArrow())
+        if not first.height:
+            raise no_rows(source.name)
+        if head:
+            _refuse_loose_rows(source.name, frame, head.header)
+    except (PySparkException, Py4JJavaError) as error:
+        raise unreadable(source.name, error) from error
+    columns, repeated = (head.header.names, head.header.repeated) if head else grid.distinct_names(columns)
+    table = in_memory(source.name, format, first.rename(dict(zip(first.columns, columns, strict=True))))
+    text = delimited.table_of(source.name, head, table.fetch) if head else table
+    table = replace(table, repeated=repeated, marks=text.marks, decimal=source.options.decimal or text.decimal)
+    return SparkTable(**vars(table), frame=frame)
+
+
+def _opened(
+    spark: SparkSession, source: Source, hints: grid.HeaderHints
+) -> tuple[DataFrame, str, delimited.Head | None]:
+    if isinstance(source.frame, DataFrame):
+        return source.frame, "Spark frame", None
+    if source.address is None:
+        raise InputError(
+            f"{source.name}: this is not a Spark frame.\nPass spark.createDataFrame(frame), or use `engine: local`."
+        )
+    listed = spark.read.format("binaryFile").option("recursiveFileLookup", True).load(source.address).inputFiles()
+    if not listed:
+        raise no_rows(source.name)
+    found = [key for key, (_, ending) in _FORMATS.items() if all(re.search(ending, file, re.I) for file in listed)]
+    if not found:
+        raise InputError(
+            f"{source.name}: the Spark engine reads files named .parquet, .orc, .csv, .tsv or .jsonl, of one kind.\n"
+            "Convert it, pass a Spark frame from Python, or use `engine: local`."
+        )
+    reader = spark.read.format(found[0]).option("mode", "FAILFAST").option("mergeSchema", True)
+    head = None
+    if found[0] == "csv":
+        start = "".join(f"{row[0]}\n" for row in spark.read.text(listed).head(200))
+        if "\ufffd" in start and not source.options.encoding:
+            raise InputError(
+                f"{source.name}: this is not UTF-8 text.\nName its encoding, as in `read: {{encoding: ISO-8859-1}}`."
+            )
+        head = delimited.read_head(source.name, start.removeprefix("\ufeff"), hints)
+        if head.header.cells is None or head.header.start > 1 or len(head.header.cells) != len(head.header.names):
+            raise _irregular(source.name, "its first line is not a header of every column")
+        encoding = source.options.encoding or "UTF-8"
+        reader = reader.options(header=True, enforceSchema=False, escape='"', sep=head.separator, encoding=encoding)
+    return reader.load(source.address), f"{_FORMATS[found[0]][0]}, in Spark", head
+
+
+def _refuse_loose_rows(name: str, frame: DataFrame, header: grid.Header) -> None:
+    """The default engine leaves these out, so Spark must not take them for data."""
+    first = sql.col("c0")
+    for row in frame.where(first.rlike(grid.COMMENT_START) | (first == (header.cells or [""])[0])).head(SAMPLE_ROWS):
+        if kind := grid.why_not_data([cell or "" for cell in row], header):
+            raise _irregular(name, f"it holds a {kind}")
+    *above, last = ([cell or "" for cell in row] for row in frame.tail(SAMPLE_ROWS))
+    if above and grid.is_total(last, above):
+        raise _irregular(name, "it ends in a row of totals")
+
+
+def _irregular(name: str, why: str) -> InputError:
+    return InputError(
+        f"{name}: the Spark engine reads only regular CSV, and {why}.\nSave the bare table, or use `engine: local`."
+    )
+
+
+def _plain(frame: DataFrame, wanted: Collection[str]) -> tuple[DataFrame, list[str]]:
+    """Spark ML's vectors of scores become lists. Other vectors are features, which can be huge, and are dropped."""
+    kept: list[tuple[str, Column]] = []
+    for at, field in enumerate(frame.schema):
+        column = sql.col(f"_{at}")
+        if not isinstance(field.dataType, types.UserDefinedType):
+            kept.append((field.name.strip(), column))
+        elif field.name in wanted or names.is_usual(field.name):
+            from pyspark.ml.functions import vector_to_array
+
+            kept.append((field.name, vector_to_array(column)))
+    numbered = frame.toDF(*(f"_{at}" for at in range(len(frame.columns))))
+    chosen = numbered.select(*(column.alias(f"c{at}") for at, (_, column) in enumerate(kept)))
+    return chosen, [name for name, _ in kept]

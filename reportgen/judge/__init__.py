@@ -1,0 +1,1 @@
+"""From measured numbers to conclusions: the verdict, findings, gates, history, and checking a rerun."""

@@ -1,0 +1,49 @@
+"""Everything that was measured: what the verdict, the findings and the gates are drawn from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from reportgen.result import Comparison, Lookup, MetricValue, Standing, TestSet, Trivial
+from reportgen.result.analyses import AnyAnalysis
+from reportgen.result.long_table import LongTable
+from reportgen.tally.sums import RunTally
+from reportgen.wording import decimals, figure
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    test_set: TestSet
+    tallies: Mapping[str, RunTally]
+    baseline: str
+    positives: list[str]
+    featured: list[str]
+    primary: str
+    leaderboard: Sequence[str]
+    """The task's choice of columns."""
+    skill: Sequence[str]
+    """Metrics on which any model that has learnt something beats a trivial one."""
+    metrics: LongTable[MetricValue]
+    comparisons: LongTable[Comparison]
+    trivial: list[Trivial]
+    lookup: Lookup
+    standings: list[Standing]
+    analyses: list[AnyAnalysis]
+
+    @property
+    def runs(self) -> list[str]:
+        return list(self.tallies)
+
+    @property
+    def classes(self) -> list[str]:
+        return [info.name for info in self.test_set.classes]
+
+    @property
+    def positive(self) -> str | None:
+        return next(iter(self.positives), None)
+
+    def shown(self, run: str, metric: str, positive: str | None = None) -> str:
+        """The value, with the digits that its interval supports."""
+        row = self.lookup.row(run, metric, positive)
+        if row is None or row.value is None:
+            return "undefined"
+        return figure(row.value, decimals(row.value, row.low, row.high))

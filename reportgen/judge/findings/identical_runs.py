@@ -1,0 +1,22 @@
+"""Two runs with the same answers are usually one file listed twice."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from reportgen.judge.evaluation import Evaluation
+from reportgen.result import Finding
+from reportgen.wording import listed
+
+
+def find(evaluation: Evaluation) -> Iterator[Finding]:
+    alike = defaultdict(list)  # runs with equal sums in every bucket gave the same answers
+    for run, tally in evaluation.tallies.items():
+        alike[tuple((name, hash(sums.tobytes())) for name, sums in tally.whole.sums.items())].append(run)
+    for runs in (runs for runs in alike.values() if len(runs) > 1):
+        yield Finding(
+            level="warning",
+            code="identical-runs",
+            run=runs[-1],
+            message=f"{listed(f'“{run}”' for run in runs)} give identical answers on every "
+            f"{evaluation.test_set.unit}. Check that each points to its own file.",
+        )

@@ -1,0 +1,43 @@
+"""A run that has not shown that it beats a model which learns nothing."""
+
+from collections.abc import Iterator
+
+from reportgen.judge.evaluation import Evaluation
+from reportgen.result import Finding
+
+
+def find(evaluation: Evaluation) -> Iterator[Finding]:
+    for run in evaluation.runs:
+        rival = _unbeaten(evaluation, run, evaluation.primary, clearly=False)
+        skill = next(
+            (m for m in evaluation.skill if evaluation.lookup.value(run, m, evaluation.positive) is not None), None
+        )
+        doubtful = skill is not None and _unbeaten(evaluation, run, skill, clearly=True) is not None
+        if rival is None and doubtful:
+            rival = _unbeaten(evaluation, run, evaluation.primary, clearly=True)
+        if rival is not None:
+            ours, theirs = (evaluation.shown(name, evaluation.primary, evaluation.positive) for name in (run, rival))
+            yield Finding(
+                level="serious" if doubtful else "warning",
+                code="no-better-than-trivial",
+                run=run,
+                message=f"“{run}” has not shown that it is better than a trivial model: its "
+                f"{evaluation.lookup.label(evaluation.primary, evaluation.positive)} is {ours}, and “{rival}” gets {theirs}. "
+                + (
+                    "Check that its answers line up with the right rows before relying on it."
+                    if doubtful
+                    else "It does beat chance in other ways, so it may need tuning for this measure."
+                ),
+            )
+
+
+def _unbeaten(evaluation: Evaluation, run: str, metric: str, clearly: bool) -> str | None:
+    """The best trivial model, if the run's value does not beat it; with `clearly`, if its interval does not."""
+    lookup, merit = evaluation.lookup, evaluation.lookup.info[metric].merit
+    row = lookup.row(run, metric, evaluation.positive)
+    rivals = lookup.ranked((model.name for model in evaluation.trivial), metric, evaluation.positive)
+    if row is None or row.value is None or not rivals or lookup.info[metric].better == "zero":
+        return None
+    ends = [row.value, *((row.low, row.high) if clearly else ())]
+    bar = merit(lookup.value(rivals[0], metric, evaluation.positive) or 0.0)
+    return rivals[0] if min(merit(end) for end in ends if end is not None) <= bar + 1e-12 * abs(bar) else None

@@ -1,0 +1,25 @@
+"""A run that is really worse than the baseline in a slice, although it is not behind overall."""
+
+from collections.abc import Iterator
+
+from reportgen.judge.evaluation import Evaluation
+from reportgen.result import Finding
+from reportgen.wording import listed
+
+
+def find(evaluation: Evaluation) -> Iterator[Finding]:
+    lookup, metric, positive = evaluation.lookup, evaluation.primary, evaluation.positive
+    for run in evaluation.runs:
+        overall = lookup.comparison(run, metric, positive)
+        if overall is None or overall.verdict == "worse":
+            continue
+        rows = (lookup.comparison(run, metric, positive, info.slice) for info in evaluation.test_set.slices)
+        if worse := [f"“{row.slice}”" for row in rows if row and row.verdict == "worse"]:
+            ahead = "although it is better overall" if overall.verdict == "better" else "which the total hides"
+            yield Finding(
+                level="serious",
+                code="slice-regression",
+                run=run,
+                message=f"“{run}” is clearly worse than “{evaluation.baseline}” for {listed(worse, 3)} on "
+                f"{lookup.label(metric, positive)}, {ahead}. Weigh who is affected before switching.",
+            )

@@ -1,0 +1,133 @@
+"""The verdict in plain sentences, made once for the page, the summary and the terminal."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from reportgen.judge.evaluation import Evaluation
+from reportgen.result import Standing, Verdict
+from reportgen.wording import counted, decimals, figure, listed, plural, roughly
+
+InCases = Callable[[Evaluation, str, str | None, str | None], str | None]
+"""Given a run, the run to set it against if any, and the positive class: what that means in cases."""
+
+
+def verdicts(evaluation: Evaluation, in_cases: InCases) -> list[Verdict]:
+    views: Sequence[str | None] = evaluation.featured or [None]
+    return [_verdict(evaluation, positive, in_cases) for positive in views]
+
+
+def _verdict(evaluation: Evaluation, positive: str | None, in_cases: InCases) -> Verdict:
+    scope = evaluation.lookup.scope(evaluation.primary, positive)
+    standing = next((s for s in evaluation.standings if s.positive == scope), None)
+    order = evaluation.lookup.ranked(evaluation.runs, evaluation.primary, positive)
+    label = evaluation.lookup.label(evaluation.primary, positive)
+    if not order:
+        row = evaluation.lookup.row(evaluation.baseline, evaluation.primary, positive)
+        why = f"The deciding measure, {label}, is undefined: {row.reason if row else 'there are no rows'}."
+        return Verdict(positive=positive, clear=False, headline="No run can be ranked", sentences=[why], caveats=[])
+    leader = order[0]
+    # The baseline is what a reader would replace, so the gain in cases is told against it.
+    other = None if len(order) == 1 else evaluation.baseline if evaluation.baseline in order[1:] else order[1]
+    clear = standing is not None and len(order) > 1 and not standing.contenders
+    score = evaluation.shown(leader, evaluation.primary, positive)
+    if other is None:
+        title, lead = f"“{leader}” scores {score} on {label}", _range(evaluation, leader, positive)
+    else:
+        rival = standing.contenders[0] if standing and standing.contenders else order[1]
+        title = _title(evaluation, order, rival, positive, standing)
+        lead = _lead(evaluation, leader, rival, positive, standing)
+    sentences = [in_cases(evaluation, leader, other, positive), lead]
+    caveats = [*_what_would_settle(evaluation, standing), *_other_winners(evaluation, leader, positive)]
+    if unranked := [f"“{run}”" for run in evaluation.runs if run not in order]:
+        caveats.append(f"Left unranked, since {label} is undefined there: {listed(unranked, 3)}.")
+    return Verdict(
+        positive=positive, clear=clear, headline=title, sentences=[s for s in sentences if s], caveats=caveats
+    )
+
+
+def _title(
+    evaluation: Evaluation, order: list[str], rival: str, positive: str | None, standing: Standing | None
+) -> str:
+    leader = order[0]
+    if standing is None:
+        return (
+            f"“{leader}” is ahead"
+            if _gap(evaluation, leader, rival, positive)
+            else f"“{leader}” and “{rival}” are level"
+        )
+    if not standing.contenders:
+        return f"“{leader}” is clearly the {'better of the two' if len(order) == 2 else f'best of {len(order)}'}"
+    against = evaluation.lookup.comparison(leader, evaluation.primary, positive)
+    if against and against.verdict == "better" and evaluation.baseline not in standing.contenders:
+        return f"“{leader}” clearly beats the baseline, but is too close to call against “{rival}”"
+    if _gap(evaluation, leader, rival, positive) == 0:
+        return f"This test cannot separate “{leader}” from “{rival}”"
+    return f"“{leader}” is ahead, but that could be chance"
+
+
+def _gap(evaluation: Evaluation, a: str, b: str, positive: str | None) -> float:
+    first, second = (evaluation.lookup.value(run, evaluation.primary, positive) or 0.0 for run in (a, b))
+    return 0.0 if abs(first - second) <= 1e-12 * abs(first) else first - second
+
+
+def _range(evaluation: Evaluation, run: str, positive: str | None) -> str | None:
+    row = evaluation.lookup.row(run, evaluation.primary, positive)
+    if row is None or row.value is None or row.low is None or row.high is None:
+        return None
+    low, high = (figure(end, decimals(row.value, row.low, row.high)) for end in (row.low, row.high))
+    return f"On new data of the same kind, expect between {low} and {high} ({_direction(evaluation)})."
+
+
+def _direction(evaluation: Evaluation) -> str:
+    better = evaluation.lookup.info[evaluation.primary].better
+    return "nearer 0 is better" if better == "zero" else f"{better} is better"
+
+
+def _lead(evaluation: Evaluation, leader: str, rival: str, positive: str | None, standing: Standing | None) -> str:
+    row = evaluation.lookup.row(leader, evaluation.primary, positive)
+    assert row is not None and row.value is not None
+    gap, places = _gap(evaluation, leader, rival, positive), decimals(row.value, row.low, row.high)
+    while gap and figure(row.value, places) == figure(row.value - gap, places) and places < 8:
+        places += 1
+    text = (
+        f"It scores {figure(row.value, places)} against {figure(row.value - gap, places)} for “{rival}” on "
+        f"{evaluation.lookup.label(evaluation.primary, positive)} ({_direction(evaluation)})"
+    )
+    if standing is None:
+        return f"{text}. Statistics are turned off, so this may be chance."
+    if not standing.contenders:
+        return f"{text}, a lead too large to be the luck of the test set."
+    rest = [f"“{run}”" for run in standing.contenders if run != rival]
+    return f"{text}; another test set could put either first" + (f", or {listed(rest, 2, 'or')}." if rest else ".")
+
+
+def _what_would_settle(evaluation: Evaluation, standing: Standing | None) -> Iterator[str]:
+    if standing is None or standing.detectable is None:
+        return
+    test_set = evaluation.test_set
+    text = (
+        f"That does not make them equal: {counted(test_set.rows, test_set.unit)} can reliably show only a gap of "
+        f"{roughly(standing.detectable)} or more."
+    )
+    if standing.rows_needed:
+        text += (
+            f" If the present gap is real, roughly {standing.rows_needed:,} {plural(test_set.unit)} would settle it."
+        )
+    yield text
+
+
+def _other_winners(evaluation: Evaluation, leader: str, positive: str | None) -> Iterator[str]:
+    def winner(metric: str, view: str | None) -> str | None:
+        order = evaluation.lookup.ranked([leader, *(run for run in evaluation.runs if run != leader)], metric, view)
+        return order[0] if order and order[0] != leader and leader in order else None
+
+    by_class = [f"“{run}” for “{view}”" for view in evaluation.featured if (run := winner(evaluation.primary, view))]
+    if by_class:
+        yield f"The leader changes with the positive class: it is {listed(by_class, 3)}."
+    by_metric: dict[str, list[str]] = {}
+    for metric in evaluation.leaderboard:
+        ranks = evaluation.lookup.info[metric].better != "zero"  # a run with no lean may still be the worst
+        if metric != evaluation.primary and ranks and (run := winner(metric, positive)):
+            by_metric.setdefault(run, []).append(evaluation.lookup.label(metric))
+    if by_metric:
+        leads = [f"“{run}” is ahead on {listed(labels)}" for run, labels in by_metric.items()]
+        yield f"The leader changes with the measure: {'; '.join(leads[:3])}."

@@ -1,0 +1,63 @@
+"""Whether a rerun reproduces stored results."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from reportgen.result import Comparison, Input, Result
+from reportgen.result.long_table import Row
+
+_FIELDS = ("value", "difference", "low", "high", "p", "p_adjusted", "verdict")
+_NO_BEARING = ("output", "history", "page", "title", "description")
+
+
+@dataclass(frozen=True)
+class Verification:
+    inputs: list[str]
+    numbers: list[str]
+
+    @property
+    def same(self) -> bool:
+        return not self.inputs and not self.numbers
+
+
+def verify(stored: Result, fresh: Result) -> Verification:
+    """Numbers count as equal to nine digits, which allows for another processor or library version."""
+    values = _row_differences(stored.metrics, fresh.metrics)
+    comparisons = _row_differences(stored.comparisons, fresh.comparisons)
+    return Verification(list(_input_differences(stored, fresh)), [*values, *comparisons])
+
+
+def _input_differences(stored: Result, fresh: Result) -> Iterator[str]:
+    def inputs(result: Result) -> dict[str, Input]:
+        truth = {"the truth": result.test_set.input} if result.test_set.input else {}
+        return truth | {f"“{run.name}”": run.input for run in result.runs}
+
+    then, now = inputs(stored), inputs(fresh)
+    for owner, file in (then | now).items():
+        if owner not in then or owner not in now:
+            yield f"{file.name} ({owner}) is {'new' if owner in now else 'gone'}"
+        elif then[owner].sha256 != now[owner].sha256:
+            yield f"{file.name} ({owner}) has changed"
+    if stored.test_set.fingerprint != fresh.test_set.fingerprint:
+        yield "the test set has other rows, truth or weights"
+    for key in stored.config | fresh.config:
+        if key not in _NO_BEARING and stored.config.get(key) != fresh.config.get(key):
+            yield f"the config's `{key}` has changed"
+
+
+def _row_differences(stored: Iterable[Row], fresh: Iterable[Row]) -> Iterator[str]:
+    now = {row.key: row for row in fresh}
+    for old in stored:
+        name = f"{old.key} against “{old.against}”" if isinstance(old, Comparison) else str(old.key)
+        new = now.get(old.key)
+        if new is None or getattr(old, "against", None) != getattr(new, "against", None):
+            yield f"{name} is gone"
+        elif field := next((f for f in _FIELDS if not _same(getattr(old, f, None), getattr(new, f, None))), None):
+            yield f"{name}: {field} was {getattr(old, field)}, and is {getattr(new, field)}"
+
+
+def _same(a: object, b: object) -> bool:
+    if isinstance(a, float) and isinstance(b, float):
+        return math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-12)
+    return a == b

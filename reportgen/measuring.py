@@ -1,0 +1,81 @@
+"""From the runs' tallies to the Evaluation: which numbers get measured, for the whole, the slices and trivial models."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from reportgen.judge.evaluation import Evaluation
+from reportgen.result import Lookup, SliceInfo, TestSet, Trivial
+from reportgen.statistics.measure import measure
+from reportgen.statistics.scope import Scope
+from reportgen.statistics.standings import standings
+from reportgen.tally.buckets import FEW_UNITS
+from reportgen.tally.sums import Axis, RunTally, Tally
+from reportgen.tasks.base import AcrossRuns, RunSummary, Task
+
+SMALL_SLICE = 100
+
+
+def measure_runs(task: Task[Any, Any], runs: Mapping[str, RunSummary], across: AcrossRuns) -> Evaluation:
+    job, views, test_set = task.job, task.views, _test_set(task)
+    tallies = {name: run.tally for name, run in runs.items()}
+    whole = Scope(test_set, tallies, views.positives, across.classical_tests, intervals=job.config.statistics)
+    values, comparisons = measure(whole, task.metrics, job.baseline)
+    if test_set.slices:
+        more = measure(replace(whole, positives=views.sliced, sliced=True), task.metrics, job.baseline)
+        values, comparisons = values + more[0], comparisons + more[1]
+
+    featured, primary = replace(whole, positives=views.featured), job.config.primary_metric or across.primary
+    trivial = [_trivial(name, tally, featured, task) for name, tally in across.trivial.items()]
+    glossary = [metric.info() for metric in task.metrics]
+    lookup = Lookup(glossary, values, comparisons, (row for model in trivial for row in model.metrics))
+    deciding = next(metric for metric in task.metrics if metric.name == primary)
+    return Evaluation(
+        test_set=test_set,
+        tallies=tallies,
+        baseline=job.baseline,
+        positives=views.positives,
+        featured=views.featured,
+        primary=primary,
+        leaderboard=across.leaderboard,
+        skill=task.skill,
+        metrics=values,
+        comparisons=comparisons,
+        trivial=trivial,
+        lookup=lookup,
+        standings=list(standings(featured, deciding, lookup)) if job.config.statistics else [],
+        analyses=[*(analysis for run in runs.values() for analysis in run.analyses), *across.analyses],
+    )
+
+
+def _trivial(name: str, tally: RunTally, scope: Scope, task: Task[Any, Any]) -> Trivial:
+    while name in scope.runs:  # a real run may be called "random guess" too
+        name += "*"
+    values, _ = measure(replace(scope, runs={name: tally}, intervals=False), task.metrics, name)
+    return Trivial(name=name, metrics=list(values))
+
+
+def _test_set(task: Task[Any, Any]) -> TestSet:
+    truth, sizes = task.truth, task.truth.rows.sizes
+    return TestSet(
+        rows=len(truth.rows),
+        unit=task.layout.unit,
+        fingerprint=truth.fingerprint,
+        mode=task.job.config.rows,
+        weighted=truth.weighted,
+        groups=int(sizes.whole.total("groups")) if "groups" in sizes.whole else None,
+        input=truth.input,
+        classes=task.views.infos,
+        slices=_slices(sizes.sliced) if sizes.sliced else [],
+    )
+
+
+def _slices(sizes: Tally) -> list[SliceInfo]:
+    rows = sizes.sums["rows"].sum(Axis.BUCKET)
+    groups = sizes.sums["groups"].sum(Axis.BUCKET) if "groups" in sizes else np.inf
+    small = (rows < SMALL_SLICE) | (groups < FEW_UNITS)
+    return [
+        SliceInfo(slice=part.slice, rows=int(rows[at]), small=bool(small[at])) for at, part in enumerate(sizes.parts)
+    ]

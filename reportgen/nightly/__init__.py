@@ -1,1 +1,0 @@
-"""What unattended builds need: gates, history, and checking a rerun."""

@@ -1,0 +1,103 @@
+"""What columns are usually called. The one place that knows."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+# Each role's names in tiers, written without case or punctuation. A later tier counts only when the
+# earlier ones find nothing; two finds in one tier are a question for the user.
+_ID = "id ids rowid uid uuid guid sampleid exampleid recordid instanceid caseid itemid identifier"
+_INDEX = "index idx unnamed0 indexlevel0 level0 row rownumber rownames x column1"
+_SURE_TRUTH = (
+    "ytrue truth true actual actuals groundtruth gold goldlabel gt ytest yval yactual obs observed truelabel "
+    "truelabels trueclass truevalue actuallabel actualclass actualvalue groundtruthlabel trueanswer"
+)
+ONLY_TRUTH = set(_SURE_TRUTH.split())
+_TRUTH = ONLY_TRUTH | {"target", "targets", "label", "labels", "labelids", "targetlabel"}
+_MAYBE_TRUTH = "y class outcome reference references expected response answer classlabel"
+_PREDICTION = (
+    "ypred ypreds pred preds prediction predictions predicted predict yhat ypredicted ypredict predclass "
+    "predlabel predlabels predictedlabel predictedlabels predictedclass predictionlabel predictionclass "
+    "predictedvalue estimate forecast"
+)
+_PROBABILITY = (
+    "prob probs proba probas probability probabilities yprob yprobs yproba yprobas ypredproba ypredprob predproba "
+    "predprob predprobs predictproba predictedprobability predictedprobabilities predictedprob predictedproba "
+    "predictionprobability score scores yscore yscores predscore predictionscore predictedscore confidence conf"
+)
+_RAW_SCORE = "logit logits rawprediction rawscore decision decisionfunction margin p phat"
+CONFIDENCE = {"confidence", "conf", "predictionscore"}
+LABEL = {"label", "labels"}
+
+_TIERS: dict[str, list[set[str]]] = {
+    "id": [set(_ID.split())],
+    "truth": [_TRUTH, set(_MAYBE_TRUTH.split())],
+    "prediction": [set(_PREDICTION.split())],
+    "score": [set(_PROBABILITY.split()), set(_RAW_SCORE.split())],
+    "query": [{"query", "qid", "queryid", "topic", "topicid", "questionid"}, {"user", "userid", "question"}],
+    "document": [{"id", "doc", "docid", "docno", "document", "documentid", "corpusid", "item", "itemid", "pid"}],
+    "relevance": [_TRUTH | {"relevance", "rel", "relevant", "grade", "judgment", "judgement", "rating"}],
+    "rank": [{"rank", "position"}],
+}
+_SCORE_WORDS = {"prob", "probs", "proba", "probability", "probabilities", "score", "scores", "logit", "logits"}
+_PREDICTION_WORDS = {"pred", "preds", "predicted", "prediction", "predictions", "yhat"}
+_WORDS = {
+    "truth": {"true", "truth", "actual", "gold"},
+    "prediction": _PREDICTION_WORDS,
+    "score": _SCORE_WORDS | {"confidence"},
+}
+_AFFIX_WORDS = _SCORE_WORDS | _PREDICTION_WORDS | {"p", "y", "predict", "class", "label", "is", "of", "confidence"}
+
+
+def words(name: str) -> list[str]:
+    """`PassengerId` and `passenger id` are both passenger, id."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
+    return re.findall(r"[^\W_]+", spaced.casefold())
+
+
+@lru_cache(maxsize=2**17)
+def plain(name: str) -> str:
+    return "".join(words(name))
+
+
+def is_usual(name: str) -> bool:
+    exact = any(plain(name) in tier for tiers in _TIERS.values() for tier in tiers)
+    compact = " " not in name and len(words(name)) <= 4
+    return exact or (compact and (ends_in_id(name) or any(hints_at(name, role) for role in _WORDS)))
+
+
+def candidates(columns: list[str], role: str) -> list[str]:
+    """The columns in the first tier of usual names that has any."""
+    for tier in _TIERS[role]:
+        if found := [column for column in columns if plain(column) in tier]:
+            return found
+    return []
+
+
+def likely(columns: list[str], role: str) -> list[str]:
+    """Those with a usual name, or else those whose names hint at the role."""
+    return candidates(columns, role) or [column for column in columns if hints_at(column, role)]
+
+
+def hints_at(name: str, role: str) -> bool:
+    """Whether a longer name, such as `pred_forest`, holds one of the role's words."""
+    parts = {word.rstrip("0123456789") for word in words(name)}
+    return bool(parts & _WORDS[role]) and not (role != "score" and parts & _WORDS["score"])
+
+
+def ends_in_id(name: str) -> bool:
+    return words(name)[-1:] in (["id"], ["uuid"]) or plain(name) in ("filename", "imagename", "key")
+
+
+def is_index(name: str) -> bool:
+    """A data frame's row labels, saved with it."""
+    return plain(name) in _INDEX.split()
+
+
+def is_score_affix(text: str) -> bool:
+    """Whether the text around a class's name, as `p_` in `p_spam`, marks a score."""
+    return set(words(text)) <= _AFFIX_WORDS
+
+
+def is_raw_score(text: str) -> bool:
+    return bool(set(words(text)) & {"logit", "logits", "raw"})

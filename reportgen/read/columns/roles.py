@@ -1,0 +1,212 @@
+"""Which columns of a file hold the id, the truth, the weight, the group and the slices."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import polars as pl
+
+from reportgen.config import Job, RunSpec, SliceSpec
+from reportgen.config.keys import answer_roles
+from reportgen.errors import InputError
+from reportgen.read.columns import names, search
+from reportgen.read.table import Table
+from reportgen.read.values.numbers import rough_numbers
+from reportgen.wording import did_you_mean, quoted
+
+
+@dataclass(frozen=True)
+class ColumnRoles:
+    """A table with its roles. The columns that are left are the run's to answer with."""
+
+    table: Table
+    id: str | None
+    truth: str | None
+    context: dict[str, str]
+    """Columns by role: `weight`, `group`, `slice: <name>`."""
+    either: str | None = None
+    """A column such as `label` that may hold predictions or a copy of the truth; its values decide."""
+    named: dict[str, Any] = field(default_factory=dict)
+    """The answer columns that the config names."""
+    searchable: bool = True
+    """Whether other answer columns may be found by their names; not if the file holds several runs."""
+
+    @property
+    def free(self) -> list[str]:
+        taken = {self.id, self.truth, self.either, *named_columns(self.named), *self.context.values()}
+        sliced = {column for role, column in self.context.items() if role.startswith("slice")}
+        return search.free(self.table, taken - {c for c in sliced - {self.truth} if names.is_usual(c)})
+
+    @property
+    def by_role(self) -> dict[str, str]:
+        found = {"id": self.id, "truth": self.truth, **self.context}
+        return {role: column for role, column in found.items() if column}
+
+
+def slice_role(spec: SliceSpec) -> str:
+    return f"slice: {spec.column}"
+
+
+def wanted_names(job: Job, run: RunSpec | None) -> set[str]:
+    given = run.columns if run else job.config.columns.given()
+    return {*named_columns(given), *(spec.column for spec in job.config.slices)}
+
+
+def context_names(job: Job, run: RunSpec | None) -> dict[str, str]:
+    given = run.columns if run else job.config.columns.given()
+    roles = {role: given[role] for role in ("weight", "group") if given.get(role)}
+    return roles | {slice_role(spec): spec.column for spec in job.config.slices}
+
+
+def all_context_names(job: Job) -> dict[str, str]:
+    return {role: name for run in job.runs for role, name in context_names(job, run).items()}
+
+
+def no_context_column(job: Job, role: str, name: str, seen: Iterable[str]) -> InputError:
+    """`seen` holds the columns of every file."""
+    key = ("columns", role) if role in ("weight", "group") else ("slices",)
+    return job.fault(key, f"no file has a column {quoted(name)}.\n{did_you_mean(name, dict.fromkeys(seen))}")
+
+
+def truth_file_roles(job: Job, table: Table) -> ColumnRoles:
+    given = job.config.columns.given()
+    context = _context(job, None, table)
+    truth = search.named(table, given["truth"], "truth") if given.get("truth") else None
+    id_column = _id(table, given, {truth, *context.values()}, None, required=True)
+    if truth is None:
+        rest = search.free(table, {id_column, context.get("weight"), context.get("group")})
+        unsliced = [column for column in rest if column not in context.values()]
+        truth = search.only(table, "truth", _truth_names(rest)) or (unsliced[0] if len(unsliced) == 1 else None)
+    if truth is None and (keyed := _pair(table, id_column, given)):
+        id_column, truth = keyed
+    if truth is None:
+        raise search.not_found(table, "truth")
+    return ColumnRoles(table, id_column, truth, context)
+
+
+def run_file_roles(job: Job, run: RunSpec, table: Table, anchor: ColumnRoles | None) -> ColumnRoles:
+    """`anchor` is the file that gave the truth, once there is one."""
+    given, context = run.columns, _context(job, run, table)
+    answers = {role: _named(table, name, role) for role, name in answer_roles(given).items()}
+    taken = {*named_columns(answers), context.get("weight"), context.get("group")}
+    truth = None
+    if given.get("truth"):
+        optional = anchor is not None and "truth" not in run.own_columns
+        truth = search.lookup(table, given["truth"]) if optional else search.named(table, given["truth"], "truth")
+    like = anchor.id if anchor else None
+    id_column = _id(table, given, {truth, *taken}, like, required=anchor is None or "id" in run.own_columns)
+    shares_file = any(o is not run and o.source.name == run.source.name and o.columns != given for o in job.runs)
+    roles = ColumnRoles(table, id_column, truth, context, None, answers, not (shares_file and any(answers.values())))
+    if "truth" not in given:
+        roles = _with_truth(roles, search.free(table, {id_column, *taken}), anchor)
+    return _truth_or_answer(roles, run) if anchor is not None and job.truth is not None else roles
+
+
+def _with_truth(roles: ColumnRoles, rest: list[str], anchor: ColumnRoles | None) -> ColumnRoles:
+    table = roles.table
+    if table.headerless:
+        return roles
+    found = _truth_names(rest)
+    labels = [column for column in found if names.plain(column) in names.LABEL]
+    if len(found) == 2 and len(labels) == 1 and not _has_prediction(roles):
+        other = next(column for column in found if column not in labels)
+        # Hugging Face and old PyCaret call the prediction `label`, and give its confidence beside it.
+        scores = names.candidates(rest, "score")
+        if names.plain(other) in names.ONLY_TRUTH or (len(scores) == 1 and _is_confidence(table, scores[0], labels[0])):
+            return replace(roles, truth=other, either=labels[0])
+    like = search.lookup(table, anchor.truth) if anchor and anchor.truth else None
+    if anchor and not any(names.plain(column) in names.ONLY_TRUTH | names.LABEL | {"target"} for column in found):
+        found = []  # a feature that happens to be called `class` is no copy of the truth
+    truth = like if like in rest else search.only(table, "truth", found)
+    return replace(roles, truth=_truth_by_values(table, rest) if truth is None and anchor is None else truth)
+
+
+def _truth_or_answer(roles: ColumnRoles, run: RunSpec) -> ColumnRoles:
+    """Beside a truth file, a column with the truth's name is the answer if nothing else is, as on Kaggle."""
+    if roles.truth is None or "truth" in run.own_columns or roles.either:
+        return roles
+    if roles.truth in named_columns(roles.named):
+        return replace(roles, truth=None)
+    if names.plain(roles.truth) not in names.ONLY_TRUTH and not _has_prediction(roles):
+        return replace(roles, truth=None, either=roles.truth)
+    return roles
+
+
+def _truth_names(rest: list[str]) -> list[str]:
+    usual = names.candidates(rest, "truth")
+    hinted = [c for c in rest if names.hints_at(c, "truth") and not names.hints_at(c, "prediction")]
+    predictions = [column for column in rest[:200] if names.hints_at(column, "prediction")]
+    stems = [column for column in rest if any(other.startswith(f"{column}_") for other in predictions)]
+    return usual or hinted or [column for column in stems if not names.is_usual(column)]
+
+
+def _truth_by_values(table: Table, rest: list[str]) -> str | None:
+    """PyCaret and tidymodels keep the target's own name. It is the one column with the prediction's values."""
+    predictions = [column for column in rest if column in ("prediction_label", ".pred_class")]
+    if len(predictions) != 1 or len(rest) > 500:
+        return None
+    sample = table.peek(rest)
+
+    def values(column: str) -> set[str]:
+        flat = not sample[column].dtype.is_nested() and sample[column].dtype != pl.Object
+        return {str(value).removesuffix(".0") for value in sample[column].drop_nulls()} if flat else set()
+
+    wanted = values(predictions[0])
+    alike = [c for c in rest if c != predictions[0] and wanted <= values(c) and len(values(c)) <= 2 * len(wanted)]
+    before = rest[max(rest.index(predictions[0]) - 1, 0)]
+    truth = before if predictions[0] == "prediction_label" and before in alike else search.only(table, "truth", alike)
+    if truth:
+        table.warn(
+            "truth-by-values", f"{quoted(truth)} was taken as the truth, since it holds the predicted classes.", "note"
+        )
+    return truth
+
+
+def _has_prediction(roles: ColumnRoles) -> bool:
+    others = [column for column in roles.table.columns if column not in (roles.id, roles.truth)]
+    return "prediction" in roles.named or any(
+        names.candidates([column], "prediction") or names.hints_at(column, "prediction") for column in others
+    )
+
+
+def _is_confidence(table: Table, score: str, label: str) -> bool:
+    numbers = rough_numbers(table.sample(score))
+    lowest = 1 / max(table.sample(label).n_unique(), 2) - 0.001
+    return numbers is not None and bool(numbers.is_between(lowest, 1.001).all())
+
+
+def _pair(table: Table, id_column: str | None, given: dict[str, Any]) -> tuple[str, str] | None:
+    """Two columns with unknown names, of which only the first has no repeats, are an id and a value."""
+    if id_column is None and "id" not in given and len(table.columns) == 2 and not table.headerless:
+        first, second = table.columns
+        if search.is_key(table.sample(first)) and not search.is_key(table.sample(second)):
+            return first, second
+    return None
+
+
+def _id(table: Table, given: dict[str, Any], taken: set[str | None], like: str | None, required: bool) -> str | None:
+    if "id" not in given:
+        return search.find_id(table, taken, like)
+    if given["id"] is None or (table.headerless and not search.lookup(table, given["id"]) and len(table.columns) == 1):
+        return None
+    found = search.lookup(table, given["id"]) or (None if required else search.find_id(table, taken))
+    return found or search.named(table, given["id"], "id")
+
+
+def _context(job: Job, run: RunSpec | None, table: Table) -> dict[str, str]:
+    found = {role: search.lookup(table, name) for role, name in context_names(job, run).items()}
+    for role in {"weight", "group"} & (run.own_columns if run else frozenset()) & found.keys():
+        found[role] = search.named(table, context_names(job, run)[role], role)
+    return {role: column for role, column in found.items() if column}
+
+
+def _named(table: Table, given: Any, role: str) -> Any:
+    if isinstance(given, dict):
+        present = set(table.columns)
+        return {k: c if c in present else search.named(table, c, f"score of {quoted(k)}") for k, c in given.items()}
+    return given and search.named(table, given, role)
+
+
+def named_columns(given: dict[str, Any]) -> Iterator[str]:
+    for value in given.values():
+        yield from value.values() if isinstance(value, dict) else filter(None, [value])

@@ -1,0 +1,100 @@
+"""Finding the column for a role: the one the user named, or the only plausible one."""
+
+from collections.abc import Collection, Sequence
+
+import polars as pl
+
+from reportgen.errors import InputError, Question
+from reportgen.read.columns import names
+from reportgen.read.table import Table
+from reportgen.read.values.numbers import has_fractions, rough_numbers
+from reportgen.wording import as_yaml, did_you_mean, listed, quoted, suggestion
+
+
+def lookup(table: Table, name: str) -> str | None:
+    """The column of that name, in any letter case, and with spaces for underscores."""
+    if name in table.columns:
+        return name
+    for spell in (str.casefold, names.plain):
+        found = [column for column in table.columns if spell(column) == spell(name)]
+        if len(found) == 1 and spell(name):
+            return found[0]
+    return None
+
+
+def named(table: Table, name: str, role: str) -> str:
+    if column := lookup(table, name):
+        return column
+    has = "" if suggestion(name, table.columns) is None else f" It has {listed(map(quoted, table.columns), 25)}."
+    raise InputError(
+        f"{table.name}: there is no column {quoted(name)} for the {role}.\n{did_you_mean(name, table.columns)}{has}"
+    )
+
+
+def only(table: Table, role: str, found: Sequence[str], key: str | None = None) -> str | None:
+    """The one candidate, if any. Copies of one column are one candidate; rivals are a question."""
+    if len(found) > 1 and not table.alike(found):
+        key = key or role
+        several = " To compare them, list the file once for each." if key in ("prediction", "score") else ""
+        raise Question(
+            f"{table.name}: the {role} could be {listed(map(quoted, found), last='or')}.\n"
+            f"Name it: `columns: {{{key}: {as_yaml(found[0])}}}`.{several}",
+            f"columns.{key}",
+            found,
+            each_a_run=bool(several),
+        )
+    return next(iter(found), None)
+
+
+def not_found(table: Table, role: str, key: str | None = None, also: str = "", likely: Sequence[str] = ()) -> Question:
+    return Question(
+        f"{table.name}: no column looks like the {role}; it has {listed(map(quoted, table.columns), 25)}.\n"
+        f"Name it: `columns: {{{key or role}: …}}`{also}.",
+        f"columns.{key or role}",
+        likely,
+    )
+
+
+def no_truth(table: Table) -> Question:
+    return not_found(table, "truth", also=", or give a file that holds it: `truth: labels.csv`")
+
+
+def free(table: Table, taken: Collection[str | None]) -> list[str]:
+    """The columns that have no role yet, without saved row labels and empty margins."""
+    rest = [column for column in table.columns if column not in taken]
+    if table.headerless:
+        return rest
+    unnamed = [column for column in rest if names.is_index(column) or column.startswith("column ")]
+    idle = {c for c in unnamed if table.sample(c).is_null().all() or (names.is_index(c) and is_key(table.sample(c)))}
+    return [column for column in rest if column not in idle]
+
+
+def find_id(table: Table, taken: Collection[str | None], like: str | None = None) -> str | None:
+    """The id column. `like` is the name it has in the file that this one is joined to."""
+    columns = [] if table.headerless else [column for column in table.columns if column not in taken]
+    if ".row" in columns:  # tidymodels, whose `id` is the fold
+        return ".row"
+    if like and not names.is_index(like) and (same := lookup(table, like)) in columns:
+        return same
+    if usual := names.candidates(columns, "id"):
+        return only(table, "id", [column for column in usual if is_key(table.sample(column))] or usual[:1])
+    if keys := [column for column in columns if names.ends_in_id(column) and is_key(table.sample(column))]:
+        return only(table, "id", keys)
+    for column in filter(names.is_index, columns):
+        labels = table.sample(column)
+        if names.plain(column) != "x" and is_key(labels, 1) and not _counts_up(labels):
+            return column
+    return None
+
+
+def is_key(sample: pl.Series, share: float = 0.9) -> bool:
+    """Whether the values could identify rows. A few repeats still count, so that they get reported."""
+    if sample.dtype.is_nested() or sample.dtype == pl.Object or sample.null_count() > len(sample) / 2:
+        return False
+    return sample.n_unique() >= share * len(sample) and not has_fractions(sample)
+
+
+def _counts_up(labels: pl.Series) -> bool:
+    """Rows numbered from 0 or 1 carry no more than their position."""
+    numbers = rough_numbers(labels)
+    return numbers is not None and numbers.first() in (0, 1) and bool((numbers.diff().drop_nulls() == 1).all())

@@ -1,0 +1,116 @@
+"""The dialect of a text file: which character separates its cells, and how they are quoted."""
+
+import csv
+import importlib.util
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from types import ModuleType
+
+import numpy as np
+
+from reportgen import limits
+from reportgen.errors import InputError
+from reportgen.read.formats import grid
+from reportgen.read.table import check_width
+from reportgen.read.values.numbers import is_number
+
+SPACES = " "
+NO_SEPARATOR = "\x1f"  # a single column: split on a character that text does not hold
+NAMES = {",": "CSV", ";": "CSV with semicolons", "\t": "tab-separated text", SPACES: "space-separated text"}
+NAMES[NO_SEPARATOR] = "text, one value a line"
+
+
+def _own_csv_module() -> ModuleType:
+    """A second instance of the module behind `csv`, whose limit on a cell's length is not the host program's."""
+    spec = importlib.util.find_spec("_csv")
+    assert spec is not None and spec.loader is not None
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(limits.LINE_BYTES)
+    return module
+
+
+_csv = _own_csv_module()
+
+
+def find_separator(name: str, start: str, hints: grid.HeaderHints) -> str:
+    """The separator under which the first lines make the best table."""
+    if hints.options.separator:
+        return hints.options.separator
+    if told := re.match(r'"?sep=(.)"?\s*\n', start):  # Excel's hint
+        return told[1]
+    lines = start.split("\n", 120)[:120]
+    while len(lines) > 8 and sum(map(len, lines)) > 500_000:
+        del lines[len(lines) // 2 :]
+    present = [mark for mark in ("\t", ";", ",", "|", SPACES) if any(mark in line for line in lines)]
+    for mark in present:
+        check_width(name, 0 if mark == SPACES else max(line.count(mark) for line in lines))
+    text = "\n".join(lines)
+    return max([*present, NO_SEPARATOR], key=lambda mark: _fit(list(split(text, mark)), mark, hints))
+
+
+def split(text: str, separator: str, name: str | None = None) -> Iterator[grid.Record]:
+    """Each record with the line it starts on. Given the file's name, broken quoting is an error."""
+    if separator == SPACES:
+        text = re.sub(r"(?m)^(# )? +| +$", "", text.replace("\t", " ").replace("\n# ", "\n#\xa0"))
+        text = "#\xa0" + text[2:] if text.startswith("# ") else text
+    elif '" ' in text:
+        text = re.sub(rf'(?m)(?<!")" +(?={re.escape(separator)}|$)', '"', text)
+    # Spark escapes a quote with a backslash, where other writers double it.
+    escape = "\\" if re.search(rf'\\"(?![{re.escape(separator)}\n"]|$)', text) else None
+    lines = io.StringIO(text, newline="\n")
+    reader = _csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=bool(name), escapechar=escape)
+    line = 1
+    try:
+        for cells in reader:
+            yield (line, ([cells[0].replace("#\xa0", "# "), *cells[1:]] if separator == SPACES and cells else cells))
+            line = reader.line_num + 1
+    except _csv.Error as error:
+        if name:
+            raise InputError(
+                f"{name}, line {line:,}: a quote opens here and does not close properly.\n"
+                "Close it, and double any quote inside a quoted value."
+            ) from error
+
+
+def standardised(body: bytes, separator: str, name: str, first_line: int) -> bytes:
+    """The same records on the same lines, quoted as RFC 4180 has it and with one separator between cells."""
+    loose = separator == SPACES and re.search(rb"(?m)\t|  |^ | $", body)
+    if not loose and (b'"' not in body or _quotes_are_standard(body, separator)):
+        return body
+    records = islice(split("\n" * (first_line - 1) + body.decode(), separator, name), first_line - 1, None)
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(c for _, c in records)
+    return text.getvalue().encode()
+
+
+def _quotes_are_standard(body: bytes, separator: str) -> bool:
+    """Whether quotes open and close only at the ends of cells."""
+    signs = np.frombuffer(body, np.uint8)
+    quotes = np.flatnonzero(signs == ord('"'))
+    beside = signs.take(np.concatenate([quotes[0::2] - 1, quotes[1::2] + 1]), mode="clip")
+    return len(quotes) % 2 == 0 and bool(np.isin(beside, list(f'{separator}\n"'.encode())).all())
+
+
+def _fit(records: list[grid.Record], separator: str, hints: grid.HeaderHints) -> tuple[float, ...]:
+    width = grid.usual_width(records)
+    if not width or (width == 1) != (separator == NO_SEPARATOR):
+        return (-1,)
+    rows = [cells for _, cells in records if not grid.is_blank(cells)]
+    body = [cells for cells in rows[len(rows) // 3 :] if len(cells) == width]
+    evenness = Counter(len(cells) for cells in rows[len(rows) // 3 :])[width] / len(rows[len(rows) // 3 :])
+    known, _ = grid.known_header(records, hints)
+    if known or separator == NO_SEPARATOR:
+        return (min(known, 2), evenness, separator != SPACES, known) if known else (0, 0.5)
+    numeric = sum(all(is_number(cells[at]) for cells in body) for at in range(min(width, 20)))
+    decimals = width == 2 and all(re.fullmatch(r"-?\d", a) and b.isdigit() for a, b in body)
+    one_value = {
+        ",": body[0][0].startswith("[") or (decimals and any(len(cells[1]) > 1 for cells in body)),
+        ";": not numeric and evenness < 1,
+        "|": not numeric,
+        SPACES: numeric < min(width, 20) and not (numeric and width >= 4),
+    }
+    return (-1,) if one_value.get(separator) else (0, evenness, separator != ",", width)

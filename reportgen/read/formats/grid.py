@@ -1,0 +1,250 @@
+"""Finding the table in a grid of cells, as a text file or a worksheet holds it: titles, header, totals."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from reportgen.config import ReadOptions
+from reportgen.errors import InputError
+from reportgen.read.columns import names
+from reportgen.read.table import check_width, no_rows, positional
+from reportgen.read.values.numbers import is_number
+from reportgen.wording import counted, quoted
+
+Record = tuple[int, list[str]]
+"""A line number and the cells there."""
+
+COMMENT_START = r"^\s*(#|//)"
+_SEARCH_DEPTH = 60
+_TOTAL = re.compile(r"((grand|sub) ?)?(totale?s?|sum|summe|gesamt|somme|suma|mean|average|avg|итого|合计|合計):?", re.I)
+_MAPPING_KEY = re.compile(r"""['"]:""")  # as in a cell that holds {'score': 0.9}
+_UNIT = re.compile(r"\(\D*\)|\[[^\d'\",]+\]|:?-+:?|%|[(\[]0 ?(-|–|to) ?1[)\]]|<\w+>")
+
+
+@dataclass(frozen=True)
+class HeaderHints:
+    options: ReadOptions
+    wanted: frozenset[str] = frozenset()
+    trec: bool = False
+
+    @cached_property
+    def _wanted(self) -> set[str]:
+        return set(map(names.plain, self.wanted))
+
+    def knows(self, cell: str) -> bool:
+        """Whether the cell reads like the name of a column that we would use."""
+        if len(cell) > 80 or is_number(cell) or _MAPPING_KEY.search(cell):
+            return False
+        return names.plain(cell) in self._wanted or names.is_usual(cell)
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    cells: list[str] | None
+    """The header as it was written, or None without one."""
+    start: int
+    """The index of the first record of data."""
+    named: int
+    """How many cells a row needs to reach the last named column."""
+    repeated: frozenset[str]
+    notes: list[str]
+
+
+def is_blank(cells: Sequence[str]) -> bool:
+    return not any(map(str.strip, cells))
+
+
+def is_comment(cells: Sequence[str], width: int) -> bool:
+    """An id such as #12 or a class such as #1 is data, in a row of the full width."""
+    first = cells[0].lstrip()
+    alone = width > 1 and is_blank(cells[1:])
+    return first.startswith(("#", "//")) and (len(cells) != width or alone or first[1:2] in (" ", "#", "/"))
+
+
+def is_total(cells: Sequence[str], above: Iterable[Sequence[str]]) -> bool:
+    """A last row with one word such as Total, found nowhere above it, and otherwise only numbers."""
+    words = [(at, cell.strip()) for at, cell in enumerate(cells) if cell.strip() and not is_number(cell)]
+    if len(cells) < 2 or len(words) != 1 or not _TOTAL.fullmatch(words[0][1]):
+        return False
+    word = words[0][1].casefold()
+    return not any(word == cell.strip().casefold() for row in above for cell in row)
+
+
+def usual_width(records: Sequence[Record]) -> int:
+    rows = [cells for _, cells in records if not is_blank(cells) and not cells[0].startswith("# ")]
+    return Counter(map(len, rows[len(rows) // 3 :])).most_common(1)[0][0] if rows else 0
+
+
+def known_header(records: Sequence[Record], hints: HeaderHints) -> tuple[int, int]:
+    """How many usual column names the likeliest header row has, and its index."""
+    width = usual_width(records)
+    best, among_words = (0, 0, 0), range(0)
+    if width == 1:  # a lone column's header stands first, or else above nothing but numbers
+        words = (at for at, (_, row) in reversed(list(enumerate(records))) if row and not is_number(row[0]))
+        among_words = range(_first_data(records, 1) + 1, next(words, 0))
+    for index, (_, cells) in enumerate(records[:_SEARCH_DEPTH]):
+        cells = _uncommented(cells)
+        filled = sum(map(bool, cells))
+        if not filled or (width > 1 and len(cells) < 2):
+            continue
+        if index in among_words:
+            break
+        usual = [(at, cell) for at, cell in enumerate(cells[:500]) if hints.knows(cell)]
+        later = records[index + 1 :] if usual else []
+        below = [row for _, row in later if row and (width == 1 or row != records[index][1])]
+        known = sum(not _recurs(cell, at, below) for at, cell in usual)
+        best = max(best, (known, filled, -index))
+        if known >= 2 and len(cells) >= width - 1 and not records[index][1][0].startswith("#"):
+            following = next((row for row in below if not is_blank(row)), [])
+            if not any(map(hints.knows, following[:500])):
+                break
+    return best[0], -best[2]
+
+
+def find_header(name: str, records: Sequence[Record], hints: HeaderHints) -> Header:
+    width = usual_width(records)
+    if not width:
+        raise no_rows(name)
+    check_width(name, width)
+    known, index = known_header(records, hints)
+    if not known or hints.options.header is False:
+        index = _first_data(records, width)
+        header = hints.options.header
+        if not (_reads_as_header(name, records[index:], width) if header is None else header):
+            notes = [*_skipped(records[:index]), "There is no header, so every line is data."]
+            return Header(positional(width), None, index, width, frozenset(), notes)
+    cells = _uncommented(records[index][1])
+    notes = _skipped(records[:index])
+    start = index + 1
+    if start < len(records) and width > 1 and _is_units(records[start][1], records[start + 1 :]):
+        notes.append("A row of units under the header was left out.")
+        start += 1
+    body = [row for _, row in records[start:] if len(row) == width]
+    if len(cells) == width - 1 and any(row[-1].strip() for row in body):
+        # R writes no header over its row names; decimal commas in a comma-separated file look alike.
+        firsts = [row[0].strip() for row in body]
+        split = all(row[-1].isdigit() for row in body) and any(len(row[-1]) > 1 for row in body)
+        if len(set(firsts)) == len(firsts) and not (split and all(row[-2].isdigit() for row in body)):
+            cells = ["", *cells]
+    named = max((at + 1 for at, cell in enumerate(cells) if cell), default=len(cells))
+    columns, repeated = distinct_names(cells)
+    return Header(columns, records[index][1], start, named, repeated, notes)
+
+
+def why_not_data(cells: Sequence[str], header: Header) -> str | None:
+    width = len(header.names)
+    if is_blank(cells):
+        return "empty row" if width > 1 else None  # in a single column, an empty line is a missing value
+    if is_comment(cells, width):
+        return "comment"
+    return "repeated header" if cells == header.cells else None
+
+
+def rows_to_leave_out(
+    where: str, header: Header, suspects: Mapping[int, Record], count: int, records: Callable[[range], Iterable[Record]]
+) -> tuple[list[int], list[str]]:
+    """The places among a body's `count` records that hold no data, and notes on them.
+
+    `suspects` has, by place, every record that may be blank, a comment, the header again or of another width.
+    `where` is what stands before a line number in a message.
+    """
+    kinds = {at: kind for at, (_, cells) in suspects.items() if (kind := why_not_data(cells, header))}
+    for at in (at for at in reversed(range(count)) if at not in kinds):
+        ((_, cells),) = records(range(at, at + 1))
+        if is_blank(cells):
+            kinds[at] = ""
+        elif at and is_total(cells, ()) and is_total(cells, (row for _, row in records(range(at)))):
+            kinds[at] = "totals row"
+        else:
+            break
+    width = len(header.names)
+    for at, (line, cells) in suspects.items():
+        if at not in kinds and not is_blank(cells) and (len(cells) < header.named or not is_blank(cells[width:])):
+            raise _ragged(f"{where} {line:,}", len(cells), width)
+    return list(kinds), [f"Left out: {counted(n, kind)}." for kind, n in Counter(kinds.values()).items() if kind]
+
+
+def text_frame(records: Sequence[Record], header: Header, columns: Sequence[str]) -> pl.DataFrame:
+    places = {column: at for at, column in enumerate(header.names)}
+    return pl.DataFrame([pl.Series(c, [cells[places[c]] or None for _, cells in records], pl.String) for c in columns])
+
+
+def _ragged(place: str, found: int, width: int) -> InputError:
+    fix = (
+        "If the file was cut off, write it again; otherwise fill in the row, with empty cells where needed."
+        if found < width
+        else "Put quotes around any value that holds the separator, such as a number with a decimal comma."
+    )
+    return InputError(f"{place}: {counted(found, 'value')} where the table has {counted(width, 'column')}.\n{fix}")
+
+
+def _uncommented(cells: Sequence[str]) -> list[str]:
+    """NumPy writes `# ` before a header."""
+    cells = [cell.strip().lstrip("\ufeff") for cell in cells]
+    return [cells[0].removeprefix("# "), *cells[1:]] if cells else []
+
+
+def _recurs(cell: str, at: int, below: Sequence[Sequence[str]]) -> bool:
+    """A header's name does not stand among its own values, but a class called `true` or `target` does."""
+    same = {cell.casefold(), "false"} if cell.casefold() == "true" else {cell.casefold()}
+    found = sum(row[at].strip().casefold() in same for row in below if len(row) > at)
+    return found > 1 or (found == 1 and len(below[0]) == 1)
+
+
+def _first_data(records: Sequence[Record], width: int) -> int:
+    filled = Counter(sum(map(bool, map(str.strip, cells))) for _, cells in records if not is_blank(cells))
+    usual = filled.most_common(1)[0][0]
+    for index, (_, cells) in enumerate(records):
+        if not is_blank(cells) and not is_comment(cells, width):
+            numbers = any(map(is_number, cells))
+            if sum(map(bool, map(str.strip, cells))) >= min(usual, 2) or numbers:
+                return index
+    return 0
+
+
+def _reads_as_header(name: str, records: Sequence[Record], width: int) -> bool:
+    line, cells = records[0][0], [cell.strip() for cell in records[0][1]]
+    below = [row for _, row in records[1:] if len(row) == width and not is_blank(row)]
+    numbered = cells[1:] if width > 1 and not cells[0] else cells
+    if numbered == [str(at) for at in range(len(numbered))]:  # pandas numbers columns that have no names
+        return width > 1 and (not cells[0] or any("." in row[0] for row in below))
+    if any(map(is_number, cells)) or cells[0].startswith("[") or cells[0].casefold() in ("na", "nan"):
+        return False
+    if any(_recurs(cell, at, below) for at, cell in enumerate(cells) if cell):
+        return False
+    if width > 1 or (below and all(is_number(row[0]) for row in below)):
+        return True
+    if len({row[0] for row in below}) <= len(below) / 10 and "|" not in cells[0]:
+        raise InputError(
+            f"{name}, line {line:,}: {quoted(cells[0])} could be a header or a label that is rare.\n"
+            "Say which: `read: {header: true}` or `read: {header: false}`."
+        )
+    return False
+
+
+def _is_units(cells: Sequence[str], below: Sequence[Record]) -> bool:
+    filled = [(at, cell.strip()) for at, cell in enumerate(cells) if cell.strip()]
+    rows = [row for _, row in below]
+    return bool(filled) and all(_UNIT.fullmatch(cell) and not _recurs(cell, at, rows) for at, cell in filled)
+
+
+def _skipped(records: Sequence[Record]) -> list[str]:
+    count = sum(not is_blank(cells) for _, cells in records)
+    return [f"Left out: {counted(count, 'line')} above the table."] if count else []
+
+
+def distinct_names(cells: Sequence[str]) -> tuple[list[str], frozenset[str]]:
+    """A name of its own for each column, and the names that stand twice."""
+    columns: dict[str, None] = {}
+    repeated = set()
+    for cell, fallback in zip(cells, positional(len(cells)), strict=True):
+        if cell in columns:
+            repeated.add(cell)
+        column = cell if cell and cell not in columns else fallback
+        columns[column if column not in columns else f"{fallback} ({len(columns)})"] = None
+    return list(columns), frozenset(repeated)

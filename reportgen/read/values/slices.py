@@ -1,0 +1,116 @@
+"""Cutting a column into slices: numbers into bins, a long tail folded together, empty cells on their own."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from reportgen.arrays import Array
+from reportgen.config import SliceSpec
+from reportgen.read.table import Place, Table
+from reportgen.read.values.numbers import MISSING, as_numbers, is_number, rough_numbers
+from reportgen.read.values.spelling import as_text, normalise
+
+EMPTY, OTHER = "(empty)", "(other)"
+QUARTILES = (0.25, 0.5, 0.75)
+
+
+@dataclass(frozen=True)
+class Slicing:
+    column: str
+    values: list[str]
+    codes: Array
+    """For each row, its place in `values`."""
+
+    def __getitem__(self, rows: Array) -> "Slicing":
+        return Slicing(self.column, self.values, self.codes[rows])
+
+    def without_empty(self, sizes: Array) -> "Slicing":
+        """`sizes` counts the rows of each value in the whole test set."""
+        kept = [self.values[at] for at in np.flatnonzero(sizes)]
+        return Slicing(self.column, kept, (np.cumsum(sizes > 0) - 1).astype(np.int16)[self.codes])
+
+
+@dataclass(frozen=True)
+class Bins:
+    edges: Sequence[float]
+
+    @property
+    def names(self) -> list[str]:
+        shown = [f"{edge:.15g}" for edge in self.edges]
+        between = [f"{a} to under {b}" for a, b in pairwise(shown)]
+        return [f"under {shown[0]}", *between, f"{shown[-1]} and over", EMPTY]
+
+    def codes(self, values: pl.Series) -> Array:
+        numbers = values.to_numpy()
+        places = np.searchsorted(np.array(self.edges, numbers.dtype), numbers, side="right")
+        return np.where(np.isnan(numbers), len(self.edges) + 1, places)
+
+
+@dataclass(frozen=True)
+class Categories:
+    names: list[str]
+    """Largest first."""
+    places: dict[str, int]
+    """Of each value as it is written."""
+
+    @classmethod
+    def of(cls, counts: Mapping[str, int], top: int) -> "Categories":
+        names = {text: normalise(text) for text in counts}
+        if all(is_number(name) or name.casefold() in MISSING for name in names.values()):
+            names = {text: name if is_number(name) else "" for text, name in names.items()}
+        sizes: Counter[str] = Counter()
+        for text, count in counts.items():
+            sizes[names[text]] += count
+        ranked = sorted(sizes.keys() - {""}, key=lambda name: (-sizes[name], name))
+        kept = ranked if len(ranked) <= top + 1 else ranked[:top]
+        places = {name: at for at, name in enumerate(kept)} | {"": len(kept) + 1}
+        shown = [f"“{name}”" if name in (EMPTY, OTHER) else name for name in kept]
+        return cls([*shown, OTHER, EMPTY], {text: places.get(name, len(kept)) for text, name in names.items()})
+
+    def codes(self, values: pl.Series) -> Array:
+        return as_text(values).fill_null("").replace_strict(self.places, return_dtype=pl.Int16).to_numpy()
+
+
+Slicer = Bins | Categories
+
+
+def cut(spec: SliceSpec, values: pl.Series, table: Table, place: Place) -> Slicing:
+    if spec.bins or (not values.dtype.is_nested() and wants_bins(values.unique(maintain_order=True), spec)):
+        values = as_numbers(values, f"value of {spec.column}", table, place)
+        known = values.drop_nulls().to_numpy()
+        slicer: Slicer = Bins(spec.bins or round_edges(np.quantile(known, QUARTILES, method="inverted_cdf").tolist()))
+    else:
+        slicer = Categories.of(value_counts(values), spec.top)
+    codes = slicer.codes(values)
+    return Slicing(spec.column, slicer.names, codes).without_empty(np.bincount(codes, minlength=len(slicer.names)))
+
+
+def value_counts(values: pl.Series) -> dict[str, int]:
+    return dict(as_text(values).fill_null("").alias("value").value_counts().iter_rows())
+
+
+def wants_bins(distinct: pl.Series, spec: SliceSpec) -> bool:
+    """Measurements are binned; a few whole numbers, and codes such as 01234, are categories."""
+    if "top" in spec.model_fields_set or len(distinct) <= 10 or rough_numbers(distinct.drop_nulls().head(1000)) is None:
+        return False
+    if distinct.dtype == pl.String:
+        text = distinct.str.strip_chars()
+        numeric = text.str.contains(r"^[-+]?[\d.,]+([eE][-+]?\d+)?%?$") & ~text.str.contains(r"^0\d")
+        if not (numeric | text.str.to_lowercase().is_in(MISSING)).all():
+            return False
+    numbers = rough_numbers(distinct)
+    return numbers is not None and (len(distinct) > spec.top or bool((numbers != numbers.floor()).any()))
+
+
+def round_edges(quartiles: Sequence[float]) -> list[float]:
+    """The quartiles with as few digits as keep them apart and near their places."""
+    slack = (quartiles[-1] - quartiles[0]) / 20
+    for digits in range(2, 17):
+        edges = [float(f"{value:.{digits}g}") for value in quartiles]
+        if all(abs(edge - value) <= slack for edge, value in zip(edges, quartiles, strict=True)):
+            break
+    return sorted(set(edges))

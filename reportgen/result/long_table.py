@@ -1,0 +1,115 @@
+"""The Result's two long tables. They can have millions of rows, so Polars holds them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields
+from functools import cached_property
+from typing import Any, Generic, TypeVar, get_args, overload
+
+import numpy as np
+import polars as pl
+from pydantic import GetCoreSchemaHandler
+from pydantic_core import CoreSchema, core_schema
+
+from reportgen.arrays import Array
+from reportgen.result.key import Key, Slice
+from reportgen.result.rows import Comparison, MetricValue
+
+Row = TypeVar("Row", bound=MetricValue | Comparison)
+
+SLICE = pl.Struct({"column": pl.Categorical, "value": pl.Categorical})
+
+
+class LongTable(Sequence[Row], Generic[Row]):
+    """Reads like a list of rows, each of which is made when it is asked for."""
+
+    def __init__(self, kind: type[Row], frame: pl.DataFrame) -> None:
+        """`frame` has a column for each field of `kind`. A number that is not finite becomes null."""
+        number = pl.col(pl.Float64)
+        self.kind = kind
+        self.frame = frame.select(pl.col(name).cast(dtype) for name, dtype in _schema(kind).items())
+        self.frame = self.frame.with_columns(pl.when(number.is_finite()).then(number)).rechunk()
+
+    @classmethod
+    def of(cls, kind: type[Row], rows: Iterable[Row]) -> "LongTable[Row]":
+        if isinstance(rows, LongTable):
+            return rows
+        listed, schema = list(rows), _schema(kind)
+        columns = {name: [getattr(row, name) for row in listed] for name in schema}
+        return cls(kind, pl.DataFrame(columns | {"slice": slice_column(columns["slice"])}, schema))
+
+    def find(self, key: Key) -> Row | None:
+        levels, numbers, order = self._index
+        number = 0
+        for level, value in zip(levels, key, strict=True):
+            if value not in level:
+                return None
+            number = number * len(level) + level[value]
+        at = int(numbers.searchsorted(number))
+        return self[int(order[at])] if at < len(numbers) and numbers[at] == number else None
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    def __iter__(self) -> Iterator[Row]:
+        return map(self._row, self.frame.iter_rows())
+
+    @overload
+    def __getitem__(self, at: int) -> Row: ...
+
+    @overload
+    def __getitem__(self, at: slice) -> list[Row]: ...
+
+    def __getitem__(self, at: int | slice) -> Row | list[Row]:
+        place = range(len(self))[at]
+        return [self[one] for one in place] if isinstance(place, range) else self._row(self.frame.row(place))
+
+    def __add__(self, rows: Iterable[Row]) -> "LongTable[Row]":
+        return LongTable(self.kind, pl.concat([self.frame, LongTable.of(self.kind, rows).frame]))
+
+    def __radd__(self, rows: Iterable[Row]) -> list[Row]:
+        return [*rows, *self]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, list | LongTable) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return repr(list(self))
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        """Stored, and described, as a list."""
+        (kind,) = get_args(source)
+        rows = core_schema.list_schema(handler.generate_schema(kind))
+        return core_schema.no_info_wrap_validator_function(
+            lambda value, checked: value if isinstance(value, cls) else cls.of(kind, checked(value)),
+            rows,
+            serialization=core_schema.plain_serializer_function_ser_schema(list, return_schema=rows),
+        )
+
+    def _row(self, cells: Iterable[Any]) -> Row:
+        return self.kind(*map(_from_cell, cells))
+
+    @cached_property
+    def _index(self) -> tuple[list[dict[Any, int]], Array, Array]:
+        """The values of each field of a key, numbered; each row's key as one number, sorted; and the rows so."""
+        levels, numbers = [], np.zeros(len(self), np.int64)
+        for name in Key._fields:
+            distinct = self.frame.select(name).unique().with_row_index("number")
+            own = self.frame.select(name).join(distinct, name, nulls_equal=True, maintain_order="left")["number"]
+            levels.append({_from_cell(value): number for number, value in distinct.iter_rows()})
+            numbers = numbers * distinct.height + own.to_numpy()
+        order = np.argsort(numbers, kind="stable")
+        return levels, numbers[order], order
+
+
+def slice_column(slices: Iterable[Slice | None]) -> pl.Series:
+    return pl.Series("slice", [part and {"column": part.column, "value": part.value} for part in slices], SLICE)
+
+
+def _from_cell(cell: Any) -> Any:
+    return Slice(**cell) if isinstance(cell, dict) else cell
+
+
+def _schema(kind: type[Row]) -> dict[str, Any]:
+    types: dict[object, Any] = {float | None: pl.Float64, Slice | None: SLICE}
+    return {field.name: types.get(field.type, pl.Categorical) for field in fields(kind)}

@@ -1,0 +1,83 @@
+"""A config made from prediction files alone, for `compare` and `init`."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from reportgen import tasks
+from reportgen.atomic_write import replace_files
+from reportgen.config.paths import is_url
+from reportgen.config.schema import config_schema
+from reportgen.errors import InputError, Question
+from reportgen.outputs.page.environment import template_folder
+from reportgen.pipeline import evaluate
+from reportgen.read.columns import names
+from reportgen.result import Result
+from reportgen.wording import as_yaml, listed, one_line
+
+SCHEMA_FILE = "reportgen.schema.json"
+_DATA_ENDINGS = re.compile(r"\.(csv|tsv|parquet|pq|arrow|feather|jsonl|xlsx|npy|npz|gz|zst)", re.IGNORECASE)
+
+
+def config_for(files: Sequence[str], **keys: Any) -> dict[str, Any]:
+    """A run per file; a pattern that the shell left alone gives a run per match."""
+    runs = [{"each" if set(file) & set("*?") and not Path(file).exists() else "predictions": file} for file in files]
+    return {key: value for key, value in keys.items() if value} | {"runs": runs}
+
+
+def write_starter(files: Sequence[str], path: Path, **keys: Any) -> list[str]:
+    """Write a config that builds, and return the choices in it that the user should check."""
+    if path.exists():
+        raise InputError(f"{path}: this file exists, and init never overwrites.\nMove it, or name another with -o.")
+    files = list(files) or sorted(p.name for p in Path().glob("[!.]*") if _DATA_ENDINGS.fullmatch(p.suffix))
+    truths = [file for file in files if _is_truth_file(file)]
+    if not keys.get("truth") and len(truths) == 1 and len(files) > 1:
+        keys["truth"] = truths[0]
+    files = [file for file in files if file != keys.get("truth")]
+    if not files:
+        raise InputError("There is no prediction file in this folder.\nName some: reportgen init runs/*.csv")
+    config = config_for(files, **keys)
+    doubts: dict[str, str] = {}
+    result = _settle(config, doubts)
+    schema = {path.with_name(SCHEMA_FILE): [json.dumps(config_schema(tasks), indent=2).encode()]}
+    text = _config_text(config, result, doubts, path.parent)
+    replace_files({path: [text.encode()]} | {p: content for p, content in schema.items() if not p.exists()})
+    return [f"{key}: {doubt}" for key, doubt in doubts.items()]
+
+
+def _is_truth_file(file: str) -> bool:
+    return bool(set(names.words(Path(file).stem)) & {"truth", "labels", "gold", "solution", "qrels", "true"})
+
+
+def _settle(config: dict[str, Any], doubts: dict[str, str]) -> Result:
+    """Evaluate, taking the likeliest answer to each question that the files raise."""
+    while True:
+        try:
+            return evaluate(config)
+        except Question as question:
+            (section, _, name), answers = question.key.rpartition("."), question.answers
+            if not answers or name in doubts:
+                raise
+            if question.each_a_run and len(config["runs"]) == 1:
+                config["runs"] = [config["runs"][0] | {"name": column, section: {name: column}} for column in answers]
+                doubts[name] = "each candidate column became a run."
+            else:
+                (config.setdefault(section, {}) if section else config)[name] = answers[0]
+                doubts[name] = f"a guess among {listed(map(str, answers))}." if answers[1:] else "a guess."
+
+
+def _config_text(config: dict[str, Any], result: Result, doubts: dict[str, str], folder: Path) -> str:
+    from jinja2 import Environment, StrictUndefined
+
+    def relative(file: str) -> str:
+        return file if is_url(file) or Path(file).is_absolute() else Path(os.path.relpath(file, folder)).as_posix()
+
+    environment = Environment(
+        trim_blocks=True, lstrip_blocks=True, undefined=StrictUndefined, keep_trailing_newline=True
+    )
+    environment.filters |= {"yaml": as_yaml, "relative": relative, "line": one_line}
+    template = environment.from_string((template_folder() / "starter.yaml").read_text("utf-8"))
+    return template.render(config=config, result=result, doubts=doubts, schema=SCHEMA_FILE)

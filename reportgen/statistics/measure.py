@@ -1,0 +1,88 @@
+"""Every metric of every run with its interval, and its comparison with the baseline, as the Result's long tables."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from reportgen.arrays import Array
+from reportgen.result import Comparison, MetricValue
+from reportgen.result.long_table import LongTable, slice_column
+from reportgen.statistics.contrast import Contrast, holm, outcomes
+from reportgen.statistics.scope import Scope
+from reportgen.tally.metric import Metric
+from reportgen.tally.sums import RunTally
+
+
+class _Values(NamedTuple):
+    """An Estimate without its bulky influence."""
+
+    value: Array
+    low: Array
+    high: Array
+
+
+def measure(
+    scope: Scope, metrics: Sequence[Metric], baseline: str
+) -> tuple[LongTable[MetricValue], LongTable[Comparison]]:
+    """Holm's correction runs over the runs compared on one metric; among slices, over the slices too."""
+    base, sample = list(scope.runs).index(baseline), scope.sample(baseline)
+    reference = {metric: scope.estimate(metric, sample, base) for metric in metrics}
+    values = []
+    contrasts: dict[Metric, list[Contrast]] = {m: [] for m in metrics if m.better and scope.intervals}
+    for at, run in enumerate(scope.runs):
+        sample = scope.sample(run)
+        for metric in metrics:
+            found = reference[metric] if at == base else scope.estimate(metric, sample, at)
+            values.append(_Values(found.value, found.low, found.high))
+            if at != base and metric in contrasts:
+                contrasts[metric].append(scope.contrast(metric, found, reference[metric], (at, base)))
+    return _value_table(scope, metrics, values), _comparison_table(scope, baseline, contrasts)
+
+
+def _value_table(scope: Scope, metrics: Sequence[Metric], values: Sequence[_Values]) -> LongTable[MetricValue]:
+    """`values` are in order of run, and then of metric."""
+    frame = _keys(scope, list(scope.runs), metrics).with_columns(**_columns(values, _Values._fields))
+    reasons = pl.DataFrame(
+        [(name, metric.name, _reason(run, metric)) for name, run in scope.runs.items() for metric in metrics],
+        dict.fromkeys(("run", "metric", "reason"), pl.Categorical),
+        orient="row",
+    )
+    undefined = frame.with_row_index().filter(pl.col("value").is_nan()).join(reasons, ["run", "metric"])
+    worded = [why.replace("{positive}", f"“{name}”") for why, name in undefined["reason", "positive"].iter_rows()]
+    reason = pl.repeat(None, frame.height, dtype=pl.String, eager=True).scatter(undefined["index"], worded)
+    return LongTable(MetricValue, frame.with_columns(reason=reason))
+
+
+def _reason(run: RunTally, metric: Metric) -> str:
+    return metric.undefined if metric.needs in run.whole else run.lacks.get(metric.needs, metric.undefined)
+
+
+def _comparison_table(scope: Scope, baseline: str, contrasts: dict[Metric, list[Contrast]]) -> LongTable[Comparison]:
+    others = [run for run in scope.runs if run != baseline]
+    if not others or not contrasts:
+        return LongTable.of(Comparison, [])
+    found = _columns([one for own in contrasts.values() for one in own], ("difference", "low", "high", "p", "gain"))
+    adjusted = np.concatenate([holm(np.concatenate([one.p for one in own])).ravel() for own in contrasts.values()])
+    keys = _keys(scope, others, list(contrasts)).sort("metric_order", maintain_order=True)
+    verdict = pl.Series(outcomes(found["gain"], adjusted))
+    against = pl.lit(baseline)
+    return LongTable(Comparison, keys.with_columns(**found, against=against, p_adjusted=adjusted, verdict=verdict))
+
+
+def _keys(scope: Scope, runs: Sequence[str], metrics: Sequence[Metric]) -> pl.DataFrame:
+    """A row for each run, metric, part and class, in that order."""
+    own = pl.DataFrame(
+        [(order, metric.name, view) for order, metric in enumerate(metrics) for view in scope.views(metric)],
+        {"metric_order": pl.Int32, "metric": pl.Categorical, "positive": pl.Categorical},
+        orient="row",
+    )
+    parts = slice_column(part.slice for part in scope.parts).to_frame()
+    own = parts.join(own, how="cross", maintain_order="left_right").sort("metric_order", maintain_order=True)
+    names = pl.Series("run", runs, pl.Categorical).to_frame()
+    return names.join(own, how="cross", maintain_order="left_right")
+
+
+def _columns(found: Sequence[object], names: Sequence[str]) -> dict[str, Array]:
+    return {name: np.concatenate([getattr(one, name).ravel() for one in found]) for name in names}

@@ -1,0 +1,60 @@
+"""What a metric is. The metrics themselves are declared in `tasks/<task>/metrics.py`."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from reportgen.arrays import Array, ratio
+from reportgen.result import Direction, MetricInfo
+from reportgen.tally.sums import Sums
+
+Formula = Callable[[Sums], Array]
+
+ZERO_TO_ONE = (0.0, 1.0)
+FROM_ZERO = (0.0, math.inf)
+UNBOUNDED = (-math.inf, math.inf)
+
+
+@dataclass(frozen=True)
+class Share:
+    """How a metric maps to a plain share of its cases and back, which gives it Wilson's interval."""
+
+    of_value: Callable[[Array], Array] = lambda value: value
+    to_value: Callable[[Array], Array] = lambda share: share
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    label: str
+    meaning: str
+    """One sentence for a lay reader; `{positive}` stands for the positive class."""
+    formula: Formula
+    """A pure function of sums, NaN where the metric is undefined."""
+    undefined: str = "there are no rows"
+    better: Direction | None = "higher"
+    """None for a raw count, which has no better side."""
+    per_class: bool = False
+    needs: str = "total"
+    """The sum without which the formula cannot run; a tally says why it lacks one."""
+    bounds: tuple[float, float] = ZERO_TO_ONE
+    cases: Formula | None = None
+    """How many cases the metric rests on, where that is not all of them."""
+    share: Share | None = None
+    term: str | None = None
+    """The label within a sentence, if it starts with a name that keeps its capital."""
+
+    def info(self) -> MetricInfo:
+        return MetricInfo(
+            name=self.name,
+            label=self.label,
+            meaning=self.meaning,
+            better=self.better,
+            per_class=self.per_class,
+            term=self.term,
+        )
+
+
+def mean_of(name: str) -> Formula:
+    """The metric that is a sum's weighted mean."""
+    return lambda s: ratio(s[name], s["total"])

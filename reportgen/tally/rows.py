@@ -1,0 +1,64 @@
+"""Rows as a task sees them, wherever they are: the passes over them that every engine offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from typing import Any, Generic, TypeVar
+
+from reportgen.arrays import Array
+from reportgen.tally.bucketed_rows import BucketedRows
+from reportgen.tally.buckets import Units
+from reportgen.tally.scores.sweep import ScoreColumn, Sweep
+from reportgen.tally.sums import RunTally, Sums, add
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+class Rows(ABC, Generic[T]):
+    """Rows in batches, each of which is a T: at first a Polars frame, and then whatever `map` makes of it.
+
+    The functions given here may be sent to other machines, so they must hold no Job and no Table.
+    """
+
+    sizes: RunTally
+    """The sums that every tally has."""
+
+    def __len__(self) -> int:
+        return int(self.sizes.whole.total("rows"))
+
+    def tally(self, sums: Callable[[T, Units], Sums]) -> RunTally:
+        """For the whole and for each slice, given how to sum some rows by bucket. `batch[places]` must pick rows."""
+        return self.sizes.with_sums(self.fold(partial(_part_sums, sums)))
+
+    def total(self, summarise: Callable[[T, Units], U]) -> U:
+        """The batches' summaries, added up as `sums.add` does."""
+        return self.fold(lambda batch, rows: summarise(batch, rows.units))
+
+    @abstractmethod
+    def fold(self, summarise: Callable[[T, BucketedRows], U]) -> U:
+        """As `total`, for a summary that needs the slices."""
+
+    @abstractmethod
+    def map(self, convert: Callable[[T], U]) -> "Rows[U]":
+        """The same rows in another form. Nothing of the old form is held, so a small one can outlive its run."""
+
+    @abstractmethod
+    def beside(self, others: Sequence["Rows[U]"]) -> "Rows[tuple[T, list[U]]]":
+        """With other forms of the same rows, such as what each run gets right."""
+
+    @abstractmethod
+    def quantiles(self, values: Callable[[T], Array], shares: Sequence[float]) -> Array:
+        """For each share, the smallest value with at least that share of the weight at or below it."""
+
+    @abstractmethod
+    def sweep(self, columns: Sequence[ScoreColumn[T]]) -> list[list[Sweep]]:
+        """For each score, the sweep of the whole and then of each slice."""
+
+    @abstractmethod
+    def collect(self) -> tuple[T, Units]:
+        """All rows as one batch. A task that needs them says so in `local_only`."""
+
+
+def _part_sums(sums: Callable[[Any, Units], Sums], batch: Any, rows: BucketedRows) -> tuple[Sums, ...]:
+    return tuple(reduce(add, (sums(batch[places], units) for places, units in part.chunks())) for part in rows.parts)

@@ -1,0 +1,167 @@
+"""The operating points kept from a sweep: a fine grid, the ROC convex hull, and every point a goal could choose."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import SupportsFloat
+
+import numpy as np
+
+from reportgen.arrays import Array, ratio
+from reportgen.tally.buckets import BUCKETS
+from reportgen.tally.scores.class_rows import SortedChunk
+
+FOLDS = 5
+STEPS = 1000
+HISTOGRAM_BINS = 25
+SLACK = 1e-12
+_FOLD_OF_CELL = (np.arange(2 * BUCKETS) % (2 * FOLDS)).astype(np.uint8)
+
+
+@dataclass(frozen=True)
+class PointCriteria:
+    """Which operating points must be kept."""
+
+    precision: float
+    recall: float
+    threshold: float | None
+    """The run's own, whose point must be kept."""
+    span: tuple[float, float]
+    """Of the score histogram."""
+    every_level: bool = False
+
+    @property
+    def edges(self) -> Array:
+        low, high = self.span
+        return np.linspace(low, high if high > low else low + max(1.0, abs(low)), HISTOGRAM_BINS + 1)
+
+
+@dataclass(frozen=True)
+class PointChunk:
+    """The cuts kept in one chunk. Each flags the rows down to `score`; `below` is the next score."""
+
+    top: Array
+    score: Array
+    below: Array
+    gained: Array
+    """The weight that each cut adds to the one before, shaped (cut, fold, negative or positive)."""
+    on_grid: Array
+
+
+@dataclass(frozen=True)
+class OperatingPoints:
+    """Cuts from flagging no row to flagging all. A threshold above `below` and at most `score` gives the cut."""
+
+    score: Array
+    below: Array
+    by_fold: Array
+    on_grid: Array
+    """The cuts chosen without regard to how good they are, and so fair to cross-fit on."""
+    criteria: PointCriteria
+
+    def counts(self, reverse: bool) -> tuple[Array, Array]:
+        """True and false positives shaped (cut, fold). The reverse class's cuts also start from flagging nothing."""
+        if not reverse:
+            return self.by_fold[..., 1], self.by_fold[..., 0]
+        unflagged = (self.by_fold[-1] - self.by_fold)[::-1]
+        return unflagged[..., 0], unflagged[..., 1]
+
+    def cuts_at(self, thresholds: Array) -> Array:
+        with np.errstate(over="ignore"):
+            return np.asarray(np.searchsorted(-self.score, -thresholds.astype(self.score.dtype), side="right") - 1)
+
+    def thresholds(self, cuts: Array | list[int]) -> list[float]:
+        """The shortest decimal that gives each cut, in the column's own precision."""
+        kind = float if self.score.dtype == np.float64 else self.score.dtype.type
+        with np.errstate(over="ignore"):
+            gaps = zip(self.below[cuts].tolist(), self.score[cuts].tolist(), strict=True)
+            return [_shortest_within(low, high, kind) for low, high in gaps]
+
+
+def _shortest_within(low: float, high: float, kind: Callable[[float], SupportsFloat]) -> float:
+    reach = max(abs(low if math.isinf(high) else high), 1e-3) / 4
+    middle = low + reach if math.isinf(high) else high if math.isinf(low) else low / 2 + high / 2
+    # Digits that step further than the gap is wide find whatever fewer digits would.
+    fewest = int(math.log10(max(abs(middle) / (high - low), 1)))
+    for digits in range(max(fewest, 1), 18):
+        if low < float(kind(short := float(f"{middle:.{digits}g}"))) <= high:
+            return short
+    return high
+
+
+def points_of(chunk: SortedChunk, totals: tuple[float, float], criteria: PointCriteria) -> PointChunk:
+    """`totals` are the weights of all negatives and of all positives."""
+    scores, grid = chunk.scores, _grid(chunk, totals, criteria)
+    # Only where positives give way to negatives can a cut be the best for anything.
+    corners, fp, tp = chunk.corners()
+    picks = [
+        *best_for_targets(tp, fp, totals[1], criteria),
+        *best_for_targets(totals[0] - fp, totals[1] - tp, totals[0], criteria),
+    ]
+    special = corners[[*upper_hull(fp, tp).tolist(), *(pick for pick in picks if pick is not None)]]
+    kept = grid.copy()
+    kept[special] = True
+    cuts = np.flatnonzero(kept)
+    place = np.repeat(np.arange(len(cuts)) * 2 * FOLDS, np.diff(cuts, prepend=0))
+    place += _FOLD_OF_CELL.take(chunk.cell, mode="clip")
+    gained = np.bincount(place, chunk.weight, len(cuts) * 2 * FOLDS).reshape(-1, FOLDS, 2)
+    return PointChunk(scores.at(slice(1)), scores.at(cuts - 1), scores.at(cuts[:-1]), gained, grid[cuts])
+
+
+def _grid(chunk: SortedChunk, totals: tuple[float, float], criteria: PointCriteria) -> Array:
+    """Whether each cut is beside one of STEPS even marks in either class, or at a wanted threshold."""
+    scores = chunk.scores
+    grid = ~scores.tied if criteria.every_level else np.zeros(len(scores) + 1, bool)
+    for side, total in zip(chunk.sides, totals, strict=True):
+        marks = (np.arange(STEPS) + 0.5) * (total / STEPS)
+        marks = marks[(marks > side.reached[0]) & (marks <= side.reached[-1])]
+        grid[np.concatenate(chunk.cuts_around(side.places[np.searchsorted(side.reached, marks) - 1]))] = True
+    highest, lowest = scores.at(np.array([0, -1]))
+    with np.errstate(over="ignore"):
+        fixed = np.append(criteria.edges, [] if criteria.threshold is None else criteria.threshold).astype(lowest.dtype)
+    grid[[scores.reaching(threshold) for threshold in fixed[(fixed <= highest) & (fixed > lowest)]]] = True
+    grid[0], grid[-1] = False, True
+    return grid
+
+
+def join_points(parts: Sequence[PointChunk], criteria: PointCriteria) -> OperatingPoints:
+    endless = np.array([np.inf], parts[0].score.dtype)
+    return OperatingPoints(
+        np.concatenate([endless, *(part.score for part in parts)]),
+        np.concatenate([*(scores for part in parts for scores in (part.top, part.below)), -endless]),
+        np.cumsum(np.concatenate([np.zeros((1, FOLDS, 2)), *(part.gained for part in parts)]), axis=0),
+        np.concatenate([[True], *(part.on_grid for part in parts)]),
+        criteria,
+    )
+
+
+def best_for_targets(tp: Array, fp: Array, positives: float, criteria: PointCriteria) -> tuple[int | None, int | None]:
+    """The point with the best recall at the required precision, and the reverse."""
+    precision = ratio(tp, tp + fp)
+    precise, thorough = precision >= criteria.precision - SLACK, tp >= (criteria.recall - SLACK) * positives
+    return _best(precise, tp, precision), _best(thorough & (tp > 0), precision, tp)
+
+
+def _best(allowed: Array, aim: Array, tie_break: Array) -> int | None:
+    if not allowed.any():
+        return None
+    places = np.flatnonzero(allowed & (aim >= aim.max(where=allowed, initial=0) * (1 - SLACK)))
+    return int(places[tie_break[places].argmax()])
+
+
+def upper_hull(x: Array, y: Array) -> Array:
+    """The places of the upper convex hull's vertices, among points that rise in both x and y."""
+    hull, rest = np.arange(0, len(x), max(len(x) - 1, 1)), np.arange(len(x))
+    rounding = 1e-14 * max(abs(y[0]), abs(y[-1]))
+    while True:  # Quickhull, on every edge at once: the point highest above an edge is a vertex
+        heights = y[rest] - np.interp(x[rest], x[hull], y[hull])
+        above = (heights > rounding).nonzero()[0]
+        if not len(above):
+            return hull
+        rest, heights = rest[above], heights[above]
+        places = rest.searchsorted(hull)
+        sizes = places[1:] - places[:-1]
+        starts, sizes = places[:-1][sizes > 0], sizes[sizes > 0]
+        peaks = (heights >= np.maximum.reduceat(heights, starts).repeat(sizes) - rounding).nonzero()[0]
+        peaks = peaks[peaks.searchsorted(starts)]
+        hull, rest = np.sort(np.concatenate([hull, rest[peaks]])), np.delete(rest, peaks)

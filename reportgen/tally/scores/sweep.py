@@ -1,0 +1,169 @@
+"""One pass down a sorted score: ROC AUC, average precision and operating points, for a class and its reverse.
+
+The rows come in chunks that never split a tie. A chunk needs only the weight above it and the totals, so
+chunks can be swept on one machine or many. `join_chunks` puts them together.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from reportgen.arrays import Array, ratio, take
+from reportgen.tally.bucketed_rows import BucketedRows
+from reportgen.tally.scores.class_rows import ClassRows, SortedChunk
+from reportgen.tally.scores.operating_points import OperatingPoints, PointChunk, PointCriteria, join_points, points_of
+from reportgen.tally.scores.sort import SortedScores, descending
+from reportgen.tally.sums import Sums
+
+T = TypeVar("T")
+_TINY = 1e-300
+
+
+class SweepPlan(NamedTuple):
+    negatives: float
+    positives: float
+    buckets: int
+    reverse: bool
+    criteria: PointCriteria | None = None
+    placements: bool = False
+
+
+@dataclass(frozen=True)
+class ScoreColumn(Generic[T]):
+    """What to sweep. Operating points and placements are for the whole test set, never for a slice."""
+
+    values: Callable[[T], tuple[Array, Array]]
+    """Each row's score, and whether the row is of the scored class."""
+    reverse: bool = False
+    """Whether the other class is scored by the same column, read from the bottom."""
+    criteria: PointCriteria | None = None
+    placements: bool = False
+    """Asks for DeLong's placements, which only an engine that holds all rows gives."""
+
+
+class PrecisionSums(NamedTuple):
+    by_bucket: Array
+    per_positive: float
+    """What each positive before the chunk adds."""
+    per_negative: float
+
+
+class ChunkSums(NamedTuple):
+    weight: Array
+    """Shaped (bucket, 2): of the negatives, then of the positives. So is `placement`."""
+    placement: Array
+    precision: list[PrecisionSums]
+    """For the scored class and, if asked, for the reverse."""
+    points: PointChunk | None
+    placements: Array | None
+
+
+class Sweep(NamedTuple):
+    sums: list[Sums]
+    """For the scored class and, if asked, for the reverse."""
+    points: OperatingPoints | None
+    placements: Array | None = None
+    """Per row, twice the number of the other class's rows that it is rightly ranked against."""
+
+
+def sweep_in_memory(column: ScoreColumn[T], batch: T, rows: BucketedRows) -> list[Sweep]:
+    """The whole and then each slice, with one sort."""
+    score, hit = column.values(batch)
+    units, scores = rows.units, descending(score)
+    cell, weight = (units.bucket * np.uint16(2) + hit).take(scores.order), take(units.weight, scores.order)
+    plan = SweepPlan(0, 0, units.buckets, column.reverse, column.criteria, column.placements)
+    sweeps = [_sweep(scores, cell, weight, plan)]
+    plan = SweepPlan(0, 0, rows.slice_buckets, column.reverse)
+    for places in rows.slice_places(scores.order):
+        folded = cell[places] % np.uint16(2 * plan.buckets)
+        sweeps.append(_sweep(scores.only(places), folded, take(weight, places), plan))
+    return sweeps
+
+
+def _sweep(scores: SortedScores, cell: Array, weight: Array | None, plan: SweepPlan) -> Sweep:
+    """`cell` and `weight` are in the sorted order. The plan's totals are filled in here."""
+    if weight is not None and not weight.all():  # a row that counts for nothing is no operating point
+        kept = np.flatnonzero(weight)
+        scores, cell, weight = scores.only(kept), cell[kept], weight[kept]
+    hit = (cell & 1).astype(bool)
+    negatives, positives = (np.count_nonzero(own) if weight is None else weight[own].sum() for own in (~hit, hit))
+    plan = plan._replace(negatives=float(negatives), positives=float(positives))
+    chunks, above = [], np.zeros(2)
+    for places, own in scores.chunks():
+        chunks.append(sweep_chunk(SortedChunk(own, cell[places], take(weight, places), plan.buckets, above), plan))
+        above = above + chunks[-1].weight.sum(axis=0)
+    if not plan.placements:
+        return join_chunks(chunks, plan)
+    in_row_order = np.empty(len(scores), np.int32)
+    in_row_order[scores.order] = np.concatenate([chunk.placements for chunk in chunks])
+    return join_chunks(chunks, plan)._replace(placements=in_row_order)
+
+
+def join_chunks(chunks: Sequence[ChunkSums], plan: SweepPlan) -> Sweep:
+    zero = np.zeros((plan.buckets, 2))
+    weight, placement = sum((c.weight for c in chunks), zero), sum((c.placement for c in chunks), zero)
+    area = ratio(placement[:, 1].sum(), weight[:, 1].sum())
+    sums = []
+    for direction, side in enumerate((1, 0)[: 1 + plan.reverse]):
+        before, precision = zero, np.zeros(plan.buckets)
+        for chunk in chunks if side else chunks[::-1]:
+            own, per_positive, per_negative = chunk.precision[direction]
+            precision += own + before[:, side] * per_positive + before[:, 1 - side] * per_negative
+            before = before + chunk.weight
+        centred = placement[:, 1 - side] - np.nan_to_num(area) * weight[:, 1 - side]
+        sums.append({"auc_positives": placement[:, side], "auc_negatives": centred, "average_precision": precision})
+    points = [chunk.points for chunk in chunks if chunk.points]
+    return Sweep(sums, join_points(points, plan.criteria) if plan.criteria and points else None)
+
+
+def sweep_chunk(chunk: SortedChunk, plan: SweepPlan) -> ChunkSums:
+    sides = negatives, positives = chunk.sides
+    tp, fp = _other_class(negatives, positives), _other_class(positives, negatives)
+    # DeLong's placements: the share of the other class that a row is rightly ranked against, ties counting half.
+    midway = [higher if higher is as_high else (higher + as_high) / 2 for higher, as_high in (tp, fp)]
+    weights = np.column_stack([side.units.sum() for side in sides])
+    outranking = np.column_stack([side.units.sum(own) for side, own in zip(sides, midway, strict=True)])
+    scale = np.array([1 / max(plan.positives, _TINY), -1 / max(plan.negatives, _TINY)])
+    doubled = None
+    if plan.placements:
+        doubled = np.empty(len(chunk.cell), np.int32)
+        doubled[negatives.places], doubled[positives.places] = 2 * midway[0], 2 * (plan.negatives - midway[1])
+
+    precision = [_precisions(positives, negatives, positives.reached[positives.own[1]], fp[1], upward=False)]
+    if plan.reverse:
+        tn = plan.negatives - negatives.reached[negatives.own[0]]
+        precision.append(_precisions(negatives, positives, tn, plan.positives - tp[0], upward=True))
+    points = points_of(chunk, (plan.negatives, plan.positives), plan.criteria) if plan.criteria else None
+    return ChunkSums(weights, outranking * scale + weights * [0, 1], precision, points, doubled)
+
+
+def _other_class(side: ClassRows, other: ClassRows) -> tuple[Array, Array]:
+    """For each row, the other class's weight with a higher score, and with one at least as high."""
+    higher = other.reached.take(side.other[0])
+    return higher, higher if side.other[0] is side.other[1] else other.reached.take(side.other[1])
+
+
+def _precisions(sought: ClassRows, rest: ClassRows, right: Array, wrong: Array, upward: bool) -> PrecisionSums:
+    """What each row adds to the sum of precisions: the sum's derivative in the row's weight.
+
+    A row of the sought class adds its own precision and lifts that of every such row after it; any row lowers
+    them. The lifting and lowering cancel over all rows, so the total is exact, and they give each bucket its
+    due share. `right` and `wrong` are the weights flagged at each sought row's score.
+    """
+    flagged, weight = right + wrong, sought.units.weight
+    if weight is not None:  # rounding can leave nothing of a tiny weight
+        np.maximum(flagged, _TINY, out=flagged)
+    precision = right / flagged
+    step = np.divide(1.0 if weight is None else weight, flagged, out=flagged)
+    lowering = step * precision
+    lifted, lowered = (_running_sum(terms, upward) for terms in (step - lowering, lowering))
+    added = sought.units.sum(precision + lifted[sought.own[upward]]) - rest.units.sum(lowered[rest.other[upward]])
+    end = -1 if upward else 0
+    return PrecisionSums(added, lifted[end], -lowered[end])
+
+
+def _running_sum(terms: Array, upward: bool) -> Array:
+    """At each of the gaps between rows, the sum of the terms before it; or, if not `upward`, after it."""
+    return np.cumsum(np.append(0, terms)) if upward else np.cumsum(np.append(terms, 0)[::-1])[::-1]

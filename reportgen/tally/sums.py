@@ -1,0 +1,105 @@
+"""Tallies: named sums over rows, by part of the test set and by bucket. They add up over batches of rows."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numpy as np
+
+from reportgen.arrays import Array
+from reportgen.result import Slice
+
+S = TypeVar("S")
+
+Sums = dict[str, Array]
+"""Sums by name. Each metric says which it needs."""
+
+
+class Axis(IntEnum):
+    """Of every array in a Tally."""
+
+    PART = 0
+    BUCKET = 1
+    CLASS = 2
+    """Only some sums have it. A few have bins there instead."""
+
+
+class Part(NamedTuple):
+    """A place on the part axis. Each part is estimated on its own, over the same buckets."""
+
+    slice: Slice | None = None
+    repeat: str | None = None
+    """Which training of the run; None where there is only one."""
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Every tally has `rows`, `total` (their weight), `squares` (of the weights) and, with groups, `groups`."""
+
+    parts: tuple[Part, ...]
+    sums: Sums
+
+    @classmethod
+    def stack(cls, parts: Sequence[Part], sums: Sequence[Sums]) -> "Tally":
+        """From each part's sums by bucket."""
+        return cls(tuple(parts), {name: np.stack([own[name] for own in sums], Axis.PART) for name in sums[0]})
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.sums
+
+    def __or__(self, more: Sums) -> "Tally":
+        return Tally(self.parts, self.sums | more)
+
+    def total(self, name: str) -> Array:
+        """The sum over all buckets, of a tally with one part."""
+        return np.asarray(self.sums[name].squeeze(Axis.PART).sum(axis=0))
+
+    def compact(self, counts: Collection[str]) -> "Tally":
+        """With counts of unweighted rows in the narrowest integers that hold a whole bucket."""
+        if not np.array_equal(self.sums["rows"], self.sums["total"]):
+            return self
+        kind = np.min_scalar_type(int(self.sums["rows"].max()))
+        narrow = {name: self.sums[name].astype(kind) for name in counts if name in self}
+        return self | {name: own for name, own in narrow.items() if np.array_equal(own, self.sums[name])}
+
+
+@dataclass(frozen=True)
+class RunTally:
+    """The whole test set and its slices stand apart, since slices have fewer buckets."""
+
+    whole: Tally
+    sliced: Tally | None = None
+    lacks: Mapping[str, str] = field(default_factory=dict)
+    """Why a sum is absent, by its name."""
+
+    @classmethod
+    def of(cls, parts: Sequence[Part], sums: Sequence[Sums]) -> "RunTally":
+        """From the sums of the whole, and then of each slice."""
+        return cls(Tally.stack(parts[:1], sums[:1]), Tally.stack(parts[1:], sums[1:]) if parts[1:] else None)
+
+    def with_sums(self, sums: Sequence[Sums]) -> "RunTally":
+        """With more sums, given as to `of`."""
+        more = RunTally.of([*self.whole.parts, *(self.sliced.parts if self.sliced else ())], sums)
+        sliced = self.sliced and more.sliced and self.sliced | more.sliced.sums
+        return replace(self, whole=self.whole | more.whole.sums, sliced=sliced)
+
+    def with_totals(self, totals: Mapping[str, Any], lacks: Mapping[str, str] | None = None) -> "RunTally":
+        """The same rows in one bucket and no slices, with more sums. It gives values, but no intervals."""
+        sizes = {name: self.whole.total(name) for name in self.whole.sums}
+        sums = {name: np.asarray(total)[None] for name, total in {**sizes, **totals}.items()}
+        return RunTally(Tally.stack([Part()], [sums]), None, lacks or {})
+
+    def compact(self, counts: Collection[str]) -> "RunTally":
+        return replace(self, whole=self.whole.compact(counts), sliced=self.sliced and self.sliced.compact(counts))
+
+
+def add(a: S, b: S) -> S:
+    """The summary of two batches of rows. Dicts and tuples add item by item, and None is nothing."""
+    if a is None or b is None:
+        return b if a is None else a
+    if isinstance(a, dict) and isinstance(b, dict):
+        return cast(S, a | {key: add(a.get(key), value) for key, value in b.items()})
+    if isinstance(a, tuple) and isinstance(b, tuple):
+        return cast(S, getattr(a, "_make", tuple)(map(add, a, b)))
+    return cast(S, cast(Any, a) + b)

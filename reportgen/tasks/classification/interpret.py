@@ -1,0 +1,162 @@
+"""From a run's aligned columns to its predictions, by what all of its rows show."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from reportgen.arrays import Array
+from reportgen.config import Job
+from reportgen.errors import Question
+from reportgen.read.table import Table
+from reportgen.read.values.classes import names_in
+from reportgen.tally.buckets import Units
+from reportgen.tally.rows import Rows
+from reportgen.tasks.base import AlignedRun, TruthRows
+from reportgen.tasks.classification.predictions import Predictions, WrittenAnswers, top_class
+from reportgen.tasks.classification.score_order import class_order
+from reportgen.tasks.classification.score_semantics import (
+    ScoreEvidence,
+    ScoreSemantics,
+    semantics_of_score,
+    semantics_of_scores,
+)
+from reportgen.tasks.per_class.class_codes import class_code, code_predictions, code_scores
+from reportgen.tasks.per_class.options import PerClassRun, inherited
+from reportgen.tasks.per_class.score_columns import AnswerColumns
+from reportgen.tasks.per_class.scores import PROBABILITY_SLACK, ScoreRange
+from reportgen.wording import as_yaml, counted, quoted
+
+
+class Interpreted(NamedTuple):
+    rows: Rows[Predictions]
+    semantics: ScoreSemantics
+    spans: dict[int, ScoreRange]
+    """By the class that a column scores."""
+    unknown_labels: list[str]
+    prediction_column: str | None
+
+
+class _Settled(NamedTuple):
+    semantics: ScoreSemantics
+    spans: list[ScoreRange]
+    unknown_labels: list[str]
+    uses_column: bool
+
+
+def interpret(job: Job, truth: TruthRows, run: AlignedRun[AnswerColumns]) -> Interpreted:
+    table, columns, classes = run.file.table, run.file.columns, truth.classes
+    codes, unknown_labels = None, list[str]()
+    if isinstance(names := run.schema.get("prediction"), pl.Enum):
+        counts = dict(zip(names.categories, run.rows.total(_count_names).tolist(), strict=True))
+        coded, unknown_labels = code_predictions({name: n for name, n in counts.items() if n}, classes, table)
+        codes = np.array([coded.get(name, 0) for name in counts], np.int16)
+    reader = _ScoreReader(job, truth, run, run.rows.map(partial(WrittenAnswers.of, codes)), unknown_labels)
+    lists = run.schema.get("score 0")
+    width = len(lists.fields) if isinstance(lists, pl.Struct) else len(columns.numbers)
+    if not width:
+        settled = reader.no_score()
+    else:
+        settled = reader.one_score(columns.score) if columns.score and width == 1 else reader.several_scores(width)
+    semantics, spans, unknown_labels, uses_column = settled
+    _note_rule(table, semantics, len(classes), uses_column)
+    return Interpreted(
+        reader.rows.map(partial(Predictions.of, semantics, len(classes), uses_column)),
+        semantics,
+        dict(zip(semantics.scored, spans, strict=True)),
+        unknown_labels,
+        (columns.prediction or columns.either) if uses_column else None,
+    )
+
+
+class _ScoreReader:
+    def __init__(
+        self, job: Job, truth: TruthRows, run: AlignedRun[AnswerColumns], rows: Rows[WrittenAnswers], unknown: list[str]
+    ) -> None:
+        self.job, self.truth, self.run, self.rows, self.unknown_labels = job, truth, run, rows, unknown
+        self.table, self.columns, self.classes = run.file.table, run.file.columns, truth.classes
+        self.threshold = run.spec.entry.of(PerClassRun).threshold
+        name, key = inherited(job, run.spec, "score_class")
+        self.stated = None if name is None else class_code(job, key, name, self.classes)
+
+    def no_score(self) -> _Settled:
+        if self.threshold is not None:
+            fix = "Remove it, or name one with `columns: {score: …}`."
+            raise self.job.fault(
+                (*self.run.spec.key, "threshold"), f"{self.table.name} has no score for this threshold.\n{fix}"
+            )
+        return _Settled(ScoreSemantics(), [], self.unknown_labels, True)
+
+    def one_score(self, column: str) -> _Settled:
+        count, uses_column = len(self.classes), self.columns.prediction is not None
+        evidence = self.rows.total(lambda own, _: ScoreEvidence.of(own.scores[0], own.predicted, own.truth, count))
+        if self.columns.either:
+            highest_code = max(self.rows.total(lambda own, _: [int(np.max([own.truth, own.predicted]))]))
+            floor = 1 / max(highest_code + 1, 2) - PROBABILITY_SLACK
+            confident, follows = (
+                evidence.span.probabilities and evidence.span.lowest >= floor,
+                evidence.follows is not None,
+            )
+            uses_column = self._is_prediction(confident or follows, may_be_flawless=confident and not follows)
+            evidence = evidence if uses_column else evidence._replace(by_prediction={})
+        semantics = semantics_of_score(self.table, column, self.classes, self.stated, self.threshold, evidence)
+        return _Settled(semantics, [evidence.span], self.unknown_labels, uses_column)
+
+    def several_scores(self, width: int) -> _Settled:
+        job, spec, table, classes = self.job, self.run.spec, self.table, self.classes
+        names = self.columns.score_names(self.run.schema) or class_order(job, spec, table, classes, width, self.rows)
+        codes, unknown_labels = code_scores(job, spec, names, classes, self.unknown_labels, table)
+        scored, uses_column = [codes[name] for name in names], self.columns.prediction is not None
+        spans, row_sums = self.rows.total(_ranges)
+        if self.columns.either:
+            uses_column = self._is_prediction(not self.rows.total(partial(_count_off_the_top, scored)))
+        semantics = semantics_of_scores(table, scored, classes, self.stated, self.threshold, sum(spans, spans[0]))
+        if semantics.probabilities and width > 1 and max(row_sums.highest - 1, 1 - row_sums.lowest) > 0.05:
+            text = "a row's scores do not add up to 1. They are used as given, so read log loss and the Brier score with care."
+            table.warn("scores-do-not-sum", text)
+        return _Settled(semantics, list(spans), unknown_labels, uses_column)
+
+    def _is_prediction(self, fits_scores: bool, may_be_flawless: bool = False) -> bool:
+        """Whether a column such as `label` is the prediction, and not a copy of the truth."""
+        table, column = self.table, self.columns.either or ""
+        differing = self.rows.total(lambda own, _: int(np.count_nonzero(own.predicted != own.truth)))
+        if not differing and not may_be_flawless:
+            table.note(f"The column {quoted(column)} is a copy of the truth.")
+            return False
+        if not fits_scores:
+            raise Question(
+                f"{table.name}: {quoted(column)} differs from the truth in {self.truth.name} on "
+                f"{counted(differing, 'row')}, and does not follow the scores either.\n"
+                f"If it is the prediction, set `columns: {{prediction: {as_yaml(column)}}}`; if it is an old "
+                "copy of the truth, set `columns: {prediction: null}`."
+            )
+        return True
+
+
+def _count_names(rows: pl.DataFrame, units: Units) -> Array:
+    return np.bincount(rows["prediction"].to_physical().to_numpy(), minlength=len(names_in(rows["prediction"])))
+
+
+def _ranges(written: WrittenAnswers, units: Units) -> tuple[tuple[ScoreRange, ...], ScoreRange]:
+    """Of each score, and of the sums of the first rows' scores."""
+    sums = np.array([score[:1000] for score in written.scores], np.float64).sum(axis=0)
+    return tuple(map(ScoreRange.of, written.scores)), ScoreRange.of(sums)
+
+
+def _count_off_the_top(scored: list[int], written: WrittenAnswers, units: Units) -> int:
+    return int(np.count_nonzero(written.predicted != top_class(dict(zip(scored, written.scores, strict=True)))))
+
+
+def _note_rule(table: Table, semantics: ScoreSemantics, classes: int, uses_column: bool) -> None:
+    if semantics.threshold is not None:
+        table.note(f"Predictions come from the threshold {semantics.threshold:g}.")
+    elif uses_column:
+        return
+    elif len(semantics.scored) > 1:
+        table.note("Predictions come from the highest score.")
+    elif semantics.reverse(classes) and semantics.probabilities:
+        table.note("Predictions come from the threshold 0.5.")
+    else:
+        text = "its scores give no predictions, so metrics that need them are undefined. Set a `threshold` to get them."
+        table.warn("no-predictions", text, "note")

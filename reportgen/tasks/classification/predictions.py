@@ -1,0 +1,75 @@
+"""What a run predicts, given what its scores mean. The positive class plays no part here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from reportgen.arrays import Array, take
+from reportgen.tasks.classification.score_semantics import ScoreSemantics
+from reportgen.tasks.per_class.score_columns import score_arrays
+
+
+class WrittenAnswers(NamedTuple):
+    """A run's columns as arrays, before their meaning is settled."""
+
+    truth: Array
+    predicted: Array | None
+    scores: list[Array]
+
+    @classmethod
+    def of(cls, codes: Array | None, rows: pl.DataFrame) -> "WrittenAnswers":
+        """`codes` has the class of each name in the prediction column."""
+        predicted = None if codes is None else codes.take(rows["prediction"].to_physical().to_numpy())
+        return cls(rows["truth"].to_numpy(), predicted, score_arrays(rows))
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """`predicted` holds class codes; those past the truth's classes are unknown labels."""
+
+    truth: Array
+    predicted: Array | None
+    scores: Mapping[int, Array] = field(default_factory=dict)
+    confidence: Array | None = None
+    """In the predicted class, where that is all that is known of more than two classes."""
+    probabilities: bool = False
+
+    @classmethod
+    def of(cls, semantics: ScoreSemantics, classes: int, use_column: bool, written: WrittenAnswers) -> "Predictions":
+        """The threshold decides, else the prediction column, else the top score, else a probability of one half."""
+        truth, predicted, columns = written.truth, written.predicted if use_column else None, written.scores
+        if semantics.confidence and classes > 2:
+            return cls(truth, predicted, confidence=columns[0], probabilities=True)
+        if semantics.confidence:
+            columns = [np.where(predicted == semantics.scored[0], columns[0], 1 - columns[0])]
+        scores, threshold = dict(zip(semantics.scored, columns, strict=True)), semantics.threshold
+        if threshold is None and predicted is None and semantics.reverse(classes) and semantics.probabilities:
+            threshold = 0.5
+        if threshold is not None:
+            code = semantics.scored[0] if semantics.threshold_class is None else semantics.threshold_class
+            rest = {other: score for other, score in scores.items() if other != code}
+            with np.errstate(over="ignore"):
+                flagged = scores[code] >= scores[code].dtype.type(threshold)
+            predicted = np.where(flagged, np.int16(code), top_class(rest) if rest else np.int16(1 - code))
+        elif predicted is None and len(scores) > 1:
+            predicted = top_class(scores)
+        return cls(truth, predicted, scores, probabilities=semantics.probabilities)
+
+    def __getitem__(self, rows: Array | slice) -> "Predictions":
+        scores = {code: score[rows] for code, score in self.scores.items()}
+        return Predictions(
+            self.truth[rows], take(self.predicted, rows), scores, take(self.confidence, rows), self.probabilities
+        )
+
+
+def top_class(scores: Mapping[int, Array]) -> Array:
+    """The class with the highest score; among equals the first column, as `argmax` has it."""
+    (first, best), *rest = scores.items()
+    codes = np.full(len(best), first, np.int32)
+    for code, score in rest:
+        codes[score > best] = code
+        best = np.maximum(best, score)
+    return codes

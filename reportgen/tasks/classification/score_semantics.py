@@ -1,0 +1,152 @@
+"""What a run's scores mean: which class each is for, and whether it is a probability or a confidence."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from reportgen.arrays import Array
+from reportgen.errors import InputError, Question
+from reportgen.read.columns import names
+from reportgen.read.table import Table
+from reportgen.read.values.classes import Classes
+from reportgen.tasks.per_class.score_columns import class_in
+from reportgen.tasks.per_class.scores import PROBABILITY_SLACK, ScoreRange
+from reportgen.wording import as_yaml, counted, listed, quoted
+
+
+@dataclass(frozen=True)
+class ScoreSemantics:
+    """How to turn a run's columns into predictions. It is small, and holds no rows."""
+
+    scored: tuple[int, ...] = ()
+    """The class of each score column; a code past the truth's classes is a class that the truth lacks."""
+    probabilities: bool = False
+    confidence: bool = False
+    """The one score is the confidence in the predicted class."""
+    threshold: float | None = None
+    threshold_class: int | None = None
+
+    def reverse(self, classes: int) -> bool:
+        """Whether the one column also scores the other of two classes."""
+        return classes == 2 and len(self.scored) == 1
+
+    def featured(self, classes: int, featured: list[int]) -> list[int]:
+        """The classes whose column must give curves: a lone one serves whichever of two is featured."""
+        return [0, 1] if self.reverse(classes) else featured
+
+
+class ScoreEvidence(NamedTuple):
+    """What settles the meaning of a lone score. That of several batches adds up."""
+
+    span: ScoreRange
+    by_prediction: dict[int, ScoreRange]
+    """The range within each of two predicted classes; with more classes, the whole range under -1."""
+    class_sums: Array
+    """Of the scores and of the rows in each true class, from a sample."""
+
+    @classmethod
+    def of(cls, score: Array, predicted: Array | None, truth: Array, classes: int) -> "ScoreEvidence":
+        span, step = ScoreRange.of(score), len(score) // 10_000 + 1
+        ranges = {} if predicted is None or classes <= 2 else {-1: span}
+        for code in range(classes) if predicted is not None and classes <= 2 else ():
+            if len(within := score[predicted == code]):
+                ranges[code] = ScoreRange.of(within)
+        sums = [np.bincount(truth[::step], weights, classes) for weights in (score[::step], None)]
+        return cls(span, ranges, np.array(sums))
+
+    @property
+    def likeliest(self) -> int:
+        """The class whose rows have the highest mean score, to suggest when the user must be asked."""
+        return int((self.class_sums[0] / np.maximum(self.class_sums[1], 1)).argmax())
+
+    @property
+    def follows(self) -> int | None:
+        """Of two predicted classes, the one predicted exactly when the score is high."""
+        for code in (0, 1) if self.by_prediction.keys() == {0, 1} else ():
+            own, other = self.by_prediction[code], self.by_prediction[1 - code]
+            if own.lowest >= other.highest and own.highest > other.lowest:
+                return code
+        return None
+
+
+def semantics_of_score(
+    table: Table, column: str, classes: Classes, stated: int | None, threshold: float | None, evidence: ScoreEvidence
+) -> ScoreSemantics:
+    """`stated` is the config's score_class."""
+    binary, follows, name = len(classes) == 2, evidence.follows, class_in(column, classes)
+    in_name = None if name is None else classes.code_in_file(name)
+    sources = {
+        "`score_class` says so": stated,
+        "the column's name says so": in_name,
+        "by convention": classes.conventional,
+        "the predictions follow it": follows if binary else None,
+    }
+    why, code = next(((why, code) for why, code in sources.items() if code is not None), ("", None))
+    if in_name is None and _is_confidence(column, evidence, len(classes), code):
+        use = "was converted to a probability" if binary else "serves only to check calibration"
+        table.warn(
+            "score-is-confidence", f"{quoted(column)} is the confidence in the predicted class, and {use}.", "note"
+        )
+        if threshold is not None and (code is None or not binary):
+            raise InputError(
+                f"{table.name}: {quoted(column)} is a confidence, so the `threshold` has no class to predict.\n"
+                + ("Set `score_class`." if binary else "Remove the threshold, or give a score per class.")
+            )
+        return ScoreSemantics((code or 0,), True, True, threshold)
+    if code is None:
+        guesses = list(dict.fromkeys([classes.names[evidence.likeliest], *classes.names[:6]]))
+        measured = len(classes) > 10 and all(name.lstrip("-").isdigit() for name in classes.names)
+        raise Question(
+            f"{table.name}: nothing says which class a high {quoted(column)} points to.\n"
+            f"Set `score_class: {as_yaml(guesses[0])}`, or another of {listed(map(quoted, classes.names))}."
+            + (" If the truth holds measurements, set `task: regression`." if measured else ""),
+            *(("task", ["regression"]) if measured else ("score_class", guesses)),
+        )
+    if threshold is not None and not binary:
+        raise InputError(
+            f"{table.name}: with {counted(len(classes), 'class')}, one score and a `threshold` cannot say what to "
+            "predict below it.\nGive a score per class, or merge the other classes with `labels`."
+        )
+    table.note(f"A high {quoted(column)} points to {quoted(classes.names[code])}: {why}.")
+    if stated is not None and in_name is not None and stated != in_name:
+        text = f"`score_class` is {quoted(classes.names[stated])}, but the column is called {quoted(column)}. Check it."
+        table.warn("score-class-conflict", text)
+    elif binary and follows is not None and follows != code:
+        text = (
+            f"a high {quoted(column)} was taken to mean {quoted(classes.names[code])}, yet the run "
+            "predicts the other class there. Check `score_class`."
+        )
+        table.warn("score-class-conflict", text)
+    return ScoreSemantics((code,), evidence.span.probabilities, False, threshold)
+
+
+def semantics_of_scores(
+    table: Table, scored: list[int], classes: Classes, stated: int | None, threshold: float | None, span: ScoreRange
+) -> ScoreSemantics:
+    if len(set(scored)) < len(scored):
+        raise InputError(
+            f"{table.name}: two score columns belong to one class, perhaps because `labels` merges them.\n"
+            "Add them up into one column, or name a column per class with `columns: {scores: …}`."
+        )
+    code = stated if stated is not None else scored[0] if len(scored) == 1 else classes.conventional
+    if threshold is not None and (code not in scored or (len(scored) == 1 and len(classes) != 2)):
+        raise Question(
+            f"{table.name}: nothing says which class's score the `threshold` applies to.\n"
+            "Set `score_class` to a class that has a score column."
+        )
+    return ScoreSemantics(tuple(scored), span.probabilities, False, threshold, code)
+
+
+def _is_confidence(column: str, evidence: ScoreEvidence, classes: int, score_class: int | None) -> bool:
+    """The probability of the top class is never below an even split, whichever class that is."""
+    if not evidence.by_prediction or not evidence.span.probabilities:
+        return False
+    named = names.plain(column) in names.CONFIDENCE
+    if classes > 2:
+        return score_class is None or named
+    if classes < 2 or evidence.span.lowest < 0.5 - PROBABILITY_SLACK:
+        return False
+    if evidence.follows is not None and evidence.follows == score_class and not named:
+        return False  # a probability, cut at a high threshold
+    return named or evidence.by_prediction.keys() != {score_class}

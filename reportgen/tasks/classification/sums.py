@@ -1,0 +1,110 @@
+"""The sums of a classification run that need no sorting: counts, losses and calibration bins."""
+
+from collections.abc import Collection
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from reportgen.arrays import Array
+from reportgen.tally.buckets import Units
+from reportgen.tally.sums import Sums
+from reportgen.tasks.classification.predictions import Predictions, top_class
+from reportgen.tasks.classification.score_semantics import ScoreSemantics
+from reportgen.tasks.per_class.analyses.calibration import CalibrationBins
+
+_EPSILON = float(np.finfo(np.float64).eps)
+
+
+class Calibration(NamedTuple):
+    bins: dict[int | None, CalibrationBins]
+    """By the class that a column scores; under None, of the confidence in the top class."""
+    sums: Sums
+    """For the whole test set, where `row_sums` leaves it out so that no row is binned twice."""
+
+
+class _Claim(NamedTuple):
+    code: int | None
+    hit: Array
+    probability: Array
+
+
+def row_sums(classes: int, unknown: int, rows: Predictions, units: Units) -> Sums:
+    """`unknown` is the number of unknown labels."""
+    sums = _counts(rows, units, classes, unknown) | _losses(rows, units, classes)
+    if units.part and (claim := _top_claim(rows, classes)):
+        sums |= _gaps(CalibrationBins.of(claim.hit, claim.probability, units))
+    return sums
+
+
+def calibration(classes: int, featured: Collection[int], rows: Predictions, units: Units) -> Calibration:
+    """`featured` holds the classes whose own scores get a reliability diagram."""
+    bins: dict[int | None, CalibrationBins] = {
+        code: CalibrationBins.of(rows.truth == code, score, units)
+        for code, score in rows.scores.items()
+        if rows.probabilities and code in featured
+    }
+    claim = _top_claim(rows, classes)
+    if claim and claim.code not in bins:
+        bins[claim.code] = CalibrationBins.of(claim.hit, claim.probability, units)
+    return Calibration(bins, _gaps(bins[claim.code]) if claim else {})
+
+
+def lacks(semantics: ScoreSemantics, classes: int) -> dict[str, str]:
+    """Why each optional sum would be absent."""
+    no_scores = f"the run has {'only a confidence, not a score per class' if semantics.confidence else 'no scores'}"
+    why = "the run does not score every class" if semantics.probabilities else "the scores are not probabilities"
+    why = no_scores if not semantics.scored or (semantics.confidence and classes > 2) else why
+    return {"tp": "the run has no predictions; set a `threshold`", "auc_positives": no_scores} | dict.fromkeys(
+        ("log_loss", "brier", "calibration"), why
+    )
+
+
+def _gaps(bins: CalibrationBins) -> Sums:
+    return {"calibration": bins.hits - bins.claimed}
+
+
+def _top_claim(rows: Predictions, classes: int) -> _Claim | None:
+    """What calibration is judged on: of two classes the scored one, and of more the top class."""
+    if rows.confidence is not None:
+        return _Claim(None, rows.truth == rows.predicted, rows.confidence)
+    if not _covers_every_class(rows, classes):
+        return None
+    if classes == 2 and rows.scores.keys() <= {0, 1}:
+        code = max(rows.scores)
+        return _Claim(code, rows.truth == code, rows.scores[code])
+    return _Claim(None, rows.truth == top_class(rows.scores), reduce(np.maximum, rows.scores.values()))
+
+
+def _covers_every_class(rows: Predictions, classes: int) -> bool:
+    """Whether each class has a probability, if only as the rest of the other's."""
+    scored = rows.scores.keys()
+    either = classes == 2 and scored <= {0, 1}
+    return rows.probabilities and bool(scored) and (either or scored >= set(range(classes)))
+
+
+def _counts(rows: Predictions, units: Units, classes: int, unknown: int) -> Sums:
+    if rows.predicted is None:
+        return {"actual": units.sum(None, rows.truth, classes)}
+    wrong = rows.truth != rows.predicted
+    split = units.sum(None, rows.truth.astype(np.int32) * 2 + wrong, 2 * classes).reshape(-1, classes, 2)
+    mistakes = np.flatnonzero(wrong)
+    false = units[mistakes].sum(None, rows.predicted[mistakes], classes + unknown)
+    return {"tp": split[..., 0], "fn": split[..., 1], "fp": false[:, :classes], "unknown": false[:, classes:]}
+
+
+def _losses(rows: Predictions, units: Units, classes: int) -> Sums:
+    if not _covers_every_class(rows, classes):
+        return {}
+    if len(rows.scores) == 1:
+        ((code, score),) = rows.scores.items()
+        claimed, hit = np.clip(score.astype(np.float64, copy=False), 0, 1), rows.truth == code
+        of_truth, squares = np.abs(claimed - ~hit), (hit - claimed) ** 2
+    else:
+        of_truth, squares = np.zeros(len(units)), np.zeros(len(units))
+        for code, score in rows.scores.items():
+            probability, here = np.clip(score.astype(np.float64, copy=False), 0, 1), rows.truth == code
+            np.copyto(of_truth, probability, where=here)
+            squares += (probability - here) ** 2
+        squares /= 2 if len(rows.scores) == 2 else 1  # as scikit-learn scales two classes
+    return {"log_loss": -units.sum(np.log(of_truth.clip(_EPSILON, 1 - _EPSILON))), "brier": units.sum(squares)}

@@ -1,0 +1,71 @@
+"""The truth as sets of labels, and which columns of a run's file hold its sets and its scores."""
+
+import polars as pl
+
+from reportgen.config import Job, RunSpec
+from reportgen.errors import InputError
+from reportgen.read.columns import names, search
+from reportgen.read.columns.roles import ColumnRoles
+from reportgen.read.layout import Layout
+from reportgen.read.table import Table
+from reportgen.read.values.classes import Classes, Labels
+from reportgen.read.values.numbers import has_fractions
+from reportgen.read.values.score_lists import holds_scores
+from reportgen.tasks.multilabel.label_sets import LabelSets, as_codes, label_counts
+from reportgen.tasks.per_class.options import PerClassConfig, inherited
+from reportgen.tasks.per_class.score_columns import AnswerColumns, class_columns
+from reportgen.wording import quoted
+
+
+class LabelLayout(Layout[AnswerColumns]):
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        config = job.config.of(PerClassConfig)
+        self.labels = Labels(config.labels)
+        self.truth = LabelSets(self.labels, config.class_order)
+
+    def classes(self, truth: pl.Series, where: str) -> Classes:
+        if not (labels := label_counts(truth)):
+            raise InputError(f"{where}: the truth holds no label.\nName the right column with `columns: {{truth: …}}`.")
+        return Classes.of(labels, self.labels, where, complete=False)
+
+    @staticmethod
+    def encode(truth: pl.Series, classes: Classes) -> pl.Series:
+        return as_codes(truth, {name: code for code, name in enumerate(classes.names)})
+
+    def run_columns(self, run: RunSpec, roles: ColumnRoles, classes: Classes) -> AnswerColumns:
+        table, named, free = roles.table, roles.named, roles.free if roles.searchable else []
+        prediction, score, scores = named.get("prediction"), named.get("score"), named.get("scores") or {}
+        if not named.keys() & {"score", "scores"}:
+            scores = class_columns(table, free, classes)
+        free = [column for column in free if column not in scores.values()]
+        lone = free if len(free) == 1 and not (score or scores) else []
+        predictions = names.likely(free, "prediction") or [*filter(None, [roles.either])] or lone
+        lists = [c for c in dict.fromkeys([*names.candidates(free, "score"), *predictions]) if _holds_scores(table, c)]
+        if not scores and "score" not in named:
+            score = search.only(table, "score", lists)
+        if "prediction" not in named and not ((score or scores) and predictions == [roles.either]):
+            prediction = search.only(table, "prediction", [column for column in predictions if column not in lists])
+        if not (prediction or score or scores):
+            raise search.not_found(table, "prediction or the scores", "prediction", " or `columns: {scores: …}`")
+        if score and not holds_scores(table.sample(score)):
+            raise InputError(
+                f"{table.name}: {quoted(score)} is not a list of scores.\n"
+                f"Name a column per label with `columns: {{scores: …}}`."
+            )
+        sets = LabelSets(self.labels, inherited(self.job, run, "class_order")[0])
+        return AnswerColumns(sets, prediction, score, bool(score), scores)
+
+
+def _holds_scores(table: Table, column: str) -> bool:
+    """Lists of whole numbers are label sets."""
+    sample = table.sample(column)
+    if not holds_scores(sample):
+        return False
+    if sample.dtype == pl.String:
+        return bool(sample.str.contains(r"\.\d*[1-9]|\de-").any())
+    return (
+        not isinstance(sample.dtype, pl.List | pl.Array)
+        or sample.dtype.inner == pl.Struct
+        or has_fractions(sample.explode(empty_as_null=True))
+    )

@@ -1,0 +1,108 @@
+"""What multi-label classification declares."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from reportgen.arrays import Array
+from reportgen.config import Config
+from reportgen.result.analyses import Mistake
+from reportgen.tally.buckets import Units
+from reportgen.tally.scores.sweep import ScoreColumn
+from reportgen.tally.sums import RunTally
+from reportgen.tasks.base import AcrossRuns, AlignedRun
+from reportgen.tasks.multilabel.interpret import Interpreted, LabelMatrices, interpret
+from reportgen.tasks.multilabel.label_sets import as_matrix
+from reportgen.tasks.multilabel.layout import LabelLayout
+from reportgen.tasks.multilabel.metrics import WHOLE_RUN
+from reportgen.tasks.multilabel.options import OPTIONS
+from reportgen.tasks.multilabel.sums import row_sums, wrong_labels
+from reportgen.tasks.per_class.agreement import packed
+from reportgen.tasks.per_class.analyses.calibration import CalibrationBins
+from reportgen.tasks.per_class.score_columns import AnswerColumns
+from reportgen.tasks.per_class.scores import ScoreRange, point_criteria, sweep_scores
+from reportgen.tasks.per_class.task import COUNTS, PerClassSummary, PerClassTask
+from reportgen.tasks.per_class.trivial_models import NO_SCORES, guessed, unranked
+
+_LACKS = {"tp": "the run has no predictions; set a `threshold`", "auc_positives": "the run has no scores"}
+
+
+class Multilabel(PerClassTask):
+    options = OPTIONS
+    layout = LabelLayout
+    skill = ("micro_f1", "macro_roc_auc")
+    whole_run_metrics = WHOLE_RUN
+    exact_match = "subset_accuracy"
+    exclusive = False
+    threshold_config = "thresholds: {{{}: {!r}}}"
+
+    @staticmethod
+    def local_only(config: Config) -> dict[str, str]:
+        return {"task": "task: multilabel"}
+
+    @staticmethod
+    def has_class(truth: pl.Series, code: int) -> Array:
+        return truth.list.contains(code).to_numpy()
+
+    @staticmethod
+    def class_sizes(classes: int, rows: pl.DataFrame, units: Units) -> tuple[Array, Array]:
+        truth = as_matrix(rows["truth"], classes)
+        return truth.sum(axis=0), truth.sum(axis=0) if units.weight is None else truth.T @ units.weight
+
+    def summarise(self, run: AlignedRun[AnswerColumns]) -> PerClassSummary:
+        found = interpret(self.job, self.classes, run)
+        tally = replace(found.rows.tally(row_sums), lacks=_LACKS)
+        columns, bins = {}, dict[int | None, CalibrationBins]()
+        for code, score in found.scores.items():
+            columns[code] = ScoreColumn(partial(_score_of, score, code))
+            if code in self.positives.featured:
+                span = None if found.probabilities else ScoreRange.of(score)
+                criteria = point_criteria(self.config.targets, found.thresholds.get(code), span, len(score))
+                columns[code] = replace(columns[code], criteria=criteria)
+                if found.probabilities:
+                    frame, units = run.rows.collect()
+                    bins[code] = CalibrationBins.of(self.has_class(frame["truth"], code), score, units)
+        swept = sweep_scores(run.rows, tally, columns, len(self.classes), found.probabilities)
+        return PerClassSummary(
+            tally=swept.tally.compact(COUNTS),
+            analyses=list(self.analyse_scores(run.spec.name, swept, bins)),
+            right=found.rows.map(lambda rows: packed(wrong_labels(rows) == 0)) if self.paired else None,
+            mistakes=list(self._mistakes(found, run.row_name)),
+        )
+
+    def compare(self, runs: Mapping[str, PerClassSummary]) -> AcrossRuns:
+        primary, leaderboard = "macro_f1", ["micro_f1", "subset_accuracy", "f1", "precision", "recall"]
+        if not any(run.predicts for run in runs.values()):
+            primary, leaderboard = "roc_auc", ["macro_roc_auc", "average_precision"]
+        return AcrossRuns(primary, leaderboard, dict(self._trivial_models()), *self.pairwise(runs))
+
+    def _mistakes(self, found: Interpreted, row_name: Callable[[int], str]) -> Iterator[Mistake]:
+        """The rows with the most labels wrong."""
+        rows: LabelMatrices = found.rows.collect()[0]
+        if rows.predicted is None or not self.config.examples:
+            return
+        names, wrong = [*self.classes.names, *found.unknown_labels], wrong_labels(rows)
+        for row in np.argsort(-wrong, kind="stable")[: min(self.config.examples, np.count_nonzero(wrong))].tolist():
+            truth, predicted = (
+                ", ".join(names[code] for code in sorted(matrix[[row]].indices)) or "(none)"
+                for matrix in (rows.truth, rows.predicted)
+            )
+            yield Mistake(id=row_name(row), truth=truth, predicted=predicted, confidence=None)
+
+    def _trivial_models(self) -> Iterator[tuple[str, RunTally]]:
+        """No label at all, and the expected result of giving each label at its own rate."""
+        (frame, units), sizes, actual = self.truth.rows.collect(), self.truth.rows.sizes, self.actual
+        truth, total = as_matrix(frame["truth"], len(actual)), sizes.whole.total("total")
+        for name, rates in (("never any label", np.zeros(len(actual))), ("random guess", actual / total)):
+            held = rates.clip(1e-300, 1 - 1e-15)
+            chance = np.exp(np.log1p(-held).sum() + truth @ (np.log(held) - np.log1p(-held)))
+            ranked = unranked(actual, rates) if rates.any() else {}
+            sums = guessed(actual, total, rates) | ranked | {"exact": units.sum(chance).sum()}
+            yield name, sizes.with_totals(sums, NO_SCORES)
+
+
+def _score_of(score: Array, code: int, rows: pl.DataFrame) -> tuple[Array, Array]:
+    return score, Multilabel.has_class(rows["truth"], code)

@@ -1,0 +1,1 @@
+"""What classification and multi-label share: each class or label is judged against the rest."""

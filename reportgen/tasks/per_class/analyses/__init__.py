@@ -1,0 +1,1 @@
+"""What these tasks add to the Result besides metrics. Each module sees only tallies."""

@@ -1,0 +1,47 @@
+"""What a classification result means in cases."""
+
+from reportgen.judge.evaluation import Evaluation
+from reportgen.wording import counted, more_or_fewer, percent
+
+
+def in_cases(evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
+    lookup = evaluation.lookup
+    if not lookup.info[evaluation.primary].per_class and len(evaluation.classes) > 2:
+        overall = right_answers(evaluation, run, other, "accuracy" if "accuracy" in lookup.info else "subset_accuracy")
+        return " ".join(filter(None, [overall, _for_class(evaluation, run, other, positive)])) or None
+    return _for_class(evaluation, run, other, positive)
+
+
+def right_answers(evaluation: Evaluation, run: str, other: str | None, metric: str) -> str | None:
+    ours, theirs = evaluation.lookup.value(run, metric), evaluation.lookup.value(other, metric) if other else None
+    if ours is None:
+        return None
+    text = f"Of every 1,000 cases it gets {1000 * ours:,.0f} {'wholly ' if metric != 'accuracy' else ''}right"
+    return f"{text}." if theirs is None else f"{text}, {more_or_fewer(1000 * ours, 1000 * theirs)} “{other}”."
+
+
+def _for_class(evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
+    """Both kinds of error on one scale: as many cases as hold 1,000 of the class, or 100 if it is scarce."""
+    size = next(info.rows for info in evaluation.test_set.classes if info.name == positive)
+    scale = 1000 if size >= 1000 else 100
+
+    def counts(name: str | None) -> tuple[float, float] | None:
+        tp, fp, fn = (evaluation.lookup.value(name, count, positive) if name else None for count in ("tp", "fp", "fn"))
+        return (
+            None
+            if tp is None or fp is None or fn is None or not tp + fn
+            else (scale * tp / (tp + fn), scale * fp / (tp + fn))
+        )
+
+    ours, theirs = counts(run), counts(other)
+    if ours is None:
+        area, rival = (evaluation.lookup.value(name, "roc_auc", positive) if name else None for name in (run, other))
+        versus = "" if rival is None else f" (“{other}”: {percent(rival)})"
+        text = f"Given one case of “{positive}” and one that is not, it ranks them rightly"
+        return None if area is None else f"{text} {percent(area)} of the time{versus}."
+    start = f"For every {scale:,} cases of “{positive}”, it catches {ours[0]:,.0f}"
+    alarms = counted(round(ours[1]), "false alarm")
+    if theirs is None:
+        return f"{start} and raises {alarms}."
+    fewer = more_or_fewer(ours[1], theirs[1]).removesuffix(" than").removesuffix(" as")
+    return f"{start} ({more_or_fewer(ours[0], theirs[0])} “{other}”) and raises {alarms} ({fewer})."

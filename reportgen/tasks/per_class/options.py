@@ -1,0 +1,72 @@
+"""The config keys of the tasks that have classes."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from reportgen.config import Job, RunSpec
+from reportgen.config.keys import Before, Config, Keys, Run, Text, Texts, several
+from reportgen.config.options import PredictionColumn
+from reportgen.config.yaml_document import KeyPath
+
+Fraction = Annotated[float, Field(gt=0, le=1)]
+Beta = Annotated[float, Field(ge=0.001, le=1000)]
+
+
+class ScoreColumns(PredictionColumn):
+    score: Annotated[Text | None, Before("weight")] = None
+    scores: Annotated[Annotated[dict[Text, Text], Field(min_length=1)] | None, Before("weight")] = None
+    """A score column per class."""
+
+    @model_validator(mode="after")
+    def _one_kind_of_score(self) -> Self:
+        if self.score and self.scores:
+            raise ValueError("takes `score` or `scores`, not both")
+        return self
+
+    def overridden_by(self, own: Self) -> dict[str, Any]:
+        replaced = {"score", "scores"} if own.model_fields_set & {"score", "scores"} else set()
+        return {role: column for role, column in self.given().items() if role not in replaced} | own.given()
+
+
+class Cost(Keys):
+    fp: Annotated[float, Field(ge=0, le=1e30)]
+    """What a false alarm costs."""
+    fn: Annotated[float, Field(ge=0, le=1e30)]
+    """What a miss costs."""
+
+
+class Targets(Keys):
+    """The precision and the recall that tuned thresholds must reach."""
+
+    precision: Fraction = 0.9
+    recall: Fraction = 0.9
+
+
+class PerClassRun(Run):
+    threshold: Annotated[float | None, Before("columns")] = None
+    """A score at or above this predicts `score_class`."""
+    class_order: Annotated[Texts | None, Before("read")] = None
+
+    def qualifier(self) -> str | None:
+        return None if self.threshold is None else f"at {self.threshold:g}"
+
+
+class PerClassConfig(Config):
+    class_order: Annotated[Texts | None, Before("rows")] = None
+    """The classes that the places in a list of probabilities stand for."""
+    labels: Annotated[dict[Text, Text], Before("rows")] = {}
+    """Renames or merges classes; every other key uses the new names."""
+    positive: Annotated[Texts | None, Before("rows")] = None
+    """One class or several; by default every class, rarest first."""
+    betas: Annotated[list[Beta], Field(max_length=20), BeforeValidator(several), Before("slices")] = []
+    costs: Annotated[dict[Text, Cost], Before("slices")] = {}
+    targets: Annotated[Targets, Before("slices")] = Field(default_factory=Targets)
+    examples: Annotated[int, Field(ge=0, le=1000), Before("statistics")] = 0
+    """Lists this many of each run's most confident mistakes, by id."""
+
+
+def inherited(job: Job, run: RunSpec, name: str) -> tuple[Any, KeyPath]:
+    """A key that a run's entry may override, and where it stands."""
+    own = getattr(run.entry, name)
+    return (own, (*run.key, name)) if own else (getattr(job.config, name), (name,))

@@ -1,0 +1,128 @@
+"""The part of a task that classification and multi-label declare alike."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+
+from reportgen.arrays import Array
+from reportgen.config import Config, Job
+from reportgen.result.analyses import AnyAnalysis, Mistake, Mistakes
+from reportgen.statistics.classical import ClassicalTest, mcnemar
+from reportgen.tally.buckets import Units
+from reportgen.tally.metric import Metric
+from reportgen.tally.rows import Rows
+from reportgen.tasks.base import RunSummary, Task, TruthRows
+from reportgen.tasks.per_class import metrics
+from reportgen.tasks.per_class.agreement import count_agreement, disagreements
+from reportgen.tasks.per_class.analyses import calibration, costs, curves, thresholds
+from reportgen.tasks.per_class.analyses.calibration import CalibrationBins
+from reportgen.tasks.per_class.in_cases import in_cases
+from reportgen.tasks.per_class.options import PerClassConfig
+from reportgen.tasks.per_class.positive_classes import PositiveClasses
+from reportgen.tasks.per_class.score_columns import AnswerColumns
+from reportgen.tasks.per_class.scores import SweptScores
+
+COUNTS = ("tp", "fp", "fn")
+
+
+@dataclass(frozen=True)
+class PerClassSummary(RunSummary):
+    right: Rows[Array] | None = None
+    """A packed bit per row; None where the runs have their own rows."""
+    mistakes: Sequence[Mistake] = ()
+    placements: Mapping[int, Array] = field(default_factory=dict)
+
+    @property
+    def predicts(self) -> bool:
+        return "tp" in self.tally.whole
+
+    @property
+    def ranks(self) -> bool:
+        return "auc_positives" in self.tally.whole
+
+
+class PerClassTask(Task[AnswerColumns, PerClassSummary]):
+    sections = (
+        "leaderboard",
+        "errors",
+        "classes",
+        "thresholds",
+        "calibration",
+        "slices",
+        "history",
+        "guide",
+        "provenance",
+    )
+    findings: ClassVar[Sequence[str]] = ("reportgen.tasks.per_class.findings",)
+    hint = staticmethod(metrics.hint)
+    in_cases = staticmethod(in_cases)
+
+    whole_run_metrics: ClassVar[Sequence[Metric]]
+    exact_match: ClassVar[str]
+    """The metric that is the share of rows which a run gets wholly right."""
+    exclusive: ClassVar[bool]
+    """Whether a row has exactly one class."""
+    threshold_config: ClassVar[str]
+    """The lines of config that adopt a threshold, with gaps for the scored class and the number."""
+
+    def __init__(self, job: Job, truth: TruthRows) -> None:
+        super().__init__(job, truth)
+        self.config, self.classes = job.config.of(PerClassConfig), truth.classes
+        rows, self.actual = truth.rows.total(partial(self.class_sizes, len(self.classes)))
+        shares = self.actual / truth.rows.sizes.whole.total("total")
+        self.positives = PositiveClasses.of(job, self.classes, rows, shares, self.exclusive and len(self.classes) == 2)
+        self.views = self.positives.views
+        self.metrics = [*metrics.per_class(self.config, *self.positives.costs), *self.whole_run_metrics]
+        self.paired = self.config.rows != "separate"
+        self.independent = not truth.weighted and "groups" not in truth.rows.sizes.whole
+
+    @classmethod
+    def metrics_for(cls, config: Config) -> list[Metric]:
+        return [*metrics.per_class(config.of(PerClassConfig), np.zeros(1), np.zeros(1)), *cls.whole_run_metrics]
+
+    @staticmethod
+    def has_class(truth: pl.Series, code: int) -> Array:
+        raise NotImplementedError
+
+    @staticmethod
+    def class_sizes(classes: int, rows: pl.DataFrame, units: Units) -> tuple[Array, Array]:
+        """Each class's rows, and their weight."""
+        raise NotImplementedError
+
+    def analyse_scores(
+        self, run: str, swept: SweptScores, bins: Mapping[int | None, CalibrationBins]
+    ) -> Iterator[AnyAnalysis]:
+        """`bins` are by the class that a column scores; under None, of the confidence in the top class."""
+        names, featured, whole = self.classes.names, self.positives.featured, swept.tally.whole
+        most_points = 240 if len(featured) * len(self.job.runs) <= 20 else 60
+        for code, view in ((code, swept.views[code]) for code in featured if code in swept.views):
+            prices = (self.positives.costs.fp[code], self.positives.costs.fn[code])
+            tuned, cuts = thresholds.analyse(run, code, view, names, self.config.betas, prices, self.threshold_config)
+            yield tuned
+            yield curves.curve(run, code, view, names, cuts, most_points)
+            yield curves.distribution(run, code, view, names)
+            if view.column in bins:
+                yield calibration.analyse(run, names[code], bins[view.column], whole, view.column != code)
+        if None in bins and len(names) > 2:
+            yield calibration.analyse(run, None, bins[None], whole, False)
+
+    def pairwise(self, runs: Mapping[str, PerClassSummary]) -> tuple[list[AnyAnalysis], list[ClassicalTest]]:
+        """Which run is cheapest, and which rows the runs get right together."""
+        featured, own = self.positives.featured, [analysis for run in runs.values() for analysis in run.analyses]
+        tallies = {name: run.tally.whole for name, run in runs.items()}
+        analyses: list[AnyAnalysis] = [
+            costs.analyse(code, self.classes.names[code], self.positives.costs, tallies, own) for code in featured
+        ]
+        if self.config.examples:
+            analyses += [Mistakes(run=name, rows=list(run.mistakes)) for name, run in runs.items()]
+        if not self.paired:
+            return analyses, []
+        rows = self.truth.rows.beside([run.right for run in runs.values() if run.right is not None])
+        agreement = rows.total(partial(count_agreement, self.has_class, featured, list(runs).index(self.job.baseline)))
+        predicting = {name: at for at, (name, run) in enumerate(runs.items()) if run.predicts}
+        analyses += disagreements(agreement, predicting, self.job.baseline, self.views.featured)
+        return analyses, [mcnemar(self.exact_match, agreement.both_right)] if self.independent else []

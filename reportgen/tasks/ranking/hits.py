@@ -1,0 +1,82 @@
+"""Putting a run's results in order, and finding the relevant ones among them."""
+
+import numpy as np
+import polars as pl
+
+from reportgen.arrays import Array
+from reportgen.errors import InputError
+from reportgen.read.table import Table, first_true
+from reportgen.tasks.base import AlignedRun
+from reportgen.tasks.ranking.layout import ResultColumns
+from reportgen.tasks.ranking.per_query import Hits, ranks
+from reportgen.wording import counted, percent, quoted
+
+_TOP = 10
+
+
+def ideal_hits(queries: pl.DataFrame) -> Hits:
+    best = _lines(queries["truth"]).filter(pl.col("truth") > 0).sort("query", "truth", descending=[False, True])
+    query = best["query"].to_numpy()
+    return Hits(query, ranks(query), best["truth"].to_numpy(), queries.height)
+
+
+def run_hits(run: AlignedRun[ResultColumns], truth_name: str) -> tuple[Hits, Array]:
+    """With the number of results that each query got."""
+    queries, table = run.rows.collect()[0], run.file.table
+    judgements = _lines(queries["truth"])
+    # As in trec_eval, the rank column is ignored and equal scores go by id, from Z to A.
+    results = _judged(run, _lines(queries["results"]), judgements, truth_name)
+    results = results.sort("query", "score", "id", descending=[False, True, True])
+    query, score, truth = (results[name].to_numpy() for name in ("query", "score", "truth"))
+    rank, gain = ranks(query), np.nan_to_num(truth).clip(0)
+    lengths = np.bincount(query, minlength=queries.height)
+    if missing := int((lengths == 0).sum()):
+        table.warn(
+            "missing-queries",
+            f"it has no results for {counted(missing, 'judged query')}, such as "
+            f"{quoted(run.row_name(int(lengths.argmin())))}, which count as 0. Add them, or set `rows: common`.",
+        )
+    _warn_of_ties(table, query, score, gain)
+    if (unjudged := float(np.isnan(truth[rank <= _TOP]).mean())) > 0.1:
+        text = (
+            f"{percent(unjudged)} of the first {_TOP} results were never judged, and count as irrelevant. "
+            "That understates a run which finds new ones."
+        )
+        # Where only relevant results are listed, the rest are meant to be irrelevant.
+        table.warn("unjudged-results", text, "warning" if (judgements["truth"] <= 0).any() else "note")
+    return Hits(query[gain > 0], rank[gain > 0], gain[gain > 0], len(lengths)), lengths
+
+
+def _lines(lists: pl.Series) -> pl.DataFrame:
+    """A row per entry, with the place of its query."""
+    numbered = lists.alias("entry").to_frame().with_columns(query=pl.int_range(pl.len()))
+    return numbered.explode("entry", empty_as_null=False).unnest("entry")
+
+
+def _judged(
+    run: AlignedRun[ResultColumns], results: pl.DataFrame, judgements: pl.DataFrame, truth_name: str
+) -> pl.DataFrame:
+    """The results, each with its truth if it has one."""
+    results = results.rename({"truth": "own"}, strict=False).join(judgements, on=["query", "id"], how="left")
+    if results["truth"].null_count() == results.height:
+        raise InputError(
+            f"{run.file.table.name}: none of its results, such as {run.file.columns.first_result}, is judged in "
+            f"{truth_name}.\nCheck that both files spell queries and ids alike."
+        )
+    if "own" in results.columns and (odd := results["own"] != results["truth"]).any():
+        row = results.row(first_true(odd), named=True)
+        raise InputError(
+            f"{run.file.columns.line_place(row['line'])}: the truth is {row['own']:g} here, but {row['truth']:g} in "
+            f"the truth file.\nMake them agree, or set `columns: {{truth: null}}` on the run."
+        )
+    return results
+
+
+def _warn_of_ties(table: Table, query: Array, score: Array, gain: Array) -> None:
+    tied = (query[1:] == query[:-1]) & (score[1:] == score[:-1]) & (gain[1:] != gain[:-1])
+    if tied.any():
+        table.warn(
+            "tied-scores",
+            f"in {counted(len(np.unique(query[1:][tied])), 'query')}, results of different relevance have equal "
+            "scores. They were ordered by id, as trec_eval does; give them distinct scores to choose the order.",
+        )

@@ -1,0 +1,105 @@
+"""The judged queries as the truth, and each query's list of results as a run's answer."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import polars as pl
+
+from reportgen.config import RunSpec
+from reportgen.errors import InputError
+from reportgen.read.columns import search
+from reportgen.read.columns.roles import ColumnRoles, context_names
+from reportgen.read.layout import Field, Layout
+from reportgen.read.matching import locate
+from reportgen.read.table import Loaded, Place, Table, first_true
+from reportgen.read.values.classes import Classes
+from reportgen.read.values.value_type import ValueType
+from reportgen.result import Finding
+from reportgen.tasks.ranking.query_table import ENTRIES, QUERY, QueryTable, open_by_query
+from reportgen.wording import counted, quoted
+
+
+class _ResultLists(ValueType):
+    def read(self, values: pl.Series, role: str, table: Table, place: Place) -> pl.Series:
+        return values.fill_null([])
+
+
+class ResultColumns(NamedTuple):
+    line_place: Place
+    first_result: str
+    """In words, as an example."""
+
+    @property
+    def fields(self) -> dict[str, Field]:
+        return {"results": Field(ENTRIES, "results", _ResultLists())}
+
+    @property
+    def by_role(self) -> dict[str, str]:
+        return {}
+
+
+def _left_unjudged(name: str, count: int) -> Finding:
+    message = f"{name}: {counted(count, 'query')} with no judgements {'was' if count == 1 else 'were'} left out."
+    return Finding(level="warning", code="unjudged-queries", message=message)
+
+
+class QueryLayout(Layout[ResultColumns]):
+    unit = "query"
+    truth = ValueType()
+    ids_sort_as_text = True
+    absent_is_empty = True
+    left_out = staticmethod(_left_unjudged)
+
+    def open(self, run: RunSpec) -> Table:
+        return open_by_query(self.job, run.source, run)
+
+    def run_roles(self, run: RunSpec | None, table: Table, anchor: ColumnRoles | None) -> ColumnRoles:
+        found = _as_query_table(table).by_role
+        context = {role: found[role] for role in context_names(self.job, run) if role in found}
+        return ColumnRoles(table, QUERY, None, context)
+
+    def run_columns(self, run: RunSpec, roles: ColumnRoles, classes: Classes) -> ResultColumns:
+        query, entries = roles.table.load([QUERY, ENTRIES]).frame.row(0)
+        example = f"{quoted(entries[0]['id'])} for the query {quoted(query)}"
+        return ResultColumns(_as_query_table(roles.table).line_place, example)
+
+    def open_truth(self, open_run: Callable[[RunSpec], ColumnRoles]) -> tuple[None, ColumnRoles]:
+        """From the truth file, or else from every run's file that has a truth column."""
+        job = self.job
+        if job.truth is None:
+            sources = [_as_query_table(open_run(run).table) for run in job.runs]
+        else:
+            sources = [open_by_query(job, job.truth, None)]
+        first, judged = sources[0], _judgements(sources)
+        context = self.run_roles(None, first, None).context if job.truth else {}
+        loaded = first.load([QUERY, *context.values()])
+        rows = loaded.pick(loaded.frame.columns, locate(judged[QUERY], loaded.frame[QUERY]))
+        frame = rows.frame.with_columns(judged)
+        table = replace(first, fetch=lambda columns, _: Loaded(frame[list(columns)], rows.place))
+        return None, ColumnRoles(table, QUERY, ENTRIES, context)
+
+
+def _as_query_table(table: Table) -> QueryTable:
+    assert isinstance(table, QueryTable)
+    return table
+
+
+def _judgements(sources: Sequence[QueryTable]) -> pl.DataFrame:
+    """A row per judged query, whose entries are `id` and `truth`, in order of id."""
+    lines = (
+        source.load([QUERY, ENTRIES]).frame.explode(ENTRIES, empty_as_null=True).unnest(ENTRIES).with_columns(source=at)
+        for at, source in enumerate(sources)
+        if "truth" in source.by_role
+    )
+    parts = [own.select("source", "line", QUERY, "id", "truth").drop_nulls("truth").sort("line") for own in lines]
+    if not sum(part.height for part in parts):
+        raise search.not_found(sources[0], "truth", also=", or give a file of judgements: `truth: qrels.txt`")
+    frame = pl.concat(parts).unique([QUERY, "id", "truth"], keep="first", maintain_order=True)
+    if (clash := ~frame.select(QUERY, "id").to_struct().is_first_distinct()).any():
+        at, line, query, result, truth = frame.row(first_true(clash))
+        raise InputError(
+            f"{sources[at].line_place(line)}: {quoted(result)} is judged {truth:g} for the query "
+            f"{quoted(query)}, but otherwise elsewhere.\nKeep one judgement for each query and result."
+        )
+    return frame.sort(QUERY, "id").group_by(QUERY, maintain_order=True).agg(pl.struct("id", "truth").alias(ENTRIES))

@@ -1,0 +1,131 @@
+"""A file with a line per result or judgement, folded into a table with a row per query."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from reportgen.config import Job, RunSpec, Source
+from reportgen.errors import InputError
+from reportgen.read.columns import names, roles, search
+from reportgen.read.open import open_table
+from reportgen.read.table import Loaded, Place, Table, first_true
+from reportgen.read.values.numbers import as_numbers
+from reportgen.read.values.spelling import as_text, normalise_ids
+from reportgen.result import Input
+from reportgen.wording import quoted
+
+QUERY, ENTRIES = "\0query", "\0entries"  # which no file's column can be mistaken for
+_USUAL = {"query": "query", "id": "document", "truth": "relevance", "score": "score"}
+
+
+@dataclass(kw_only=True)
+class QueryTable(Table):
+    """Its columns are QUERY, the context columns, and ENTRIES: lists of `line`, `id`, `truth` and `score`."""
+
+    by_role: dict[str, str]
+    lines: int
+    line_place: Place
+
+    def describe(self, rows: int, roles: Mapping[str, str | None]) -> Input:
+        return super().describe(self.lines, self.by_role)
+
+
+def open_by_query(job: Job, source: Source, run: RunSpec | None) -> QueryTable:
+    """A run's file, or with None the truth file."""
+    table = open_table(source, roles.wanted_names(job, run), trec=True)
+    found = _roles(job, run, table)
+    loaded = table.load(list(found.values()), [found[role] for role in ("truth", "score", "rank") if role in found])
+    frame = _entries(table, loaded, found)
+    if run:
+        _refuse_repeats(frame, loaded.place)
+    folded = frame.group_by("query", maintain_order=True).agg(entries=pl.struct(pl.exclude("query")))
+    first_lines, place = folded["entries"].list.first().struct.field("line"), loaded.place
+    own = {QUERY: folded["query"], ENTRIES: folded["entries"]}
+    context = {column: loaded.frame[column] for role, column in found.items() if role not in {*_USUAL, "rank"}}
+    queries = frame["query"] if context else None
+
+    def fetch(columns: Sequence[str], _: Collection[str]) -> Loaded:
+        for column in (column for column in columns if queries is not None and column in context):
+            _refuse_variation(pl.DataFrame({"query": queries, "value": context[column]}), column, place)
+        values = {column: own[column] if column in own else context[column][first_lines] for column in columns}
+        return Loaded(pl.DataFrame(values), lambda row: place(first_lines[row]))
+
+    table = replace(table, fetch=fetch, peek=lambda columns: fetch(columns, ()).frame, by_column=True)
+    return QueryTable(**vars(table), by_role=found, lines=frame.height, line_place=place)
+
+
+def _entries(table: Table, loaded: Loaded, found: Mapping[str, str]) -> pl.DataFrame:
+    read = {}
+    for role in (role for role in (*_USUAL, "rank") if role in found):
+        values = loaded.frame[found[role]]
+        if role in ("query", "id"):
+            read[role] = as_text(normalise_ids(values))
+        else:
+            read[role] = as_numbers(values, role, table, loaded.place).cast(pl.Float64)
+        if role != "truth" and read[role].has_nulls():
+            place = loaded.place(first_true(read[role].is_null()))
+            raise InputError(f"{place}: the {role} is missing.\nFill it in, or remove the row.")
+    if "rank" in read:
+        read["score"] = -read.pop("rank")
+    frame = pl.DataFrame(read).with_row_index("line")
+    if "id" not in read:
+        table.note("With no id column, results are matched by their place within each query.")
+        frame = frame.with_columns(id=pl.int_range(1, pl.len() + 1).over("query").cast(pl.String))
+    return frame
+
+
+def _refuse_repeats(frame: pl.DataFrame, place: Place) -> None:
+    keys = frame.select("query", "id")
+    if keys.hash_rows().n_unique() < keys.height and (repeat := ~keys.to_struct().is_first_distinct()).any():
+        query, result = keys.row(row := first_true(repeat))
+        raise InputError(
+            f"{place(row)}: the result {quoted(result)} stands twice for the query {quoted(query)}.\nRemove the repeat."
+        )
+
+
+def _refuse_variation(frame: pl.DataFrame, column: str, place: Place) -> None:
+    frame = frame.with_columns(value=normalise_ids(frame["value"]))
+    if (varies := frame.select(pl.col("value").ne_missing(pl.first("value").over("query"))).to_series()).any():
+        row = first_true(varies)
+        raise InputError(
+            f"{place(row)}: {quoted(column)} varies within the query {quoted(frame['query'][row])}.\n"
+            "Give each query one value."
+        )
+
+
+def _roles(job: Job, run: RunSpec | None, table: Table) -> dict[str, str]:
+    given = {} if table.format.startswith("TREC") else run.columns if run else job.config.columns.given()
+    context = {role: search.lookup(table, name) for role, name in roles.context_names(job, run).items()}
+    needed = ("query", "score") if run else ("query", "truth")
+    found: dict[str, str | None] = {}
+    for role in _USUAL if run else ("query", "id", "truth"):
+        free = [column for column in table.columns if column not in {*found.values(), *given.values()}]
+        if role in given:
+            optional = role == "truth" and run is not None
+            found[role] = given[role] and (
+                search.lookup(table, given[role]) if optional else search.named(table, given[role], role)
+            )
+        else:
+            found[role] = search.only(
+                table, role, names.candidates(free, _USUAL[role]) or _second_best(role, free, run)
+            )
+    if run and not found["score"]:
+        found["rank"] = search.only(table, "rank", names.candidates(table.columns, "rank"), "score")
+    elif run and names.candidates([found["score"] or ""], "rank"):
+        found["rank"] = found.pop("score")
+    for role in needed:
+        if not found.get(role) and not (role == "score" and found.get("rank")):
+            raise search.not_found(table, role)
+    if not found["id"] and "id" not in given and (job.truth is not None or not found["truth"]):
+        raise search.not_found(table, "id")
+    return {role: column for role, column in (found | context).items() if column}
+
+
+def _second_best(role: str, free: list[str], run: RunSpec | None) -> list[str]:
+    """BEIR's judgements call the relevance `score`, and many rankers call their score a prediction."""
+    if role == "id":
+        return [column for column in free if names.ends_in_id(column)]
+    if role == "truth" and run is None:
+        return names.candidates(free, "score")
+    return names.candidates(free, "prediction") if role == "score" else []

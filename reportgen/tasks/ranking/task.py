@@ -1,0 +1,93 @@
+"""What ranking declares."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from reportgen.arrays import Array
+from reportgen.config import Config, Job
+from reportgen.result.analyses import AnyAnalysis, Cutoffs, QueryRecord
+from reportgen.tally.buckets import Units
+from reportgen.tally.metric import Metric
+from reportgen.tally.sums import Sums
+from reportgen.tasks.base import AcrossRuns, AlignedRun, RunSummary, Task, TruthRows
+from reportgen.tasks.ranking.hits import ideal_hits, run_hits
+from reportgen.tasks.ranking.in_cases import in_cases
+from reportgen.tasks.ranking.layout import QueryLayout, ResultColumns
+from reportgen.tasks.ranking.metrics import AT_CUTOFF, hint, metrics_at
+from reportgen.tasks.ranking.options import OPTIONS, RankingConfig
+from reportgen.tasks.ranking.per_query import Hits, in_random_order, per_query
+
+_DEPTHS = (1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankingSummary(RunSummary):
+    hits: Hits
+    ideal: Hits
+    lengths: Array
+    """How many results each query got."""
+    units: Units
+
+
+class Ranking(Task[ResultColumns, RankingSummary]):
+    options = OPTIONS
+    layout = QueryLayout
+    sections = ("leaderboard", "cutoffs", "queries", "slices", "history", "guide", "provenance")
+    skill = ("ndcg",)
+    hint = staticmethod(hint)
+    in_cases = staticmethod(in_cases)
+
+    def __init__(self, job: Job, truth: TruthRows) -> None:
+        super().__init__(job, truth)
+        self.cutoffs = job.config.of(RankingConfig).cutoffs
+
+    @classmethod
+    def metrics_for(cls, config: Config) -> list[Metric]:
+        return metrics_at(config.of(RankingConfig).cutoffs)
+
+    @staticmethod
+    def local_only(config: Config) -> dict[str, str]:
+        return {"task": "task: ranking"}
+
+    @staticmethod
+    def sums(rows: pl.DataFrame, units: Units) -> Sums:
+        """Given each query's value of each metric."""
+        return {values.name: units.sum(values.to_numpy()) for values in rows}
+
+    def summarise(self, run: AlignedRun[ResultColumns]) -> RankingSummary:
+        queries, units = run.rows.collect()
+        (hits, lengths), ideal = run_hits(run, self.truth.name), ideal_hits(queries)
+        values = pl.DataFrame(per_query(hits, ideal, self.cutoffs)).select(metric.name for metric in self.metrics)
+        tally = run.rows.map(lambda _: values).tally(self.sums)
+        return RankingSummary(tally, hits=hits, ideal=ideal, lengths=lengths, units=units)
+
+    def compare(self, runs: Mapping[str, RankingSummary]) -> AcrossRuns:
+        main, base = min(self.cutoffs, key=lambda k: abs(k - 10)), runs[self.job.baseline]
+        deepest = max(int(run.lengths.max()) for run in runs.values())
+        depths = sorted(k for k in {*_DEPTHS, *self.cutoffs, min(deepest, _DEPTHS[-1])} if k <= deepest)
+        analyses: list[AnyAnalysis] = [_by_depth(name, run, depths) for name, run in runs.items()]
+        if self.job.config.rows != "separate":
+            analyses += self._records(runs, self.job.config.primary_metric or f"ndcg@{main}")
+        values = in_random_order(base.hits, base.lengths, base.ideal, self.cutoffs)
+        shuffled = self.truth.rows.sizes.with_totals({name: base.units.sum(own).sum() for name, own in values.items()})
+        leaderboard = [f"ndcg@{main}", "map", "mrr", f"precision@{main}", f"recall@{max(self.cutoffs)}"]
+        return AcrossRuns(leaderboard[0], leaderboard, {"baseline, shuffled": shuffled}, analyses)
+
+    def _records(self, runs: Mapping[str, RankingSummary], metric: str) -> Iterator[QueryRecord]:
+        values = {name: per_query(run.hits, run.ideal, self.cutoffs)[metric] for name, run in runs.items()}
+        base = values.pop(self.job.baseline)
+        for name, own in values.items():
+            won, lost = int((own - base > 1e-12).sum()), int((own - base < -1e-12).sum())
+            yield QueryRecord(run=name, metric=metric, won=won, tied=len(own) - won - lost, lost=lost)
+
+
+def _by_depth(name: str, run: RankingSummary, depths: Sequence[int]) -> Cutoffs:
+    values, weight = per_query(run.hits, run.ideal, depths), run.units.weight
+    weight = weight if weight is not None and weight.any() else None
+    means = {
+        family: [float(np.average(values[f"{family}@{k}"], weights=weight)) for k in depths] for family in AT_CUTOFF
+    }
+    return Cutoffs(run=name, cutoffs=list(depths), values=means)

@@ -1,0 +1,152 @@
+"""Real Spark in local mode, against the default engine."""
+
+import os
+import sys
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.special import softmax
+
+import reportgen
+from tests.support import binary, close, codes, config_of, evaluate, needs, refusal, values
+
+pytestmark = pytest.mark.xdist_group("spark")
+EVERYTHING = {"columns": {"weight": "w", "group": "g"}, "slices": ["region", "age"]}
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    needs("java")
+    from pyspark.sql import SparkSession
+
+    os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
+    settings = {
+        "spark.ui.enabled": "false",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+    }
+    session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture
+def files(spark, tmp_path, monkeypatch):
+    """Saves frames in shuffled order, and makes bands so small that every sweep spans several."""
+    monkeypatch.setattr("reportgen.engines.spark.sweep.BAND_ROWS", 1500)
+
+    def save(*frames, kinds=("parquet", "csv", "ndjson")):
+        paths = [tmp_path / f"{at}.{kind}" for at, kind in zip(range(len(frames)), kinds, strict=False)]
+        for at, (frame, path) in enumerate(zip(frames, paths, strict=True)):
+            getattr(frame.sample(fraction=1, shuffle=True, seed=at), f"write_{path.suffix[1:]}")(path)
+        return paths
+
+    return save
+
+
+def agree(config):
+    local, distributed = reportgen.evaluate(config), reportgen.evaluate(config | {"engine": "spark"})
+    assert values(distributed) == close(values(local))
+    for part in ("rows", "groups", "classes", "slices"):
+        assert distributed.test_set.model_dump()[part] == close(local.test_set.model_dump()[part])
+    for table in ("metrics", "comparisons"):
+        pairs = zip(getattr(distributed, table), getattr(local, table), strict=True)
+        widths = [
+            (a.high - a.low) / (b.high - b.low)
+            for a, b in pairs
+            if b.low is not None and b.high > b.low and b.metric != "ece"
+        ]
+        # The engines deal rows into different buckets, and 256 buckets fix a width to about 6%.
+        assert np.median(widths) == pytest.approx(1, abs=0.05) and 0.7 < min(widths) <= max(widths) < 1.4
+    return local, distributed
+
+
+def analyses(result, kind):
+    return [found.model_dump() for found in result.analyses if found.kind == kind]
+
+
+@pytest.mark.parametrize("keys", [{}, EVERYTHING], ids=["plain", "everything"])
+def test_two_classes(files, keys):
+    old, new = (frame.with_columns(age=pl.col("id") % 97 + 0.5) for frame in binary(6000))
+    local, distributed = agree(config_of(*files(old, new.with_columns(pl.col("score").round(1))), **keys))
+    for kind in ("confusion", "disagreement", "distribution", "costs"):
+        assert analyses(distributed, kind) == close(analyses(local, kind))
+    tuned = [
+        [(t["threshold"], t["value"]) for a in analyses(r, "thresholds") for t in a["tuned"]]
+        for r in (distributed, local)
+    ]
+    assert tuned[0] == close(tuned[1])
+
+
+def test_several_classes_against_a_truth_file_on_common_rows(files):
+    rng, names = np.random.default_rng(0), np.array(["ant", "bee", "cat"])
+    truth, ids = rng.integers(3, size=4000), [f"r{at}" for at in range(4000)]
+    scores = softmax(rng.normal(size=(4000, 3)) + np.eye(3)[truth], axis=1)
+    scored = pl.DataFrame({"id": ids} | {f"p_{name}": scores[:, at] for at, name in enumerate(names)})
+    said = pl.DataFrame(
+        {"id": ids, "prediction": np.where(rng.random(4000) < 0.6, names[truth], rng.choice(["ANT", "elk"], 4000))}
+    )
+    labels, *runs = files(pl.DataFrame({"id": ids, "label": names[truth]})[50:], scored[:3900], said)
+    local, distributed = agree(config_of(*runs, truth=labels, rows="common"))
+    assert codes(distributed) == codes(local) >= {"common-rows", "unlabelled-rows", "stray-predictions"}
+
+
+def test_regression(files):
+    rng = np.random.default_rng(0)
+    frame = binary(5000)[0].drop("score").with_columns(truth=1e6 + rng.normal(size=5000), age=pl.col("id") % 5)
+    runs = (frame.with_columns(prediction=pl.col("truth") + rng.normal(0, size, 5000)) for size in (0.5, 0.4))
+    local, distributed = agree(config_of(*files(*runs), task="regression", **EVERYTHING))
+    assert analyses(distributed, "residuals") == close(analyses(local, "residuals"), 1e-6)
+
+
+def test_spark_ml_frames_are_read_from_python(spark):
+    from pyspark.ml.linalg import Vectors
+
+    (frame,) = binary(300, [2])
+    rows = [(float(y), Vectors.dense(1 - p, p), float(p >= 0.5)) for y, p in frame["truth", "score"].rows()]
+    result = evaluate(spark.createDataFrame(rows, ["label", "probability", "prediction"]), engine="spark")
+    assert values(result) == close(values(evaluate(frame)))
+    assert not spark.sparkContext._jsc.getPersistentRDDs()
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda frame: pl.concat([frame, frame[7:8]]), 'the id "7" stands twice'),
+        (lambda frame: frame.filter(pl.col("id") != 7), 'lacks 1 row that …/0.parquet has, such as the id "7"'),
+        (
+            lambda frame: frame.with_columns(truth=pl.when(id=0).then(1).otherwise("truth")),
+            'the truth of the id "0" is "1"',
+        ),
+    ],
+    ids=["repeated", "missing", "disagreeing"],
+)
+def test_both_engines_give_the_same_errors(files, damage, message):
+    old, new = binary(50)
+    paths = files(old, damage(new))
+    local, distributed = refusal(*paths), refusal(*paths, engine="spark")
+    assert message in local and message in distributed
+    assert local.splitlines()[-1] == distributed.splitlines()[-1]
+
+
+def test_a_missing_or_cut_off_file_is_an_input_error(spark, tmp_path):
+    assert "Spark cannot read this" in refusal(tmp_path / "none.parquet", engine="spark")
+    (tmp_path / "cut.csv").write_text(
+        binary(1500)[0].select("id", "truth", "score", "region").write_csv() + "1500,1,0."
+    )
+    assert "Spark cannot read this" in refusal(tmp_path / "cut.csv", engine="spark")
+
+
+def test_a_point_that_could_mark_thousands_is_a_question(spark, tmp_path):
+    (tmp_path / "run.tsv").write_text("truth\tprediction\n1234\t1.234\n2345\t2.345\n567\t567\n8\t10\n")
+    assert "could start decimals or thousands" in refusal(tmp_path / "run.tsv", task="regression", engine="spark")
+
+
+@pytest.mark.parametrize(
+    ("keys", "name"),
+    [({"task": "ranking"}, "task: ranking"), ({"rows": "separate"}, "rows: separate"), ({"examples": 3}, "examples")],
+)
+def test_what_the_engine_lacks_is_refused_by_name(keys, name):
+    assert f"does not cover `{name}`" in refusal("run.parquet", engine="spark", **keys)
