@@ -1,12 +1,13 @@
 """The array type, and the arithmetic helpers that every layer needs."""
 
-import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
+CHUNK = 2**17  # rows at a time: few enough to stay in the processor's cache, enough to keep threads busy
 
 
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Array:
@@ -16,10 +17,8 @@ def ratio(top: ArrayLike, bottom: ArrayLike) -> Array:
     return np.where(undefined, np.nan, quotient) if undefined.any() else quotient
 
 
-def known(values: Array) -> list[Any]:
-    """A flat array as a list, with None wherever it is not finite."""
-    listed: list[Any] = values.tolist()
-    return listed if np.isfinite(values).all() else [value if math.isfinite(value) else None for value in listed]
+def chunks(rows: int, size: int = CHUNK) -> Iterator[slice]:
+    return (slice(start, min(start + size, rows)) for start in range(0, max(rows, 1), size))
 
 
 def take(values: Array | None, rows: Array | slice) -> Array | None:

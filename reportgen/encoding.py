@@ -1,12 +1,10 @@
 """Bytes to text, for configs and data files alike."""
 
-import re
-
-import chardet
+from string import ascii_letters
 
 from reportgen.errors import InputError
 
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
 
 
 def encoding_of(data: bytes) -> str:
@@ -16,8 +14,12 @@ def encoding_of(data: bytes) -> str:
     for offset, encoding in ((1, "UTF-16LE"), (0, "UTF-16BE")):
         if start[offset::2].count(0) > len(start) // 4 > start[1 - offset :: 2].count(0):
             return encoding
-    text = re.sub(rb"\A[A-Za-z]+", b"", data, count=1)  # it also takes a header that starts with BMI for a bitmap
-    return chardet.detect(text, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"] or "utf-8"
+    if data.isascii():  # spares most builds a tenth of a second or more
+        return "utf-8"
+    import chardet
+
+    text = data.lstrip(ascii_letters.encode())  # it would take a header that starts with BMI for a bitmap
+    return chardet.detect(text, include_encodings=_ENCODINGS, max_bytes=len(data))["encoding"] or "utf-8"
 
 
 def decode(data: bytes, encoding: str, name: str, otherwise: str = "") -> str:

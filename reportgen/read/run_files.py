@@ -15,7 +15,7 @@ from reportgen.read.columns import names
 from reportgen.read.columns.roles import ColumnRoles, named_columns
 from reportgen.read.layout import Layout
 from reportgen.read.table import Loaded, Table
-from reportgen.read.values.numbers import rough_numbers
+from reportgen.read.values.numbers import has_fractions, rough_numbers
 
 
 class RunFiles:
@@ -52,7 +52,8 @@ class RunFiles:
 
     def _preloaded(self, run: RunSpec, table: Table, columns: list[str]) -> Table:
         """Should another column be asked for after all, the file is read again."""
-        loaded, sample = table.load(columns), table.peek(table.columns)
+        sample = table.peek(table.columns)
+        loaded = table.load(columns, [c for c in columns if names.hints_at(c, "score") and has_fractions(sample[c])])
         frame, place, reopened = loaded.frame.lazy(), loaded.place, cache(lambda: self.layout.open(run))
         if self._kept:
             frame, place = spill(loaded.frame, self.scratch()), lambda row: reopened().load(columns[:1]).place(row)

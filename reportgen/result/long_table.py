@@ -25,7 +25,7 @@ class LongTable(Sequence[Row], Generic[Row]):
     def __init__(self, kind: type[Row], frame: pl.DataFrame) -> None:
         """`frame` has a column for each field of `kind`. A number that is not finite becomes null."""
         number = pl.col(pl.Float64)
-        self.kind = kind
+        self.kind, self._slice_at = kind, list(_schema(kind)).index("slice")
         self.frame = frame.select(pl.col(name).cast(dtype) for name, dtype in _schema(kind).items())
         self.frame = self.frame.with_columns(pl.when(number.is_finite()).then(number)).rechunk()
 
@@ -45,7 +45,7 @@ class LongTable(Sequence[Row], Generic[Row]):
                 return None
             number = number * len(level) + level[value]
         at = int(numbers.searchsorted(number))
-        return self[int(order[at])] if at < len(numbers) and numbers[at] == number else None
+        return self._row(self.frame.row(order.item(at))) if at < len(numbers) and numbers.item(at) == number else None
 
     def __len__(self) -> int:
         return self.frame.height
@@ -86,8 +86,9 @@ class LongTable(Sequence[Row], Generic[Row]):
             serialization=core_schema.plain_serializer_function_ser_schema(list, return_schema=rows),
         )
 
-    def _row(self, cells: Iterable[Any]) -> Row:
-        return self.kind(*map(_from_cell, cells))
+    def _row(self, cells: tuple[Any, ...]) -> Row:
+        at = self._slice_at
+        return self.kind(*cells[:at], _from_cell(cells[at]), *cells[at + 1 :])
 
     @cached_property
     def _index(self) -> tuple[list[dict[Any, int]], Array, Array]:

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from reportgen.arrays import Array, ratio
-from reportgen.tally.buckets import chunks
+from reportgen.arrays import Array, chunks, ratio
 
 
 class ClassicalTest(NamedTuple):

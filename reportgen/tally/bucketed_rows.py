@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.arrays import Array
+from reportgen.arrays import Array, chunks
 from reportgen.read.values.slices import Slicing
 from reportgen.result import Slice
-from reportgen.tally.buckets import Units, chunks, slice_bucket_count
+from reportgen.tally.buckets import Units, slice_bucket_count
 from reportgen.tally.sums import Part, RunTally
 
 

@@ -1,17 +1,15 @@
 """Dealing units (rows, groups or queries) into buckets, and summing within them."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.arrays import Array, take
+from reportgen.arrays import Array, chunks, take
 from reportgen.tally.sums import Sums
 
 BUCKETS = 1024
 SLICE_BUCKETS = 256
 FEW_UNITS = 30  # below this many independent units, intervals are rough
-CHUNK = 2**17  # rows at a time: few enough to stay in the processor's cache, enough to keep threads busy
 
 
 def bucket_count(classes: int = 1) -> int:
@@ -43,10 +41,6 @@ def deal(units: int, buckets: int) -> tuple[Array, int]:
     for rows in chunks(units):
         dealt[rows] = mix(np.arange(rows.start, rows.stop)) & np.uint64(buckets - 1)
     return dealt, buckets
-
-
-def chunks(rows: int, size: int = CHUNK) -> Iterator[slice]:
-    return (slice(start, min(start + size, rows)) for start in range(0, max(rows, 1), size))
 
 
 @dataclass(frozen=True)

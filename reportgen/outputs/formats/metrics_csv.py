@@ -1,46 +1,31 @@
 """The `metrics` rows, for a spreadsheet."""
 
-import csv
-import io
 import re
 from collections.abc import Iterator
-from functools import lru_cache
-from itertools import islice
 
-from reportgen.result import Result
+import polars as pl
+
+from reportgen.result import MetricValue, Result
+from reportgen.result.long_table import LongTable
 from reportgen.wording import visible
 
 NAME = "metrics.csv"
-_HEADER = ("run", "positive", "slice_column", "slice_value", "metric", "value", "low", "high", "reason")
-_BATCH = 10_000
+_COLUMNS = ("run", "positive", "slice_column", "slice_value", "metric", "value", "low", "high", "reason")
 
 
 def content(result: Result) -> Iterator[bytes]:
-    yield (",".join(_HEADER) + "\n").encode()
-    rows = iter(result.metrics)
-    while batch := list(islice(rows, _BATCH)):
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(
-            (
-                _inert(row.run),
-                _inert(row.positive),
-                _inert(row.slice and row.slice.column),
-                _inert(row.slice and row.slice.value),
-                row.metric,
-                row.value,
-                row.low,
-                row.high,
-                _inert(row.reason),
-            )
-            for row in batch
-        )
-        yield text.getvalue().encode()
+    frame = LongTable.of(MetricValue, result.metrics).frame.unnest("slice", separator="_")[list(_COLUMNS)]
+    inert = {
+        own.name: {text: _inert(text) for text in own.drop_nulls().unique()}
+        for own in frame.select(pl.col(pl.Categorical))
+    }
+    yield (",".join(_COLUMNS) + "\n").encode()
+    for batch in frame.iter_slices(100_000):
+        texts = (pl.col(name).cast(pl.String).replace(spellings) for name, spellings in inert.items())
+        yield batch.with_columns(texts).write_csv(include_header=False).encode()
 
 
-@lru_cache(maxsize=2**16)
-def _inert(text: str | None) -> str | None:
+def _inert(text: str) -> str:
     """A spreadsheet runs a cell that starts like a formula; an apostrophe keeps it text."""
-    if text is None:
-        return None
     text = visible(text)
     return f"'{text}" if re.match(r"\s*[-+=@]", text) and not re.fullmatch(r"[-+]?[\d.]+", text) else text

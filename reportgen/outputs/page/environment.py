@@ -1,12 +1,15 @@
 """The Jinja2 environment for our own templates."""
 
+import contextlib
 from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2.bccache import Bucket, BytecodeCache, FileSystemBytecodeCache
 from markupsafe import Markup
 
 from reportgen import wording
+from reportgen.version import __version__
 
 
 def template_folder() -> Path:
@@ -19,6 +22,20 @@ def printable(value: object) -> object:
     return wording.visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
+def _template_cache() -> BytecodeCache | None:
+    """Jinja2's own, in the user's temporary folder. Compiling the templates is a tenth of a million-row build."""
+    try:
+        return _ForgivingCache(pattern=f"reportgen-{__version__}-%s")
+    except (OSError, RuntimeError):  # there is no such folder, or it is not private
+        return None
+
+
+class _ForgivingCache(FileSystemBytecodeCache):
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with contextlib.suppress(OSError):
+            super().dump_bytecode(bucket)
+
+
 @cache
 def environment() -> Environment:
     env = Environment(
@@ -29,6 +46,7 @@ def environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        bytecode_cache=_template_cache(),
         optimized=False,  # folding constants costs more than it saves in templates that run a few times
     )
     for name in ("amount", "counted", "figure", "listed", "percent", "plural", "roughly", "shortened"):

@@ -1,17 +1,25 @@
 """Delimited text. The first lines give the dialect and the header, and Polars parses the body."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from reportgen import limits
-from reportgen.arrays import Array
+from reportgen.arrays import Array, chunks
 from reportgen.read.formats import dialect, grid, text
 from reportgen.read.table import SAMPLE_ROWS, Fetch, Loaded, Table, no_rows
 from reportgen.read.values.numbers import with_decimal_marks
 
+ANY_WIDTH: dict[str, Any] = {
+    "has_header": False,
+    "truncate_ragged_lines": True,
+    "missing_columns": "insert",
+    "extra_columns": "ignore",
+}
+"""With these options, Polars gives a row for every record."""
 _QUOTE, _NEWLINE = ord('"'), ord("\n")
 
 
@@ -59,55 +67,78 @@ def table_of(name: str, head: Head, fetch: Fetch) -> Table:
     return with_decimal_marks(table, [cells for _, cells in sample], separator)
 
 
+class _Index(NamedTuple):
+    """For each record: where it starts, its line, and whether it has another width than the header."""
+
+    starts: Array
+    lines: Array
+    ragged: Array
+
+
 class _Body:
     """The records under the header. Polars pads a short one and cuts a long one without a word, so they are counted."""
 
     def __init__(self, name: str, data: bytes, head: Head) -> None:
-        self.name, self.separator, self.header = name, head.separator, head.header
-        first_line = head.records[0][0]
-        body = dialect.standardised(data[_line_start(data, first_line - 1) :], self.separator, name, first_line)
-        numbers = self.separator.join(map(str, range(len(self.header.names)))).encode()
-        self.text = b"".join([numbers, b"\n", body, b"" if body.endswith(b"\n") else b"\n"])
-        signs = np.frombuffer(_only(self.text, f'\n"{self.separator}'), np.uint8)
-        breaks = np.flatnonzero(np.frombuffer(self.text, np.uint8) == _NEWLINE)
-        ends = np.arange(len(breaks))
-        if b'"' in body:  # a quoted value can hold separators and span lines
-            unquoted = np.cumsum(signs == _QUOTE, dtype=np.uint8) % 2 == 0
-            ends, signs = ends[unquoted[signs == _NEWLINE]], signs[unquoted & (signs != _QUOTE)]
-        self.starts, self.lines = breaks[ends] + 1, ends[:-1] + first_line
-        self.ragged = np.diff(np.flatnonzero(signs == _NEWLINE)) != len(self.header.names)
+        self.name, self.separator, self.header, self.first_line = name, head.separator, head.header, head.records[0][0]
+        self.text, self.offset = data, _line_start(data, self.first_line - 1)
+        if not dialect.is_standard(data, self.offset, self.separator):
+            blank = b"\n" * (self.first_line - 1)
+            self.text, self.offset = dialect.standardise(blank + data[self.offset :], self.separator, name), len(blank)
+        self.text += b"" if self.text.endswith(b"\n") else b"\n"
+        self.body = np.frombuffer(self.text, np.uint8)[self.offset :]
 
     def load(self, columns: Sequence[str], numeric: Collection[str]) -> Loaded:
-        first = self.header.names[0]
-        frame = self._parse(list(dict.fromkeys([first, *columns])), set(numeric) - {first})
-        places = np.flatnonzero(self.ragged | _may_not_be_data(frame, self.header))
-        suspects = dict(zip(places.tolist(), self._records(places), strict=True))
-        left_out, notes = grid.rows_to_leave_out(
-            f"{self.name}, line", self.header, suspects, frame.height, self._records
+        first, last = self.header.names[0], self.header.names[-1]
+        frame = self._parse(list(dict.fromkeys([first, *columns, last])), set(numeric) - {first})
+        name, first_line, suspects = self.name, self.first_line, _may_not_be_data(frame, self.header)
+        if not suspects.any() and not frame[last].has_nulls() and self._is_plain(frame.height):
+            return Loaded(frame[list(columns)], lambda row: f"{name}, line {first_line + row:,}")
+        index = self._index()
+        places, records = np.flatnonzero(index.ragged | suspects), partial(self._records, index)
+        found = dict(zip(places.tolist(), records(places), strict=True))
+        left_out, notes = grid.rows_to_leave_out(f"{name}, line", self.header, found, frame.height, records)
+        kept = np.ones(frame.height, bool)
+        kept[left_out] = False
+        lines = index.lines[kept]
+        return Loaded(frame[list(columns)].filter(kept), lambda row: f"{name}, line {lines[row]:,}", tuple(notes))
+
+    def _is_plain(self, rows: int) -> bool:
+        """If every row reaches the last column and the separators add up, none is too long."""
+        if self.text.find(b'"', self.offset) >= 0:
+            return False
+        blocks = (self.body[block] for block in chunks(len(self.body), 2**18))
+        separators = sum(np.count_nonzero(block == ord(self.separator)) for block in blocks)
+        ((_, last),) = dialect.split(self.text[self.text.rfind(b"\n", 0, -1) + 1 :].decode(), self.separator)
+        return bool(separators == rows * (len(self.header.names) - 1)) and not grid.is_total(last, ())
+
+    def _index(self) -> _Index:
+        marks = bytes(set(range(256)) - set(f'\n"{self.separator}'.encode()))
+        signs = np.frombuffer(self.text[self.offset :].translate(None, marks), np.uint8)
+        unquoted = np.cumsum(signs == _QUOTE, dtype=np.uint8) % 2 == 0  # a quoted value can span lines
+        ends, signs = np.flatnonzero(unquoted[signs == _NEWLINE]), signs[unquoted & (signs != _QUOTE)]
+        return _Index(
+            np.append(0, np.flatnonzero(self.body == _NEWLINE)[ends] + 1) + self.offset,
+            np.append(0, ends[:-1] + 1) + self.first_line,
+            np.diff(np.flatnonzero(signs == _NEWLINE), prepend=-1) != len(self.header.names),
         )
-        name, lines = self.name, self.lines
-        if left_out:
-            kept = np.delete(np.arange(frame.height), left_out)
-            frame, lines = frame[kept], lines[kept]
-        return Loaded(frame[list(columns)], lambda row: f"{name}, line {lines[row]:,}", tuple(notes))
 
     def _parse(self, columns: Sequence[str], numeric: Collection[str]) -> pl.DataFrame:
         places = {column: str(at) for at, column in enumerate(self.header.names)}
         schema = {at: pl.Float64() if column in numeric else pl.String() for column, at in places.items()}
-        scan = pl.scan_csv(self.text, separator=self.separator, schema=schema, truncate_ragged_lines=True)
+        scan = pl.scan_csv(
+            self.text, separator=self.separator, skip_lines=self.first_line - 1, schema=schema, **ANY_WIDTH
+        )
         try:
-            frame = scan.select(pl.col(places[column]).alias(column) for column in columns).collect()
+            return scan.select(pl.col(places[column]).alias(column) for column in columns).collect()
         except pl.exceptions.ComputeError:
             if not numeric:
                 raise
             return self._parse(columns, ())  # numbers that are not written plainly are read from their text
-        assert frame.height == len(self.lines)
-        return frame
 
-    def _records(self, places: Array | range) -> Iterator[grid.Record]:
-        chosen = b"".join(self.text[self.starts[at] : self.starts[at + 1]] for at in places)
+    def _records(self, index: _Index, places: Array | range) -> Iterator[grid.Record]:
+        chosen = b"".join(self.text[index.starts[at] : index.starts[at + 1]] for at in places)
         for at, (_, cells) in zip(places, dialect.split(chosen.decode(), self.separator), strict=True):
-            yield int(self.lines[at]), cells
+            yield int(index.lines[at]), cells
 
 
 def _may_not_be_data(frame: pl.DataFrame, header: grid.Header) -> Array:
@@ -132,7 +163,3 @@ def _line_start(data: bytes, lines: int, most: int | None = None) -> int:
         if most and offset > most and count >= 3:
             break
     return offset
-
-
-def _only(data: bytes, signs: str) -> bytes:
-    return data.translate(None, bytes(set(range(256)) - set(signs.encode())))

@@ -6,7 +6,6 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 from types import ModuleType
 
 import numpy as np
@@ -76,23 +75,24 @@ def split(text: str, separator: str, name: str | None = None) -> Iterator[grid.R
             ) from error
 
 
-def standardised(body: bytes, separator: str, name: str, first_line: int) -> bytes:
-    """The same records on the same lines, quoted as RFC 4180 has it and with one separator between cells."""
-    loose = separator == SPACES and re.search(rb"(?m)\t|  |^ | $", body)
-    if not loose and (b'"' not in body or _quotes_are_standard(body, separator)):
-        return body
-    records = islice(split("\n" * (first_line - 1) + body.decode(), separator, name), first_line - 1, None)
-    text = io.StringIO()
-    csv.writer(text, delimiter=separator, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(c for _, c in records)
-    return text.getvalue().encode()
-
-
-def _quotes_are_standard(body: bytes, separator: str) -> bool:
-    """Whether quotes open and close only at the ends of cells."""
-    signs = np.frombuffer(body, np.uint8)
+def is_standard(data: bytes, offset: int, separator: str) -> bool:
+    """Whether, from the offset on, one separator stands between cells, and quotes stand only around them."""
+    if separator == SPACES and re.compile(rb"(?m)\t|  |^ | $").search(data, offset):
+        return False
+    if data.find(b'"', offset) < 0:
+        return True
+    signs = np.frombuffer(data, np.uint8)[offset:]
     quotes = np.flatnonzero(signs == ord('"'))
     beside = signs.take(np.concatenate([quotes[0::2] - 1, quotes[1::2] + 1]), mode="clip")
     return len(quotes) % 2 == 0 and bool(np.isin(beside, list(f'{separator}\n"'.encode())).all())
+
+
+def standardise(data: bytes, separator: str, name: str) -> bytes:
+    """The same records on the same lines, as RFC 4180 has them."""
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=separator, quoting=csv.QUOTE_ALL, lineterminator="\n")
+    writer.writerows(cells for _, cells in split(data.decode(), separator, name))
+    return text.getvalue().encode()
 
 
 def _fit(records: list[grid.Record], separator: str, hints: grid.HeaderHints) -> tuple[float, ...]:

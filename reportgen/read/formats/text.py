@@ -12,12 +12,13 @@ _OTHERWISE = ", or name its encoding, as in `read: {encoding: shift_jis}`. If it
 def as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, str | None]:
     """The text, and the encoding it had if that was not UTF-8."""
     encoding = encoding or encoding_of(data)
-    data = decode(data, encoding, name, _OTHERWISE).encode()
+    if encoding != "utf-8" or not data.isascii():
+        data = decode(data, encoding, name, _OTHERWISE).encode()
     if b"\r" in data:
         data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if data[:20].lstrip().startswith(b"```"):  # a code fence, copied along from a chat or a README
         data = re.sub(rb"(?m)^```\w*[ \t]*$", b"", data)
-    return data, None if encoding.lower().startswith(("utf-8", "ascii")) else encoding
+    return data, None if encoding.lower().startswith("utf-8") else encoding
 
 
 def check_line_length(data: bytes, name: str) -> None:

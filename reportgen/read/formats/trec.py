@@ -6,6 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from reportgen.errors import InputError
+from reportgen.read.formats.delimited import ANY_WIDTH
 from reportgen.read.table import Table, first_true, in_memory
 
 
@@ -44,9 +45,9 @@ def read(name: str, data: bytes) -> Table | None:
 
 def _fields(data: bytes, most: int) -> pl.DataFrame:
     """The first fields of every line that is neither blank nor a comment, and its number."""
-    names = [str(at) for at in range(most)]
-    text = b"\n".join([" ".join(names).encode(), data.replace(b"\t", b" ")])
-    if b"  " in text or b"\n " in text:
-        text = re.sub(rb"(?<=[ \n]) +", b"", text)
-    frame = pl.read_csv(text, separator=" ", quote_char=None, infer_schema=False, truncate_ragged_lines=True)
-    return frame.with_row_index("line", 1).filter(~pl.col("0").str.starts_with("#"))
+    data = data.replace(b"\t", b" ")
+    if pl.Series([data]).bin.contains(b"  ").item() or data.startswith(b" ") or b"\n " in data:
+        data = re.sub(rb"(?<![^ \n]) +", b"", data)
+    schema = {str(at): pl.String() for at in range(most)}
+    scan = pl.scan_csv(data, separator=" ", quote_char=None, schema=schema, **ANY_WIDTH)
+    return scan.with_row_index("line", 1).filter(~pl.col("0").str.starts_with("#")).collect()

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
-from reportgen.arrays import Array
-from reportgen.tally.buckets import CHUNK, chunks
+from reportgen.arrays import CHUNK, Array, chunks
 
 _ALL_BUT_SIGN = np.int64(2**63 - 1)
 
@@ -54,7 +54,7 @@ class SortedScores:
 
 
 def descending(scores: Array) -> SortedScores:
-    """NumPy sorts plain integers far faster than it finds an order.
+    """Sorting plain integers is far faster than finding an order.
 
     So each row's number replaces the last bits of its score, the integers are sorted, and the few scores that
     differed only there are put right.
@@ -67,7 +67,7 @@ def descending(scores: Array) -> SortedScores:
         bits ^= (bits >> 63) & _ALL_BUT_SIGN  # now they compare as the floats do
         bits &= ~row_bits
         bits |= np.arange(rows.start, rows.stop)
-    keys.sort()
+    keys[:] = pl.Series(keys).sort(multithreaded=False).to_numpy()  # on some processors, three times NumPy's speed
     start = 0
     while start < count:
         rest = keys[start:]

@@ -7,9 +7,9 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
-from reportgen.arrays import Array, take
+from reportgen.arrays import Array, chunks, take
 from reportgen.result.analyses import Residuals
-from reportgen.tally.buckets import Units, chunks
+from reportgen.tally.buckets import Units
 from reportgen.tally.sums import Sums, add
 from reportgen.tasks.regression.sums import truth_and_error
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.arrays import Array, ratio
+from reportgen.arrays import Array, chunks, ratio
 from reportgen.result.analyses import Reliability, ReliabilityBin
 from reportgen.statistics.intervals import estimate
 from reportgen.statistics.jackknife import Sample
-from reportgen.tally.buckets import Units, chunks
+from reportgen.tally.buckets import Units
 from reportgen.tally.metric import Metric, Share
 from reportgen.tally.sums import Tally, add
 
