@@ -22,8 +22,7 @@ from reportgen.statistics.intervals import point_estimate
 from reportgen.statistics.measure import measure
 from reportgen.statistics.scope import Scope
 from reportgen.statistics.standings import standings
-from reportgen.tally.bucketed_rows import BucketedRows
-from reportgen.tally.buckets import FEW_UNITS
+from reportgen.tally.buckets import FEW_UNITS, BucketedRows
 
 WORLDS = [Binary(0.5), Binary(0.05), Regression(), Ranking(), Multilabel()]
 DESIGNS = ("plain", "weighted", "grouped")

@@ -22,8 +22,7 @@ from reportgen.read.layout import Layout
 from reportgen.read.run_files import RunFiles, spill
 from reportgen.read.truth import gather_truth
 from reportgen.read.values.slices import cut
-from reportgen.tally.bucketed_rows import BucketedRows
-from reportgen.tally.buckets import Units
+from reportgen.tally.buckets import BucketedRows, Units
 from reportgen.tally.rows import Rows, T, U
 from reportgen.tally.scores.sort import quantiles
 from reportgen.tally.scores.sweep import ScoreColumn, Sweep, sweep_in_memory
@@ -72,7 +71,7 @@ class LocalEngine:
         source = gather_truth(self._files)
         self._dataset = Dataset.of(source)
         roles, name = source.keys.roles, self._dataset.name
-        findings = enforce([layout.rules(name).unlabelled(source.columns["truth"].values.is_null())])
+        findings = enforce([layout.rules(name).unlabelled(name, source.columns["truth"].values.is_null())])
         self._classes = layout.classes(source.columns["truth"].values, name)
         self._spilled: dict[RunSpec, tuple[RunFile[Any], pl.LazyFrame]] = {}
         if job.config.rows == "common":

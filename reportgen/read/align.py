@@ -59,7 +59,7 @@ def align(
         {name: field.type.read(cells[name], field.role, table, written.place) for name, field in fields.items()}
     )
     if (gaps := has_gap(answers)).any():
-        enforce([rules.gaps(answers, cells, written.place)])
+        enforce([rules.gaps(answers, lambda name, row: (cells[name].name, cells[name][row]), written.place)])
         kept = np.flatnonzero(~gaps.to_numpy())
         answers, rows = answers[kept], kept if rows is None else rows[kept]
         _require_rows(answers.height, table.name, dataset)
@@ -119,7 +119,7 @@ def _mismatches(
             ours, ids = ours[both], None if ids is None else ids[both]
         elif role == "truth" and source.written is not None and written.equals(source.written, check_dtypes=True):
             continue
-        yield rules.conflicts(role, kind, ours, kind.read(written, role, table, copy.place), copy.place, ids)
+        yield rules.conflicts(kind, role, ours, kind.read(written, role, table, copy.place), copy.place, ids)
 
 
 def _require_rows(count: int, name: str, dataset: Dataset) -> None:

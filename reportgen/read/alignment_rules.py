@@ -1,6 +1,6 @@
 """When a run's rows fit the truth's, and what is said when they do not. Both engines go by these rules."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,28 +8,26 @@ import polars as pl
 
 from reportgen.errors import InputError
 from reportgen.read.table import Place, first_true
-from reportgen.read.values.value_type import ValueType
+from reportgen.read.values import ValueType
 from reportgen.result import Finding
 from reportgen.result.model import RowsMode
 from reportgen.wording import counted, quoted
 
-Report = Callable[[int], InputError | Finding]
-"""What to say, given the number of rows at fault."""
-
+_ROWS = "\0"  # in a message, where the number of rows at fault will stand
 _OR_COMMON = "or set `rows: common` to compare the runs on the rows that all of them have."
 
 
 @dataclass(frozen=True)
 class Mismatch:
-    """The rows that break one rule, if any. Those of several batches add up."""
+    """The rows that break one rule, if any, and what to say given their number. Those of several batches add up."""
 
     count: int = 0
-    report: Report | None = None
+    report: Callable[[int], InputError | Finding] | None = None
 
     @classmethod
-    def at(cls, rows: pl.Series, report: Callable[[int], Report]) -> "Mismatch":
-        """`report` is given the first of the flagged rows."""
-        return cls(int(rows.sum()), report(first_true(rows))) if rows.any() else cls()
+    def error(cls, rows: pl.Series, message: Callable[[int], str]) -> "Mismatch":
+        """`message` is given the first of the flagged rows."""
+        return cls(int(rows.sum()), partial(_error, message(first_true(rows)))) if rows.any() else cls()
 
     def __add__(self, other: "Mismatch") -> "Mismatch":
         return Mismatch(self.count + other.count, self.report or other.report)
@@ -54,47 +52,46 @@ class AlignmentRules:
     mode: RowsMode
     left_out: Callable[[str, int], Finding]
 
-    def unlabelled(self, rows: pl.Series) -> Mismatch:
-        """Given which of the truth's rows have none."""
-        return Mismatch.at(rows, lambda _: partial(self.left_out, self.truth_name))
+    def unlabelled(self, name: str, rows: pl.Series) -> Mismatch:
+        """Given which of a file's rows have no truth."""
+        return Mismatch(int(rows.sum()), partial(self.left_out, name)) if rows.any() else Mismatch()
 
     def extra(self, name: str, ids: pl.Series, truth: pl.Series | None) -> tuple[Mismatch, Mismatch]:
         """Given the rows that the truth's file lacks. A truth of their own counts, unless there is a truth file."""
         labelled = ids.is_null() & False if truth is None or self.has_truth_file else truth.is_not_null()
-        lost = labelled & (self.mode == "same")
-        return (
-            Mismatch.at(lost, lambda row: partial(lacks_rows, self.truth_name, name, ids[row])),
-            Mismatch.at(~labelled, lambda _: partial(self.left_out, name)),
-        )
+        lost = lacks_rows(self.truth_name, name, labelled & (self.mode == "same"), ids.item)
+        return lost, self.unlabelled(name, ~labelled)
 
-    def absent(self, name: str, rows: pl.Series, row_name: Callable[[int], str]) -> Mismatch:
+    def absent(self, name: str, rows: pl.Series, row_name: Callable[[int], object]) -> Mismatch:
         """Given which of the labelled rows the file lacks."""
-        lost = rows & (self.mode == "same")
-        return Mismatch.at(lost, lambda row: partial(lacks_rows, name, self.truth_name, row_name(row)))
+        return lacks_rows(name, self.truth_name, rows & (self.mode == "same"), row_name)
 
     def conflicts(
-        self, role: str, kind: ValueType, ours: pl.Series, theirs: pl.Series, place: Place, ids: pl.Series | None
+        self, kind: ValueType, role: str, ours: pl.Series, theirs: pl.Series, place: Place, ids: pl.Series | None
     ) -> Mismatch:
         """Given the truth, weight or group of the same rows: `ours` from the truth's file, and the run's copy."""
-        odd = kind.differ(ours, theirs) & theirs.is_not_null()
-        if self.has_truth_file:
-            odd = odd & ours.is_not_null()
 
-        def report(row: int) -> Report:
+        def message(row: int) -> str:
             subject = "this row" if ids is None else f"the id {quoted(ids[row])}"
             copy, original = ("missing" if side[row] is None else quoted(side[row]) for side in (theirs, ours))
-            return partial(_conflict, f"{place(row)}: the {role} of {subject} is {copy}", self.truth_name, original)
+            return (
+                f"{place(row)}: the {role} of {subject} is {copy}, but in {self.truth_name} it is {original} (they "
+                f"differ on {_ROWS}).\nGive the runs one test set. If this column holds predictions, name it with "
+                "`columns: {prediction: …}`; if the rows are in another order, add an id column."
+            )
 
-        return Mismatch.at(odd, report)
+        odd = kind.differ(ours, theirs) & theirs.is_not_null()
+        return Mismatch.error(odd & ours.is_not_null() if self.has_truth_file else odd, message)
 
-    def gaps(self, answers: pl.DataFrame, written: Mapping[str, pl.Series], place: Place) -> Mismatch:
-        """Given a run's answers for the labelled rows, and each of their columns as the file has it."""
+    def gaps(self, answers: pl.DataFrame, written: Callable[[str, int], tuple[str, object]], place: Place) -> Mismatch:
+        """Given a run's answers for the labelled rows. `written` gives an answer's column and cell in the file."""
 
-        def report(row: int) -> Report:
-            column = written[next(own.name for own in answers if has_gap(own.slice(row, 1).to_frame()).item())]
-            return partial(_no_answer, place(row), column.name, column[row])
+        def message(row: int) -> str:
+            column, cell = written(next(own.name for own in answers[row] if has_gap(own.to_frame()).item()), row)
+            what = "is empty" if cell is None or not str(cell).strip() else f"holds {quoted(cell)}, which means missing"
+            return f"{place(row)}: the column {quoted(column)} {what} ({_ROWS} in all).\nFill it in, {_OR_COMMON}"
 
-        return Mismatch.at(has_gap(answers) & (self.mode == "same"), report)
+        return Mismatch.error(has_gap(answers) & (self.mode == "same"), message)
 
 
 def has_gap(answers: pl.DataFrame) -> pl.Series:
@@ -108,12 +105,16 @@ def has_gap(answers: pl.DataFrame) -> pl.Series:
 
 def unusable(role: str, values: pl.Series, place: Place) -> Mismatch:
     """Given the weights or the groups of the rows that count."""
-    bad = (values < 0).fill_null(True) if role == "weight" else values.is_null()
-    return Mismatch.at(bad, lambda row: partial(_unusable, place(row), role, values[row]))
+
+    def message(row: int) -> str:
+        missing = f"{place(row)}: the {role} is missing.\nFill it in."
+        return missing if values[row] is None else bad_weight(place(row), values[row])
+
+    return Mismatch.error((values < 0).fill_null(True) if role == "weight" else values.is_null(), message)
 
 
-def no_weight(place: str) -> InputError:
-    return _unusable(place, "weight", 0, 0)
+def bad_weight(place: str, value: float) -> str:
+    return f"{place}: the weight is {value:g}.\nWeights must be 0 or more, and not all 0."
 
 
 def empty_truth(name: str, column: str | None) -> InputError:
@@ -123,25 +124,21 @@ def empty_truth(name: str, column: str | None) -> InputError:
     )
 
 
-def empty_id(place: str, column: str) -> InputError:
-    return InputError(
-        f"{place}: the id in {quoted(column)} is empty.\n"
-        f"Fill it in, or match rows by position with `columns: {{id: null}}`."
-    )
+def empty_ids(ids: pl.Series, column: str, place: Place) -> Mismatch:
+    fix = "Fill it in, or match rows by position with `columns: {id: null}`."
+    return Mismatch.error(ids.is_null(), lambda row: f"{place(row)}: the id in {quoted(column)} is empty.\n{fix}")
 
 
-def repeated_id(place: str, value: object, column: str, earlier: str = "") -> InputError:
-    return InputError(
+def repeated_id(place: str, value: object, column: str, earlier: str = "") -> str:
+    return (
         f"{place}: the id {quoted(value)} stands twice{earlier}.\nRemove the repeat. If {quoted(column)} is not "
         "the id, name the right column with `columns: {id: …}`, or match by position with `columns: {id: null}`."
     )
 
 
-def lacks_rows(name: str, other: str, example: object, count: int) -> InputError:
-    return InputError(
-        f"{name}: lacks {counted(count, 'row')} that {other} has, such as the id {quoted(example)}.\n"
-        f"Add them, {_OR_COMMON}"
-    )
+def lacks_rows(name: str, other: str, rows: pl.Series, row_name: Callable[[int], object]) -> Mismatch:
+    start = f"{name}: lacks {_ROWS} that {other} has"
+    return Mismatch.error(rows, lambda row: f"{start}, such as the id {quoted(row_name(row))}.\nAdd them, {_OR_COMMON}")
 
 
 def left_unlabelled(name: str, count: int) -> Finding:
@@ -160,22 +157,5 @@ def common_rows(kept: int, of: int, unit: str) -> list[Finding]:
     return [Finding(level="warning", code="common-rows", message=message)] if kept < of else []
 
 
-def _conflict(start: str, other: str, original: str, count: int) -> InputError:
-    return InputError(
-        f"{start}, but in {other} it is {original} (they differ on {counted(count, 'row')}).\n"
-        "Give the runs one test set. If this column holds predictions, name it with `columns: {prediction: …}`; "
-        "if the rows are in another order, add an id column."
-    )
-
-
-def _no_answer(place: str, column: str, value: object, count: int) -> InputError:
-    what = "is empty" if value is None or not str(value).strip() else f"holds {quoted(value)}, which means missing"
-    return InputError(
-        f"{place}: the column {quoted(column)} {what} ({counted(count, 'row')} in all).\nFill it in, {_OR_COMMON}"
-    )
-
-
-def _unusable(place: str, role: str, value: float | None, count: int) -> InputError:
-    if value is None:
-        return InputError(f"{place}: the {role} is missing.\nFill it in.")
-    return InputError(f"{place}: the weight is {value:g}.\nWeights must be 0 or more, and not all 0.")
+def _error(message: str, count: int) -> InputError:
+    return InputError(message.replace(_ROWS, counted(count, "row")))

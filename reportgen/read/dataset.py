@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from reportgen.arrays import Array
-from reportgen.read.alignment_rules import empty_truth, enforce, no_weight, unusable
+from reportgen.errors import InputError
+from reportgen.read.alignment_rules import bad_weight, empty_truth, enforce, unusable
 from reportgen.read.truth import SourcedColumn, Truth
 from reportgen.read.values.classes import names_in
 
@@ -47,7 +48,7 @@ class Dataset:
     def weights(self) -> Array | None:
         weights = self._required("weight")
         if weights is not None and not weights.sum():
-            raise no_weight(self.column("weight").place(0))
+            raise InputError(bad_weight(self.column("weight").place(0), 0))
         return None if weights is None else weights.to_numpy()
 
     def groups(self) -> Array | None:

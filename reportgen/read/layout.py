@@ -1,20 +1,20 @@
 """What a task declares of its files: the type of its truth, and which columns hold a run's answers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import polars as pl
 
-from reportgen.config import Job, RunSpec
+from reportgen.config import Job, RunSpec, Source
 from reportgen.read.alignment_rules import AlignmentRules, left_unlabelled
 from reportgen.read.columns import names, search
 from reportgen.read.columns.roles import ColumnRoles, run_file_roles, truth_file_roles, wanted_names
 from reportgen.read.open import open_table
 from reportgen.read.table import Table
+from reportgen.read.values import ValueType
 from reportgen.read.values.classes import Classes
 from reportgen.read.values.numbers import Measurements, Weights
 from reportgen.read.values.spelling import Ids
-from reportgen.read.values.value_type import ValueType
 from reportgen.result import Finding
 
 
@@ -35,20 +35,25 @@ class RunColumns(Protocol):
 
 
 C = TypeVar("C", bound=RunColumns)
+Opener = Callable[[Source, Collection[str]], Table]
+"""Given also the column names that the config has."""
 
 
 class Layout(Generic[C]):
     """As it stands, a file has a row per unit, and the truth is a number."""
 
     unit = "row"
-    truth: ValueType = Measurements()
     ids_sort_as_text = False
     absent_is_empty = False
     """Whether a unit that a run lacks counts as an empty answer, where it would otherwise be an error."""
     left_out: Callable[[str, int], Finding] = staticmethod(left_unlabelled)
 
-    def __init__(self, job: Job) -> None:
-        self.job = job
+    def __init__(self, job: Job, opener: Opener = open_table) -> None:
+        self.job, self.opener = job, opener
+
+    @property
+    def truth(self) -> ValueType:
+        return Measurements()
 
     def run_columns(self, run: RunSpec, roles: ColumnRoles, classes: Classes) -> C:
         raise NotImplementedError
@@ -62,7 +67,7 @@ class Layout(Generic[C]):
         return truth
 
     def open(self, run: RunSpec) -> Table:
-        return open_table(run.source, wanted_names(self.job, run))
+        return self.opener(run.source, wanted_names(self.job, run))
 
     def run_roles(self, run: RunSpec, table: Table, anchor: ColumnRoles | None) -> ColumnRoles:
         return run_file_roles(self.job, run, table, anchor)
@@ -71,21 +76,17 @@ class Layout(Generic[C]):
         """The truth file; or else the first run that has a truth, and its file."""
         job = self.job
         if job.truth is not None:
-            return None, truth_file_roles(job, open_table(job.truth, wanted_names(job, None)))
-        return first_with_truth(job, open_run)
+            return None, truth_file_roles(job, self.opener(job.truth, wanted_names(job, None)))
+        for run in job.runs:
+            if (roles := open_run(run)).truth is not None:
+                return run, roles
+        raise search.no_truth(open_run(job.runs[0]).table)
 
     def type_of(self, role: str) -> ValueType:
         return {"truth": self.truth, "weight": Weights(), "group": Ids()}.get(role, ValueType())
 
     def rules(self, truth_name: str) -> AlignmentRules:
         return AlignmentRules(truth_name, self.job.truth is not None, self.job.config.rows, self.left_out)
-
-
-def first_with_truth(job: Job, open_run: Callable[[RunSpec], ColumnRoles]) -> tuple[RunSpec, ColumnRoles]:
-    for run in job.runs:
-        if (roles := open_run(run)).truth is not None:
-            return run, roles
-    raise search.no_truth(open_run(job.runs[0]).table)
 
 
 class NumberColumn(NamedTuple):

@@ -7,7 +7,7 @@ import polars as pl
 
 from reportgen.arrays import Array
 from reportgen.errors import InputError
-from reportgen.read import alignment_rules
+from reportgen.read.alignment_rules import empty_ids, enforce, repeated_id
 from reportgen.read.columns import names, search
 from reportgen.read.columns.roles import ColumnRoles
 from reportgen.read.table import Loaded, first_true
@@ -32,13 +32,12 @@ class RowKeys:
 
 def checked_ids(rows: Loaded, column: str) -> pl.Series:
     ids = normalise_ids(rows.frame[column]).alias("id")
-    if ids.null_count():
-        raise alignment_rules.empty_id(rows.place(first_true(ids.is_null())), column)
+    enforce([empty_ids(ids, column, rows.place)])
     rising = ids.dtype == pl.Int64 and bool((ids[1:] > ids[:-1]).all())
     if not rising and ids.n_unique() < len(ids):
         row = first_true(~ids.is_first_distinct())
         earlier = rows.place(first_true(ids == ids[row])).rpartition(", ")[2]
-        raise alignment_rules.repeated_id(rows.place(row), ids[row], column, f", as on {earlier}")
+        raise InputError(repeated_id(rows.place(row), ids[row], column, f", as on {earlier}"))
     return ids
 
 

@@ -11,11 +11,11 @@ from reportgen.arrays import Array
 from reportgen.config import RunSpec
 from reportgen.errors import InputError
 from reportgen.read import matching
-from reportgen.read.alignment_rules import lacks_rows
+from reportgen.read.alignment_rules import enforce, lacks_rows
 from reportgen.read.columns.roles import ColumnRoles, all_context_names, no_context_column
 from reportgen.read.layout import Layout
 from reportgen.read.run_files import RunFiles
-from reportgen.read.table import Loaded, Place, Table, first_true
+from reportgen.read.table import Loaded, Place, Table
 from reportgen.read.values.spelling import as_text
 from reportgen.wording import quoted
 
@@ -130,9 +130,8 @@ def _with_context(files: RunFiles, truth: Truth) -> Truth:
         may_lack = layout.absent_is_empty and not here.keys() & {"weight", "group"}
         if found is not None and layout.job.config.rows != "common" and not may_lack:
             lost = columns["truth"].values.is_not_null() & pl.Series(found == matching.ABSENT)
-            if lost.any():
-                example = first_true(lost) + 1 if keys.ids is None else keys.ids[first_true(lost)]
-                raise lacks_rows(roles.table.name, keys.roles.table.name, example, int(lost.sum()))
+            row_name = (lambda row: row + 1) if keys.ids is None else keys.ids.item
+            enforce([lacks_rows(roles.table.name, keys.roles.table.name, lost, row_name)])
         columns |= _read(layout, roles.table, loaded.pick(here.values(), found), here)
         for column in here.values():
             keys.roles.table.note(f"The column {quoted(column)} was taken from {roles.table.name}.")

@@ -1,8 +1,9 @@
-"""What a metric is. The metrics themselves are declared in `tasks/<task>/metrics.py`."""
+"""What a metric is. The metrics themselves are declared in the `metrics.py` files under `tasks/`."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from reportgen.arrays import Array, ratio
 from reportgen.result import Direction, MetricInfo
@@ -53,6 +54,11 @@ class Metric:
             per_class=self.per_class,
             term=self.term,
         )
+
+
+def described(words: Mapping[str, tuple[str, str]], name: str, *how: Any, **more: Any) -> Metric:
+    """A metric whose label and meaning stand in `words`, so that a task's formulas can be read as one table."""
+    return Metric(name, *words[name], *how, **more)
 
 
 def mean_of(name: str) -> Formula:

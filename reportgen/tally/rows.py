@@ -6,8 +6,7 @@ from functools import partial, reduce
 from typing import Any, Generic, TypeVar
 
 from reportgen.arrays import Array
-from reportgen.tally.bucketed_rows import BucketedRows
-from reportgen.tally.buckets import Units
+from reportgen.tally.buckets import BucketedRows, Units
 from reportgen.tally.scores.sweep import ScoreColumn, Sweep
 from reportgen.tally.sums import RunTally, Sums, add
 

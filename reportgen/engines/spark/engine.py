@@ -3,13 +3,14 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import polars as pl
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
-from reportgen.config import RunSpec
+from reportgen.config import Job, RunSpec
 from reportgen.engines.spark import join
 from reportgen.engines.spark.parse import ColumnReader, StoredFile, parse, survey
 from reportgen.engines.spark.rows import BucketedFrame, Bucketing, SparkRows
@@ -17,10 +18,10 @@ from reportgen.engines.spark.session import Session
 from reportgen.engines.spark.slices import slice_coder
 from reportgen.engines.spark.tables import SparkTable, open_table
 from reportgen.errors import InputError
-from reportgen.read.alignment_rules import empty_truth, no_weight
+from reportgen.read.alignment_rules import bad_weight, empty_truth
 from reportgen.read.columns import roles as column_roles
 from reportgen.read.columns.roles import ColumnRoles
-from reportgen.read.layout import Field, Layout, RunColumns, first_with_truth
+from reportgen.read.layout import Field, Layout, RunColumns
 from reportgen.read.values.classes import Classes
 from reportgen.read.values.spelling import Ids
 from reportgen.tally.buckets import bucket_count, slice_bucket_count
@@ -28,22 +29,28 @@ from reportgen.tasks.base import AlignedRun, RunFile, TruthRows
 
 
 class _File(NamedTuple):
-    table: SparkTable
     roles: ColumnRoles
     columns: RunColumns | None = None
+
+    @property
+    def table(self) -> SparkTable:
+        assert isinstance(self.roles.table, SparkTable)
+        return self.roles.table
 
 
 class SparkEngine:
     workers = 1
 
-    def __init__(self, layout: Layout[Any], session: Session) -> None:
-        self._layout, self._session, job = layout, session, layout.job
-        anchor, first, tables = self._open()
+    def __init__(self, job: Job, layout_type: type[Layout[Any]], session: Session) -> None:
+        self._layout = layout = layout_type(job, partial(open_table, session.spark))
+        tables = {run: layout.open(run) for run in job.runs}
+        anchor, roles = layout.open_truth(lambda run: layout.run_roles(run, tables[run], None))
+        first = _File(roles)
         truth, self._classes = self._read_truth(first)
-        self._files: dict[RunSpec | None, _File] = {anchor: first}
+        self._files = {anchor: first}
         for run, table in tables.items():
             roles = first.roles if run is anchor else layout.run_roles(run, table, first.roles)
-            self._files[run] = _File(table, roles, layout.run_columns(run, roles, self._classes))
+            self._files[run] = _File(roles, layout.run_columns(run, roles, self._classes))
         self._joined = dict(zip(self._files, self._plan(truth), strict=True))
         joined = list(self._joined.values())
         frames = [parse(file.table, own.stored) for file, own in zip(self._files.values(), joined, strict=True)]
@@ -62,20 +69,12 @@ class SparkEngine:
         )
 
     def align(self, run: RunSpec) -> AlignedRun[Any]:
-        (table, roles, columns), joined = self._files[run], self._joined[run]
+        (roles, columns), joined = self._files[run], self._joined[run]
         assert columns is not None
         schema = pl.Schema({name: joined.stored.readers[name].dtype for name in joined.answers})
-        return AlignedRun(run, RunFile(table, self._file_rows[run], roles.by_role, columns), self._rows(joined), schema)
-
-    def _open(self) -> tuple[RunSpec | None, _File, dict[RunSpec, SparkTable]]:
-        """The run that gives the truth, if any; the truth's file; and each run's table."""
-        job, spark = self._layout.job, self._session.spark
-        tables = {run: open_table(spark, run.source, column_roles.wanted_names(job, run)) for run in job.runs}
-        if job.truth is not None:
-            table = open_table(spark, job.truth, column_roles.wanted_names(job, None))
-            return None, _File(table, column_roles.truth_file_roles(job, table)), tables
-        anchor, roles = first_with_truth(job, lambda run: self._layout.run_roles(run, tables[run], None))
-        return anchor, _File(tables[anchor], roles), tables
+        return AlignedRun(
+            run, RunFile(roles.table, self._file_rows[run], roles.by_role, columns), self._rows(joined), schema
+        )
 
     def _read_truth(self, file: _File) -> tuple[ColumnReader, Classes]:
         """Classes are stored by their codes, which the fingerprint hashes."""
@@ -98,11 +97,11 @@ class SparkEngine:
                 "Add an id column, or name it with `columns: {id: …}`."
             )
         whole = all(file.roles.id and file.table.sample(file.roles.id).dtype.is_integer() for file in files)
-        for at, (table, roles, columns) in enumerate(files):
-            answers = columns.fields if columns else {}
+        for at, file in enumerate(files):
+            table, answers = file.table, file.columns.fields if file.columns else {}
             fields = {
                 role: Field(column, role, Ids() if role == "id" else self._layout.type_of(role))
-                for role, column in roles.by_role.items()
+                for role, column in file.roles.by_role.items()
                 if (role != "truth" or at) and not (role.startswith("slice") and join.holder(planned, role))
             }
             readers = ({} if at else {"truth": truth}) | survey(table, {**fields, **answers})
@@ -112,13 +111,12 @@ class SparkEngine:
 
     def _bucketed(self, frame: DataFrame, files: Sequence[join.JoinedFile]) -> tuple[BucketedFrame, str]:
         """With the test set's fingerprint."""
-        truth, weight, group = (
-            file and file.column(role) for role in ("truth", "weight", "group") for file in [join.holder(files, role)]
-        )
+        holders = {role: join.holder(files, role) for role in ("truth", "weight", "group")}
+        truth, weight, group = (file and file.column(role) for role, file in holders.items())
         marks = sql.xxhash64(sql.col("id").cast("string"), *filter(None, [truth, weight]))
         rows, mark, total = frame.agg(sql.count("*"), sql.bit_xor(marks), sql.sum(weight or sql.lit(1))).collect()[0]
         if not total:
-            raise no_weight((join.holder(files, "weight") or files[0].stored).name)
+            raise InputError(bad_weight((join.holder(files, "weight") or files[0].stored).name, 0))
         coders = []
         for spec in self._layout.job.config.slices:
             if file := join.holder(files, role := column_roles.slice_role(spec)):

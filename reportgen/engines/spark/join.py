@@ -23,11 +23,6 @@ class JoinedFile(NamedTuple):
     """The fields that may not be empty."""
 
 
-class Checked(NamedTuple):
-    findings: list[Finding]
-    file_rows: tuple[int, ...]
-
-
 def join(files: Sequence[StoredFile], frames: Sequence[DataFrame]) -> DataFrame:
     """A row per id of any file. The join reuses each file's one shuffle."""
 
@@ -44,9 +39,12 @@ def usable(wide: DataFrame, files: Sequence[JoinedFile]) -> DataFrame:
     return wide.dropna(subset=_required(files))
 
 
-def check(wide: DataFrame, files: Sequence[JoinedFile], rules: AlignmentRules, unit: str) -> Checked:
+def check(
+    wide: DataFrame, files: Sequence[JoinedFile], rules: AlignmentRules, unit: str
+) -> tuple[list[Finding], Sequence[int]]:
+    """Also gives each file's number of rows."""
     mismatches, file_rows, kept, labelled = fold(wide, partial(_check_batch, files, rules))
-    return Checked([*enforce(mismatches), *alignment_rules.common_rows(kept, labelled, unit)], file_rows)
+    return [*enforce(mismatches), *alignment_rules.common_rows(kept, labelled, unit)], file_rows
 
 
 def holder(files: Sequence[JoinedFile], role: str) -> StoredFile | None:
@@ -64,10 +62,10 @@ def _check_batch(
 ) -> tuple[tuple[Mismatch, ...], tuple[int, ...], int, int]:
     for message in (message for file, _ in files for message in batch[file.column("fault")].drop_nulls()):
         raise InputError(message)
-    kept = batch.drop_nulls(_required(files))
+    first, kept = files[0].stored, batch.drop_nulls(_required(files))
     mismatches = [
         *(mismatch for file, _ in files for mismatch in _id_mismatches(file, batch)),
-        rules.unlabelled(_rows_of(files[0].stored, batch)[files[0].stored.column("truth")].is_null()),
+        rules.unlabelled(first.name, _rows_of(first, batch)[first.column("truth")].is_null()),
         *(mismatch for file in files for mismatch in _row_mismatches(files, rules, file, batch)),
     ]
     for role in ("weight", "group"):
@@ -82,13 +80,9 @@ def _check_batch(
 
 def _id_mismatches(file: StoredFile, batch: pl.DataFrame) -> Iterator[Mismatch]:
     rows, column = _rows_of(file, batch), file.readers["id"].field.column if "id" in file.readers else ""
-    yield Mismatch.at(
-        rows["id"].is_null(), lambda _: partial(_whatever_the_count, alignment_rules.empty_id(file.name, column))
-    )
-    yield Mismatch.at(
-        rows[file.column("count")] > 1,
-        lambda row: partial(_whatever_the_count, alignment_rules.repeated_id(file.name, rows["id"][row], column)),
-    )
+    ids, repeats = rows["id"], rows[file.column("count")] > 1
+    yield alignment_rules.empty_ids(ids, column, lambda _: file.name)
+    yield Mismatch.error(repeats, lambda row: alignment_rules.repeated_id(file.name, ids[row], column))
 
 
 def _row_mismatches(
@@ -102,16 +96,11 @@ def _row_mismatches(
         if role in file.readers and (original := holder(files, role)) is not None and original is not file:
             both, kind = _rows_of(original, own), file.readers[role].field.type
             ours, theirs = original.restore(role, both), file.restore(role, both)
-            yield rules.conflicts(role, kind, ours, theirs, lambda _: file.name, both["id"])
-    yield rules.absent(file.name, labelled[file.column("count")].is_null(), lambda row: str(labelled["id"][row]))
-    if answers:
-        rows = _rows_of(file, labelled)
-        written = {
-            name: pl.repeat(None, rows.height, eager=True).alias(file.readers[name].field.column) for name in answers
-        }
-        yield rules.gaps(
-            pl.DataFrame([file.restore(name, rows) for name in answers]), written, partial(_place, file, rows)
-        )
+            yield rules.conflicts(kind, role, ours, theirs, lambda _: file.name, both["id"])
+    yield rules.absent(file.name, labelled[file.column("count")].is_null(), labelled["id"].item)
+    rows, written = _rows_of(file, labelled), {name: (file.readers[name].field.column, None) for name in answers}
+    given = pl.DataFrame([file.restore(name, rows) for name in answers])
+    yield rules.gaps(given, lambda name, _: written[name], partial(_place, file, rows))
 
 
 def _rows_of(file: StoredFile, batch: pl.DataFrame) -> pl.DataFrame:
@@ -120,7 +109,3 @@ def _rows_of(file: StoredFile, batch: pl.DataFrame) -> pl.DataFrame:
 
 def _place(file: StoredFile, rows: pl.DataFrame, row: int) -> str:
     return f"{file.name}, id {quoted(rows['id'][row])}"
-
-
-def _whatever_the_count(error: InputError, count: int) -> InputError:
-    return error

@@ -14,7 +14,7 @@ from reportgen.engines.spark.batches import fold, map_batches
 from reportgen.engines.spark.tables import SparkTable
 from reportgen.errors import InputError
 from reportgen.read.layout import Field
-from reportgen.read.table import Table
+from reportgen.read.table import Table, in_memory
 from reportgen.read.values.spelling import as_text
 from reportgen.wording import quoted
 
@@ -32,9 +32,8 @@ class ColumnReader:
     def of(cls, field: Field, table: Table, exemplars: pl.Series) -> "ColumnReader":
         """Whatever is wrong or doubtful about the exemplars is said here, on the driver."""
         reader = cls(field, table, exemplars.alias(field.column), pl.Null())
-        dtype = reader.read(reader.exemplars).dtype
-        plain = Table(**{name: getattr(table.closed().copy(), name) for name in Table.__dataclass_fields__})
-        return replace(reader, table=plain, dtype=dtype)
+        light = replace(in_memory(table.name, table.format, pl.DataFrame()), decimal=table.decimal, marks=table.marks)
+        return replace(reader, table=light, dtype=reader.read(reader.exemplars).dtype)
 
     def read(self, values: pl.Series) -> pl.Series:
         column, role, kind = self.field
@@ -79,22 +78,18 @@ class StoredFile(NamedTuple):
 
 def survey(table: SparkTable, fields: Mapping[str, Field]) -> dict[str, ColumnReader]:
     """A reader for each field, from the first rows and, where its type asks, from one pass over them all."""
-    readers = {name: ColumnReader.of(field, table.copy(), table.sample(field.column)) for name, field in fields.items()}
-    asking = {
-        name: field for name, field in fields.items() if field.type.exemplars(readers[name].exemplars) is not None
-    }
-    found = {}
-    if asking:
-        frame = table.frame.select(*(table.column(field.column).alias(name) for name, field in asking.items()))
-        found = fold(frame, partial(_exemplars, asking), partial(_joined_exemplars, asking))
+    asking = {name: own for name, own in fields.items() if own.type.exemplars(table.sample(own.column)) is not None}
+    frame = table.frame.select(*(table.column(field.column).alias(name) for name, field in asking.items()))
+    found = fold(frame, partial(_exemplars, asking), partial(_joined_exemplars, asking)) if asking else {}
+    readers = {}
     for name, field in fields.items():
+        sample = table.sample(field.column)
+        readers[name] = ColumnReader.of(field, table, pl.concat([sample, found.get(name, sample.clear())]))
         if len(found.get(name, ())) > limits.DISTINCT_VALUES:
             raise InputError(
                 f"{table.name}: the {field.role} {quoted(field.column)} is over the limit of {limits.CLASSES:,} "
                 "classes.\nIf it holds measurements, set `task: regression`; otherwise check `columns`."
             )
-        exemplars = pl.concat([readers[name].exemplars, *([found[name]] if name in found else [])])
-        readers[name] = ColumnReader.of(field, table, exemplars)
     return readers
 
 

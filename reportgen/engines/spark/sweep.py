@@ -16,7 +16,7 @@ from pyspark.sql import DataFrame
 
 from reportgen.arrays import Array, take
 from reportgen.engines.spark.batches import map_batches, spark_schema, to_arrow
-from reportgen.tally.bucketed_rows import BucketedRows
+from reportgen.tally.buckets import BucketedRows
 from reportgen.tally.rows import Rows, T
 from reportgen.tally.scores.class_rows import SortedChunk
 from reportgen.tally.scores.sort import descending

@@ -1,1 +1,27 @@
-"""What a cell means: ids, classes, numbers, lists of scores and slice values."""
+"""What a cell means. Each module has the ValueType of one kind of value, which serves both engines."""
+
+import polars as pl
+
+from reportgen.read.table import Place, Table
+
+
+class ValueType:
+    """As it stands, values that are taken as they are."""
+
+    numeric = False
+    """Whether a file's own parser may hand them over as floats."""
+
+    def read(self, values: pl.Series, role: str, table: Table, place: Place) -> pl.Series:
+        """The values in one spelling, null where missing. Doubts and conversions are noted on the table."""
+        return values
+
+    def differ(self, a: pl.Series, b: pl.Series) -> pl.Series:
+        """Row by row, whether two files disagree."""
+        return a.ne_missing(b)
+
+    def exemplars(self, values: pl.Series) -> pl.Series | None:
+        """The few values that decide how the whole column is read; None if its first rows do.
+
+        An engine that reads in batches puts them before each batch, which is then read as the whole would be.
+        """
+        return None

@@ -10,9 +10,9 @@ import polars as pl
 from reportgen import limits
 from reportgen.errors import InputError
 from reportgen.read.table import Place, Table, first_true
+from reportgen.read.values import ValueType
 from reportgen.read.values.numbers import MISSING, is_number
 from reportgen.read.values.spelling import as_text, caseless, normalise
-from reportgen.read.values.value_type import ValueType
 from reportgen.wording import as_yaml, listed, quoted
 
 OPPOSITE = {"0": "1", "false": "true", "no": "yes", "1": "0", "true": "false", "yes": "no"}

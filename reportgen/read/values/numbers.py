@@ -10,7 +10,7 @@ import polars as pl
 from reportgen import limits
 from reportgen.errors import InputError
 from reportgen.read.table import Place, Table, first_true
-from reportgen.read.values.value_type import ValueType
+from reportgen.read.values import ValueType
 from reportgen.wording import quoted
 
 MISSING = ["", "na", "nan", "-nan", "null", "n/a", "#n/a", "<na>", "\\n"]

@@ -4,8 +4,8 @@ import polars as pl
 
 from reportgen.errors import InputError
 from reportgen.read.table import Place, Table, check_width, first_true, positional
+from reportgen.read.values import ValueType
 from reportgen.read.values.numbers import as_numbers, rough_numbers
-from reportgen.read.values.value_type import ValueType
 from reportgen.wording import quoted
 
 _TEXT = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^\s,:{}'"]+)"""

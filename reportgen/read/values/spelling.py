@@ -6,7 +6,7 @@ import unicodedata
 import polars as pl
 
 from reportgen.read.table import Place, Table
-from reportgen.read.values.value_type import ValueType
+from reportgen.read.values import ValueType
 
 _PADDING = "\0\ufeff\u200b \t\n\r\xa0\u3000"
 _WHOLE = r"^(-?(?:0|[1-9][0-9]*))(?:\.0+|,00?)$"

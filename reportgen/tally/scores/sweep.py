@@ -11,7 +11,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from reportgen.arrays import Array, ratio, take
-from reportgen.tally.bucketed_rows import BucketedRows
+from reportgen.tally.buckets import BucketedRows
 from reportgen.tally.scores.class_rows import ClassRows, SortedChunk
 from reportgen.tally.scores.operating_points import OperatingPoints, PointChunk, PointCriteria, join_points, points_of
 from reportgen.tally.scores.sort import SortedScores, descending

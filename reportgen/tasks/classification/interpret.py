@@ -1,5 +1,6 @@
 """From a run's aligned columns to its predictions, by what all of its rows show."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -38,13 +39,6 @@ class Interpreted(NamedTuple):
     prediction_column: str | None
 
 
-class _Settled(NamedTuple):
-    semantics: ScoreSemantics
-    spans: list[ScoreRange]
-    unknown_labels: list[str]
-    uses_column: bool
-
-
 def interpret(job: Job, truth: TruthRows, run: AlignedRun[AnswerColumns]) -> Interpreted:
     table, columns, classes = run.file.table, run.file.columns, truth.classes
     codes, unknown_labels = None, list[str]()
@@ -56,21 +50,13 @@ def interpret(job: Job, truth: TruthRows, run: AlignedRun[AnswerColumns]) -> Int
     lists = run.schema.get("score 0")
     width = len(lists.fields) if isinstance(lists, pl.Struct) else len(columns.numbers)
     if not width:
-        settled = reader.no_score()
-    else:
-        settled = reader.one_score(columns.score) if columns.score and width == 1 else reader.several_scores(width)
-    semantics, spans, unknown_labels, uses_column = settled
-    _note_rule(table, semantics, len(classes), uses_column)
-    return Interpreted(
-        reader.rows.map(partial(Predictions.of, semantics, len(classes), uses_column)),
-        semantics,
-        dict(zip(semantics.scored, spans, strict=True)),
-        unknown_labels,
-        (columns.prediction or columns.either) if uses_column else None,
-    )
+        return reader.no_score()
+    return reader.one_score(columns.score) if columns.score and width == 1 else reader.several_scores(width)
 
 
 class _ScoreReader:
+    """Settles what a run's scores mean, with a pass over its rows for each piece of evidence."""
+
     def __init__(
         self, job: Job, truth: TruthRows, run: AlignedRun[AnswerColumns], rows: Rows[WrittenAnswers], unknown: list[str]
     ) -> None:
@@ -80,15 +66,15 @@ class _ScoreReader:
         name, key = inherited(job, run.spec, "score_class")
         self.stated = None if name is None else class_code(job, key, name, self.classes)
 
-    def no_score(self) -> _Settled:
+    def no_score(self) -> Interpreted:
         if self.threshold is not None:
             fix = "Remove it, or name one with `columns: {score: …}`."
             raise self.job.fault(
                 (*self.run.spec.key, "threshold"), f"{self.table.name} has no score for this threshold.\n{fix}"
             )
-        return _Settled(ScoreSemantics(), [], self.unknown_labels, True)
+        return self._interpreted(ScoreSemantics(), [], self.unknown_labels, True)
 
-    def one_score(self, column: str) -> _Settled:
+    def one_score(self, column: str) -> Interpreted:
         count, uses_column = len(self.classes), self.columns.prediction is not None
         evidence = self.rows.total(lambda own, _: ScoreEvidence.of(own.scores[0], own.predicted, own.truth, count))
         if self.columns.either:
@@ -101,9 +87,9 @@ class _ScoreReader:
             uses_column = self._is_prediction(confident or follows, may_be_flawless=confident and not follows)
             evidence = evidence if uses_column else evidence._replace(by_prediction={})
         semantics = semantics_of_score(self.table, column, self.classes, self.stated, self.threshold, evidence)
-        return _Settled(semantics, [evidence.span], self.unknown_labels, uses_column)
+        return self._interpreted(semantics, [evidence.span], self.unknown_labels, uses_column)
 
-    def several_scores(self, width: int) -> _Settled:
+    def several_scores(self, width: int) -> Interpreted:
         job, spec, table, classes = self.job, self.run.spec, self.table, self.classes
         names = self.columns.score_names(self.run.schema) or class_order(job, spec, table, classes, width, self.rows)
         codes, unknown_labels = code_scores(job, spec, names, classes, self.unknown_labels, table)
@@ -115,7 +101,15 @@ class _ScoreReader:
         if semantics.probabilities and width > 1 and max(row_sums.highest - 1, 1 - row_sums.lowest) > 0.05:
             text = "a row's scores do not add up to 1. They are used as given, so read log loss and the Brier score with care."
             table.warn("scores-do-not-sum", text)
-        return _Settled(semantics, list(spans), unknown_labels, uses_column)
+        return self._interpreted(semantics, spans, unknown_labels, uses_column)
+
+    def _interpreted(
+        self, semantics: ScoreSemantics, spans: Sequence[ScoreRange], unknown_labels: list[str], uses_column: bool
+    ) -> Interpreted:
+        _note_rule(self.table, semantics, len(self.classes), uses_column)
+        rows = self.rows.map(partial(Predictions.of, semantics, len(self.classes), uses_column))
+        column = (self.columns.prediction or self.columns.either) if uses_column else None
+        return Interpreted(rows, semantics, dict(zip(semantics.scored, spans, strict=True)), unknown_labels, column)
 
     def _is_prediction(self, fits_scores: bool, may_be_flawless: bool = False) -> bool:
         """Whether a column such as `label` is the prediction, and not a copy of the truth."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from reportgen.config import Job, RunSpec
+from reportgen.config import RunSpec
 from reportgen.errors import InputError, Question
 from reportgen.read.columns import names, search
 from reportgen.read.columns.roles import ColumnRoles
@@ -40,14 +40,13 @@ class ClassTruth(ClassLabels):
 
 
 class ClassLayout(Layout[AnswerColumns]):
-    def __init__(self, job: Job) -> None:
-        super().__init__(job)
-        config = job.config.of(PerClassConfig)
-        self.labels = Labels(config.labels)
-        self.truth = ClassTruth(self.labels, bool(config.positive))
+    @property
+    def truth(self) -> ClassTruth:
+        config = self.job.config.of(PerClassConfig)
+        return ClassTruth(Labels(config.labels), bool(config.positive))
 
     def classes(self, truth: pl.Series, where: str) -> Classes:
-        return Classes.of(names_in(truth), self.labels, where)
+        return Classes.of(names_in(truth), self.truth.labels, where)
 
     @staticmethod
     def encode(truth: pl.Series, classes: Classes) -> pl.Series:
@@ -57,7 +56,7 @@ class ClassLayout(Layout[AnswerColumns]):
     def run_columns(self, run: RunSpec, roles: ColumnRoles, classes: Classes) -> AnswerColumns:
         named = roles.named
         found = AnswerColumns(
-            ClassLabels(self.labels), named.get("prediction"), named.get("score"), scores=named.get("scores") or {}
+            ClassLabels(classes.labels), named.get("prediction"), named.get("score"), scores=named.get("scores") or {}
         )
         found = _search(roles, found, classes) if roles.searchable else found
         return replace(found, is_list=found.score is not None and holds_scores(roles.table.sample(found.score)))

@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 
 from reportgen.arrays import Array, ratio
-from reportgen.tally.metric import FROM_ZERO, Metric, Share, mean_of
+from reportgen.tally.metric import FROM_ZERO, Share, described, mean_of
 from reportgen.tally.sums import Sums
-from reportgen.tasks.per_class.metrics import actual, balanced_cases, macro, predicted, recall, tp
+from reportgen.tasks.per_class.metrics import actual, averages, balanced_cases, macro, predicted, recall, tp
 
 
 def mcc(s: Sums) -> Array:
@@ -36,64 +36,29 @@ def _variety(shares: Array) -> Array:
     return np.where((shares > 0).sum(-1) > 1, (shares * (1 - shares)).sum(-1), 0.0)
 
 
-_AGREEMENT = partial(Metric, needs="tp", bounds=(-1.0, 1.0), cases=balanced_cases)
-
-WHOLE_RUN = [
-    Metric(
-        "accuracy",
-        "Accuracy",
-        "The share of all cases that get the right answer.",
-        lambda s: ratio(tp(s).sum(-1), s["total"]),
-        needs="tp",
-        share=Share(),
-    ),
-    Metric(
-        "balanced_accuracy",
+_WORDS = {
+    "accuracy": ("Accuracy", "The share of all cases that get the right answer."),
+    "balanced_accuracy": (
         "Balanced accuracy",
         "The share of each class that gets the right answer, averaged over the classes.",
-        partial(macro, recall),
-        needs="tp",
-        cases=balanced_cases,
     ),
-    _AGREEMENT(
-        "mcc",
-        "MCC",
-        "How closely the answers follow the truth: 1 is perfect and 0 is guessing.",
-        mcc,
-        "the truth or the run never varies",
-    ),
-    _AGREEMENT(
-        "kappa",
-        "Kappa",
-        "How much of the way from lucky agreement to perfect agreement the run gets.",
-        kappa,
-        "the truth and the run hold one and the same class",
-    ),
-    Metric(
-        "log_loss",
-        "Log loss",
-        "A penalty on the stated probabilities that punishes confident mistakes hardest.",
-        mean_of("log_loss"),
-        better="lower",
-        needs="log_loss",
-        bounds=FROM_ZERO,
-    ),
-    Metric(
-        "brier",
-        "Brier score",
-        "The average squared gap between the stated probability and what happened.",
-        mean_of("brier"),
-        better="lower",
-        needs="brier",
-        bounds=(0.0, 2.0),
-        term="Brier score",
-    ),
-    Metric(
-        "ece",
-        "Calibration error",
-        "How far the stated probabilities are, on average, from how often they come true.",
-        ece,
-        better="lower",
-        needs="calibration",
-    ),
+    "mcc": ("MCC", "How closely the answers follow the truth: 1 is perfect and 0 is guessing."),
+    "kappa": ("Kappa", "How much of the way from lucky agreement to perfect agreement the run gets."),
+    "log_loss": ("Log loss", "A penalty on the stated probabilities that punishes confident mistakes hardest."),
+    "brier": ("Brier score", "The average squared gap between the stated probability and what happened."),
+    "ece": ("Calibration error", "How far the stated probabilities are, on average, from how often they come true."),
+}
+_of_counts = partial(described, _WORDS, needs="tp")
+_agreement = partial(_of_counts, bounds=(-1.0, 1.0), cases=balanced_cases)
+_loss = partial(described, _WORDS, better="lower")
+
+WHOLE_RUN = [
+    _of_counts("accuracy", lambda s: ratio(tp(s).sum(-1), s["total"]), share=Share()),
+    _of_counts("balanced_accuracy", partial(macro, recall), cases=balanced_cases),
+    _agreement("mcc", mcc, "the truth or the run never varies"),
+    _agreement("kappa", kappa, "the truth and the run hold one and the same class"),
+    _loss("log_loss", mean_of("log_loss"), needs="log_loss", bounds=FROM_ZERO),
+    _loss("brier", mean_of("brier"), needs="brier", bounds=(0.0, 2.0), term="Brier score"),
+    _loss("ece", ece, needs="calibration"),
+    *averages(),
 ]

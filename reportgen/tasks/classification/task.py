@@ -16,14 +16,13 @@ from reportgen.tally.scores.sweep import ScoreColumn
 from reportgen.tally.sums import RunTally
 from reportgen.tasks.base import AcrossRuns, AlignedRun
 from reportgen.tasks.classification import confusion, sums
+from reportgen.tasks.classification.confusion import worst_mistakes
 from reportgen.tasks.classification.interpret import Interpreted, interpret
 from reportgen.tasks.classification.layout import ClassLayout
 from reportgen.tasks.classification.metrics import WHOLE_RUN
-from reportgen.tasks.classification.mistakes import worst_mistakes
 from reportgen.tasks.classification.options import OPTIONS
 from reportgen.tasks.classification.predictions import Predictions
 from reportgen.tasks.per_class.agreement import packed
-from reportgen.tasks.per_class.metrics import AVERAGES
 from reportgen.tasks.per_class.options import PerClassConfig
 from reportgen.tasks.per_class.score_columns import AnswerColumns
 from reportgen.tasks.per_class.scores import point_criteria, sweep_scores
@@ -39,7 +38,7 @@ class Classification(PerClassTask):
     layout = ClassLayout
     findings = ("reportgen.tasks.classification.findings", *PerClassTask.findings)
     skill = ("balanced_accuracy", "macro_roc_auc")
-    whole_run_metrics = (*WHOLE_RUN, *AVERAGES)
+    whole_run_metrics = WHOLE_RUN
     exact_match = "accuracy"
     exclusive = True
     threshold_config = "score_class: {}\nthreshold: {!r}"

@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 
 from reportgen.errors import InputError
 from reportgen.read.table import Place, Table, first_true
+from reportgen.read.values import ValueType
 from reportgen.read.values.classes import Labels, names_in
 from reportgen.read.values.spelling import as_text
-from reportgen.read.values.value_type import ValueType
 from reportgen.wording import quoted
 
 _JOIN = "\x1f"

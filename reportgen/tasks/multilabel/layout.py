@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from reportgen.config import Job, RunSpec
+from reportgen.config import RunSpec
 from reportgen.errors import InputError
 from reportgen.read.columns import names, search
 from reportgen.read.columns.roles import ColumnRoles
@@ -18,16 +18,15 @@ from reportgen.wording import quoted
 
 
 class LabelLayout(Layout[AnswerColumns]):
-    def __init__(self, job: Job) -> None:
-        super().__init__(job)
-        config = job.config.of(PerClassConfig)
-        self.labels = Labels(config.labels)
-        self.truth = LabelSets(self.labels, config.class_order)
+    @property
+    def truth(self) -> LabelSets:
+        config = self.job.config.of(PerClassConfig)
+        return LabelSets(Labels(config.labels), config.class_order)
 
     def classes(self, truth: pl.Series, where: str) -> Classes:
         if not (labels := label_counts(truth)):
             raise InputError(f"{where}: the truth holds no label.\nName the right column with `columns: {{truth: …}}`.")
-        return Classes.of(labels, self.labels, where, complete=False)
+        return Classes.of(labels, self.truth.labels, where, complete=False)
 
     @staticmethod
     def encode(truth: pl.Series, classes: Classes) -> pl.Series:
@@ -53,7 +52,7 @@ class LabelLayout(Layout[AnswerColumns]):
                 f"{table.name}: {quoted(score)} is not a list of scores.\n"
                 f"Name a column per label with `columns: {{scores: …}}`."
             )
-        sets = LabelSets(self.labels, inherited(self.job, run, "class_order")[0])
+        sets = LabelSets(classes.labels, inherited(self.job, run, "class_order")[0])
         return AnswerColumns(sets, prediction, score, bool(score), scores)
 
 

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from reportgen.arrays import Array, ratio
-from reportgen.tally.metric import Metric, Share, mean_of
+from reportgen.tally.metric import Metric, Share, described, mean_of
 from reportgen.tally.sums import Sums
-from reportgen.tasks.per_class.metrics import AVERAGES
+from reportgen.tasks.per_class.metrics import averages
 
 
 def hamming_loss(s: Sums) -> Array:
@@ -21,22 +21,16 @@ def _counting_unknown(metric: Metric) -> Metric:
     return replace(metric, formula=formula) if metric.name.startswith("micro_") else metric
 
 
-WHOLE_RUN = [
-    Metric(
-        "subset_accuracy",
-        "Subset accuracy",
-        "The share of cases whose whole set of labels is right.",
-        mean_of("exact"),
-        needs="tp",
-        share=Share(),
-    ),
-    Metric(
-        "hamming_loss",
+_WORDS = {
+    "subset_accuracy": ("Subset accuracy", "The share of cases whose whole set of labels is right."),
+    "hamming_loss": (
         "Hamming loss",
         "Of all the yes-or-no decisions, one per case and label, the share that is wrong.",
-        hamming_loss,
-        better="lower",
-        needs="tp",
     ),
-    *map(_counting_unknown, AVERAGES),
+}
+
+WHOLE_RUN = [
+    described(_WORDS, "subset_accuracy", mean_of("exact"), needs="tp", share=Share()),
+    described(_WORDS, "hamming_loss", hamming_loss, better="lower", needs="tp"),
+    *map(_counting_unknown, averages()),
 ]

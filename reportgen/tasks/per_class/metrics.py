@@ -8,28 +8,26 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from operator import itemgetter
 
 import numpy as np
 
 from reportgen.arrays import Array, ratio
-from reportgen.tally.metric import FROM_ZERO, Formula, Metric, Share
+from reportgen.result import Direction
+from reportgen.tally.metric import FROM_ZERO, Formula, Metric, Share, described
 from reportgen.tally.sums import Sums
 from reportgen.tasks.per_class.options import PerClassConfig
 
-NO_POSITIVES = "no row is truly {positive}"
-NO_NEGATIVES = "every row is truly {positive}"
+_NO_POSITIVES = "no row is truly {positive}"
+_NO_NEGATIVES = "every row is truly {positive}"
+_NOWHERE = "{positive} is neither true nor predicted anywhere"
+_UNSCORED = "it needs a score for {positive}, and a row of that class"
+_ONE_SIDED = "it needs a score for {positive}, and rows both of that class and of another"
 
 
-def tp(s: Sums) -> Array:
-    return s["tp"]
-
-
-def fp(s: Sums) -> Array:
-    return s["fp"]
-
-
-def fn(s: Sums) -> Array:
-    return s["fn"]
+tp: Formula = itemgetter("tp")
+fp: Formula = itemgetter("fp")
+fn: Formula = itemgetter("fn")
 
 
 def tn(s: Sums) -> Array:
@@ -100,167 +98,86 @@ def balanced_cases(s: Sums) -> Array:
     return ratio((actual(s) > 0).sum(-1) ** 2, np.nansum(ratio(1, actual(s)), axis=-1))
 
 
-def _count(name: str, label: str, meaning: str, formula: Formula) -> Metric:
-    return Metric(name, label, meaning, formula, better=None, per_class=True, needs="tp", bounds=FROM_ZERO)
-
-
-def _rate(name: str, label: str, meaning: str, hits: Formula, cases: Formula, undefined: str) -> Metric:
-    def formula(s: Sums) -> Array:
-        return ratio(hits(s), cases(s))
-
-    return Metric(name, label, meaning, formula, undefined, per_class=True, needs="tp", cases=cases, share=Share())
-
-
-_PER_CLASS = [
-    _count("tp", "True positives", "Cases of {positive} that were caught.", tp),
-    _count("fp", "False positives", "Cases wrongly flagged as {positive}: false alarms.", fp),
-    _count("fn", "False negatives", "Cases of {positive} that were missed.", fn),
-    _count("tn", "True negatives", "Cases that are not {positive} and were rightly left alone.", tn),
-    _rate(
-        "precision",
-        "Precision",
-        "Of the cases flagged as {positive}, the share that really are.",
-        tp,
-        predicted,
-        "nothing was predicted as {positive}",
-    ),
-    _rate("recall", "Recall", "Of the real cases of {positive}, the share that is caught.", tp, actual, NO_POSITIVES),
-    _rate(
-        "specificity",
-        "Specificity",
-        "Of the cases that are not {positive}, the share left alone.",
-        tn,
-        others,
-        NO_NEGATIVES,
-    ),
-    _rate(
-        "npv",
-        "Negative predictive value",
-        "Of the cases not flagged as {positive}, the share that really are not.",
-        tn,
-        lambda s: _rest(s, predicted(s)),
-        "everything was predicted as {positive}",
-    ),
-    replace(
-        _rate(
-            "fpr",
-            "False alarm rate",
-            "Of the cases that are not {positive}, the share flagged anyway.",
-            fp,
-            others,
-            NO_NEGATIVES,
-        ),
-        better="lower",
-    ),
-    replace(
-        _rate(
-            "fnr", "Miss rate", "Of the real cases of {positive}, the share that is missed.", fn, actual, NO_POSITIVES
-        ),
-        better="lower",
-    ),
-    Metric(
-        "f1",
+_WORDS = {
+    "tp": ("True positives", "Cases of {positive} that were caught."),
+    "fp": ("False positives", "Cases wrongly flagged as {positive}: false alarms."),
+    "fn": ("False negatives", "Cases of {positive} that were missed."),
+    "tn": ("True negatives", "Cases that are not {positive} and were rightly left alone."),
+    "precision": ("Precision", "Of the cases flagged as {positive}, the share that really are."),
+    "recall": ("Recall", "Of the real cases of {positive}, the share that is caught."),
+    "specificity": ("Specificity", "Of the cases that are not {positive}, the share left alone."),
+    "npv": ("Negative predictive value", "Of the cases not flagged as {positive}, the share that really are not."),
+    "fpr": ("False alarm rate", "Of the cases that are not {positive}, the share flagged anyway."),
+    "fnr": ("Miss rate", "Of the real cases of {positive}, the share that is missed."),
+    "f1": (
         "F1",
         "One score from 0 to 1 that is high only if most cases of {positive} are caught and most flags are right.",
-        f_beta,
-        "{positive} is neither true nor predicted anywhere",
-        per_class=True,
-        needs="tp",
-        cases=lambda s: tp(s) + fp(s) + fn(s),
-        share=Share(lambda f1: f1 / (2 - f1), lambda jaccard: 2 * jaccard / (1 + jaccard)),
     ),
-    Metric(
-        "roc_auc",
+    "roc_auc": (
         "ROC AUC",
         "The chance that a case of {positive} is ranked above a case that is not; 0.5 is a coin toss.",
-        roc_auc,
-        "it needs a score for {positive}, and rows both of that class and of another",
-        per_class=True,
-        needs="auc_positives",
-        cases=lambda s: np.minimum(actual(s), others(s)),
     ),
-    Metric(
-        "average_precision",
+    "average_precision": (
         "Average precision",
         "Going down the cases from most to least likely {positive}, how precise the list stays on average.",
-        average_precision,
-        "it needs a score for {positive}, and a row of that class",
-        per_class=True,
-        needs="auc_positives",
-        cases=actual,
     ),
+    "cost": ("Cost", "What the false alarms and the misses of {positive} cost, on average per case."),
+}
+_of_counts = partial(described, _WORDS, per_class=True, needs="tp")
+_of_scores = partial(described, _WORDS, per_class=True, needs="auc_positives")
+_count = partial(_of_counts, better=None, bounds=FROM_ZERO)
+
+
+def _rate(name: str, hits: Formula, cases: Formula, undefined: str, better: Direction = "higher") -> Metric:
+    return _of_counts(name, lambda s: ratio(hits(s), cases(s)), undefined, better, cases=cases, share=Share())
+
+
+_JACCARD = Share(lambda f1: f1 / (2 - f1), lambda jaccard: 2 * jaccard / (1 + jaccard))
+_F1 = _of_counts("f1", f_beta, _NOWHERE, cases=lambda s: tp(s) + fp(s) + fn(s), share=_JACCARD)
+_PER_CLASS = [
+    *(_count(name, formula) for name, formula in {"tp": tp, "fp": fp, "fn": fn, "tn": tn}.items()),
+    _rate("precision", tp, predicted, "nothing was predicted as {positive}"),
+    _rate("recall", tp, actual, _NO_POSITIVES),
+    _rate("specificity", tn, others, _NO_NEGATIVES),
+    _rate("npv", tn, lambda s: _rest(s, predicted(s)), "everything was predicted as {positive}"),
+    _rate("fpr", fp, others, _NO_NEGATIVES, "lower"),
+    _rate("fnr", fn, actual, _NO_POSITIVES, "lower"),
+    _F1,
+    _of_scores("roc_auc", roc_auc, _ONE_SIDED, cases=lambda s: np.minimum(actual(s), others(s))),
+    _of_scores("average_precision", average_precision, _UNSCORED, cases=actual),
 ]
 
-_AVERAGED = {"precision": ("precision", precision), "recall": ("recall", recall), "f1": ("F1", f_beta)}
 _AVERAGES = {
     "macro": (macro, "averaged over the classes, so that a rare class counts as much as a common one", balanced_cases),
     "weighted": (weighted, "averaged over the classes, each counting by its size", None),
     "micro": (micro, "with the cases of all classes pooled", None),
 }
 
-AVERAGES = [
-    *(
-        Metric(
-            f"{kind}_{name}",
-            f"{kind.title()} {label}",
-            f"The {label} {how}.",
-            partial(average, formula),
-            "nothing was predicted",
-            needs="tp",
-            cases=cases,
-        )
-        for kind, (average, how, cases) in _AVERAGES.items()
-        for name, (label, formula) in _AVERAGED.items()
-    ),
-    *(
-        Metric(
-            f"macro_{name}",
-            f"Macro {label}",
-            f"The {label} of each class against the rest, averaged.",
-            partial(macro, formula, undefined=np.nan),
-            "it needs a score for every class, and rows of two classes",
-            needs="auc_positives",
-            cases=balanced_cases,
-        )
-        for name, label, formula in (
-            ("roc_auc", "ROC AUC", roc_auc),
-            ("average_precision", "average precision", average_precision),
-        )
-    ),
-]
+
+def averages() -> Iterator[Metric]:
+    for kind, (average, how, cases) in _AVERAGES.items():
+        for label, formula in {"precision": precision, "recall": recall, "F1": f_beta}.items():
+            words = f"{kind}_{label.lower()}", f"{kind.title()} {label}", f"The {label} {how}."
+            yield Metric(*words, partial(average, formula), "nothing was predicted", needs="tp", cases=cases)
+    undefined = "it needs a score for every class, and rows of two classes"
+    for label, formula in {"ROC AUC": roc_auc, "average precision": average_precision}.items():
+        words = f"macro_{formula.__name__}", f"Macro {label}", f"The {label} of each class against the rest, averaged."
+        mean = partial(macro, formula, undefined=np.nan)
+        yield Metric(*words, mean, undefined, needs="auc_positives", cases=balanced_cases)
 
 
 def per_class(config: PerClassConfig, fp_costs: Array, fn_costs: Array) -> Iterator[Metric]:
     """With those that the config adds: one for each beta, and the cost."""
     yield from _PER_CLASS
     for beta in dict.fromkeys(beta for beta in config.betas if beta != 1):
-        lean = (
-            f"catching {{positive}} counts {beta:g}"
-            if beta > 1
-            else f"being right about {{positive}} counts {1 / beta:.3g}"
-        )
-        yield Metric(
-            f"f{beta:g}",
-            f"F{beta:g}",
-            f"Like F1, but {lean} times as much as {'avoiding false alarms' if beta > 1 else 'catching it'}.",
-            partial(f_beta, beta=beta),
-            "{positive} is neither true nor predicted anywhere",
-            per_class=True,
-            needs="tp",
-            cases=lambda s: tp(s) + fp(s) + fn(s),
-        )
+        meaning = f"Like F1, but catching {{positive}} counts {beta:g} times as much as avoiding false alarms."
+        if beta < 1:
+            meaning = f"Like F1, but being right about {{positive}} counts {1 / beta:.3g} times as much as catching it."
+        formula = partial(f_beta, beta=beta)
+        yield replace(_F1, name=f"f{beta:g}", label=f"F{beta:g}", meaning=meaning, formula=formula, share=None)
     if config.costs:
-        yield Metric(
-            "cost",
-            "Cost",
-            "What the false alarms and the misses of {positive} cost, on average per case.",
-            partial(cost, fp_costs=fp_costs, fn_costs=fn_costs),
-            "`costs` has no entry for {positive}",
-            better="lower",
-            per_class=True,
-            needs="tp",
-            bounds=FROM_ZERO,
-        )
+        priced = partial(cost, fp_costs=fp_costs, fn_costs=fn_costs)
+        yield _of_counts("cost", priced, "`costs` has no entry for {positive}", "lower", bounds=FROM_ZERO)
 
 
 def hint(name: str) -> str | None:

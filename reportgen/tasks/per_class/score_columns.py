@@ -12,10 +12,10 @@ from reportgen.errors import Question
 from reportgen.read.columns import names
 from reportgen.read.layout import Field
 from reportgen.read.table import Table, positional
+from reportgen.read.values import ValueType
 from reportgen.read.values.classes import Classes
 from reportgen.read.values.numbers import Numbers, has_fractions, is_number, rough_numbers
 from reportgen.read.values.score_lists import ScoreLists
-from reportgen.read.values.value_type import ValueType
 from reportgen.wording import listed, quoted
 
 

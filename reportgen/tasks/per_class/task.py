@@ -27,6 +27,7 @@ from reportgen.tasks.per_class.score_columns import AnswerColumns
 from reportgen.tasks.per_class.scores import SweptScores
 
 COUNTS = ("tp", "fp", "fn")
+_OWN_SECTIONS = ("errors", "classes", "thresholds", "calibration")
 
 
 @dataclass(frozen=True)
@@ -46,17 +47,7 @@ class PerClassSummary(RunSummary):
 
 
 class PerClassTask(Task[AnswerColumns, PerClassSummary]):
-    sections = (
-        "leaderboard",
-        "errors",
-        "classes",
-        "thresholds",
-        "calibration",
-        "slices",
-        "history",
-        "guide",
-        "provenance",
-    )
+    sections = ("leaderboard", *_OWN_SECTIONS, "slices", "history", "guide", "provenance")
     findings: ClassVar[Sequence[str]] = ("reportgen.tasks.per_class.findings",)
     hint = staticmethod(metrics.hint)
     in_cases = staticmethod(in_cases)

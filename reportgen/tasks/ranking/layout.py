@@ -13,8 +13,8 @@ from reportgen.read.columns.roles import ColumnRoles, context_names
 from reportgen.read.layout import Field, Layout
 from reportgen.read.matching import locate
 from reportgen.read.table import Loaded, Place, Table, first_true
+from reportgen.read.values import ValueType
 from reportgen.read.values.classes import Classes
-from reportgen.read.values.value_type import ValueType
 from reportgen.result import Finding
 from reportgen.tasks.ranking.query_table import ENTRIES, QUERY, QueryTable, open_by_query
 from reportgen.wording import counted, quoted
@@ -46,10 +46,13 @@ def _left_unjudged(name: str, count: int) -> Finding:
 
 class QueryLayout(Layout[ResultColumns]):
     unit = "query"
-    truth = ValueType()
     ids_sort_as_text = True
     absent_is_empty = True
     left_out = staticmethod(_left_unjudged)
+
+    @property
+    def truth(self) -> ValueType:
+        return ValueType()
 
     def open(self, run: RunSpec) -> Table:
         return open_by_query(self.job, run.source, run)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from reportgen.tally.metric import Metric, Share, mean_of
+from reportgen.tally.metric import Metric, Share, described, mean_of
 
 _WHOLE_LIST = {
     "map": ("MAP", "Going down each list, how precise it is at every relevant result; those never found count as 0."),
@@ -20,22 +20,13 @@ AT_CUTOFF = {
 
 
 def metrics_at(cutoffs: Sequence[int]) -> list[Metric]:
-    described = _WHOLE_LIST | {
+    words = _WHOLE_LIST | {
         f"{family}@{k}": (f"{label}@{k}", meaning.format(k=f"{k:,}"))
         for family, (label, meaning) in AT_CUTOFF.items()
         for k in sorted(cutoffs)
     }
-    return [
-        Metric(
-            name,
-            label,
-            meaning,
-            mean_of(name),
-            "there are no queries",
-            share=Share() if name.startswith("hit_rate") else None,
-        )
-        for name, (label, meaning) in described.items()
-    ]
+    shares = {name: Share() for name in words if name.startswith("hit_rate")}
+    return [described(words, name, mean_of(name), "there are no queries", share=shares.get(name)) for name in words]
 
 
 def hint(name: str) -> str | None:

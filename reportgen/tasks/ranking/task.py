@@ -8,17 +8,18 @@ import polars as pl
 
 from reportgen.arrays import Array
 from reportgen.config import Config, Job
+from reportgen.judge.evaluation import Evaluation
 from reportgen.result.analyses import AnyAnalysis, Cutoffs, QueryRecord
 from reportgen.tally.buckets import Units
 from reportgen.tally.metric import Metric
 from reportgen.tally.sums import Sums
 from reportgen.tasks.base import AcrossRuns, AlignedRun, RunSummary, Task, TruthRows
 from reportgen.tasks.ranking.hits import ideal_hits, run_hits
-from reportgen.tasks.ranking.in_cases import in_cases
 from reportgen.tasks.ranking.layout import QueryLayout, ResultColumns
 from reportgen.tasks.ranking.metrics import AT_CUTOFF, hint, metrics_at
 from reportgen.tasks.ranking.options import OPTIONS, RankingConfig
 from reportgen.tasks.ranking.per_query import Hits, in_random_order, per_query
+from reportgen.wording import more_or_fewer
 
 _DEPTHS = (1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000)
 
@@ -38,7 +39,6 @@ class Ranking(Task[ResultColumns, RankingSummary]):
     sections = ("leaderboard", "cutoffs", "queries", "slices", "history", "guide", "provenance")
     skill = ("ndcg",)
     hint = staticmethod(hint)
-    in_cases = staticmethod(in_cases)
 
     def __init__(self, job: Job, truth: TruthRows) -> None:
         super().__init__(job, truth)
@@ -75,6 +75,17 @@ class Ranking(Task[ResultColumns, RankingSummary]):
         shuffled = self.truth.rows.sizes.with_totals({name: base.units.sum(own).sum() for name, own in values.items()})
         leaderboard = [f"ndcg@{main}", "map", "mrr", f"precision@{main}", f"recall@{max(self.cutoffs)}"]
         return AcrossRuns(leaderboard[0], leaderboard, {"baseline, shuffled": shuffled}, analyses)
+
+    @staticmethod
+    def in_cases(evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
+        metric = next(name for name in evaluation.lookup.info if name.startswith("hit_rate@"))
+        ours, theirs = evaluation.lookup.value(run, metric), evaluation.lookup.value(other, metric) if other else None
+        if ours is None:
+            return None
+        depth, scale = int(metric.partition("@")[2]), 1000 if evaluation.test_set.rows >= 1000 else 100
+        where = "first" if depth == 1 else f"among its first {depth:,}"
+        text = f"For {scale * ours:,.0f} of every {scale:,} queries it puts a relevant result {where}"
+        return f"{text}." if theirs is None else f"{text}, {more_or_fewer(scale * ours, scale * theirs)} “{other}”."
 
     def _records(self, runs: Mapping[str, RankingSummary], metric: str) -> Iterator[QueryRecord]:
         values = {name: per_query(run.hits, run.ideal, self.cutoffs)[metric] for name, run in runs.items()}

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from reportgen.arrays import Array, ratio
-from reportgen.tally.metric import FROM_ZERO, UNBOUNDED, Metric, mean_of
+from reportgen.tally.metric import FROM_ZERO, UNBOUNDED, described, mean_of
 from reportgen.tally.sums import Sums
 
 
@@ -28,37 +28,24 @@ def mape(s: Sums) -> Array:
     return np.where(s["zeros"] > 0, np.nan, ratio(s["relative"], s["total"]))
 
 
-_LOSS = partial(Metric, better="lower", bounds=FROM_ZERO)
-_SKILL = partial(Metric, undefined="the truth never varies", bounds=(-math.inf, 1.0))
+_WORDS = {
+    "mae": ("Mean absolute error", "How far a prediction is from the truth, on average."),
+    "rmse": ("RMSE", "The typical size of an error, with large errors counting for more."),
+    "mse": ("Mean squared error", "The average of the squared errors."),
+    "r2": ("R²", "The share of the truth's variation that the run explains: 1 is perfect, and 0 is guessing the mean."),
+    "explained_variance": ("Explained variance", "Like R², but forgiving an offset that is the same for every row."),
+    "mape": ("MAPE", "The average error as a share of the truth: 0.1 means 10% off."),
+    "bias": ("Bias", "The average of prediction minus truth: above 0, the run guesses too high."),
+}
+_loss = partial(described, _WORDS, better="lower", bounds=FROM_ZERO)
+_skill = partial(described, _WORDS, undefined="the truth never varies", bounds=(-math.inf, 1.0))
 
 METRICS = [
-    _LOSS("mae", "Mean absolute error", "How far a prediction is from the truth, on average.", mean_of("absolute")),
-    _LOSS(
-        "rmse",
-        "RMSE",
-        "The typical size of an error, with large errors counting for more.",
-        lambda s: np.sqrt(mean_of("squared")(s)),
-    ),
-    _LOSS("mse", "Mean squared error", "The average of the squared errors.", mean_of("squared")),
-    _SKILL(
-        "r2",
-        "R²",
-        "The share of the truth's variation that the run explains: 1 is perfect, and 0 is guessing the mean.",
-        r2,
-    ),
-    _SKILL(
-        "explained_variance",
-        "Explained variance",
-        "Like R², but forgiving an offset that is the same for every row.",
-        explained_variance,
-    ),
-    _LOSS("mape", "MAPE", "The average error as a share of the truth: 0.1 means 10% off.", mape, "some truth is 0"),
-    Metric(
-        "bias",
-        "Bias",
-        "The average of prediction minus truth: above 0, the run guesses too high.",
-        mean_of("error"),
-        better="zero",
-        bounds=UNBOUNDED,
-    ),
+    _loss("mae", mean_of("absolute")),
+    _loss("rmse", lambda s: np.sqrt(mean_of("squared")(s))),
+    _loss("mse", mean_of("squared")),
+    _skill("r2", r2),
+    _skill("explained_variance", explained_variance),
+    _loss("mape", mape, "some truth is 0"),
+    described(_WORDS, "bias", mean_of("error"), better="zero", bounds=UNBOUNDED),
 ]

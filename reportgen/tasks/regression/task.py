@@ -7,21 +7,21 @@ import numpy as np
 import polars as pl
 
 from reportgen.config import Config, Job
+from reportgen.judge.evaluation import Evaluation
 from reportgen.read.layout import NumberColumn
 from reportgen.tally.metric import Metric
 from reportgen.tally.sums import RunTally
 from reportgen.tasks.base import AcrossRuns, AlignedRun, RunSummary, Task, TruthRows
-from reportgen.tasks.regression.in_cases import in_cases
 from reportgen.tasks.regression.metrics import METRICS
 from reportgen.tasks.regression.residuals import ERROR_SHARES, TRUTH_SHARES, ResidualGrid
 from reportgen.tasks.regression.sums import centres, row_sums, truth_and_error
+from reportgen.wording import percent
 
 
 class Regression(Task[NumberColumn, RunSummary]):
     sections = ("leaderboard", "errors", "slices", "history", "guide", "provenance")
     findings = ("reportgen.tasks.regression.findings",)
     skill = ("rmse",)
-    in_cases = staticmethod(in_cases)
 
     def __init__(self, job: Job, truth: TruthRows) -> None:
         super().__init__(job, truth)
@@ -43,6 +43,18 @@ class Regression(Task[NumberColumn, RunSummary]):
         mean = rows.total(lambda own, units: units.sum(own["truth"].to_numpy()).sum()) / rows.sizes.whole.total("total")
         trivial = {"always the mean": self._always(mean, mean), "always the median": self._always(median, mean)}
         return AcrossRuns("mae", ["mae", "rmse", "r2", "bias"], trivial)
+
+    @staticmethod
+    def in_cases(evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
+        ours, theirs = evaluation.lookup.value(run, "mae"), evaluation.lookup.value(other, "mae") if other else None
+        if ours is None:
+            return None
+        text = f"Its predictions are off by {evaluation.shown(run, 'mae')} on average"
+        if not theirs or ours == theirs:
+            return f"{text}."
+        return (
+            f"{text}, {percent(abs(ours / theirs - 1))} {'less' if ours < theirs else 'more'} than those of “{other}”."
+        )
 
     def _always(self, guess: float, mean: float) -> RunTally:
         rows = self.truth.rows.map(lambda own: own.with_columns(prediction=pl.lit(float(guess))))
