@@ -14,10 +14,26 @@ def test_the_list_of_metrics_is_current():
     assert (DOCS / "metrics.md").read_text("utf-8") == page()
 
 
-def test_every_config_key_is_documented():
+def keys_in(text):
+    """The keys that a text shows as code: alone, as in `rows`, or within a mapping, as in `{fp: 10}`."""
+    spans = re.findall(r"`([^`]+)`", text)
+    listed = [key for span in spans if span.startswith("{") for key in re.findall(r"[{,] ?([a-z_]+)(?=[:,}])", span)]
+    return {*spans, *listed}
+
+
+def test_every_config_key_has_a_row_or_stands_in_its_parents():
     schema = config_model(tasks).model_json_schema()
-    keys = {key for model in (schema, *schema["$defs"].values()) for key in model["properties"]}
-    assert keys - set(re.findall(r"\w+", (DOCS / "config.md").read_text("utf-8"))) == set()
+    rows = re.findall(r"^\| (`.*?`) \|(.*)", (DOCS / "config.md").read_text("utf-8"), re.MULTILINE)
+    documented = {key: keys_in(rest) for first, rest in rows for key in keys_in(first)}
+
+    def inner_keys(field):
+        models = [schema["$defs"][name]["properties"] for name in re.findall(r"#/\$defs/(\w+)", str(field))]
+        return {key for model in models for name, own in model.items() for key in (name, *inner_keys(own))}
+
+    fields = schema["$defs"]["Run"]["properties"] | schema["properties"]
+    assert documented.keys() == fields.keys()
+    for key in fields.keys() - {"runs"}:
+        assert inner_keys(fields[key]) <= documented[key], key
 
 
 def test_every_finding_is_documented():

@@ -1,40 +1,133 @@
 """Configs whose answers come from scikit-learn, trec_eval, published tables or hand arithmetic.
 
-Each folder has a `config.yaml` and an `expect.json`. Those on real data sets are kept beside the project.
+Each folder has a `config.yaml` and an `expect.json`. Those on real or public data sets are kept beside the project.
+Beside `why`, an `expect.json` may hold:
+
+    exit                         the exit status; 0 if absent
+    metrics, comparisons, gaps   rows of `results.json`, each to `within` or else to nine digits
+    gates                        whether each one passed; null leaves that open
+    fields                       other values of `results.json`, by a path such as `gates/0/passed`
+    says, never_says             patterns for the terminal and the findings; the second also for every file written
+    nights                       several builds, each with `date`, `exit` and files to `put` in place (null removes)
 """
 
+import contextlib
 import json
 import re
+import shutil
+from functools import reduce
 
 import pytest
+from typer.testing import CliRunner
 
-import reportgen
-from tests.support import ROOT, close
+from reportgen import InputError
+from reportgen.cli import app
+from tests.support import ROOT, binary, close, saved
 
-REAL = sorted((ROOT.parent / "shared" / "cases").glob("*/real-*"))
+KEPT_BESIDE = ["*/real-*"]
+BESIDE = sorted(case for pattern in KEPT_BESIDE for case in (ROOT.parent / "shared" / "cases").glob(pattern))
 ABSENT = pytest.param(None, marks=pytest.mark.skip(reason="the real data sets are not in ../shared"))
-KEYS = ("run", "against", "positive", "slice", "metric")
+ROW_KEYS = ("run", "against", "positive", "slice", "metric", "test_set")
+TABLES = ("metrics", "comparisons", "gaps")
+KNOWN = {"why", "exit", "gates", "fields", "says", "never_says", "nights", *TABLES}
+
+
+def build(case, output, night):
+    """What the command says, once it has ended as it should."""
+    for name, source in night.get("put", {}).items():
+        (case / name).parent.mkdir(exist_ok=True)
+        if source is None:
+            (case / name).unlink()
+        else:
+            shutil.copyfile(case / source, case / name)
+    dated = ["--as-of", night["date"]] if "date" in night else []
+    with contextlib.chdir(case):
+        done = CliRunner().invoke(app, ["build", "config.yaml", "-o", str(output), *dated], env={"COLUMNS": "1000"})
+    refused = isinstance(done.exception, InputError)
+    said = done.output + (str(done.exception) if refused else "")
+    assert refused or isinstance(done.exception, SystemExit | None), done.exception
+    assert (2 if refused else done.exit_code) == night.get("exit", 0), said
+    return said.replace(str(output), "").replace(str(case), "")
+
+
+def check_stored(expected, stored):
+    for table in TABLES:
+        for wanted in expected.get(table, []):
+            rows = [row for row in stored.get(table, []) if all(row.get(key) == wanted.get(key) for key in ROW_KEYS)]
+            fields = {field: wanted[field] for field in wanted.keys() - {*ROW_KEYS, "within"}}
+            assert [{field: row[field] for field in fields} for row in rows] == [
+                close(fields, wanted.get("within", 1e-9))
+            ]
+    assert expected.get("gates", []) in (None, [gate["passed"] for gate in stored["gates"]])
+    for path, wanted in expected.get("fields", {}).items():
+        found = reduce(lambda held, step: held[int(step) if isinstance(held, list) else step], path.split("/"), stored)
+        assert found == close(wanted), path
+
+
+def check(case, expected, scratch):
+    assert expected.keys() <= KNOWN
+    output = scratch / "out"
+    if "nights" in expected:
+        case = shutil.copytree(case, scratch / "case")
+    for night in expected.get("nights", [expected]):
+        said = build(case, output, night)
+    if night.get("exit", 0) < 2:
+        stored = json.loads((output / "results.json").read_text("utf-8"), parse_constant=pytest.fail)
+        said = " ".join([said, *(finding["message"] for finding in stored["findings"])])
+        assert (output / "report.html").is_file()
+        check_stored(expected, stored)
+    written = [path.read_text("utf-8") for path in (*output.glob("*.*"), *case.glob("history/*.*"))]
+    for pattern in expected.get("says", []):
+        assert re.search(pattern, said, re.IGNORECASE), said
+    for pattern in expected.get("never_says", []):
+        assert not re.search(pattern, " ".join([said, *written]), re.IGNORECASE)
 
 
 @pytest.mark.parametrize(
-    "case", [*sorted((ROOT / "tests" / "cases").glob("*/*")), *(REAL or [ABSENT])], ids=lambda case: case and case.name
+    "case",
+    [*sorted((ROOT / "tests" / "cases").glob("*/*")), *(BESIDE or [ABSENT])],
+    ids=lambda case: case and case.name,
 )
-def test_the_known_answer_comes_out(case, tmp_path, monkeypatch):
-    expected = json.loads((case / "expect.json").read_text("utf-8"))
-    monkeypatch.chdir(case)
-    try:
-        result, _ = reportgen.build("config.yaml", tmp_path)
-    except reportgen.InputError as error:
-        status, said, stored = 2, str(error), {"gates": []}
-    else:
-        status, stored = int(not result.passed), json.loads((tmp_path / "results.json").read_text("utf-8"))
-        said = " ".join([(tmp_path / "summary.md").read_text("utf-8"), *(f.message for f in result.findings)])
-    assert status == expected.get("exit", 0), said
-    assert [gate["passed"] for gate in stored["gates"]] == expected.get("gates", [])
-    for pattern in expected.get("says", []):
-        assert re.search(pattern, said, re.IGNORECASE)
-    for table in ("metrics", "comparisons"):
-        for wanted in expected.get(table, []):
-            (row,) = (row for row in stored[table] if all(row.get(key) == wanted.get(key) for key in KEYS))
-            fields, within = wanted.keys() - {*KEYS, "within"}, wanted.get("within", 1e-9)
-            assert {f: row[f] for f in fields} == close({f: wanted[f] for f in fields}, within)
+def test_the_known_answer_comes_out(case, tmp_path):
+    check(case, json.loads((case / "expect.json").read_text("utf-8")), tmp_path)
+
+
+FIRST = {"date": "2026-03-01"}
+TWO_NIGHTS = {
+    "nights": [FIRST, {"date": "2026-03-02", "put": {"b.csv": "a.csv"}, "exit": 1}],
+    "gates": [False],
+    "fields": {"runs/1/name": "b", "test_set/rows": 600},
+    "comparisons": [{"run": "b", "against": "a", "metric": "accuracy", "delta": 0}],
+    "says": ["same answers"],
+    "never_says": ["no such words"],
+}
+
+
+@pytest.fixture
+def nightly(tmp_path):
+    gate = {"metric": "roc_auc", "run": "b", "max_drop": 0.01, "against": "previous"}
+    return saved(tmp_path / "given", *binary(skills=[1, 3]), history="history", gates=[gate]).parent
+
+
+def test_a_case_can_span_nights(nightly, tmp_path):
+    check(nightly, TWO_NIGHTS, tmp_path)
+    assert not (nightly / "history").exists()
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"nights": [FIRST | {"put": {"b.csv": None}}]},
+        {"gates": [True]},
+        {"fields": {"test_set/rows": 601}},
+        {"comparisons": [{"run": "b", "against": "a", "metric": "accuracy", "delta": 1e-6}]},
+        {"gaps": [{"run": "b", "metric": "accuracy"}]},
+        {"says": ["no such words"]},
+        {"never_says": ["<!doctype"]},
+        {"sais": []},
+    ],
+    ids=lambda wrong: next(iter(wrong)),
+)
+def test_a_wrong_expectation_fails(wrong, nightly, tmp_path):
+    with pytest.raises(AssertionError):
+        check(nightly, TWO_NIGHTS | wrong, tmp_path)

@@ -117,10 +117,10 @@ gates:
   - {metric: recall, positive: spam, min: 0.9}
 """
     rng, built = random.Random(0), 0
-    for _ in range(150):
+    for _ in range(300):
         with contextlib.suppress(reportgen.InputError):
             built += bool(load(mutated(text, rng)))
-    assert 0 < built < 150
+    assert 0 < built < 300
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("*.yaml")), ids=lambda path: path.stem)
@@ -138,6 +138,11 @@ def test_each_example_fits_the_schemas_and_builds(path, tmp_path):
 def test_no_break_spaces_from_a_web_page_are_spaces(load):
     result = load("title:\xa0Ours\nruns:\n\xa0\xa0-\xa0a.csv\n")
     assert (result.title, result.baseline) == ("Ours", "a")
+
+
+def test_an_anchor_may_be_set_again(load):
+    result = load("title: &x One\ndescription: &x Two\nruns: [{name: *x, predictions: a.csv}]")
+    assert (result.title, result.baseline) == ("One", "Two")
 
 
 def test_the_schema_carries_each_help_text():

@@ -1,35 +1,15 @@
 """Real Spark in local mode, against the default engine."""
 
-import os
-import sys
-
 import numpy as np
 import polars as pl
 import pytest
 from scipy.special import softmax
 
 import reportgen
-from tests.support import binary, close, codes, config_of, evaluate, needs, refusal, values
+from tests.support import binary, close, codes, config_of, evaluate, refusal, values
 
 pytestmark = pytest.mark.xdist_group("spark")
 EVERYTHING = {"columns": {"weight": "w", "group": "g"}, "slices": ["region", "age"]}
-
-
-@pytest.fixture(scope="module")
-def spark(tmp_path_factory):
-    needs("java")
-    from pyspark.sql import SparkSession
-
-    os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
-    settings = {
-        "spark.ui.enabled": "false",
-        "spark.sql.shuffle.partitions": "2",
-        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
-    }
-    session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
-    yield session
-    session.stop()
 
 
 @pytest.fixture
@@ -139,9 +119,51 @@ def test_a_missing_or_cut_off_file_is_an_input_error(spark, tmp_path):
     assert "Spark cannot read this" in refusal(tmp_path / "cut.csv", engine="spark")
 
 
-def test_a_point_that_could_mark_thousands_is_a_question(spark, tmp_path):
-    (tmp_path / "run.tsv").write_text("truth\tprediction\n1234\t1.234\n2345\t2.345\n567\t567\n8\t10\n")
-    assert "could start decimals or thousands" in refusal(tmp_path / "run.tsv", task="regression", engine="spark")
+@pytest.mark.parametrize("engine", ["local", "spark"])
+@pytest.mark.parametrize("separator", ["\t", ";"])
+def test_a_point_that_could_mark_thousands_is_a_question(separator, engine, spark, tmp_path):
+    (tmp_path / "run.csv").write_text(
+        "truth;prediction\n1234;1.234\n2345;2.345\n567;567\n8;10\n".replace(";", separator)
+    )
+    assert "could start decimals or thousands" in refusal(tmp_path / "run.csv", task="regression", engine=engine)
+
+
+@pytest.mark.parametrize("engine", ["local", "spark"])
+def test_decimal_commas_are_read(engine, spark, tmp_path):
+    (tmp_path / "run.csv").write_text("truth;prediction\n1,5;2\n2,25;2,75\n10;9,5\n")
+    assert evaluate(tmp_path / "run.csv", task="regression", engine=engine).value("a", "mae") == 0.5
+
+
+@pytest.mark.parametrize("engine", ["local", "spark"])
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (["caf\u00e9", "b", "c", "d"], ["cafe\u0301", "b", "c", "d"]),
+        (["100000", "2", "3", "4"], ["1.000000e+05", "2.0", " 3", "4"]),
+    ],
+    ids=["accents", "exponents"],
+)
+def test_an_id_or_class_is_one_however_it_is_spelled(ours, theirs, engine, files):
+    truth = pl.DataFrame({"id": ours, "truth": [ours[at] for at in (0, 0, 1, 1)]})
+    run = pl.DataFrame({"id": theirs, "prediction": [theirs[at] for at in (0, 0, 0, 1)]})
+    labels, answers = files(truth, run, kinds=("csv", "csv"))
+    result = evaluate(answers, truth=labels, engine=engine)
+    assert (result.test_set.rows, result.value("a", "accuracy")) == (4, 0.75)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Results of the run\n\ntruth,prediction\n1,1\n0,0\n",
+        "truth,prediction\n1,1\n# a comment, in passing\n0,0\n",
+        "id,truth,prediction\n1,1,1\n2,0,0\nTotal,1,1\n",
+    ],
+    ids=["title", "comment", "total"],
+)
+def test_lines_that_are_no_rows_are_refused_and_never_counted(text, spark, tmp_path):
+    (tmp_path / "run.csv").write_text(text)
+    assert evaluate(tmp_path / "run.csv").test_set.rows == 2
+    assert "`engine: local`" in refusal(tmp_path / "run.csv", engine="spark")
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,10 @@ import contextlib
 import csv
 import gzip
 import io
+import json
 import lzma
 import random
+import re
 import zipfile
 
 import numpy as np
@@ -19,7 +21,7 @@ from hypothesis import strategies as st
 from sklearn import metrics as sk
 
 import reportgen
-from tests.support import close, evaluate, refusal
+from tests.support import binary, close, evaluate, refusal
 
 
 def table(seed=0, rows=60):
@@ -36,6 +38,11 @@ def holds(source, frame):
     assert found == close(
         [len(frame), sk.f1_score(hit, score >= 0.5), sk.roc_auc_score(hit, score), sk.log_loss(hit, score)]
     )
+    return result
+
+
+def left_out(result):
+    return [note for note in result.runs[0].input.notes if note.startswith("Left out")]
 
 
 def written(write):
@@ -86,10 +93,10 @@ FORMATS = {
 def test_every_format_gives_one_result(name, seed, tmp_path):
     frame = table(seed, rows=(60, 1200)[seed])
     (tmp_path / name).write_bytes(FORMATS[name](frame))
-    holds(tmp_path / name, frame)
+    assert left_out(holds(tmp_path / name, frame)) == []
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@settings(derandomize=True, database=None, deadline=None, max_examples=120)
 @given(
     separator=st.sampled_from(",;\t|"),
     decimal=st.sampled_from(".,"),
@@ -114,6 +121,44 @@ def test_every_dialect_gives_one_result(
     lines = text.splitlines(keepends=True)
     path.write_bytes("".join([above, *lines[:30], between, *lines[30:]]).replace("\n", line_end).encode(encoding))
     holds(path, frame)
+
+
+@pytest.mark.parametrize("saved_as", ["csv", "xlsx"])
+@pytest.mark.parametrize(
+    ("extra", "at", "note"),
+    [
+        (["Results of the run", "", ""], 0, "Left out: 1 line above the table."),
+        (["# checked by hand", "", ""], 30, "Left out: 1 comment."),
+        (["id", "truth", "p_späm"], 30, "Left out: 1 repeated header."),
+        (["Total", "", "31.5"], 61, "Left out: 1 totals row."),
+    ],
+)
+def test_what_is_left_out_of_a_file_is_said(extra, at, note, saved_as, tmp_path):
+    frame, path = table(), tmp_path / f"run.{saved_as}"
+    rows = [list(frame), *frame.to_numpy().tolist()]
+    sheet = pd.DataFrame([*rows[:at], extra, *rows[at:]])
+    (sheet.to_csv if saved_as == "csv" else sheet.to_excel)(path, index=False, header=False)
+    assert left_out(holds(path, frame)) == [note]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le", "utf-16-be"])
+def test_a_header_that_starts_like_a_bitmap_is_text(encoding, tmp_path):
+    frame = table().assign(BMI=22.5)[["BMI", "id", "truth", "p_späm"]]
+    (tmp_path / "run.csv").write_bytes(frame.to_csv(index=False).encode(encoding))
+    holds(tmp_path / "run.csv", frame)
+
+
+@pytest.mark.parametrize("rows", ["same", "common", "separate"])
+@pytest.mark.parametrize("truth_file", [True, False])
+def test_no_file_is_parsed_twice(rows, truth_file, tmp_path, monkeypatch):
+    parsed, scan_csv = [], pl.scan_csv
+    monkeypatch.setattr(pl, "scan_csv", lambda data, **how: parsed.append(data) or scan_csv(data, **how))
+    paths = [tmp_path / f"{name}.csv" for name in "abc"]
+    for frame, path in zip(binary(3000, [1, 2, 3]), paths, strict=True):
+        frame.write_csv(path)
+    keys = {"rows": rows, "slices": ["region"], "columns": {"weight": "w"}, "examples": 2}
+    evaluate(*paths[truth_file:], **keys | ({"truth": paths[0]} if truth_file else {}))
+    assert sorted(parsed) == sorted(path.read_bytes() for path in paths)
 
 
 def test_frames_parts_and_globs_give_one_result(tmp_path):
@@ -167,11 +212,45 @@ def mutated(data, rng):
     return rng.choice([data[:at], data[:at] + filler + data[at:], data[:at] + filler + data[at + size :]])
 
 
+def rows_in(name, data):
+    """How many rows a text holds, by Python's own readers. None where a file can only be whole or broken."""
+    lines = io.StringIO(data.decode("latin-1"), newline=None)
+    if name.endswith(".csv"):
+        return sum(any(map(str.strip, cells)) for cells in csv.reader(lines)) - 1
+    if name in ("records.json", "index.json"):
+        return len(json.load(lines))
+    return sum(bool(line.strip()) for line in lines) if name.endswith(".jsonl") else None
+
+
 @pytest.mark.parametrize("name", FORMATS)
-def test_a_damaged_file_ends_in_a_result_or_an_input_error(name, tmp_path):
-    data, rng, outcomes = FORMATS[name](table(rows=12)), random.Random(name), []
-    for _ in range(20):
-        (tmp_path / name).write_bytes(mutated(data, rng))
+def test_a_cut_off_file_loses_no_row_that_it_shows_any_sign_of(name, tmp_path):
+    frame, refused = table(rows=12), 0
+    data = FORMATS[name](frame)
+    for size in sorted({*range(1, len(data), len(data) // 25), *range(len(data) - 12, len(data))}):
+        (tmp_path / name).write_bytes(data[:size])
+        try:
+            rows = evaluate(tmp_path / name, statistics=False).test_set.rows
+        except reportgen.InputError as error:
+            refused += name in str(error)
+            continue
+        if (lines := rows_in(name, data[:size])) is None:
+            holds(tmp_path / name, frame)
+        else:
+            assert rows == lines
+    assert refused > 10
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_damaged_file_is_refused_or_has_every_row_accounted_for(name, tmp_path):
+    data, rng, built = FORMATS[name](table(rows=12)), random.Random(name), 0
+    for _ in range(60):
+        (tmp_path / name).write_bytes(damaged := mutated(data, rng))
         with contextlib.suppress(reportgen.InputError):
-            outcomes.append(evaluate(tmp_path / name, statistics=False).test_set.rows)
-    assert len(outcomes) < 20 and all(rows <= 14 for rows in outcomes)
+            result, lines = evaluate(tmp_path / name, statistics=False), rows_in(name, damaged)
+            said = [*left_out(result), *(found.message for found in result.findings if "left out" in found.message)]
+            dropped = sum(
+                int(count) for text in said for count in re.findall(r": (\d+) (?:row|line|comment|rep|tot)", text)
+            )
+            assert result.test_set.rows + dropped == (12 if lines is None else lines), damaged
+            built += 1
+    assert built < 60

@@ -12,7 +12,7 @@ import reportgen
 from tests.support import binary, config_of
 
 pytestmark = pytest.mark.xdist_group("browser")
-EXAMPLES = ["tumours", "digits", "diabetes", "search", "tags"]
+EXAMPLES = ["tumours", "digits", "diabetes", "search", "tags", "nightly"]
 MARKUP = """</script><img class=evil src=x onerror=alert(1)><a href="//x.invalid">%{x}</a>'"&amp;{{7*7}}"""
 
 
@@ -41,7 +41,9 @@ def test_on_a_phone_the_verdict_fills_the_first_screen_and_nothing_scrolls_sidew
     assert sideways(page) == 0
 
 
-@pytest.mark.parametrize(("name", "theme"), [("tumours", "light"), ("nightly", "dark")])
+@pytest.mark.parametrize(
+    ("name", "theme"), [*((name, "light") for name in EXAMPLES), ("tumours", "dark"), ("nightly", "dark")]
+)
 def test_axe_finds_no_serious_fault(name, theme, example, visit):
     page = visit(example(name).folder, color_scheme=theme, bypass_csp=True)
     unfold_and_draw(page)
@@ -57,7 +59,9 @@ def test_without_scripts_the_verdict_tables_and_intervals_remain(example, visit)
     assert page.locator(".chart:visible, #switch:visible, #explorer:visible").count() == 0
 
 
-@pytest.mark.parametrize(("name", "paper"), [("tumours", "A4"), ("diabetes", "Letter")])
+@pytest.mark.parametrize(
+    ("name", "paper"), [("tumours", "A4"), ("digits", "Letter"), ("diabetes", "A4"), ("diabetes", "Letter")]
+)
 def test_printing_draws_every_chart_and_cuts_nothing(name, paper, example, visit):
     page = visit(example(name).folder, color_scheme="dark")
     page.wait_for_selector("head script", state="attached")

@@ -77,7 +77,7 @@ def test_two_classes_agree_with_scikit_learn(rows, digits, weighted):
 
 
 @pytest.mark.parametrize("weighted", [False, True])
-@pytest.mark.parametrize(("classes", "ties"), [(3, True), (4, False), (11, True), (16, False)])
+@pytest.mark.parametrize(("classes", "ties"), [(3, True), (4, False), (11, True), (25, False)])
 def test_many_classes_agree_with_scikit_learn(classes, ties, weighted):
     rng, rows = np.random.default_rng(classes), 30 * classes
     truth = np.r_[np.arange(classes), rng.choice(classes, rows - classes, p=softmax(rng.normal(size=classes)))]
