@@ -1,6 +1,6 @@
 """What the analyses add to the Result. `kind` tells them apart."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
@@ -8,6 +8,7 @@ from reportgen.result.rows import Record
 
 
 class Analysis(Record):
+    charted: ClassVar[bool] = False  # whether the page carries it for its scripts to draw
     kind: str
     run: str | None = None
     positive: str | None = None
@@ -33,6 +34,7 @@ class Confusion(Analysis):
 class Curve(Analysis):
     """Real operating points, from flagging no row to flagging all. They include the ROC convex hull."""
 
+    charted = True
     kind: Literal["curve"] = "curve"
     score_class: str
     flags_below: bool
@@ -92,11 +94,13 @@ class ReliabilityBin(Record):
 class Reliability(Analysis):
     """Without `positive`, the confidence in the top class against how often that class is right."""
 
+    charted = True
     kind: Literal["reliability"] = "reliability"
     bins: list[ReliabilityBin]
 
 
 class ScoreDistribution(Analysis):
+    charted = True
     kind: Literal["distribution"] = "distribution"
     score_class: str
     edges: list[float]
@@ -135,6 +139,7 @@ class Mistakes(Analysis):
 class Residuals(Analysis):
     """A regression run's errors. `density[p][t]` counts rows by prediction and truth between `edges`."""
 
+    charted = True
     kind: Literal["residuals"] = "residuals"
     edges: list[float]
     density: list[list[float]]
@@ -148,6 +153,7 @@ class Residuals(Analysis):
 
 
 class Cutoffs(Analysis):
+    charted = True
     kind: Literal["cutoffs"] = "cutoffs"
     cutoffs: list[int]
     values: dict[str, list[float]]

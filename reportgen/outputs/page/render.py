@@ -10,39 +10,32 @@ import yaml
 from markupsafe import Markup
 from pydantic_core import to_json
 
-from reportgen.outputs.page import assets, f1_guide, tables
+from reportgen.outputs.page import assets, per_class, sections
 from reportgen.outputs.page.environment import environment
 from reportgen.outputs.page.user_templates import overrides
 from reportgen.outputs.page.view import View
 from reportgen.result import Result
 
 _SAME_FOR_EVERY_CLASS = ("style", "header", "provenance", "footer")
-_FRAME = ("style", "header", "verdict", "flip", "terms", "footer")
+_FRAME = ("style", "header", "verdict", "terms", "footer")
 
 
 def render(result: Result) -> str:
     env, override, views = environment(), overrides(result), View.all_of(result)
-    names = [*_FRAME, *result.appearance.sections]
-    shared: dict[str, Any] = {
-        "result": result,
-        "tables": tables,
-        "f1_guide": f1_guide,
-        "config": _as_yaml(result.config),
-    }
+    names, folders = [*_FRAME, *result.appearance.sections], [result.task, "sections"]
+    if result.positives:
+        names.append("flip")
+        folders.insert(1, "per_class")
+    config = yaml.safe_dump(result.config, sort_keys=False, allow_unicode=True, default_flow_style=None, width=90)
+    shared = {"result": result, "config": config, "sections": sections, "per_class": per_class}
 
     def block(name: str, view: View) -> Markup:
-        template = env.select_template([f"{result.task}/{name}.html", f"sections/{name}.html"])
+        template = env.select_template([f"{folder}/{name}.html" for folder in folders])
         return override(name, Markup(template.render(shared, view=view).strip()), view.verdict)
 
     fixed = {name: block(name, views[0]) for name in names if name in _SAME_FOR_EVERY_CLASS}
     changing = [{name: block(name, view) for name in names if name not in fixed} for view in views]
-    data = {
-        "views": [
-            {"positive": view.positive, "blocks": {name: str(html) for name, html in blocks.items()}, **view.data()}
-            for view, blocks in zip(views, changing, strict=True)
-        ],
-        "others": list(tables.other_classes(views[0])),
-    }
+    data = {"views": list(map(_script_data, views, changing)), "others": list(per_class.other_classes(views[0]))}
     return env.get_template("report.html").render(
         shared,
         view=views[0],
@@ -55,5 +48,21 @@ def render(result: Result) -> str:
     )
 
 
-def _as_yaml(config: dict[str, Any]) -> str:
-    return yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None, width=90)
+def _script_data(view: View, blocks: dict[str, Markup]) -> dict[str, Any]:
+    """What the switch, the charts and the explorer draw from."""
+    charted = dict.fromkeys(analysis.kind for analysis in view.result.analyses if analysis.charted)
+    scopes = [False] if view.positive is None else [False, True]  # this class's own, then those of no class
+    return {
+        "positive": view.positive,
+        "blocks": {name: str(html) for name, html in blocks.items()},
+        "runs": [
+            {
+                "name": run,
+                "colour": view.colours.get(run, 0),
+                "drawn": run in view.drawn,
+                "counts": per_class.counts(view, run),
+            }
+            for run in view.runs
+        ],
+        "analyses": [analysis for kind in charted for whole in scopes for analysis in view.analyses(kind, whole)],
+    }

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from markupsafe import Markup, escape
 
@@ -15,7 +14,6 @@ from reportgen.wording import visible
 
 MOST_DRAWN = 8
 """As many runs as the palette in templates/styles has colours."""
-_CHARTED = ("curve", "reliability", "distribution", "residuals", "cutoffs")
 
 
 @dataclass(frozen=True)
@@ -68,10 +66,6 @@ class View:
     def best(self, metric: str) -> str | None:
         return next(iter(self.result.lookup.ranked(self.runs, metric, self.positive)), None)
 
-    def counts(self, run: str) -> dict[str, float] | None:
-        found = {name: value for name in ("tp", "fp", "fn", "tn") if (value := self.value(run, name)) is not None}
-        return found or None
-
     def analyses(self, kind: str, whole: bool = False) -> list[AnyAnalysis]:
         """Those of this positive class, or with `whole` those of no class; best run first."""
         wanted = None if whole else self.positive
@@ -94,24 +88,6 @@ class View:
         return Markup().join(
             self.term(names[p.lower()], p) if at % 2 and p.lower() in names else escape(p) for at, p in enumerate(parts)
         )
-
-    def data(self) -> dict[str, Any]:
-        """What the charts and the explorer draw from."""
-        analyses = [
-            a for kind in _CHARTED for whole in {False, self.positive is not None} for a in self.analyses(kind, whole)
-        ]
-        return {
-            "runs": [
-                {
-                    "name": run,
-                    "colour": self.colours.get(run, 0),
-                    "drawn": run in self.drawn,
-                    "counts": self.counts(run),
-                }
-                for run in self.runs
-            ],
-            "analyses": analyses,
-        }
 
     @cached_property
     def _terms(self) -> tuple[dict[str, str], re.Pattern[str]]:
