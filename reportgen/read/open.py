@@ -11,17 +11,13 @@ from reportgen.read.formats import columnar, compression, delimited, frames, jso
 from reportgen.read.formats.grid import HeaderHints
 from reportgen.read.table import Table
 
-_UNREAD = {
-    b"\x80\x02": "a pickle, which could run code",
-    b"\x80\x03": "a pickle, which could run code",
-    b"\x80\x04": "a pickle, which could run code",
-    b"\x80\x05": "a pickle, which could run code",
+_UNREAD: dict[bytes | tuple[bytes, ...], str] = {
+    (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): "a pickle, which could run code",
     b"\x89HDF": "an HDF5 file",
     b"SQLite format": "an SQLite database",
     b"%PDF": "a PDF",
     b"version https://git-lfs": "a Git LFS pointer, not the data (`git lfs pull` fetches that)",
-    b"<!DOCTYPE": "a web page",
-    b"<html": "a web page",
+    (b"<!DOCTYPE", b"<html"): "a web page",
 }
 
 

@@ -40,6 +40,8 @@ class Loaded:
 
 Fetch = Callable[[Sequence[str], Collection[str]], Loaded]
 """All rows of some columns; those in the second argument may come back parsed as numbers."""
+Select = Callable[[Sequence[str], int | None], pl.DataFrame]
+"""The first so many rows of some columns; with None, all."""
 
 
 @dataclass
@@ -116,20 +118,21 @@ def _closed(*_: object) -> NoReturn:
     raise ValueError("the table is closed")
 
 
-def in_memory(name: str, format: str, frame: pl.DataFrame, place: Place | None = None) -> Table:
-    check_width(name, frame.width)
-    where = place or by_row(name)
+def on_demand(name: str, format: str, columns: list[str], select: Select, place: Place | None = None) -> Table:
+    """For a reader that gets a sample the same way as all rows. Without `place`, rows are counted from 1."""
+    where = place or (lambda row: f"{name}, row {row + 1:,}")
     return Table(
         name,
         format,
-        frame.columns,
-        peek=lambda columns: frame[list(columns)].head(SAMPLE_ROWS),
-        fetch=lambda columns, _: Loaded(frame[list(columns)], where),
+        columns,
+        peek=lambda wanted: select(wanted, SAMPLE_ROWS),
+        fetch=lambda wanted, _: Loaded(select(wanted, None), where),
     )
 
 
-def by_row(name: str) -> Place:
-    return lambda row: f"{name}, row {row + 1:,}"
+def in_memory(name: str, format: str, frame: pl.DataFrame, place: Place | None = None) -> Table:
+    check_width(name, frame.width)
+    return on_demand(name, format, frame.columns, lambda wanted, most: frame[list(wanted)].slice(0, most), place)
 
 
 def positional(count: int) -> list[str]:

@@ -77,7 +77,7 @@ def truth_file_roles(job: Job, table: Table) -> ColumnRoles:
         rest = search.free(table, {id_column, context.get("weight"), context.get("group")})
         unsliced = [column for column in rest if column not in context.values()]
         truth = search.only(table, "truth", _truth_names(rest)) or (unsliced[0] if len(unsliced) == 1 else None)
-    if truth is None and (keyed := _pair(table, id_column, given)):
+    if truth is None and (keyed := _id_and_value(table, id_column, given)):
         id_column, truth = keyed
     if truth is None:
         raise search.not_found(table, "truth")
@@ -164,9 +164,7 @@ def _truth_by_values(table: Table, rest: list[str]) -> str | None:
 
 def _has_prediction(roles: ColumnRoles) -> bool:
     others = [column for column in roles.table.columns if column not in (roles.id, roles.truth)]
-    return "prediction" in roles.named or any(
-        names.candidates([column], "prediction") or names.hints_at(column, "prediction") for column in others
-    )
+    return "prediction" in roles.named or bool(names.likely(others, "prediction"))
 
 
 def _is_confidence(table: Table, score: str, label: str) -> bool:
@@ -175,7 +173,7 @@ def _is_confidence(table: Table, score: str, label: str) -> bool:
     return numbers is not None and bool(numbers.is_between(lowest, 1.001).all())
 
 
-def _pair(table: Table, id_column: str | None, given: dict[str, Any]) -> tuple[str, str] | None:
+def _id_and_value(table: Table, id_column: str | None, given: dict[str, Any]) -> tuple[str, str] | None:
     """Two columns with unknown names, of which only the first has no repeats, are an id and a value."""
     if id_column is None and "id" not in given and len(table.columns) == 2 and not table.headerless:
         first, second = table.columns

@@ -1,12 +1,13 @@
 """Parquet and Arrow, of which only the needed columns are read."""
 
 import contextlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
-from reportgen.read.table import SAMPLE_ROWS, Loaded, Table, by_row, check_width, damaged
+from reportgen.read.table import Table, check_width, damaged, on_demand
 
 _PARQUET, _ARROW_FILE, _ARROW_STREAM = b"PAR1", b"ARROW1", b"\xff\xff\xff\xff"
 
@@ -35,18 +36,8 @@ def read(name: str, source: Path | bytes, start: bytes) -> Table:
         places = {column: at for at, column in enumerate(scan.collect_schema())}
     check_width(name, len(places))
 
-    def select(columns: Sequence[str], most: int | None = None) -> pl.DataFrame:
+    def select(columns: Sequence[str], most: int | None) -> pl.DataFrame:
         with reading():  # by position, since Polars reads a name such as ^a$ as a pattern
             return scan.select(pl.nth([places[column] for column in columns])).slice(0, most).collect()
 
-    def fetch(columns: Sequence[str], _: Collection[str]) -> Loaded:
-        return Loaded(select(columns), by_row(name))
-
-    return Table(
-        name,
-        kind,
-        list(places),
-        lambda columns: select(columns, SAMPLE_ROWS),
-        fetch,
-        by_column=isinstance(source, Path),
-    )
+    return replace(on_demand(name, kind, list(places), select), by_column=isinstance(source, Path))

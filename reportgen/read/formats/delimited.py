@@ -11,7 +11,6 @@ from reportgen import limits
 from reportgen.arrays import Array, chunks
 from reportgen.read.formats import dialect, grid, text
 from reportgen.read.table import SAMPLE_ROWS, Fetch, Loaded, Table, no_rows
-from reportgen.read.values.numbers import with_decimal_marks
 
 ANY_WIDTH: dict[str, Any] = {
     "has_header": False,
@@ -54,17 +53,8 @@ def table_of(name: str, head: Head, fetch: Fetch) -> Table:
     sample = [(line, cells) for line, cells in sample if not grid.why_not_data(cells, header)]
     if len(sample) > 1 and grid.is_total(sample[-1][1], (cells for _, cells in sample[:-1])):
         sample.pop()
-    table = Table(
-        name,
-        dialect.NAMES.get(separator, f"text separated by {separator}"),
-        header.names,
-        peek=lambda columns: grid.text_frame(sample, header, columns) if sample else fetch(columns, ()).frame,
-        fetch=fetch,
-        headerless=header.cells is None,
-        repeated=header.repeated,
-        notes=list(header.notes),
-    )
-    return with_decimal_marks(table, [cells for _, cells in sample], separator)
+    format = dialect.NAMES.get(separator, f"text separated by {separator}")
+    return grid.table_of(name, format, header, sample, fetch, separator)
 
 
 class _Index(NamedTuple):

@@ -4,7 +4,6 @@ import csv
 import importlib.util
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator
 from types import ModuleType
 
@@ -100,8 +99,9 @@ def _fit(records: list[grid.Record], separator: str, hints: grid.HeaderHints) ->
     if not width or (width == 1) != (separator == NO_SEPARATOR):
         return (-1,)
     rows = [cells for _, cells in records if not grid.is_blank(cells)]
-    body = [cells for cells in rows[len(rows) // 3 :] if len(cells) == width]
-    evenness = Counter(len(cells) for cells in rows[len(rows) // 3 :])[width] / len(rows[len(rows) // 3 :])
+    later = rows[len(rows) // 3 :]  # past any title and header
+    body = [cells for cells in later if len(cells) == width]
+    evenness = len(body) / len(later)
     known, _ = grid.known_header(records, hints)
     if known or separator == NO_SEPARATOR:
         return (min(known, 2), evenness, separator != SPACES, known) if known else (0, 0.5)

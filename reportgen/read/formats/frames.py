@@ -1,6 +1,6 @@
 """Data frames handed over from Python. pandas is read without needing PyArrow."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +9,7 @@ import polars as pl
 
 from reportgen.errors import InputError
 from reportgen.read.formats import json_text, npy
-from reportgen.read.table import SAMPLE_ROWS, Loaded, Table, by_row, check_width, in_memory
+from reportgen.read.table import Table, check_width, in_memory, on_demand
 
 
 def read(name: str, frame: Any) -> Table:
@@ -40,14 +40,11 @@ def _from_pandas(name: str, frame: Any) -> Table:
         for level, label in enumerate(index.names):
             columns.setdefault(str(label or "index"), index.get_level_values(level).to_series())
 
-    def select(wanted: Sequence[str], most: int | None = None) -> pl.DataFrame:
+    def select(wanted: Sequence[str], most: int | None) -> pl.DataFrame:
         return pl.DataFrame([_series(label, columns[label].iloc[:most]) for label in wanted])
 
-    def fetch(wanted: Sequence[str], _: Collection[str]) -> Loaded:
-        return Loaded(select(wanted), by_row(name))
-
     repeated = frozenset(frame.columns[frame.columns.duplicated()].map(str))
-    return Table(name, "pandas frame", list(columns), lambda c: select(c, SAMPLE_ROWS), fetch, repeated=repeated)
+    return replace(on_demand(name, "pandas frame", list(columns), select), repeated=repeated)
 
 
 def _series(name: str, column: Any) -> pl.Series:

@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import mode
 
 import polars as pl
 
 from reportgen.config import ReadOptions
 from reportgen.errors import InputError
 from reportgen.read.columns import names
-from reportgen.read.table import check_width, no_rows, positional
-from reportgen.read.values.numbers import is_number
+from reportgen.read.table import Fetch, Table, check_width, no_rows, positional
+from reportgen.read.values.numbers import is_number, with_decimal_marks
 from reportgen.wording import counted, quoted
 
 Record = tuple[int, list[str]]
@@ -77,7 +78,7 @@ def is_total(cells: Sequence[str], above: Iterable[Sequence[str]]) -> bool:
 
 def usual_width(records: Sequence[Record]) -> int:
     rows = [cells for _, cells in records if not is_blank(cells) and not cells[0].startswith("# ")]
-    return Counter(map(len, rows[len(rows) // 3 :])).most_common(1)[0][0] if rows else 0
+    return mode(map(len, rows[len(rows) // 3 :])) if rows else 0
 
 
 def known_header(records: Sequence[Record], hints: HeaderHints) -> tuple[int, int]:
@@ -169,6 +170,23 @@ def rows_to_leave_out(
     return list(kinds), [f"Left out: {counted(n, kind)}." for kind, n in Counter(kinds.values()).items() if kind]
 
 
+def table_of(
+    name: str, format: str, header: Header, sample: Sequence[Record], fetch: Fetch, separator: str = ""
+) -> Table:
+    """`sample` holds the first records of data."""
+    table = Table(
+        name,
+        format,
+        header.names,
+        peek=lambda columns: text_frame(sample, header, columns) if sample else fetch(columns, ()).frame,
+        fetch=fetch,
+        headerless=header.cells is None,
+        repeated=header.repeated,
+        notes=list(header.notes),
+    )
+    return with_decimal_marks(table, [cells for _, cells in sample], separator)
+
+
 def text_frame(records: Sequence[Record], header: Header, columns: Sequence[str]) -> pl.DataFrame:
     places = {column: at for at, column in enumerate(header.names)}
     return pl.DataFrame([pl.Series(c, [cells[places[c]] or None for _, cells in records], pl.String) for c in columns])
@@ -197,13 +215,14 @@ def _recurs(cell: str, at: int, below: Sequence[Sequence[str]]) -> bool:
 
 
 def _first_data(records: Sequence[Record], width: int) -> int:
-    filled = Counter(sum(map(bool, map(str.strip, cells))) for _, cells in records if not is_blank(cells))
-    usual = filled.most_common(1)[0][0]
-    for index, (_, cells) in enumerate(records):
-        if not is_blank(cells) and not is_comment(cells, width):
-            numbers = any(map(is_number, cells))
-            if sum(map(bool, map(str.strip, cells))) >= min(usual, 2) or numbers:
-                return index
+    def filled(cells: Sequence[str]) -> int:
+        return sum(bool(cell.strip()) for cell in cells)
+
+    rows = {at: cells for at, (_, cells) in enumerate(records) if not is_blank(cells)}
+    usual = mode(map(filled, rows.values()))
+    for at, cells in rows.items():
+        if not is_comment(cells, width) and (filled(cells) >= min(usual, 2) or any(map(is_number, cells))):
+            return at
     return 0
 
 

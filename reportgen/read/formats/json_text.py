@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -12,7 +13,7 @@ import polars as pl
 from reportgen.errors import InputError
 from reportgen.read.formats import text
 from reportgen.read.formats.grid import HeaderHints
-from reportgen.read.table import SAMPLE_ROWS, Loaded, Place, Table, check_width, no_rows, positional
+from reportgen.read.table import SAMPLE_ROWS, Loaded, Place, Table, check_width, no_rows, on_demand, positional
 
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 _VECTOR_FIELDS = {"type", "values"}  # a Spark ML vector, which stays one value
@@ -65,8 +66,7 @@ def _read_lines(name: str, data: bytes) -> Table:
                 pass  # Python's parser takes NaN, and names the line of a real fault
         return whole().fetch(columns, numeric)
 
-    table.fetch = fetch
-    return table
+    return replace(table, fetch=fetch)
 
 
 def _lines(data: bytes) -> Iterator[tuple[int, bytes]]:
@@ -135,17 +135,10 @@ def _table(name: str, format: str, values: list[Any], place: Place) -> Table:
     columns = list(dict.fromkeys(key for record in records for key in record))
     check_width(name, len(columns))
 
-    def select(wanted: Sequence[str], most: int | None = None) -> pl.DataFrame:
+    def select(wanted: Sequence[str], most: int | None) -> pl.DataFrame:
         return pl.DataFrame([pl.Series(c, [as_text(r.get(c)) for r in records[:most]], pl.String) for c in wanted])
 
-    return Table(
-        name,
-        format,
-        columns,
-        peek=lambda wanted: select(wanted, SAMPLE_ROWS),
-        fetch=lambda wanted, _: Loaded(select(wanted), place),
-        headerless=headerless,
-    )
+    return replace(on_demand(name, format, columns, select, place), headerless=headerless)
 
 
 def _are_rows(values: list[Any]) -> bool:

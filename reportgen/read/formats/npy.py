@@ -2,6 +2,7 @@
 
 import io
 import tokenize
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -38,8 +39,7 @@ def from_array(name: str, array: Array) -> Table:
     if array.dtype.names:
         return in_memory(name, "NumPy array", pl.DataFrame([_column(name, n, array[n]) for n in array.dtype.names]))
     table = in_memory(name, "NumPy array", _column(name, positional(1)[0], array).to_frame())
-    table.headerless = True
-    return table
+    return replace(table, headerless=True)
 
 
 def _column(name: str, column: str, array: Array) -> pl.Series:

@@ -3,6 +3,8 @@
 import io
 import re
 import zipfile
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import datetime, time
 from typing import Any
 
@@ -11,7 +13,6 @@ from reportgen.errors import InputError
 from reportgen.read.formats import grid
 from reportgen.read.formats.compression import ZIP_FAULTS
 from reportgen.read.table import SAMPLE_ROWS, Loaded, Table, damaged, no_rows
-from reportgen.read.values.numbers import with_decimal_marks
 from reportgen.wording import as_yaml, did_you_mean, listed, quoted
 
 
@@ -27,19 +28,13 @@ def read(name: str, data: bytes, hints: grid.HeaderHints) -> Table:
     records = [body[at] for at in sorted(body.keys() - left_out)]
     if not records:
         raise no_rows(where)
-    table = Table(
-        name,
-        "workbook",
-        header.names,
-        peek=lambda columns: grid.text_frame(records[:SAMPLE_ROWS], header, columns),
-        fetch=lambda columns, _: Loaded(
-            grid.text_frame(records, header, columns), lambda row: f"{where}, row {records[row][0]:,}"
-        ),
-        headerless=header.cells is None,
-        repeated=header.repeated,
-        notes=[f"The sheet {quoted(sheet)} was read; a cell with an error counts as empty.", *header.notes, *notes],
-    )
-    return with_decimal_marks(table, [cells for _, cells in records[:SAMPLE_ROWS]])
+
+    def fetch(columns: Sequence[str], _: Collection[str]) -> Loaded:
+        return Loaded(grid.text_frame(records, header, columns), lambda row: f"{where}, row {records[row][0]:,}")
+
+    table = grid.table_of(name, "workbook", header, records[:SAMPLE_ROWS], fetch)
+    chosen = f"The sheet {quoted(sheet)} was read; a cell with an error counts as empty."
+    return replace(table, notes=[chosen, *header.notes, *notes])
 
 
 def _sheets(name: str, data: bytes, wanted: str | None) -> dict[str, list[grid.Record]]:
