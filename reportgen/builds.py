@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -15,7 +16,7 @@ from reportgen.engines.base import Progress
 from reportgen.errors import InputError
 from reportgen.judge.history import HistoryEntry, entry_for, read_history
 from reportgen.outputs.page import assets
-from reportgen.outputs.page.history_index import Listed, history_index
+from reportgen.outputs.page.environment import environment
 from reportgen.pipeline import evaluate_job
 from reportgen.result import Finding, Result
 
@@ -60,8 +61,9 @@ def index_history(target: Path, settings: Sequence[str] = ()) -> tuple[list[Hist
     entries, findings = read_history(folder)
     if not entries and not findings:
         raise InputError(f"{folder}: no build is recorded here yet.\nRun `reportgen build` first.")
-    rows = [Listed(e.day, e.title, e.headline, e.passed, e.rows, e.test_set, _link(folder, e)) for e in entries]
-    replace_files({folder / "index.html": [history_index(rows).encode()]})
+    template = environment().get_template("history.html")
+    page = template.render(builds=entries, link_to=partial(_link, folder), styles=assets.styles())
+    replace_files({folder / "index.html": [page.encode()]})
     return entries, findings, folder / "index.html"
 
 

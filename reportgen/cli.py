@@ -6,18 +6,14 @@ import json
 import os
 import sys
 from datetime import datetime
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
+import reportgen
 from reportgen.errors import InputError
-from reportgen.version import __version__
 from reportgen.wording import visible
-
-if TYPE_CHECKING:
-    from reportgen.config.load import ConfigSource
 
 GATE_FAILED, BAD_INPUT, OUR_FAULT = 1, 2, 3
 
@@ -58,14 +54,9 @@ TaskName = Annotated[
 DEFAULT_CONFIG = Path("reportgen.yaml")
 
 
-class SchemaName(StrEnum):
-    config = "config"
-    results = "results"
-
-
 def _show_version(asked: bool) -> None:
     if asked:
-        print(f"reportgen {__version__}")
+        print(f"reportgen {reportgen.__version__}")
         raise typer.Exit
 
 
@@ -149,12 +140,11 @@ def init(
 @app.command()
 def check(config: Config = DEFAULT_CONFIG, settings: Settings = None, as_of: AsOf = None) -> None:
     """Read everything, say how each file was understood, and write nothing."""
-    from reportgen import outputs, pipeline
-    from reportgen.outputs import terminal
+    from reportgen.outputs import contents, terminal
 
-    result = pipeline.evaluate(config, settings=settings or [], as_of=as_of and as_of.date())
+    result = reportgen.evaluate(config, settings=settings or [], as_of=as_of and as_of.date())
     if result.appearance.templates:
-        outputs.contents(result, Path())
+        contents(result, Path())  # for the faults in the user's templates
     terminal.show_reading(result)
 
 
@@ -163,11 +153,11 @@ def render(
     results: Annotated[Path, typer.Argument(metavar="RESULTS", help="A results.json.")], output: Output = None
 ) -> None:
     """Redraw the outputs from a results.json alone."""
-    from reportgen.outputs import terminal, write
-    from reportgen.result import load
+    from reportgen.outputs import terminal
 
-    result, folder = load(results), output or (results if results.is_dir() else results.parent)
-    write(result, folder)
+    result = reportgen.load(results)
+    folder = output or (results if results.is_dir() else results.parent)
+    reportgen.write(result, folder)
     terminal.show(result, folder)
 
 
@@ -190,16 +180,16 @@ def history(
 
 
 @app.command()
-def schema(name: Annotated[SchemaName, typer.Argument(help="config or results.")]) -> None:
+def schema(name: Annotated[Literal["config", "results"], typer.Argument(help="config or results.")]) -> None:
     """Print a JSON Schema, for editors and programs."""
     from reportgen import tasks
     from reportgen.config.schema import config_schema
     from reportgen.result import Result
 
-    print(json.dumps(config_schema(tasks) if name == SchemaName.config else Result.model_json_schema(), indent=2))
+    print(json.dumps(config_schema(tasks) if name == "config" else Result.model_json_schema(), indent=2))
 
 
-def _build(config: "ConfigSource", output: Path | None, **options: Any) -> None:
+def _build(config: Path | dict[str, Any], output: Path | None, **options: Any) -> None:
     from reportgen.outputs.page import assets
 
     assets.prepare()  # on another core, while the rest is imported
@@ -216,13 +206,11 @@ def _build(config: "ConfigSource", output: Path | None, **options: Any) -> None:
 def _verify(config: Path, settings: list[str], results: Path, as_of: datetime | None) -> None:
     from reportgen.judge.verify import verify
     from reportgen.outputs import terminal
-    from reportgen.pipeline import evaluate
-    from reportgen.result import load
 
-    stored = load(results)
-    found = verify(stored, evaluate(config, settings=settings, as_of=(as_of or stored.built).date()))
-    terminal.show_differences({"inputs": found.inputs, "numbers": found.numbers})
-    if not found.same:
+    stored = reportgen.load(results)
+    found = verify(stored, reportgen.evaluate(config, settings=settings, as_of=(as_of or stored.built).date()))
+    terminal.show_differences(found._asdict())
+    if found.inputs or found.numbers:
         raise typer.Exit(GATE_FAILED)
 
 
@@ -243,10 +231,6 @@ def main() -> None:
     except BaseException as error:  # a panic in Polars is not an Exception
         if os.environ.get("REPORTGEN_DEBUG"):
             raise
-        print(
-            visible(f"reportgen failed through a fault of its own: {type(error).__name__}: {error}"),
-            "Run it again with REPORTGEN_DEBUG=1 for details, and please report them.",
-            sep="\n",
-            file=sys.stderr,
-        )
+        print(visible(f"reportgen failed through a fault of its own: {type(error).__name__}: {error}"), file=sys.stderr)
+        print("Run it again with REPORTGEN_DEBUG=1 for details, and please report them.", file=sys.stderr)
         sys.exit(OUR_FAULT)

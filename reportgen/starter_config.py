@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from jinja2 import Environment, StrictUndefined
+
 from reportgen import tasks
 from reportgen.atomic_write import replace_files
 from reportgen.config.paths import is_url
@@ -41,7 +43,7 @@ def write_starter(files: Sequence[str], path: Path, **keys: Any) -> list[str]:
         raise InputError("There is no prediction file in this folder.\nName some: reportgen init runs/*.csv")
     config = config_for(files, **keys)
     doubts: dict[str, str] = {}
-    result = _settle(config, doubts)
+    result = _evaluate_with_guesses(config, doubts)
     schema = {path.with_name(SCHEMA_FILE): [json.dumps(config_schema(tasks), indent=2).encode()]}
     text = _config_text(config, result, doubts, path.parent)
     replace_files({path: [text.encode()]} | {p: content for p, content in schema.items() if not p.exists()})
@@ -52,7 +54,7 @@ def _is_truth_file(file: str) -> bool:
     return bool(set(names.words(Path(file).stem)) & {"truth", "labels", "gold", "solution", "qrels", "true"})
 
 
-def _settle(config: dict[str, Any], doubts: dict[str, str]) -> Result:
+def _evaluate_with_guesses(config: dict[str, Any], doubts: dict[str, str]) -> Result:
     """Evaluate, taking the likeliest answer to each question that the files raise."""
     while True:
         try:
@@ -70,8 +72,6 @@ def _settle(config: dict[str, Any], doubts: dict[str, str]) -> Result:
 
 
 def _config_text(config: dict[str, Any], result: Result, doubts: dict[str, str], folder: Path) -> str:
-    from jinja2 import Environment, StrictUndefined
-
     def relative(file: str) -> str:
         return file if is_url(file) or Path(file).is_absolute() else Path(os.path.relpath(file, folder)).as_posix()
 

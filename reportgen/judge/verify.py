@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from reportgen.result import Comparison, Input, Result
 from reportgen.result.long_table import Row
@@ -11,21 +11,16 @@ _FIELDS = ("value", "difference", "low", "high", "p", "p_adjusted", "verdict")
 _NO_BEARING = ("output", "history", "page", "title", "description")
 
 
-@dataclass(frozen=True)
-class Verification:
+class Differences(NamedTuple):
     inputs: list[str]
     numbers: list[str]
 
-    @property
-    def same(self) -> bool:
-        return not self.inputs and not self.numbers
 
-
-def verify(stored: Result, fresh: Result) -> Verification:
+def verify(stored: Result, fresh: Result) -> Differences:
     """Numbers count as equal to nine digits, which allows for another processor or library version."""
     values = _row_differences(stored.metrics, fresh.metrics)
     comparisons = _row_differences(stored.comparisons, fresh.comparisons)
-    return Verification(list(_input_differences(stored, fresh)), [*values, *comparisons])
+    return Differences(list(_input_differences(stored, fresh)), [*values, *comparisons])
 
 
 def _input_differences(stored: Result, fresh: Result) -> Iterator[str]:
