@@ -179,17 +179,20 @@ class Run(Keys):
         return None
 
 
-class SliceSpec(Keys):
+class _ByColumn(Keys):
     column: Text
-    bins: Annotated[list[float], Field(min_length=1, max_length=100)] | None = None
-    """Edges for a column of numbers; a value on an edge belongs above it."""
-    top: Annotated[int, Field(ge=1, le=500)] = 40
-    """How many values get a slice of their own; rarer ones are folded together."""
 
     @model_validator(mode="before")
     @classmethod
     def _bare_name(cls, value: Any) -> Any:
         return {"column": value} if isinstance(value, str | int) else value
+
+
+class SliceSpec(_ByColumn):
+    bins: Annotated[list[float], Field(min_length=1, max_length=100)] | None = None
+    """Edges for a column of numbers; a value on an edge belongs above it."""
+    top: Annotated[int, Field(ge=1, le=500)] = 40
+    """How many values get a slice of their own; rarer ones are folded together."""
 
     @field_validator("bins")
     @classmethod
@@ -199,15 +202,9 @@ class SliceSpec(Keys):
         return bins
 
 
-class GateSlice(Keys):
-    column: Text
+class GateSlice(_ByColumn):
     value: Text | None = None
     """Left out, the gate holds for every slice of the column."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _bare_name(cls, value: Any) -> Any:
-        return {"column": value} if isinstance(value, str | int) else value
 
 
 class Gate(Keys):
@@ -267,7 +264,7 @@ class Config(Keys):
     baseline: Text | None = None
     """By default the first run."""
     primary_metric: str | None = None
-    slices: Annotated[list[SliceSpec], Field(max_length=50)] = []
+    slices: Annotated[list[SliceSpec], Field(max_length=50), BeforeValidator(several)] = []
     statistics: bool = True
     """Intervals and comparisons."""
     gates: list[Gate] = []
@@ -275,8 +272,3 @@ class Config(Keys):
     """A folder that gets one small file per build."""
     page: Page = Field(default_factory=Page)
     output: PathText = "report"
-
-    @field_validator("slices", mode="before")
-    @classmethod
-    def _one_or_several(cls, value: Any) -> Any:
-        return several(value)

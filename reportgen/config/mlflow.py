@@ -41,7 +41,7 @@ def fetch_runs(spec: Mlflow, folder: Path, day: date, cleanup: contextlib.ExitSt
         import mlflow
     except ImportError:
         raise ValueError('MLflow is not installed. In a clone of reportgen: pip install ".[mlflow]"') from None
-    uri = _located(expand(spec.tracking_uri, day), folder) if spec.tracking_uri else mlflow.get_tracking_uri()
+    uri = _absolute_uri(expand(spec.tracking_uri, day), folder) if spec.tracking_uri else mlflow.get_tracking_uri()
     if uri.startswith("sqlite:///") and not Path(uri.removeprefix("sqlite:///")).is_file():
         raise ValueError("there is no MLflow database here. Set `tracking_uri` or MLFLOW_TRACKING_URI.")
     with _reported(uri, "MLflow could not be searched", "Check `tracking_uri`, `filter` and your credentials."):
@@ -59,7 +59,7 @@ def fetch_runs(spec: Mlflow, folder: Path, day: date, cleanup: contextlib.ExitSt
     return [_download(client, uri, run, expand(spec.artifact, day), scratch) for run in runs]
 
 
-def _located(uri: str, folder: Path) -> str:
+def _absolute_uri(uri: str, folder: Path) -> str:
     """Local stores are relative to the config, like every other path."""
     if uri.startswith("sqlite:///"):
         return f"sqlite:///{(folder / uri.removeprefix('sqlite:///')).absolute()}"

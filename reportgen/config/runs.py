@@ -21,8 +21,8 @@ _ENDINGS = re.compile(
 )
 
 
-class _Found(NamedTuple):
-    index_in_config: int
+class _UnnamedRun(NamedTuple):
+    entry_index: int
     source: Source
     names: list[str]
     """What the run could be called, shortest first."""
@@ -67,7 +67,7 @@ class Locator:
         return Source(paths.shown(text, self.folder), options, tuple(files))
 
     def runs(self) -> list[RunSpec]:
-        found: list[_Found] = []
+        found: list[_UnnamedRun] = []
         for index, run in enumerate(self.config.runs):
             origin = "each" if run.each else "mlflow" if run.mlflow else "predictions"
             with self.checking(("runs", index, origin)):
@@ -84,7 +84,7 @@ class Locator:
             seen.add(spec.name)
         return specs
 
-    def _find(self, index: int, run: Run) -> Iterator[_Found]:
+    def _find(self, index: int, run: Run) -> Iterator[_UnnamedRun]:
         options = self.config.read.model_copy(update=run.read.given())
         prefix = f"{run.name} " if run.name else ""
         if run.mlflow:
@@ -92,7 +92,7 @@ class Locator:
 
             for logged in fetch_runs(run.mlflow, self.folder, self.day, self.cleanup):
                 source = Source(logged.shown, options, tuple(paths.parts_of([logged.path])), address=str(logged.path))
-                yield _Found(index, source, [prefix + name for name in logged.names], logged.params)
+                yield _UnnamedRun(index, source, [prefix + name for name in logged.names], logged.params)
         elif run.each:
             found = paths.matches(paths.expand(run.each, self.day), self.folder)
             if len(found) == 1 and found[0].is_dir() and not set(run.each) & set("*?"):
@@ -102,7 +102,7 @@ class Locator:
             for path in found[: limits.RUNS + 1]:
                 files = tuple(paths.parts_of([path]))
                 source = Source(paths.shown(path, self.folder), options, files, address=str(path.absolute()))
-                yield _Found(index, source, [prefix + name for name in _names_from(path, self.folder)], {})
+                yield _UnnamedRun(index, source, [prefix + name for name in _names_from(path, self.folder)], {})
         else:
             name = run.name or f"run {index + 1}"
             source = self.source(run.predictions, options, f"the frame of {name}")
@@ -111,17 +111,17 @@ class Locator:
                 names = _names_from(without_secrets(paths.expand(run.predictions, self.day)), self.folder)
                 names += [c for c in answer_roles(run.columns.given()).values() if isinstance(c, str)][:1]
                 names += [f"{names[0]} {run.qualifier()}"] if run.qualifier() else []
-            yield _Found(index, source, names, {})
+            yield _UnnamedRun(index, source, names, {})
 
     def _is_truth(self, path: Path) -> bool:
         truth = self.config.truth
         return isinstance(truth, str) and path.resolve() == (self.folder / paths.expand(truth, self.day)).resolve()
 
-    def _spec(self, found: _Found, name: str) -> RunSpec:
-        run = self.config.runs[found.index_in_config]
+    def _spec(self, found: _UnnamedRun, name: str) -> RunSpec:
+        run = self.config.runs[found.entry_index]
         return RunSpec(
             name=name,
-            key=("runs", found.index_in_config),
+            key=("runs", found.entry_index),
             source=found.source,
             columns=self.config.columns.overridden_by(run.columns),
             own_columns=frozenset(run.columns.given()),
@@ -144,7 +144,7 @@ def _names_from(path: PurePath | str, folder: Path) -> list[str]:
     return [*reversed(stems[-4:]), *("/".join(stems[-n:]) for n in (2, 3)), steps[-1]]
 
 
-def _distinct_names(found: list[_Found]) -> list[str]:
+def _distinct_names(found: list[_UnnamedRun]) -> list[str]:
     """For the runs that would share a name, the first choice that tells them all apart."""
     names = [item.names[0] for item in found]
     for name in [name for name, count in Counter(names).items() if count > 1]:

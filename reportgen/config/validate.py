@@ -23,6 +23,7 @@ _WANTED = {
     "dict": "keys with values, such as {a: b}",
     "model": "keys with values, such as {a: b}",
 }
+# Faults that taking out a wrong key can itself cause.
 _FOLLOW_ON = ("missing", "too_short", "value_error")
 
 

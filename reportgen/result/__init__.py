@@ -1,5 +1,9 @@
 """The Result: everything that the outputs need, and what `results.json` holds."""
 
+# Every name imported here is for export.
+# mypy: implicit-reexport
+# ruff: noqa: F401
+
 from reportgen.result.key import Key, Slice
 from reportgen.result.lookup import Lookup
 from reportgen.result.model import (
@@ -22,31 +26,3 @@ from reportgen.result.model import (
 )
 from reportgen.result.rows import Comparison, Direction, MetricInfo, MetricValue, Outcome
 from reportgen.result.stored import load
-
-__all__ = [
-    "FORMAT_VERSION",
-    "Appearance",
-    "Change",
-    "ClassInfo",
-    "Comparison",
-    "Direction",
-    "Finding",
-    "GateResult",
-    "History",
-    "Input",
-    "Key",
-    "Lookup",
-    "MetricInfo",
-    "MetricValue",
-    "Outcome",
-    "Result",
-    "RunInfo",
-    "Slice",
-    "SliceInfo",
-    "Standing",
-    "TestSet",
-    "Trend",
-    "Trivial",
-    "Verdict",
-    "load",
-]

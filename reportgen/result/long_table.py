@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from functools import cached_property
-from typing import Any, Generic, TypeVar, get_args, overload
+from typing import Any, TypeVar, cast, get_args, overload
 
 import numpy as np
 import polars as pl
@@ -19,15 +19,16 @@ Row = TypeVar("Row", bound=MetricValue | Comparison)
 SLICE = pl.Struct({"column": pl.Categorical, "value": pl.Categorical})
 
 
-class LongTable(Sequence[Row], Generic[Row]):
+class LongTable(Sequence[Row]):
     """Reads like a list of rows, each of which is made when it is asked for."""
 
     def __init__(self, kind: type[Row], frame: pl.DataFrame) -> None:
         """`frame` has a column for each field of `kind`. A number that is not finite becomes null."""
-        number = pl.col(pl.Float64)
-        self.kind, self._slice_at = kind, list(_schema(kind)).index("slice")
-        self.frame = frame.select(pl.col(name).cast(dtype) for name, dtype in _schema(kind).items())
-        self.frame = self.frame.with_columns(pl.when(number.is_finite()).then(number)).rechunk()
+        schema, number = _schema(kind), pl.col(pl.Float64)
+        typed = frame.select(pl.col(name).cast(dtype) for name, dtype in schema.items())
+        self.kind = kind
+        self.frame = typed.with_columns(pl.when(number.is_finite()).then(number)).rechunk()
+        self._slice_at = list(schema).index("slice")
 
     @classmethod
     def of(cls, kind: type[Row], rows: Iterable[Row]) -> "LongTable[Row]":
@@ -87,8 +88,9 @@ class LongTable(Sequence[Row], Generic[Row]):
         )
 
     def _row(self, cells: tuple[Any, ...]) -> Row:
-        at = self._slice_at
-        return self.kind(*cells[:at], _from_cell(cells[at]), *cells[at + 1 :])
+        values = list(cells)
+        values[self._slice_at] = _from_cell(cells[self._slice_at])
+        return cast(Row, self.kind(*values))
 
     @cached_property
     def _index(self) -> tuple[list[dict[Any, int]], Array, Array]:

@@ -19,14 +19,13 @@ def load(path: str | os.PathLike[str]) -> Result:
     """Read a `results.json`, or the one in the folder `path`."""
     file = Path(path) / "results.json" if Path(path).is_dir() else Path(path)
     try:
-        result = Result.model_validate(read_versioned(file, str(file), FORMAT_VERSION))
+        return Result.model_validate(read_versioned(file, str(file), FORMAT_VERSION))
     except ValidationError as error:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"]))
         raise InputError(
             f"{file}, at {place}: {fault['msg'].lower()}.\nThe file is damaged; build it again."
         ) from error
-    return result
 
 
 def read_versioned(file: Path, name: str, newest: int) -> dict[str, Any]:
