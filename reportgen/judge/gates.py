@@ -18,8 +18,8 @@ class _Check:
     """One limit. `margin` is the room left, None if it cannot be known; an `excuse` passes it regardless."""
 
     rule: str
-    margin: float | None
-    wording: str
+    margin: float | None = None
+    wording: str = ""
     clear: bool = True
     excuse: str | None = None
 
@@ -98,28 +98,26 @@ def _checks(gate: Gate, row: MetricValue, evaluation: Evaluation, previous: Hist
             clear = end is None or sign * (end - limit) < 0
             yield _Check(f"{bound} {limit:g}", margin, f"{wording} the {bound} of {limit:g}", clear)
     if gate.max_drop is not None:
-        yield _drop(gate, gate.max_drop, row, evaluation, previous)
+        yield _drop_check(gate, gate.max_drop, row, evaluation, previous)
 
 
-def _drop(
+def _drop_check(
     gate: Gate, allowed: float, row: MetricValue, evaluation: Evaluation, previous: HistoryEntry | None
 ) -> _Check:
     rule = f"at most {allowed:g} worse than the {'baseline' if gate.against == 'baseline' else 'previous build'}"
     if gate.against == "baseline":
         if row.run == evaluation.baseline:
-            return _Check(rule, None, "", excuse="and it is the baseline itself, so there is nothing to compare")
-        name, other = (
-            f"“{evaluation.baseline}”",
-            evaluation.lookup.row(evaluation.baseline, row.metric, row.positive, row.slice),
-        )
+            return _Check(rule, excuse="and it is the baseline itself, so there is nothing to compare")
+        name = f"“{evaluation.baseline}”"
+        other = evaluation.lookup.row(*row.key._replace(run=evaluation.baseline))
     else:
         if previous is None:
-            return _Check(rule, None, "", excuse="and no earlier build has passed, so there is nothing to compare yet")
+            return _Check(rule, excuse="and no earlier build has passed, so there is nothing to compare yet")
         name, other = f"on {previous.day}", previous.row(row.key)
         if other is None or other.value is None:
-            return _Check(rule, None, "", excuse=f"and the build of {previous.day} has no such value to compare")
+            return _Check(rule, excuse=f"and the build of {previous.day} has no such value to compare")
     if row.value is None or other is None or other.value is None:
-        return _Check(rule, None, f"but for {name} it is undefined")
+        return _Check(rule, wording=f"but for {name} it is undefined")
     merit = evaluation.lookup.info[row.metric].merit
     drop = merit(other.value) - merit(row.value)
     places = _places(row, allowed - drop)
@@ -130,7 +128,7 @@ def _drop(
         clear = comparison is not None and comparison.verdict == "worse"
     elif previous and previous.test_set != evaluation.test_set.fingerprint and not gate.across_test_sets:
         excuse = f"{wording}, but on another test set, so it is not judged (`across_test_sets: true` would judge it)"
-        return _Check(rule, None, wording, excuse=excuse)
+        return _Check(rule, excuse=excuse)
     else:
         clear = _clearly_apart(row, other)
     return _Check(rule, allowed - drop, f"{wording}, where a drop of {allowed:g} is allowed", clear)

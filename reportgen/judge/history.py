@@ -105,10 +105,10 @@ def earlier(entries: Iterable[HistoryEntry], day: date, build_id: str) -> list[H
 def entry_for(result: Result, sequence: int, report: str | None) -> HistoryEntry:
     """Kept: the featured classes' metrics, the primary metric in every slice, and whatever a gate watches."""
     gated = {series_name(gate.key) for gate in result.gates}
-    views = {None, *result.featured}
+    featured = {None, *result.featured}
     metrics: dict[str, list[Measured]] = {}
     for row in result.metrics:
-        usual = row.positive in views and (row.slice is None or row.metric == result.primary_metric)
+        usual = row.positive in featured and (row.slice is None or row.metric == result.primary_metric)
         if usual or series_name(row.key) in gated:
             low, high = (None if end is None else float(f"{end:.6g}") for end in (row.low, row.high))
             metrics.setdefault(series_name(row.key), []).append((row.value, low, high))

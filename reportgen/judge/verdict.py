@@ -11,8 +11,8 @@ InCases = Callable[[Evaluation, str, str | None, str | None], str | None]
 
 
 def verdicts(evaluation: Evaluation, in_cases: InCases) -> list[Verdict]:
-    views: Sequence[str | None] = evaluation.featured or [None]
-    return [_verdict(evaluation, positive, in_cases) for positive in views]
+    positives: Sequence[str | None] = evaluation.featured or [None]
+    return [_verdict(evaluation, positive, in_cases) for positive in positives]
 
 
 def _verdict(evaluation: Evaluation, positive: str | None, in_cases: InCases) -> Verdict:
@@ -48,18 +48,15 @@ def _title(
     evaluation: Evaluation, order: list[str], rival: str, positive: str | None, standing: Standing | None
 ) -> str:
     leader = order[0]
+    ahead = _gap(evaluation, leader, rival, positive) != 0
     if standing is None:
-        return (
-            f"“{leader}” is ahead"
-            if _gap(evaluation, leader, rival, positive)
-            else f"“{leader}” and “{rival}” are level"
-        )
+        return f"“{leader}” is ahead" if ahead else f"“{leader}” and “{rival}” are level"
     if not standing.contenders:
         return f"“{leader}” is clearly the {'better of the two' if len(order) == 2 else f'best of {len(order)}'}"
     against = evaluation.lookup.comparison(leader, evaluation.primary, positive)
     if against and against.verdict == "better" and evaluation.baseline not in standing.contenders:
         return f"“{leader}” clearly beats the baseline, but is too close to call against “{rival}”"
-    if _gap(evaluation, leader, rival, positive) == 0:
+    if not ahead:
         return f"This test cannot separate “{leader}” from “{rival}”"
     return f"“{leader}” is ahead, but that could be chance"
 
@@ -104,23 +101,20 @@ def _what_would_settle(evaluation: Evaluation, standing: Standing | None) -> Ite
     if standing is None or standing.detectable is None:
         return
     test_set = evaluation.test_set
-    text = (
-        f"That does not make them equal: {counted(test_set.rows, test_set.unit)} can reliably show only a gap of "
-        f"{roughly(standing.detectable)} or more."
-    )
+    size, gap = counted(test_set.rows, test_set.unit), roughly(standing.detectable)
+    text = f"That does not make them equal: {size} can reliably show only a gap of {gap} or more."
     if standing.rows_needed:
-        text += (
-            f" If the present gap is real, roughly {standing.rows_needed:,} {plural(test_set.unit)} would settle it."
-        )
+        needed = f"{standing.rows_needed:,} {plural(test_set.unit)}"
+        text += f" If the present gap is real, roughly {needed} would settle it."
     yield text
 
 
 def _other_winners(evaluation: Evaluation, leader: str, positive: str | None) -> Iterator[str]:
-    def winner(metric: str, view: str | None) -> str | None:
-        order = evaluation.lookup.ranked([leader, *(run for run in evaluation.runs if run != leader)], metric, view)
+    def winner(metric: str, name: str | None) -> str | None:
+        order = evaluation.lookup.ranked([leader, *(run for run in evaluation.runs if run != leader)], metric, name)
         return order[0] if order and order[0] != leader and leader in order else None
 
-    by_class = [f"“{run}” for “{view}”" for view in evaluation.featured if (run := winner(evaluation.primary, view))]
+    by_class = [f"“{run}” for “{name}”" for name in evaluation.featured if (run := winner(evaluation.primary, name))]
     if by_class:
         yield f"The leader changes with the positive class: it is {listed(by_class, 3)}."
     by_metric: dict[str, list[str]] = {}

@@ -8,6 +8,8 @@ from typing import Literal
 from reportgen.result import Comparison, MetricValue, Outcome, Result, Slice
 from reportgen.wording import amount, decimals, figure
 
+Role = Literal["baseline", "trivial"]
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -49,7 +51,7 @@ class Cell:
 @dataclass(frozen=True)
 class Line:
     run: str
-    role: Literal["baseline", "trivial"] | None
+    role: Role | None
     cells: list[Cell]
 
 
@@ -76,14 +78,9 @@ def leaderboard(result: Result, positive: str | None) -> Leaderboard:
     metrics = list(dict.fromkeys([result.primary_metric, *result.appearance.leaderboard]))
     real, trivial = ranking(result, positive), [model.name for model in result.trivial]
     columns = [column(result, [*real, *trivial], metric, positive) for metric in metrics]
-    lines = [
-        Line(
-            run,
-            "trivial" if run in trivial else "baseline" if run == result.baseline and real[1:] else None,
-            list(cells),
-        )
-        for run, *cells in zip([*real, *trivial], *columns, strict=True)
-    ]
+    roles: dict[str, Role] = {result.baseline: "baseline"} if len(real) > 1 else {}
+    roles |= dict.fromkeys(trivial, "trivial")
+    lines = [Line(run, roles.get(run), cells) for run, *cells in zip([*real, *trivial], *columns, strict=True)]
     return Leaderboard(positive, metrics, lines)
 
 

@@ -7,22 +7,18 @@ from reportgen.result import Finding
 
 
 def find(evaluation: Evaluation) -> Iterator[Finding]:
+    lookup, primary, positive = evaluation.lookup, evaluation.primary, evaluation.positive
     for run in evaluation.runs:
-        rival = _unbeaten(evaluation, run, evaluation.primary, clearly=False)
-        skill = next(
-            (m for m in evaluation.skill if evaluation.lookup.value(run, m, evaluation.positive) is not None), None
-        )
+        skill = next((metric for metric in evaluation.skill if lookup.value(run, metric, positive) is not None), None)
         doubtful = skill is not None and _unbeaten(evaluation, run, skill, clearly=True) is not None
-        if rival is None and doubtful:
-            rival = _unbeaten(evaluation, run, evaluation.primary, clearly=True)
-        if rival is not None:
-            ours, theirs = (evaluation.shown(name, evaluation.primary, evaluation.positive) for name in (run, rival))
+        if rival := _unbeaten(evaluation, run, primary, clearly=doubtful):
+            ours, theirs = (evaluation.shown(name, primary, positive) for name in (run, rival))
             yield Finding(
                 level="serious" if doubtful else "warning",
                 code="no-better-than-trivial",
                 run=run,
                 message=f"“{run}” has not shown that it is better than a trivial model: its "
-                f"{evaluation.lookup.label(evaluation.primary, evaluation.positive)} is {ours}, and “{rival}” gets {theirs}. "
+                f"{lookup.label(primary, positive)} is {ours}, and “{rival}” gets {theirs}. "
                 + (
                     "Check that its answers line up with the right rows before relying on it."
                     if doubtful

@@ -22,6 +22,10 @@ def printable(value: object) -> object:
     return wording.visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
+def _number(value: float | None) -> str:
+    return "undefined" if value is None else wording.figure(value, wording.decimals(value))
+
+
 def _template_cache() -> BytecodeCache | None:
     """Jinja2's own, in the user's temporary folder. Compiling the templates is a tenth of a million-row build."""
     try:
@@ -51,8 +55,5 @@ def environment() -> Environment:
     )
     for name in ("amount", "counted", "figure", "listed", "percent", "plural", "roughly", "shortened"):
         env.filters[name] = getattr(wording, name)
-    env.filters |= {"named": "“{}”".format, "zip": zip, "unescaped": Markup.unescape}
-    env.filters["number"] = lambda value: (
-        "undefined" if value is None else wording.figure(value, wording.decimals(value))
-    )
+    env.filters |= {"named": "“{}”".format, "number": _number, "zip": zip, "unescaped": Markup.unescape}
     return env

@@ -24,16 +24,11 @@ def overrides(result: Result) -> Override:
         if (source := result.appearance.templates.get(block)) is None:
             return original
         try:
-            template = sandbox.from_string(source)
-            return Markup(
-                template.render(
-                    result=plain(), verdict=verdict.model_dump(), positive=verdict.positive, original=original
-                )
-            )
+            variables = {"result": plain(), "verdict": verdict.model_dump(), "positive": verdict.positive}
+            return Markup(sandbox.from_string(source).render(variables, original=original))
         except Exception as error:  # whatever the template raises is the template's fault
-            lines = [
-                frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "<template>"
-            ]
+            frames = traceback.extract_tb(error.__traceback__)
+            lines = [frame.lineno for frame in frames if frame.filename == "<template>"]
             line = error.lineno if isinstance(error, TemplateSyntaxError) else next(reversed(lines), 1)
             raise InputError(
                 f"{block}.html, line {line}: {error or type(error).__name__}.\n"
