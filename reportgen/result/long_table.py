@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from functools import cached_property
-from typing import Any, TypeVar, cast, get_args, overload
+from typing import Any, TypeVar, get_args, overload
 
 import numpy as np
 import polars as pl
@@ -90,7 +90,7 @@ class LongTable(Sequence[Row]):
     def _row(self, cells: tuple[Any, ...]) -> Row:
         values = list(cells)
         values[self._slice_at] = _from_cell(cells[self._slice_at])
-        return cast(Row, self.kind(*values))
+        return self.kind(*values)
 
     @cached_property
     def _index(self) -> tuple[list[dict[Any, int]], Array, Array]:
