@@ -11,8 +11,7 @@ from reportgen.result import Lookup, SliceInfo, TestSet, Trivial
 from reportgen.statistics.measure import measure
 from reportgen.statistics.scope import Scope
 from reportgen.statistics.standings import standings
-from reportgen.tally.buckets import FEW_UNITS
-from reportgen.tally.sums import Axis, RunTally, Tally
+from reportgen.tally import FEW_UNITS, Axis, RunTally, Tally
 from reportgen.tasks.base import AcrossRuns, RunSummary, Task
 
 SMALL_SLICE = 100

@@ -20,8 +20,9 @@ from reportgen.judge.findings import find_all, most_serious_first
 from reportgen.judge.verdict import verdicts
 from reportgen.measuring import measure_runs
 from reportgen.read.align import check_one_order
+from reportgen.read.layout import RunFile
 from reportgen.result import Result, RunInfo
-from reportgen.tasks.base import RunFile, RunSummary, Task
+from reportgen.tasks.base import RunSummary, Task
 from reportgen.version import __version__
 
 _LIBRARIES = ("numpy", "polars", "scipy")
@@ -58,7 +59,7 @@ def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Result
             return _TalliedRun(spec, aligned.file, task.summarise(aligned))
 
         runs = list(each_run(job.runs, tally, engine.workers, progress))
-        check_one_order([run.file.id_order for run in runs if run.file.id_order], engine.truth.name)
+        check_one_order([run.file for run in runs], engine.truth.name)
         summaries = {run.spec.name: run.summary for run in runs}
         across_runs = task.compare(summaries)
     return _judge(job, task, runs, measure_runs(task, summaries, across_runs))

@@ -2,5 +2,5 @@
 
 from reportgen.config.job import Job, Problems, RunSpec, Source
 from reportgen.config.keys import Config, Gate, ReadOptions, SliceSpec
-
-__all__ = ["Config", "Gate", "Job", "Problems", "ReadOptions", "RunSpec", "SliceSpec", "Source"]
+from reportgen.config.options import Options, PredictionColumn
+from reportgen.config.yaml_document import KeyPath

@@ -22,7 +22,7 @@ def open_engine(job: Job, task: type[Task[Any, Any]], progress: Progress) -> Ite
         from reportgen.engines.spark.engine import SparkEngine
         from reportgen.engines.spark.session import borrow_session
 
-        yield SparkEngine(job, task.layout, cleanup.enter_context(borrow_session(job)))
+        yield SparkEngine(job, task.layout, cleanup.enter_context(borrow_session(job)), cleanup)
 
 
 def _check_spark_can_run(job: Job, task: type[Task[Any, Any]]) -> None:

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -14,20 +14,18 @@ import polars as pl
 from reportgen.arrays import Array
 from reportgen.config import RunSpec
 from reportgen.engines.base import Progress, each_run
-from reportgen.read.align import align
+from reportgen.read.align import Aligned, align
 from reportgen.read.alignment_rules import common_rows, enforce
 from reportgen.read.columns.roles import slice_role
 from reportgen.read.dataset import Dataset
-from reportgen.read.layout import Layout
+from reportgen.read.layout import Layout, RunFile
 from reportgen.read.run_files import RunFiles, spill
 from reportgen.read.truth import gather_truth
 from reportgen.read.values.slices import cut
-from reportgen.tally.buckets import BucketedRows, Units
-from reportgen.tally.rows import Rows, T, U
+from reportgen.tally import BucketedRows, Rows, RunTally, T, U, Units
 from reportgen.tally.scores.sort import quantiles
 from reportgen.tally.scores.sweep import ScoreColumn, Sweep, sweep_in_memory
-from reportgen.tally.sums import RunTally
-from reportgen.tasks.base import AlignedRun, RunFile, TruthRows
+from reportgen.tasks.base import AlignedRun, TruthRows
 
 _ROW = "row in the dataset"
 
@@ -53,12 +51,6 @@ class LocalRows(Rows[T]):
 
     def collect(self) -> tuple[T, Units]:
         return self.batch, self.bucketed.units
-
-
-class _Read(NamedTuple):
-    file: RunFile[Any]
-    answers: pl.DataFrame
-    rows: Array | None
 
 
 class LocalEngine:
@@ -104,12 +96,10 @@ class LocalEngine:
 
         return AlignedRun(run, file, own.map(answers.hstack), answers.schema, row_name)
 
-    def _read(self, run: RunSpec) -> _Read:
+    def _read(self, run: RunSpec) -> Aligned:
         anchor = self._dataset.source.keys.roles
         roles = anchor if run is self._dataset.source.anchor else self._files.open(run, anchor)
-        columns = self._layout.run_columns(run, roles, self._classes)
-        answers, rows, file_rows, id_order = align(self._layout, self._dataset, run, roles, columns.fields)
-        return _Read(RunFile(roles.table.closed(), file_rows, roles.by_role, columns, id_order), answers, rows)
+        return align(self._layout, self._dataset, run, roles, self._layout.run_columns(run, roles, self._classes))
 
     def _spill_runs(self, progress: Progress) -> Array:
         """Read every run, and put its answers aside. Gives which rows all of them answer."""
@@ -120,7 +110,7 @@ class LocalEngine:
             self._spilled[run] = file, spill(answers.with_columns(pl.Series(_ROW, rows)), self._scratch())
         return common
 
-    def _common_answers(self, run: RunSpec) -> _Read:
+    def _common_answers(self, run: RunSpec) -> Aligned:
         file, spilled = self._spilled[run]
         answers = spilled.collect()
-        return _Read(file, answers.drop(_ROW).filter(self._common[answers[_ROW].to_numpy()]), None)
+        return Aligned(file, answers.drop(_ROW).filter(self._common[answers[_ROW].to_numpy()]), None)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reportgen.result import Comparison, Lookup, MetricValue, Standing, TestSet, Trivial
 from reportgen.result.analyses import AnyAnalysis
 from reportgen.result.long_table import LongTable
-from reportgen.tally.sums import RunTally
+from reportgen.tally import RunTally
 from reportgen.wording import decimals, figure
 
 

@@ -1,6 +1,6 @@
 """Lining a run's answers up with the dataset in memory, and checking that its file is of the same test set."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,32 +13,22 @@ from reportgen.read import matching
 from reportgen.read.alignment_rules import Mismatch, enforce, has_gap
 from reportgen.read.columns.roles import ColumnRoles
 from reportgen.read.dataset import Dataset
-from reportgen.read.layout import Field, Layout
+from reportgen.read.layout import C, Field, Layout, RunFile
 from reportgen.read.table import Loaded
 from reportgen.read.truth import Truth
 from reportgen.read.values.spelling import as_text
 
 
-class IdOrder(NamedTuple):
-    """Of a file with ids that is matched by position, since the truth has none."""
-
-    name: str
-    digest: int
-
-
 class Aligned(NamedTuple):
+    file: RunFile[Any]
     answers: pl.DataFrame
     rows: Array | None
     """The dataset's rows that they are for; None for all."""
-    file_rows: int
-    id_order: IdOrder | None
 
 
-def align(
-    layout: Layout[Any], dataset: Dataset, run: RunSpec, roles: ColumnRoles, fields: Mapping[str, Field]
-) -> Aligned:
+def align(layout: Layout[C], dataset: Dataset, run: RunSpec, roles: ColumnRoles, columns: C) -> Aligned:
     """Load the run's columns, check the file against the truth, and read the rows that count."""
-    table, source, rules = roles.table, dataset.source, layout.rules(dataset.name)
+    table, fields, source, rules = roles.table, columns.fields, dataset.source, layout.rules(dataset.name)
     own = {} if run is source.anchor else roles.by_role
     copies = [Field(own[role], role, layout.type_of(role)) for role in ("truth", "weight", "group") if role in own]
     loaded = _load(roles, own.get("id"), [*copies, *fields.values()])
@@ -63,14 +53,17 @@ def align(
         kept = np.flatnonzero(~gaps.to_numpy())
         answers, rows = answers[kept], kept if rows is None else rows[kept]
         _require_rows(answers.height, table.name, dataset)
-    return Aligned(answers.rechunk(), rows, loaded.frame.height, id_order)
+    return Aligned(
+        RunFile(table.closed(), loaded.frame.height, roles.by_role, columns, id_order), answers.rechunk(), rows
+    )
 
 
-def check_one_order(orders: Sequence[IdOrder], truth_name: str) -> None:
+def check_one_order(files: Sequence[RunFile[Any]], truth_name: str) -> None:
     """A truth without ids fits only one order of the rows."""
-    for order in (order for order in orders if order.digest != orders[0].digest):
+    ordered = [file for file in files if file.id_order is not None]
+    for file in (file for file in ordered if file.id_order != ordered[0].id_order):
         raise InputError(
-            f"{order.name}: its ids differ from those of {orders[0].name}, or their order does, "
+            f"{file.table.name}: its ids differ from those of {ordered[0].table.name}, or their order does, "
             f"and {truth_name} has no ids to match them by.\nAdd the id column to {truth_name}."
         )
 
@@ -81,7 +74,7 @@ def _load(roles: ColumnRoles, id_column: str | None, fields: Sequence[Field]) ->
     return roles.table.load([id_column, *columns], [column for column in columns if column not in text])
 
 
-def _match(source: Truth, run: RunSpec, roles: ColumnRoles, loaded: Loaded) -> tuple[Array | None, IdOrder | None]:
+def _match(source: Truth, run: RunSpec, roles: ColumnRoles, loaded: Loaded) -> tuple[Array | None, int | None]:
     """For each row of the truth's source, its row in the file or ABSENT. None if they stand in the same order."""
     keys, count = source.keys, loaded.frame.height
     span = source.spans.get(run, range(count) if run is source.anchor else None)
@@ -93,7 +86,7 @@ def _match(source: Truth, run: RunSpec, roles: ColumnRoles, loaded: Loaded) -> t
         return found, None
     order = None
     if keys.ids is None and roles.id is not None:
-        order = IdOrder(roles.table.name, hash(as_text(matching.checked_ids(loaded, roles.id)).str.join("\0")[0]))
+        order = hash(as_text(matching.checked_ids(loaded, roles.id)).str.join("\0")[0])
     return matching.match(keys, roles, loaded), order
 
 

@@ -1,6 +1,7 @@
 """What a task declares of its files: the type of its truth, and which columns hold a run's answers."""
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import polars as pl
@@ -37,6 +38,17 @@ class RunColumns(Protocol):
 C = TypeVar("C", bound=RunColumns)
 Opener = Callable[[Source, Collection[str]], Table]
 """Given also the column names that the config has."""
+
+
+@dataclass(frozen=True)
+class RunFile(Generic[C]):
+    table: Table
+    """Closed, but it still takes notes."""
+    rows: int
+    by_role: Mapping[str, str]
+    columns: C
+    id_order: int | None = None
+    """A digest of its ids, if it is matched by position since the truth has none."""
 
 
 class Layout(Generic[C]):

@@ -1,10 +1,5 @@
 """The Result: everything that the outputs need, and what `results.json` holds."""
 
-# Every name imported here is for export.
-# mypy: implicit-reexport
-# ruff: noqa: F401
-
-from reportgen.result.key import Key, Slice
 from reportgen.result.lookup import Lookup
 from reportgen.result.model import (
     FORMAT_VERSION,
@@ -24,5 +19,5 @@ from reportgen.result.model import (
     Trivial,
     Verdict,
 )
-from reportgen.result.rows import Comparison, Direction, MetricInfo, MetricValue, Outcome
+from reportgen.result.rows import Comparison, Direction, Key, MetricInfo, MetricValue, Outcome, Slice
 from reportgen.result.stored import load

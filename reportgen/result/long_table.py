@@ -11,8 +11,7 @@ from pydantic import GetCoreSchemaHandler
 from pydantic_core import CoreSchema, core_schema
 
 from reportgen.arrays import Array
-from reportgen.result.key import Key, Slice
-from reportgen.result.rows import Comparison, MetricValue
+from reportgen.result.rows import Comparison, Key, MetricValue, Slice
 
 Row = TypeVar("Row", bound=MetricValue | Comparison)
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 
-from reportgen.result.key import Key, Slice
 from reportgen.result.long_table import LongTable
-from reportgen.result.rows import Comparison, MetricInfo, MetricValue
+from reportgen.result.rows import Comparison, Key, MetricInfo, MetricValue, Slice
 
 
 class Lookup:

@@ -7,10 +7,9 @@ from typing import Any, Final, Literal
 from pydantic import Field
 
 from reportgen.result.analyses import AnyAnalysis
-from reportgen.result.key import Keyed, Slice
 from reportgen.result.long_table import LongTable
 from reportgen.result.lookup import Lookup
-from reportgen.result.rows import Comparison, MetricInfo, MetricValue, Outcome, Record
+from reportgen.result.rows import Comparison, Keyed, MetricInfo, MetricValue, Outcome, Record, Slice
 
 FORMAT_VERSION: Final = 1
 

@@ -1,11 +1,42 @@
-"""The rows of the Result's two long tables, which are plain dataclasses for speed, and of its glossary."""
+"""The Key that names a number, and the rows of the Result's long tables and glossary."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from reportgen.result.key import Keyed, Slice
+
+@dataclass(frozen=True, slots=True)
+class Slice:
+    column: str
+    value: str
+
+    def __str__(self) -> str:
+        return f"{self.column}: {self.value}"
+
+
+class Key(NamedTuple):
+    run: str
+    metric: str
+    positive: str | None = None
+    """None for a metric of the whole run."""
+    slice: Slice | None = None
+    """None for the whole test set."""
+
+    def __str__(self) -> str:
+        scope = "".join(f" {word} “{what}”" for word, what in (("for", self.positive), ("in", self.slice)) if what)
+        return f"{self.metric} of “{self.run}”{scope}"
+
+
+class Keyed:
+    """A row that has an attribute for each field of a Key."""
+
+    __slots__ = ()
+
+    @property
+    def key(self) -> Key:
+        return Key._make(getattr(self, name) for name in Key._fields)
+
 
 Outcome = Literal["better", "worse", "unclear"]
 Direction = Literal["higher", "lower", "zero"]

@@ -8,7 +8,7 @@ import scipy
 from reportgen.arrays import Array, ratio
 from reportgen.statistics import jackknife
 from reportgen.statistics.intervals import Estimate, Z, t_quantile
-from reportgen.tally.metric import Metric
+from reportgen.tally import Metric
 
 ALPHA = 0.05
 

@@ -8,8 +8,7 @@ import scipy
 from reportgen.arrays import Array, ratio
 from reportgen.statistics import jackknife
 from reportgen.statistics.jackknife import Sample, StandardError
-from reportgen.tally.buckets import FEW_UNITS
-from reportgen.tally.metric import Metric, Share
+from reportgen.tally import FEW_UNITS, Metric, Share
 
 Z = 1.959963984540054
 

@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.arrays import Array, ratio
-from reportgen.tally.metric import Metric
-from reportgen.tally.sums import Sums
+from reportgen.tally import Metric, Sums
 
 _ROUNDING = 1e-13
 

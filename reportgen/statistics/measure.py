@@ -11,8 +11,7 @@ from reportgen.result import Comparison, MetricValue
 from reportgen.result.long_table import LongTable, slice_column
 from reportgen.statistics.contrast import Contrast, holm, outcomes
 from reportgen.statistics.scope import Scope
-from reportgen.tally.metric import Metric
-from reportgen.tally.sums import RunTally
+from reportgen.tally import Metric, RunTally
 
 
 class _Values(NamedTuple):

@@ -12,8 +12,7 @@ from reportgen.statistics.classical import ClassicalTest, difference_variance
 from reportgen.statistics.contrast import Contrast, contrast
 from reportgen.statistics.intervals import Estimate, Z, estimate, point_estimate
 from reportgen.statistics.jackknife import Sample
-from reportgen.tally.metric import Metric
-from reportgen.tally.sums import Part, RunTally, Tally
+from reportgen.tally import Metric, Part, RunTally, Tally
 
 
 @dataclass

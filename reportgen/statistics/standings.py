@@ -11,7 +11,7 @@ from reportgen.result import Lookup, Standing
 from reportgen.statistics.contrast import ALPHA, holm, outcomes
 from reportgen.statistics.intervals import Estimate
 from reportgen.statistics.scope import Scope
-from reportgen.tally.metric import Metric
+from reportgen.tally import Metric
 
 _POWER = 0.8
 

@@ -4,9 +4,7 @@ from collections.abc import Collection
 from pkgutil import resolve_name
 from typing import Any
 
-from reportgen.config import Config, Problems
-from reportgen.config.options import Options
-from reportgen.config.yaml_document import KeyPath
+from reportgen.config import Config, KeyPath, Options, Problems
 from reportgen.tasks.base import Task
 from reportgen.wording import did_you_mean, quoted
 

@@ -6,20 +6,14 @@ from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import polars as pl
 
-from reportgen.config import Config, Job, RunSpec
-from reportgen.config.options import Options
+from reportgen.config import Config, Job, Options, RunSpec
 from reportgen.judge.evaluation import Evaluation
-from reportgen.read.align import IdOrder
-from reportgen.read.layout import C, Layout, NumberLayout
-from reportgen.read.table import Table
+from reportgen.read.layout import C, Layout, NumberLayout, RunFile
 from reportgen.read.values.classes import Classes
 from reportgen.result import ClassInfo, Finding, Input
 from reportgen.result.analyses import AnyAnalysis
 from reportgen.statistics.classical import ClassicalTest
-from reportgen.tally.buckets import Units
-from reportgen.tally.metric import Metric
-from reportgen.tally.rows import Rows
-from reportgen.tally.sums import RunTally, Sums
+from reportgen.tally import Metric, Rows, RunTally, Sums, Units
 
 
 @dataclass(frozen=True)
@@ -34,16 +28,6 @@ class TruthRows:
     weighted: bool
     input: Input | None
     findings: list[Finding]
-
-
-@dataclass(frozen=True)
-class RunFile(Generic[C]):
-    table: Table
-    """Closed, but it still takes notes."""
-    rows: int
-    by_role: Mapping[str, str]
-    columns: C
-    id_order: IdOrder | None = None
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from pyspark import TaskContext
 from pyspark.sql import DataFrame
 
 from reportgen.errors import InputError
-from reportgen.tally.sums import add
+from reportgen.tally import add
 
 S = TypeVar("S")
 

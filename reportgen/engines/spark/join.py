@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial, reduce
-from typing import NamedTuple
 
 import polars as pl
 from pyspark.sql import DataFrame
@@ -17,12 +16,6 @@ from reportgen.result import Finding
 from reportgen.wording import quoted
 
 
-class JoinedFile(NamedTuple):
-    stored: StoredFile
-    answers: Sequence[str]
-    """The fields that may not be empty."""
-
-
 def join(files: Sequence[StoredFile], frames: Sequence[DataFrame]) -> DataFrame:
     """A row per id of any file. The join reuses each file's one shuffle."""
 
@@ -34,48 +27,46 @@ def join(files: Sequence[StoredFile], frames: Sequence[DataFrame]) -> DataFrame:
     return reduce(lambda wide, frame: wide.join(frame, "id", "full"), map(by_id, files, frames))
 
 
-def usable(wide: DataFrame, files: Sequence[JoinedFile]) -> DataFrame:
+def usable(wide: DataFrame, files: Sequence[StoredFile]) -> DataFrame:
     """The rows that have a truth, which the first file gives, and an answer from every run."""
     return wide.dropna(subset=_required(files))
 
 
 def check(
-    wide: DataFrame, files: Sequence[JoinedFile], rules: AlignmentRules, unit: str
+    wide: DataFrame, files: Sequence[StoredFile], rules: AlignmentRules, unit: str
 ) -> tuple[list[Finding], Sequence[int]]:
     """Also gives each file's number of rows."""
     mismatches, file_rows, kept, labelled = fold(wide, partial(_check_batch, files, rules))
     return [*enforce(mismatches), *alignment_rules.common_rows(kept, labelled, unit)], file_rows
 
 
-def holder(files: Sequence[JoinedFile], role: str) -> StoredFile | None:
+def holder(files: Sequence[StoredFile], role: str) -> StoredFile | None:
     """The first file that has the role; the others' copies must agree with it."""
-    return next((file.stored for file in files if role in file.stored.readers), None)
+    return next((file for file in files if role in file.readers), None)
 
 
-def _required(files: Sequence[JoinedFile]) -> list[str]:
-    answers = (column for file, names in files for name in names for column in file.columns(name))
-    return [files[0].stored.column("truth"), *answers]
+def _required(files: Sequence[StoredFile]) -> list[str]:
+    answers = (column for file in files for name in file.answers for column in file.columns(name))
+    return [files[0].column("truth"), *answers]
 
 
 def _check_batch(
-    files: Sequence[JoinedFile], rules: AlignmentRules, batch: pl.DataFrame
+    files: Sequence[StoredFile], rules: AlignmentRules, batch: pl.DataFrame
 ) -> tuple[tuple[Mismatch, ...], tuple[int, ...], int, int]:
-    for message in (message for file, _ in files for message in batch[file.column("fault")].drop_nulls()):
+    for message in (message for file in files for message in batch[file.column("fault")].drop_nulls()):
         raise InputError(message)
-    first, kept = files[0].stored, batch.drop_nulls(_required(files))
+    first, kept = files[0], batch.drop_nulls(_required(files))
     mismatches = [
-        *(mismatch for file, _ in files for mismatch in _id_mismatches(file, batch)),
+        *(mismatch for file in files for mismatch in _id_mismatches(file, batch)),
         rules.unlabelled(first.name, _rows_of(first, batch)[first.column("truth")].is_null()),
         *(mismatch for file in files for mismatch in _row_mismatches(files, rules, file, batch)),
     ]
     for role in ("weight", "group"):
         if file := holder(files, role):
             mismatches.append(alignment_rules.unusable(role, kept[file.column(role)], partial(_place, file, kept)))
-    truths = [
-        file.column("truth") for file, _ in files[: 1 if rules.has_truth_file else None] if "truth" in file.readers
-    ]
+    truths = [file.column("truth") for file in files[: 1 if rules.has_truth_file else None] if "truth" in file.readers]
     labelled = batch.select(pl.any_horizontal(pl.col(truths).is_not_null()).sum()).item()
-    return tuple(mismatches), tuple(int(batch[file.column("count")].sum()) for file, _ in files), kept.height, labelled
+    return tuple(mismatches), tuple(int(batch[file.column("count")].sum()) for file in files), kept.height, labelled
 
 
 def _id_mismatches(file: StoredFile, batch: pl.DataFrame) -> Iterator[Mismatch]:
@@ -86,9 +77,9 @@ def _id_mismatches(file: StoredFile, batch: pl.DataFrame) -> Iterator[Mismatch]:
 
 
 def _row_mismatches(
-    files: Sequence[JoinedFile], rules: AlignmentRules, joined: JoinedFile, batch: pl.DataFrame
+    files: Sequence[StoredFile], rules: AlignmentRules, file: StoredFile, batch: pl.DataFrame
 ) -> Iterator[Mismatch]:
-    (file, answers), first = joined, files[0].stored
+    first, answers = files[0], file.answers
     own, labelled = _rows_of(file, batch), batch.drop_nulls(first.column("truth"))
     extra = own.filter(pl.col(first.column("count")).is_null())
     yield from rules.extra(file.name, extra["id"], file.restore("truth", extra) if "truth" in file.readers else None)

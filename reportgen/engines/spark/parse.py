@@ -50,6 +50,8 @@ class StoredFile(NamedTuple):
     name: str
     prefix: str
     readers: Mapping[str, ColumnReader]
+    answers: list[str]
+    """The fields that may not be empty."""
 
     def column(self, name: str) -> str:
         """Of a field, or of `count`: how often the row's id stands in the file."""
@@ -76,8 +78,9 @@ class StoredFile(NamedTuple):
         return (dtype.categories.cast(dtype).gather(values) if isinstance(dtype, pl.Enum) else values).alias(name)
 
 
-def survey(table: SparkTable, fields: Mapping[str, Field]) -> dict[str, ColumnReader]:
+def survey(table: Table, fields: Mapping[str, Field]) -> dict[str, ColumnReader]:
     """A reader for each field, from the first rows and, where its type asks, from one pass over them all."""
+    assert isinstance(table, SparkTable)
     asking = {name: own for name, own in fields.items() if own.type.exemplars(table.sample(own.column)) is not None}
     frame = table.frame.select(*(table.column(field.column).alias(name) for name, field in asking.items()))
     found = fold(frame, partial(_exemplars, asking), partial(_joined_exemplars, asking)) if asking else {}
@@ -93,8 +96,9 @@ def survey(table: SparkTable, fields: Mapping[str, Field]) -> dict[str, ColumnRe
     return readers
 
 
-def parse(table: SparkTable, file: StoredFile) -> DataFrame:
+def parse(table: Table, file: StoredFile) -> DataFrame:
     """With `id`, the stored fields, and `fault`: the message about a batch that could not be read."""
+    assert isinstance(table, SparkTable)
     columns = [table.column(reader.field.column).alias(name) for name, reader in file.readers.items()]
     rows = [] if "id" in file.readers else [sql.monotonically_increasing_id().alias("id")]
     empty = {name: pl.Series(dtype=reader.dtype) for name, reader in file.readers.items()}

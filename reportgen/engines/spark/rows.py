@@ -14,10 +14,8 @@ from reportgen.engines.spark.batches import fold, map_batches
 from reportgen.engines.spark.quantiles import quantiles
 from reportgen.engines.spark.slices import SliceCoder
 from reportgen.engines.spark.sweep import sweep_in_bands
-from reportgen.tally.buckets import BucketedRows, Units, part_labels
-from reportgen.tally.rows import Rows, T, U
+from reportgen.tally import BucketedRows, Rows, RunTally, T, U, Units, part_labels
 from reportgen.tally.scores.sweep import ScoreColumn, Sweep
-from reportgen.tally.sums import RunTally
 
 
 @dataclass(frozen=True)

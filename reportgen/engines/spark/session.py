@@ -5,11 +5,10 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import SparkSession
 
 from reportgen.config import Job
 from reportgen.config.runs import without_secrets
@@ -24,19 +23,8 @@ _SETTINGS = {
 }
 
 
-@dataclass(frozen=True)
-class Session:
-    spark: SparkSession
-    cleanup: contextlib.ExitStack
-
-    def cached(self, frame: DataFrame) -> DataFrame:
-        """The frame, cached on the workers until the build ends."""
-        self.cleanup.callback(frame.unpersist)
-        return frame.persist()
-
-
 @contextlib.contextmanager
-def borrow_session(job: Job) -> Iterator[Session]:
+def borrow_session(job: Job) -> Iterator[SparkSession]:
     """The active session, or else one from spark-submit's or Spark's own settings."""
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     try:
@@ -51,7 +39,7 @@ def borrow_session(job: Job) -> Iterator[Session]:
             cleanup.callback(spark.conf.set, name, str(spark.conf.get(name)))
             spark.conf.set(name, value)
         try:
-            yield Session(spark, cleanup)
+            yield spark
         except (PySparkException, Py4JJavaError) as error:
             if "No module named 'reportgen'" in str(error):
                 raise InputError("Spark's workers cannot import reportgen.\nInstall it in their Python too.") from error

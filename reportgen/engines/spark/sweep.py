@@ -16,12 +16,9 @@ from pyspark.sql import DataFrame
 
 from reportgen.arrays import Array, take
 from reportgen.engines.spark.batches import map_batches, spark_schema, to_arrow
-from reportgen.tally.buckets import BucketedRows
-from reportgen.tally.rows import Rows, T
-from reportgen.tally.scores.class_rows import SortedChunk
-from reportgen.tally.scores.sort import descending
+from reportgen.tally import Axis, BucketedRows, Rows, RunTally, T
+from reportgen.tally.scores.sort import SortedChunk, descending
 from reportgen.tally.scores.sweep import ChunkSums, ScoreColumn, Sweep, SweepPlan, join_chunks, sweep_chunk
-from reportgen.tally.sums import Axis, RunTally
 
 BAND_ROWS = 1_000_000
 _SCHEMA = pl.Schema({"column": pl.Int32(), "band": pl.Int32(), "by_part": pl.Binary()})

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reportgen.judge.evaluation import Evaluation
 from reportgen.result import Finding
 from reportgen.statistics.jackknife import Sample
-from reportgen.tally.buckets import FEW_UNITS
+from reportgen.tally import FEW_UNITS
 from reportgen.wording import counted
 
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cache
 
 from markupsafe import Markup
-from plotly.offline import get_plotlyjs
 
 from reportgen.outputs.page.environment import template_folder
 
@@ -27,8 +26,10 @@ def packed(data: bytes) -> Markup:
 @cache
 def prepare() -> Future[Packed]:
     """Start packing plotly.js, which can go on while the files are read."""
+    from plotly.offline import get_plotlyjs  # only now, since that adds a warning filter to the host
+
     pool = ThreadPoolExecutor(1)
-    job = pool.submit(_plotly)
+    job = pool.submit(lambda: _packed_script(get_plotlyjs().encode()))
     pool.shutdown(wait=False)
     return job
 
@@ -54,8 +55,7 @@ def _joined(pattern: str) -> Markup:
     return Markup("\n".join(path.read_text("utf-8") for path in sorted(template_folder().glob(pattern))))
 
 
-def _plotly() -> Packed:
-    source = get_plotlyjs().encode()
+def _packed_script(source: bytes) -> Packed:
     return Packed(packed(source), _digest(source))
 
 

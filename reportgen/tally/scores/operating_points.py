@@ -9,7 +9,7 @@ import numpy as np
 
 from reportgen.arrays import Array, ratio
 from reportgen.tally.buckets import BUCKETS
-from reportgen.tally.scores.class_rows import SortedChunk
+from reportgen.tally.scores.sort import SortedChunk
 
 FOLDS = 5
 STEPS = 1000

@@ -12,9 +12,8 @@ import numpy as np
 
 from reportgen.arrays import Array, ratio, take
 from reportgen.tally.buckets import BucketedRows
-from reportgen.tally.scores.class_rows import ClassRows, SortedChunk
 from reportgen.tally.scores.operating_points import OperatingPoints, PointChunk, PointCriteria, join_points, points_of
-from reportgen.tally.scores.sort import SortedScores, descending
+from reportgen.tally.scores.sort import ClassRows, SortedChunk, SortedScores, descending
 from reportgen.tally.sums import Sums
 
 T = TypeVar("T")

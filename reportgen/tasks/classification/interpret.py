@@ -12,8 +12,7 @@ from reportgen.config import Job
 from reportgen.errors import Question
 from reportgen.read.table import Table
 from reportgen.read.values.classes import names_in
-from reportgen.tally.buckets import Units
-from reportgen.tally.rows import Rows
+from reportgen.tally import Rows, Units
 from reportgen.tasks.base import AlignedRun, TruthRows
 from reportgen.tasks.classification.predictions import Predictions, WrittenAnswers, top_class
 from reportgen.tasks.classification.score_order import class_order

@@ -5,8 +5,7 @@ from functools import partial
 import numpy as np
 
 from reportgen.arrays import Array, ratio
-from reportgen.tally.metric import FROM_ZERO, Share, described, mean_of
-from reportgen.tally.sums import Sums
+from reportgen.tally import FROM_ZERO, Share, Sums, described, mean_of
 from reportgen.tasks.per_class.metrics import actual, averages, balanced_cases, macro, predicted, recall, tp
 
 

@@ -8,8 +8,7 @@ from reportgen.errors import Question
 from reportgen.read.table import Table
 from reportgen.read.values.classes import Classes
 from reportgen.read.values.numbers import is_number, rough_numbers
-from reportgen.tally.buckets import Units
-from reportgen.tally.rows import Rows
+from reportgen.tally import Rows, Units
 from reportgen.tasks.classification.predictions import WrittenAnswers, top_class
 from reportgen.tasks.per_class.options import inherited
 from reportgen.wording import as_yaml, listed, quoted

@@ -7,20 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.arrays import Array
-from reportgen.tally.buckets import Units
-from reportgen.tally.sums import Sums
+from reportgen.tally import Sums, Units
 from reportgen.tasks.classification.predictions import Predictions, top_class
 from reportgen.tasks.classification.score_semantics import ScoreSemantics
-from reportgen.tasks.per_class.analyses.calibration import CalibrationBins
+from reportgen.tasks.per_class.analyses.calibration import BinsByClass, CalibrationBins
 
 _EPSILON = float(np.finfo(np.float64).eps)
-
-
-class Calibration(NamedTuple):
-    bins: dict[int | None, CalibrationBins]
-    """By the class that a column scores; under None, of the confidence in the top class."""
-    sums: Sums
-    """For the whole test set, where `row_sums` leaves it out so that no row is binned twice."""
 
 
 class _Claim(NamedTuple):
@@ -37,9 +29,9 @@ def row_sums(classes: int, unknown: int, rows: Predictions, units: Units) -> Sum
     return sums
 
 
-def calibration(classes: int, featured: Collection[int], rows: Predictions, units: Units) -> Calibration:
-    """`featured` holds the classes whose own scores get a reliability diagram."""
-    bins: dict[int | None, CalibrationBins] = {
+def calibration(classes: int, featured: Collection[int], rows: Predictions, units: Units) -> tuple[BinsByClass, Sums]:
+    """The bins of the `featured` classes; and the whole test set's sums, so that `row_sums` bins no row again."""
+    bins: BinsByClass = {
         code: CalibrationBins.of(rows.truth == code, score, units)
         for code, score in rows.scores.items()
         if rows.probabilities and code in featured
@@ -47,7 +39,7 @@ def calibration(classes: int, featured: Collection[int], rows: Predictions, unit
     claim = _top_claim(rows, classes)
     if claim and claim.code not in bins:
         bins[claim.code] = CalibrationBins.of(claim.hit, claim.probability, units)
-    return Calibration(bins, _gaps(bins[claim.code]) if claim else {})
+    return bins, _gaps(bins[claim.code]) if claim else {}
 
 
 def lacks(semantics: ScoreSemantics, classes: int) -> dict[str, str]:

@@ -11,23 +11,21 @@ from reportgen.arrays import Array
 from reportgen.config import Config
 from reportgen.result.analyses import AnyAnalysis, Mistake
 from reportgen.statistics.classical import ClassicalTest, delong
-from reportgen.tally.buckets import Units
+from reportgen.tally import RunTally, Units
 from reportgen.tally.scores.sweep import ScoreColumn
-from reportgen.tally.sums import RunTally
 from reportgen.tasks.base import AcrossRuns, AlignedRun
-from reportgen.tasks.classification import confusion, sums
-from reportgen.tasks.classification.confusion import worst_mistakes
+from reportgen.tasks.classification import sums
 from reportgen.tasks.classification.interpret import Interpreted, interpret
 from reportgen.tasks.classification.layout import ClassLayout
 from reportgen.tasks.classification.metrics import WHOLE_RUN
+from reportgen.tasks.classification.mistakes import confusion, worst_mistakes, wrong_answers
 from reportgen.tasks.classification.options import OPTIONS
 from reportgen.tasks.classification.predictions import Predictions
 from reportgen.tasks.per_class.agreement import packed
 from reportgen.tasks.per_class.options import PerClassConfig
 from reportgen.tasks.per_class.score_columns import AnswerColumns
 from reportgen.tasks.per_class.scores import point_criteria, sweep_scores
-from reportgen.tasks.per_class.task import COUNTS, PerClassSummary, PerClassTask
-from reportgen.tasks.per_class.trivial_models import NO_SCORES, guessed, unranked
+from reportgen.tasks.per_class.task import COUNTS, NO_SCORES, PerClassSummary, PerClassTask, guessed, unranked
 
 DELONG_ROWS = 100_000
 """Up to here each row's placement is kept for DeLong's method; beyond, the buckets give the same to about 2%."""
@@ -68,8 +66,8 @@ class Classification(PerClassTask):
 
         analyses: list[AnyAnalysis] = []
         if "tp" in whole:
-            wrong = rows.total(partial(confusion.wrong_answers, len(names)))
-            analyses.append(confusion.analyse(run.spec.name, whole, wrong, names, classes))
+            wrong = rows.total(partial(wrong_answers, len(names)))
+            analyses.append(confusion(run.spec.name, whole, wrong, names, classes))
         mistakes: list[Mistake] = []
         if most := self.config.examples:
             mistakes += worst_mistakes(rows.collect()[0], most, names, semantics.reverse(classes), run.row_name)

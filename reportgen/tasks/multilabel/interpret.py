@@ -13,7 +13,7 @@ from reportgen.config import Job, RunSpec
 from reportgen.errors import InputError, Question
 from reportgen.read.table import Table
 from reportgen.read.values.classes import Classes
-from reportgen.tally.rows import Rows
+from reportgen.tally import Rows
 from reportgen.tasks.base import AlignedRun
 from reportgen.tasks.multilabel.label_sets import as_codes, as_matrix, label_counts
 from reportgen.tasks.multilabel.options import MultilabelRun

@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
+from reportgen.config import Options
 from reportgen.config.keys import Before, Text
-from reportgen.config.options import Options
 from reportgen.tasks.per_class.options import PerClassConfig, PerClassRun, ScoreColumns
 
 

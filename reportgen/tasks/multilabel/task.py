@@ -10,22 +10,19 @@ import polars as pl
 from reportgen.arrays import Array
 from reportgen.config import Config
 from reportgen.result.analyses import Mistake
-from reportgen.tally.buckets import Units
+from reportgen.tally import RunTally, Units
 from reportgen.tally.scores.sweep import ScoreColumn
-from reportgen.tally.sums import RunTally
 from reportgen.tasks.base import AcrossRuns, AlignedRun
 from reportgen.tasks.multilabel.interpret import Interpreted, LabelMatrices, interpret
 from reportgen.tasks.multilabel.label_sets import as_matrix
 from reportgen.tasks.multilabel.layout import LabelLayout
-from reportgen.tasks.multilabel.metrics import WHOLE_RUN
+from reportgen.tasks.multilabel.metrics import WHOLE_RUN, row_sums, wrong_labels
 from reportgen.tasks.multilabel.options import OPTIONS
-from reportgen.tasks.multilabel.sums import row_sums, wrong_labels
 from reportgen.tasks.per_class.agreement import packed
-from reportgen.tasks.per_class.analyses.calibration import CalibrationBins
+from reportgen.tasks.per_class.analyses.calibration import BinsByClass, CalibrationBins
 from reportgen.tasks.per_class.score_columns import AnswerColumns
 from reportgen.tasks.per_class.scores import ScoreRange, point_criteria, sweep_scores
-from reportgen.tasks.per_class.task import COUNTS, PerClassSummary, PerClassTask
-from reportgen.tasks.per_class.trivial_models import NO_SCORES, guessed, unranked
+from reportgen.tasks.per_class.task import COUNTS, NO_SCORES, PerClassSummary, PerClassTask, guessed, unranked
 
 _LACKS = {"tp": "the run has no predictions; set a `threshold`", "auc_positives": "the run has no scores"}
 
@@ -55,7 +52,7 @@ class Multilabel(PerClassTask):
     def summarise(self, run: AlignedRun[AnswerColumns]) -> PerClassSummary:
         found = interpret(self.job, self.classes, run)
         tally = replace(found.rows.tally(row_sums), lacks=_LACKS)
-        columns, bins = {}, dict[int | None, CalibrationBins]()
+        columns, bins = {}, BinsByClass()
         for code, score in found.scores.items():
             columns[code] = ScoreColumn(partial(_score_of, score, code))
             if code in self.positives.featured:

@@ -8,7 +8,7 @@ import polars as pl
 
 from reportgen.arrays import Array
 from reportgen.result.analyses import Disagreement, HardRows
-from reportgen.tally.buckets import Units
+from reportgen.tally import Units
 
 
 class Agreement(NamedTuple):

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from reportgen.config import Job, RunSpec
-from reportgen.config.yaml_document import KeyPath
+from reportgen.config import Job, KeyPath, RunSpec
 from reportgen.errors import InputError
 from reportgen.read.table import Table
 from reportgen.read.values.classes import Classes

@@ -14,8 +14,7 @@ import numpy as np
 
 from reportgen.arrays import Array, ratio
 from reportgen.result import Direction
-from reportgen.tally.metric import FROM_ZERO, Formula, Metric, Share, described
-from reportgen.tally.sums import Sums
+from reportgen.tally import FROM_ZERO, Formula, Metric, Share, Sums, described
 from reportgen.tasks.per_class.options import PerClassConfig
 
 _NO_POSITIVES = "no row is truly {positive}"

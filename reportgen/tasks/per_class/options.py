@@ -4,10 +4,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from reportgen.config import Job, RunSpec
-from reportgen.config.keys import Before, Config, Keys, Run, Text, Texts, several
-from reportgen.config.options import PredictionColumn
-from reportgen.config.yaml_document import KeyPath
+from reportgen.config import Config, Job, KeyPath, PredictionColumn, RunSpec
+from reportgen.config.keys import Before, Keys, Run, Text, Texts, several
 
 Fraction = Annotated[float, Field(gt=0, le=1)]
 Beta = Annotated[float, Field(ge=0.001, le=1000)]

@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.arrays import Array
-from reportgen.tally.rows import Rows, T
+from reportgen.tally import Rows, RunTally, Sums, T
 from reportgen.tally.scores.operating_points import OperatingPoints, PointCriteria
 from reportgen.tally.scores.sweep import ScoreColumn
-from reportgen.tally.sums import RunTally, Sums
 from reportgen.tasks.per_class.options import Targets
 
 PROBABILITY_SLACK = 0.001

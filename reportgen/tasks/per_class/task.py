@@ -12,14 +12,11 @@ from reportgen.arrays import Array
 from reportgen.config import Config, Job
 from reportgen.result.analyses import AnyAnalysis, Mistake, Mistakes
 from reportgen.statistics.classical import ClassicalTest, mcnemar
-from reportgen.tally.buckets import Units
-from reportgen.tally.metric import Metric
-from reportgen.tally.rows import Rows
+from reportgen.tally import Metric, Rows, Sums, Units
 from reportgen.tasks.base import RunSummary, Task, TruthRows
 from reportgen.tasks.per_class import metrics
 from reportgen.tasks.per_class.agreement import count_agreement, disagreements
 from reportgen.tasks.per_class.analyses import calibration, costs, curves, thresholds
-from reportgen.tasks.per_class.analyses.calibration import CalibrationBins
 from reportgen.tasks.per_class.in_cases import in_cases
 from reportgen.tasks.per_class.options import PerClassConfig
 from reportgen.tasks.per_class.positive_classes import PositiveClasses
@@ -84,10 +81,7 @@ class PerClassTask(Task[AnswerColumns, PerClassSummary]):
         """Each class's rows, and their weight."""
         raise NotImplementedError
 
-    def analyse_scores(
-        self, run: str, swept: SweptScores, bins: Mapping[int | None, CalibrationBins]
-    ) -> Iterator[AnyAnalysis]:
-        """`bins` are by the class that a column scores; under None, of the confidence in the top class."""
+    def analyse_scores(self, run: str, swept: SweptScores, bins: calibration.BinsByClass) -> Iterator[AnyAnalysis]:
         names, featured, whole = self.classes.names, self.positives.featured, swept.tally.whole
         most_points = 240 if len(featured) * len(self.job.runs) <= 20 else 60
         for code, view in ((code, swept.views[code]) for code in featured if code in swept.views):
@@ -117,3 +111,16 @@ class PerClassTask(Task[AnswerColumns, PerClassSummary]):
         predicting = {name: at for at, (name, run) in enumerate(runs.items()) if run.predicts}
         analyses += disagreements(agreement, predicting, self.job.baseline, self.views.featured)
         return analyses, [mcnemar(self.exact_match, agreement.both_right)] if self.independent else []
+
+
+NO_SCORES = dict.fromkeys(("auc_positives", "log_loss", "brier", "calibration"), "this model gives no scores")
+
+
+def guessed(actual: Array, total: Array, rates: Array) -> Sums:
+    """The counts when each class is predicted at some rate, blindly."""
+    return {"tp": actual * rates, "fn": actual * (1 - rates), "fp": (total - actual) * rates, "unknown": np.zeros(1)}
+
+
+def unranked(actual: Array, rates: Array) -> Sums:
+    """What a constant score earns."""
+    return {"auc_positives": actual / 2, "auc_negatives": np.zeros_like(actual), "average_precision": actual * rates}

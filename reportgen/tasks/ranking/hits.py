@@ -8,7 +8,7 @@ from reportgen.errors import InputError
 from reportgen.read.table import Table, first_true
 from reportgen.tasks.base import AlignedRun
 from reportgen.tasks.ranking.layout import ResultColumns
-from reportgen.tasks.ranking.per_query import Hits, ranks
+from reportgen.tasks.ranking.metrics import Hits, ranks
 from reportgen.wording import counted, percent, quoted
 
 _TOP = 10

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from reportgen.config.keys import Before, Columns, Config, Text, several
-from reportgen.config.options import Options
+from reportgen.config import Config, Options
+from reportgen.config.keys import Before, Columns, Text, several
 
 Cutoff = Annotated[int, Field(ge=1, le=10**9)]
 Cutoffs = Annotated[list[Cutoff], Field(min_length=1, max_length=20), BeforeValidator(several)]

@@ -10,15 +10,12 @@ from reportgen.arrays import Array
 from reportgen.config import Config, Job
 from reportgen.judge.evaluation import Evaluation
 from reportgen.result.analyses import AnyAnalysis, Cutoffs, QueryRecord
-from reportgen.tally.buckets import Units
-from reportgen.tally.metric import Metric
-from reportgen.tally.sums import Sums
+from reportgen.tally import Metric, Sums, Units
 from reportgen.tasks.base import AcrossRuns, AlignedRun, RunSummary, Task, TruthRows
 from reportgen.tasks.ranking.hits import ideal_hits, run_hits
 from reportgen.tasks.ranking.layout import QueryLayout, ResultColumns
-from reportgen.tasks.ranking.metrics import AT_CUTOFF, hint, metrics_at
+from reportgen.tasks.ranking.metrics import AT_CUTOFF, Hits, hint, in_random_order, metrics_at, per_query
 from reportgen.tasks.ranking.options import OPTIONS, RankingConfig
-from reportgen.tasks.ranking.per_query import Hits, in_random_order, per_query
 from reportgen.wording import more_or_fewer
 
 _DEPTHS = (1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000)

@@ -9,9 +9,8 @@ import polars as pl
 
 from reportgen.arrays import Array, chunks, take
 from reportgen.result.analyses import Residuals
-from reportgen.tally.buckets import Units
-from reportgen.tally.sums import Sums, add
-from reportgen.tasks.regression.sums import truth_and_error
+from reportgen.tally import Sums, Units, add
+from reportgen.tasks.regression.metrics import truth_and_error
 
 TRUTH_SHARES = (0.002, *(tenth / 10 for tenth in range(1, 10)), 0.998)
 ERROR_SHARES = (0.5, 0.75, 0.9, 0.95, 0.99, 1.0)

@@ -9,12 +9,10 @@ import polars as pl
 from reportgen.config import Config, Job
 from reportgen.judge.evaluation import Evaluation
 from reportgen.read.layout import NumberColumn
-from reportgen.tally.metric import Metric
-from reportgen.tally.sums import RunTally
+from reportgen.tally import Metric, RunTally
 from reportgen.tasks.base import AcrossRuns, AlignedRun, RunSummary, Task, TruthRows
-from reportgen.tasks.regression.metrics import METRICS
+from reportgen.tasks.regression.metrics import METRICS, centres, row_sums, truth_and_error
 from reportgen.tasks.regression.residuals import ERROR_SHARES, TRUTH_SHARES, ResidualGrid
-from reportgen.tasks.regression.sums import centres, row_sums, truth_and_error
 from reportgen.wording import percent
 
 

@@ -9,9 +9,7 @@ from reportgen.arrays import Array, chunks, ratio
 from reportgen.result.analyses import Reliability, ReliabilityBin
 from reportgen.statistics.intervals import estimate
 from reportgen.statistics.jackknife import Sample
-from reportgen.tally.buckets import Units
-from reportgen.tally.metric import Metric, Share
-from reportgen.tally.sums import Tally, add
+from reportgen.tally import Metric, Share, Tally, Units, add
 
 BINS = 10
 _OBSERVED = Metric(
@@ -43,6 +41,10 @@ class CalibrationBins(NamedTuple):
             return cls(split[..., 0] + split[..., 1], split[..., 1], own.sum(claimed, place, BINS))
 
         return reduce(add, map(of_chunk, chunks(len(hit))))
+
+
+BinsByClass = dict[int | None, CalibrationBins]
+"""By the class that a column scores; under None, of the confidence in the top class."""
 
 
 def analyse(run: str, positive: str | None, bins: CalibrationBins, whole: Tally, reverse: bool) -> Reliability:

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from reportgen.result.analyses import AnyAnalysis, Costs, CostSpan, Curve
+from reportgen.tally import Tally
 from reportgen.tally.scores.operating_points import upper_hull
-from reportgen.tally.sums import Tally
 from reportgen.tasks.per_class.positive_classes import ErrorCosts
 
 Point = tuple[str, float, float]

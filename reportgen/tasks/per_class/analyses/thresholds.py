@@ -9,9 +9,8 @@ import numpy as np
 
 from reportgen.arrays import Array
 from reportgen.result.analyses import Thresholds, TunedThreshold
-from reportgen.tally.metric import Formula
+from reportgen.tally import Formula, Sums
 from reportgen.tally.scores.operating_points import FOLDS, SLACK, PointCriteria, best_for_targets
-from reportgen.tally.sums import Sums
 from reportgen.tasks.per_class import metrics
 from reportgen.tasks.per_class.scores import ScoreView
 from reportgen.wording import as_yaml

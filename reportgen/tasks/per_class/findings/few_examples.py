@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from reportgen.judge.evaluation import Evaluation
 from reportgen.result import Finding
-from reportgen.tally.buckets import FEW_UNITS
-from reportgen.tally.sums import Axis
+from reportgen.tally import FEW_UNITS, Axis
 from reportgen.tasks.per_class.metrics import actual
 from reportgen.wording import listed
 

@@ -6,8 +6,7 @@ import numpy as np
 
 from reportgen.arrays import Array, take
 from reportgen.result.analyses import ConfusedPair, Confusion, Mistake
-from reportgen.tally.buckets import Units
-from reportgen.tally.sums import Tally
+from reportgen.tally import Tally, Units
 from reportgen.tasks.classification.predictions import Predictions
 
 MOST_CLASSES = 30
@@ -24,7 +23,7 @@ def wrong_answers(width: int, rows: Predictions, units: Units) -> dict[int, floa
     return dict(zip(distinct[sums > 0].tolist(), sums[sums > 0].tolist(), strict=True))
 
 
-def analyse(run: str, whole: Tally, wrong: Mapping[int, float], names: Sequence[str], count: int) -> Confusion:
+def confusion(run: str, whole: Tally, wrong: Mapping[int, float], names: Sequence[str], count: int) -> Confusion:
     """`names` holds the `count` classes, and then the unknown labels. Past MOST_CLASSES there are only the pairs."""
     pairs, weights = np.array(sorted(wrong.items())).reshape(-1, 2).T
     truth, predicted = np.divmod(pairs.astype(np.intp), len(names))
