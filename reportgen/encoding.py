@@ -1,6 +1,6 @@
 """Bytes to text, for configs and data files alike."""
 
-from string import ascii_letters
+from string import ascii_letters, digits
 
 from reportgen.errors import InputError
 
@@ -18,7 +18,7 @@ def encoding_of(data: bytes) -> str:
         return "utf-8"
     import chardet
 
-    text = data.lstrip(ascii_letters.encode())  # it would take a header that starts with BMI for a bitmap
+    text = data.lstrip((ascii_letters + digits).encode())  # it would take a header that starts with BMI for a bitmap
     return chardet.detect(text, include_encodings=_ENCODINGS, max_bytes=len(data))["encoding"] or "utf-8"
 
 

@@ -24,7 +24,7 @@ def measure_runs(task: Task[Any, Any], runs: Mapping[str, RunSummary], across: A
     values, comparisons = measure(whole, task.metrics, job.baseline)
     if test_set.slices:
         more = measure(replace(whole, positives=views.sliced, sliced=True), task.metrics, job.baseline)
-        values, comparisons = values + more[0], comparisons + more[1]
+        values, comparisons = values.extended(more[0]), comparisons.extended(more[1])
 
     featured, primary = replace(whole, positives=views.featured), job.config.primary_metric or across.primary
     trivial = [_trivial(name, tally, featured, task) for name, tally in across.trivial.items()]

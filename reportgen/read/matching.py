@@ -42,10 +42,11 @@ def checked_ids(rows: Loaded, column: str) -> pl.Series:
 
 
 def filled_rows(roles: ColumnRoles, rows: Loaded) -> Array | None:
-    column = rows.frame.to_series()
-    if len(roles.table.columns) > 1 or not column.null_count():
+    if len(roles.table.columns) > 1:
         return None
-    return column.is_not_null().arg_true().to_numpy().astype(np.int64)
+    column = rows.frame.to_series()
+    filled = (column.str.strip_chars() != "").fill_null(False) if column.dtype == pl.String else column.is_not_null()
+    return None if filled.all() else filled.arg_true().to_numpy().astype(np.int64)
 
 
 def match(keys: RowKeys, roles: ColumnRoles, rows: Loaded) -> Array | None:

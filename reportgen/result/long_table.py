@@ -37,6 +37,9 @@ class LongTable(Sequence[Row]):
         columns = {name: [getattr(row, name) for row in listed] for name in schema}
         return cls(kind, pl.DataFrame(columns | {"slice": slice_column(columns["slice"])}, schema))
 
+    def extended(self, more: "LongTable[Row]") -> "LongTable[Row]":
+        return LongTable(self.kind, pl.concat([self.frame, more.frame]))
+
     def find(self, key: Key) -> Row | None:
         levels, numbers, order = self._index
         number = 0
@@ -63,8 +66,8 @@ class LongTable(Sequence[Row]):
         place = range(len(self))[at]
         return [self[one] for one in place] if isinstance(place, range) else self._row(self.frame.row(place))
 
-    def __add__(self, rows: Iterable[Row]) -> "LongTable[Row]":
-        return LongTable(self.kind, pl.concat([self.frame, LongTable.of(self.kind, rows).frame]))
+    def __add__(self, rows: Iterable[Row]) -> list[Row]:
+        return [*self, *rows]
 
     def __radd__(self, rows: Iterable[Row]) -> list[Row]:
         return [*rows, *self]

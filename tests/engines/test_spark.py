@@ -157,8 +157,9 @@ def test_an_id_or_class_is_one_however_it_is_spelled(ours, theirs, engine, files
         "Results of the run\n\ntruth,prediction\n1,1\n0,0\n",
         "truth,prediction\n1,1\n# a comment, in passing\n0,0\n",
         "id,truth,prediction\n1,1,1\n2,0,0\nTotal,1,1\n",
+        "  truth,  prediction\n  1,  1\n  truth,  prediction\n  0,  0\n",
     ],
-    ids=["title", "comment", "total"],
+    ids=["title", "comment", "total", "padded header"],
 )
 def test_lines_that_are_no_rows_are_refused_and_never_counted(text, spark, tmp_path):
     (tmp_path / "run.csv").write_text(text)

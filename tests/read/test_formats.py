@@ -141,9 +141,39 @@ def test_what_is_left_out_of_a_file_is_said(extra, at, note, saved_as, tmp_path)
     assert left_out(holds(path, frame)) == [note]
 
 
+@pytest.mark.parametrize("before", [4, 1200])
+@pytest.mark.parametrize("header", ["  y_true,  y_pred", "y_true, y_pred", '"y_true","y_pred"'])
+def test_a_repeated_header_is_left_out_however_it_is_padded(header, before, tmp_path):
+    (tmp_path / "run.csv").write_text(f"{header}\n" + "  a,  a\n" * before + f"{header}\n  b,  a\n")
+    result = evaluate(tmp_path / "run.csv")
+    assert result.value("a", "accuracy") == close(before / (before + 1))
+    assert left_out(result) == ["Left out: 1 repeated header."]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "truth note prediction\na x a\nb  b\na x b\nb x b\n",
+        'truth prediction note\na a "x y"\nb b \na b x\nb b x\n\n',
+        "truth  prediction\n    a  a\n    b  b\n    a  b\n    b  b\n",
+    ],
+    ids=["an empty cell", "an empty last cell", "aligned"],
+)
+def test_spaces_in_a_row_are_empty_cells_or_padding(text, tmp_path):
+    (tmp_path / "run.txt").write_text(text)
+    assert evaluate(tmp_path / "run.txt").value("a", "accuracy") == 0.75
+
+
+@pytest.mark.parametrize("blank", ["", " ", '""'])
+def test_a_blank_line_among_lone_values_is_no_row_if_the_counts_say_so(blank, tmp_path):
+    (tmp_path / "run.csv").write_text(f"prediction\na\nb\n{blank}\nb\nb\n")
+    assert evaluate(tmp_path / "run.csv", truth=pl.DataFrame({"truth": [*"abab"]})).value("a", "accuracy") == 0.75
+
+
+@pytest.mark.parametrize("name", ["BMI", "8BPS"])
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le", "utf-16-be"])
-def test_a_header_that_starts_like_a_bitmap_is_text(encoding, tmp_path):
-    frame = table().assign(BMI=22.5)[["BMI", "id", "truth", "p_späm"]]
+def test_a_header_that_starts_like_an_image_is_text(encoding, name, tmp_path):
+    frame = table().assign(**{name: 22.5})[[name, "id", "truth", "p_späm"]]
     (tmp_path / "run.csv").write_bytes(frame.to_csv(index=False).encode(encoding))
     holds(tmp_path / "run.csv", frame)
 
@@ -198,6 +228,7 @@ def test_a_pickle_is_never_loaded(tmp_path):
         ("truth,score,score\n1,0.9,0.1\n0,0.2,0.8\n", 'two columns are called "score"'),
         ('truth,score\n1,"1,234"\n0,"2,345"\n', "could start decimals or thousands"),
         ("", "no rows"),
+        ("sep=§\ntruth§score\n1§0.9\n0§0.2\n", "truth"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_place(text, message, tmp_path):

@@ -87,3 +87,10 @@ def test_a_misspelt_slice_gets_a_suggestion():
     run = {"query": ["q"], "id": ["a"], "score": [1.0], "country": ["FR"]}
     message = refusal(run, truth=table({"q": {"a": 1}}, "truth"), task="ranking", slices=["contry"])
     assert 'no file has a column "contry"' in message and 'Did you mean "country"?' in message
+
+
+def test_a_query_without_a_weight_is_blamed_on_the_run_that_lacks_it():
+    whole = pl.DataFrame({"query": [*"aabb"], "id": [*"xyxy"], "truth": [1, 0, 0, 1], "score": [4, 3, 2, 1], "w": 1})
+    said = refusal(whole[:2], whole, task="ranking", columns={"weight": "w"})
+    assert 'lacks 1 row that the truth of all runs has, such as the id "b"' in said
+    assert evaluate(whole[:2], whole, task="ranking", columns={"weight": "w"}, rows="common").value("b", "mrr") == 1

@@ -95,9 +95,9 @@ def _opened(
 
 def _refuse_loose_rows(name: str, frame: DataFrame, header: grid.Header) -> None:
     """The default engine leaves these out, so Spark must not take them for data."""
-    first = sql.col("c0")
+    first = sql.ltrim(sql.col("c0"))
     for row in frame.where(first.rlike(grid.COMMENT_START) | (first == (header.cells or [""])[0])).head(SAMPLE_ROWS):
-        if kind := grid.why_not_data([cell or "" for cell in row], header):
+        if kind := grid.why_not_data([(cell or "").lstrip(" ") for cell in row], header):
             raise _irregular(name, f"it holds a {kind}")
     *above, last = ([cell or "" for cell in row] for row in frame.tail(SAMPLE_ROWS))
     if above and grid.is_total(last, above):

@@ -71,7 +71,7 @@ class _Body:
     def __init__(self, name: str, data: bytes, head: Head) -> None:
         self.name, self.separator, self.header, self.first_line = name, head.separator, head.header, head.records[0][0]
         self.text, self.offset = data, _line_start(data, self.first_line - 1)
-        if not dialect.is_standard(data, self.offset, self.separator):
+        if not dialect.is_standard(data, self.offset, self.separator, len(self.header.names)):
             blank = b"\n" * (self.first_line - 1)
             self.text, self.offset = dialect.standardise(blank + data[self.offset :], self.separator, name), len(blank)
         self.text += b"" if self.text.endswith(b"\n") else b"\n"
@@ -134,9 +134,10 @@ class _Body:
 def _may_not_be_data(frame: pl.DataFrame, header: grid.Header) -> Array:
     """By the first column, which is text: whether each row could be blank, a comment or the header again."""
     first = frame.to_series().fill_null("")
-    suspect = first == (header.cells or ["#"])[0]
+    name = (header.cells or ["#"])[0]
+    suspect = first == name
     if str(first.min()) < "0":  # as spaces and comment marks are
-        suspect = suspect | first.str.contains(grid.COMMENT_START)
+        suspect = suspect | first.str.contains(grid.COMMENT_START) | (first.str.strip_chars_start(" ") == name)
         if (first.str.strip_chars() == "").any():
             empty = pl.all().cast(pl.String).str.strip_chars().fill_null("") == ""
             suspect = suspect | frame.select(pl.all_horizontal(empty)).to_series()

@@ -38,7 +38,7 @@ def find_separator(name: str, start: str, hints: grid.HeaderHints) -> str:
     """The separator under which the first lines make the best table."""
     if hints.options.separator:
         return hints.options.separator
-    if told := re.match(r'"?sep=(.)"?\s*\n', start):  # Excel's hint
+    if told := re.match(r'"?sep=([\t -~])"?\s*\n', start):  # Excel's hint
         return told[1]
     lines = start.split("\n", 120)[:120]
     while len(lines) > 8 and sum(map(len, lines)) > 500_000:
@@ -74,10 +74,13 @@ def split(text: str, separator: str, name: str | None = None) -> Iterator[grid.R
             ) from error
 
 
-def is_standard(data: bytes, offset: int, separator: str) -> bool:
+def is_standard(data: bytes, offset: int, separator: str, width: int) -> bool:
     """Whether, from the offset on, one separator stands between cells, and quotes stand only around them."""
     if separator == SPACES and re.compile(rb"(?m)\t|  |^ | $").search(data, offset):
-        return False
+        # Spaces in a row are padding, unless they give every line its width: then they stand around empty cells.
+        lines = re.sub(rb'"[^"]*"', b"-", data[offset:]).split(b"\n")
+        if any(b"\t" in line or line.count(b" ") != width - 1 for line in lines if line):
+            return False
     if data.find(b'"', offset) < 0:
         return True
     signs = np.frombuffer(data, np.uint8)[offset:]

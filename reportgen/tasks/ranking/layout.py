@@ -79,7 +79,8 @@ class QueryLayout(Layout[ResultColumns]):
         loaded = first.load([QUERY, *context.values()])
         rows = loaded.pick(loaded.frame.columns, locate(judged[QUERY], loaded.frame[QUERY]))
         frame = rows.frame.with_columns(judged)
-        table = replace(first, fetch=lambda columns, _: Loaded(frame[list(columns)], rows.place))
+        name = first.name if len(sources) == 1 else "the truth of all runs"
+        table = replace(first, name=name, fetch=lambda columns, _: Loaded(frame[list(columns)], rows.place))
         return None, ColumnRoles(table, QUERY, ENTRIES, context)
 
 
