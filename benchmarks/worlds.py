@@ -22,7 +22,7 @@ from reportgen.tasks.classification import sums as class_sums
 from reportgen.tasks.classification.predictions import Predictions
 from reportgen.tasks.multilabel import sums as label_sums
 from reportgen.tasks.multilabel.interpret import LabelMatrices
-from reportgen.tasks.per_class.scores import sweep_scores
+from reportgen.tasks.per_class.sweeps import sweep_scores
 from reportgen.tasks.ranking.task import Ranking as RankingTask
 from reportgen.tasks.regression import sums as number_sums
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reportgen.config import Source
 from reportgen.errors import InputError
-from reportgen.read.formats import columnar, compression, delimited, frames, json_text, npy, parts, text, trec, workbook
+from reportgen.read.formats import columnar, compression, delimited, frames, json_text, npy, parts, trec, utf8, workbook
 from reportgen.read.formats.grid import HeaderHints
 from reportgen.read.table import Table
 
@@ -74,7 +74,7 @@ def _open_bytes(data: bytes, path: Path, name: str, hints: HeaderHints) -> Table
 
 
 def _open_text(data: bytes, name: str, endings: set[str], hints: HeaderHints) -> Table:
-    data, encoding = text.as_utf8(data, name, hints.options.encoding)
+    data, encoding = utf8.as_utf8(data, name, hints.options.encoding)
     start = data[:200].lstrip()
     if endings & {".json", ".jsonl", ".ndjson"} or start.startswith((b'{"', b"[{")):
         table = json_text.read(name, data, hints)

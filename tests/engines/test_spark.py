@@ -129,6 +129,20 @@ def test_a_point_that_could_mark_thousands_is_a_question(separator, engine, spar
 
 
 @pytest.mark.parametrize("engine", ["local", "spark"])
+def test_a_truth_of_measurements_is_a_question(engine, files):
+    (path,) = files(pl.DataFrame({"truth": np.arange(60) / 7, "prediction": np.arange(60) / 7}))
+    assert "Set `task: regression`" in refusal(path, engine=engine)
+
+
+@pytest.mark.parametrize("engine", ["local", "spark"])
+def test_a_truth_of_lists_is_refused_and_an_empty_one_left_out(engine, files):
+    hot = pl.Series([[1, 0], [0, 1], [0, 1], [0, 1]], dtype=pl.List(pl.Int32))
+    sets, gaps = files(*(pl.DataFrame({"truth": t, "prediction": [0, 1, 1, 0]}) for t in (hot, [0, 1, None, 1])))
+    assert "holds lists" in refusal(sets, engine=engine)
+    assert evaluate(gaps, engine=engine).value("a", "accuracy") == close(2 / 3)
+
+
+@pytest.mark.parametrize("engine", ["local", "spark"])
 def test_decimal_commas_are_read(engine, spark, tmp_path):
     (tmp_path / "run.csv").write_text("truth;prediction\n1,5;2\n2,25;2,75\n10;9,5\n")
     assert evaluate(tmp_path / "run.csv", task="regression", engine=engine).value("a", "mae") == 0.5

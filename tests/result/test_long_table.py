@@ -28,6 +28,7 @@ def test_a_table_reads_as_a_list(result, name):
         [*rows, rows[0]],
         [rows[0], *rows],
     )
+    assert table + result.comparisons == [*rows, *result.comparisons]
     assert pd.DataFrame(table).equals(pd.DataFrame(rows))
     assert result.model_dump()[name] == json.loads(result.model_dump_json())[name] == list(map(asdict, rows))
     with pytest.raises(IndexError):

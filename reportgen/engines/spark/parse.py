@@ -87,7 +87,9 @@ def survey(table: Table, fields: Mapping[str, Field]) -> dict[str, ColumnReader]
     readers = {}
     for name, field in fields.items():
         sample = table.sample(field.column)
-        readers[name] = ColumnReader.of(field, table, pl.concat([sample, found.get(name, sample.clear())]))
+        later = found.get(name, sample.clear())
+        later = later.filter(~later.is_in(sample.implode())) if len(later) else later  # the sample keeps its make-up
+        readers[name] = ColumnReader.of(field, table, pl.concat([sample, later]))
         if len(found.get(name, ())) > limits.DISTINCT_VALUES:
             raise InputError(
                 f"{table.name}: the {field.role} {quoted(field.column)} is over the limit of {limits.CLASSES:,} "

@@ -9,7 +9,7 @@ import polars as pl
 
 from reportgen import limits
 from reportgen.arrays import Array, chunks
-from reportgen.read.formats import dialect, grid, text
+from reportgen.read.formats import dialect, grid, utf8
 from reportgen.read.table import SAMPLE_ROWS, Fetch, Loaded, Table, no_rows
 
 ANY_WIDTH: dict[str, Any] = {
@@ -32,7 +32,7 @@ class Head(NamedTuple):
 
 
 def read(name: str, data: bytes, hints: grid.HeaderHints) -> Table:
-    text.check_line_length(data, name)
+    utf8.check_line_length(data, name)
     head = read_head(name, data[: _line_start(data, SAMPLE_ROWS, most=2 * limits.MB)].decode(), hints)
     return table_of(name, head, _Body(name, data, head).load)
 

@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from reportgen.errors import InputError
-from reportgen.read.formats import text
+from reportgen.read.formats import utf8
 from reportgen.read.formats.grid import HeaderHints
 from reportgen.read.table import SAMPLE_ROWS, Loaded, Place, Table, check_width, no_rows, on_demand, positional
 
@@ -42,7 +42,7 @@ def as_text(value: Any) -> str | None:
 
 
 def _read_lines(name: str, data: bytes) -> Table:
-    text.check_line_length(data, name)
+    utf8.check_line_length(data, name)
 
     def parsed(most: int | None) -> list[Any]:
         return [_parse(line.rstrip(b","), name, number) for number, line in islice(_lines(data), most)]

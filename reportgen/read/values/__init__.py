@@ -1,4 +1,4 @@
-"""What a cell means. Each module has the ValueType of one kind of value, which serves both engines."""
+"""What a cell means. Each kind of value has a ValueType, which serves both engines."""
 
 import polars as pl
 

@@ -25,7 +25,7 @@ from reportgen.tasks.classification.score_semantics import (
 from reportgen.tasks.per_class.class_codes import class_code, code_predictions, code_scores
 from reportgen.tasks.per_class.options import PerClassRun, inherited
 from reportgen.tasks.per_class.score_columns import AnswerColumns
-from reportgen.tasks.per_class.scores import PROBABILITY_SLACK, ScoreRange
+from reportgen.tasks.per_class.sweeps import PROBABILITY_SLACK, ScoreRange
 from reportgen.wording import as_yaml, counted, quoted
 
 

@@ -11,7 +11,7 @@ from reportgen.read.columns import names
 from reportgen.read.table import Table
 from reportgen.read.values.classes import Classes
 from reportgen.tasks.per_class.score_columns import class_in
-from reportgen.tasks.per_class.scores import PROBABILITY_SLACK, ScoreRange
+from reportgen.tasks.per_class.sweeps import PROBABILITY_SLACK, ScoreRange
 from reportgen.wording import as_yaml, counted, listed, quoted
 
 

@@ -24,7 +24,7 @@ from reportgen.tasks.classification.predictions import Predictions
 from reportgen.tasks.per_class.agreement import packed
 from reportgen.tasks.per_class.options import PerClassConfig
 from reportgen.tasks.per_class.score_columns import AnswerColumns
-from reportgen.tasks.per_class.scores import point_criteria, sweep_scores
+from reportgen.tasks.per_class.sweeps import point_criteria, sweep_scores
 from reportgen.tasks.per_class.task import COUNTS, NO_SCORES, PerClassSummary, PerClassTask, guessed, unranked
 
 DELONG_ROWS = 100_000

@@ -20,7 +20,7 @@ from reportgen.tasks.multilabel.options import MultilabelRun
 from reportgen.tasks.per_class.class_codes import class_code, code_predictions, code_scores
 from reportgen.tasks.per_class.options import inherited
 from reportgen.tasks.per_class.score_columns import AnswerColumns, score_arrays
-from reportgen.tasks.per_class.scores import ScoreRange
+from reportgen.tasks.per_class.sweeps import ScoreRange
 from reportgen.wording import as_yaml, listed
 
 

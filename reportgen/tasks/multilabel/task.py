@@ -21,7 +21,7 @@ from reportgen.tasks.multilabel.options import OPTIONS
 from reportgen.tasks.per_class.agreement import packed
 from reportgen.tasks.per_class.analyses.calibration import BinsByClass, CalibrationBins
 from reportgen.tasks.per_class.score_columns import AnswerColumns
-from reportgen.tasks.per_class.scores import ScoreRange, point_criteria, sweep_scores
+from reportgen.tasks.per_class.sweeps import ScoreRange, point_criteria, sweep_scores
 from reportgen.tasks.per_class.task import COUNTS, NO_SCORES, PerClassSummary, PerClassTask, guessed, unranked
 
 _LACKS = {"tp": "the run has no predictions; set a `threshold`", "auc_positives": "the run has no scores"}

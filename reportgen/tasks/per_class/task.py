@@ -21,7 +21,7 @@ from reportgen.tasks.per_class.in_cases import in_cases
 from reportgen.tasks.per_class.options import PerClassConfig
 from reportgen.tasks.per_class.positive_classes import PositiveClasses
 from reportgen.tasks.per_class.score_columns import AnswerColumns
-from reportgen.tasks.per_class.scores import SweptScores
+from reportgen.tasks.per_class.sweeps import SweptScores
 
 COUNTS = ("tp", "fp", "fn")
 _OWN_SECTIONS = ("errors", "classes", "thresholds", "calibration")

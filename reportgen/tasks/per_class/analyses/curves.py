@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.arrays import ratio
 from reportgen.result.analyses import Curve, ScoreDistribution
 from reportgen.tally.scores.operating_points import upper_hull
-from reportgen.tasks.per_class.scores import ScoreView
+from reportgen.tasks.per_class.sweeps import ScoreView
 
 
 def curve(run: str, code: int, view: ScoreView, names: Sequence[str], tuned: list[int], most_points: int) -> Curve:

@@ -12,7 +12,7 @@ from reportgen.result.analyses import Thresholds, TunedThreshold
 from reportgen.tally import Formula, Sums
 from reportgen.tally.scores.operating_points import FOLDS, SLACK, PointCriteria, best_for_targets
 from reportgen.tasks.per_class import metrics
-from reportgen.tasks.per_class.scores import ScoreView
+from reportgen.tasks.per_class.sweeps import ScoreView
 from reportgen.wording import as_yaml
 
 
