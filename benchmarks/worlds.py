@@ -20,11 +20,11 @@ from reportgen.statistics.classical import delong, mcnemar
 from reportgen.tally.scores.sweep import ScoreColumn
 from reportgen.tasks.classification import sums as class_sums
 from reportgen.tasks.classification.predictions import Predictions
-from reportgen.tasks.multilabel import sums as label_sums
+from reportgen.tasks.multilabel import metrics as label_metrics
 from reportgen.tasks.multilabel.interpret import LabelMatrices
 from reportgen.tasks.per_class.sweeps import sweep_scores
 from reportgen.tasks.ranking.task import Ranking as RankingTask
-from reportgen.tasks.regression import sums as number_sums
+from reportgen.tasks.regression import metrics as number_metrics
 
 GROUP = 10
 
@@ -148,7 +148,7 @@ class Regression(World):
 
     def tally(self, truth, run, rows):
         own = rows.map(lambda _: pl.DataFrame({"truth": truth, "prediction": run}))
-        return own.tally(partial(number_sums.row_sums, np.zeros((1, 2))))
+        return own.tally(partial(number_metrics.row_sums, np.zeros((1, 2))))
 
     def per_row(self, truth, run):
         return {"mae": np.abs(run - truth), "rmse": (run - truth) ** 2}
@@ -193,7 +193,7 @@ class Multilabel(World):
 
     def tally(self, truth, run, rows):
         matrices = LabelMatrices(csr_array(truth, dtype=float), csr_array(run, dtype=float))
-        return rows.map(lambda _: matrices).tally(label_sums.row_sums)
+        return rows.map(lambda _: matrices).tally(label_metrics.row_sums)
 
     def resampled(self, truth, run, counts):
         return {"micro_f1": 2 * (truth & run).sum(axis=1) @ counts / ((truth.sum(axis=1) + run.sum(axis=1)) @ counts)}

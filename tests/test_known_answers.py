@@ -97,8 +97,8 @@ TWO_NIGHTS = {
     "nights": [FIRST, {"date": "2026-03-02", "put": {"b.csv": "a.csv"}, "exit": 1}],
     "gates": [False],
     "fields": {"runs/1/name": "b", "test_set/rows": 600},
-    "comparisons": [{"run": "b", "against": "a", "metric": "accuracy", "delta": 0}],
-    "says": ["same answers"],
+    "comparisons": [{"run": "b", "against": "a", "metric": "accuracy", "difference": 0}],
+    "says": ["identical answers"],
     "never_says": ["no such words"],
 }
 
@@ -120,7 +120,7 @@ def test_a_case_can_span_nights(nightly, tmp_path):
         {"nights": [FIRST | {"put": {"b.csv": None}}]},
         {"gates": [True]},
         {"fields": {"test_set/rows": 601}},
-        {"comparisons": [{"run": "b", "against": "a", "metric": "accuracy", "delta": 1e-6}]},
+        {"comparisons": [{"run": "b", "against": "a", "metric": "accuracy", "difference": 1e-6}]},
         {"gaps": [{"run": "b", "metric": "accuracy"}]},
         {"says": ["no such words"]},
         {"never_says": ["<!doctype"]},
