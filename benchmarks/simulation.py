@@ -140,7 +140,7 @@ def main():
         for table in filter(None, (binary, others)):
             names = list(next(iter(table.values())))
             print_table(
-                ["Loaded", *names],
+                ["Rows", *names],
                 (
                     [label, *(cell.format(*row[name]).removesuffix(" / nan") for name in names)]
                     for label, row in table.items()
