@@ -209,7 +209,7 @@ def _verify(config: Path, settings: list[str], results: Path, as_of: datetime | 
 
     stored = reportgen.load(results)
     found = verify(stored, reportgen.evaluate(config, settings=settings, as_of=(as_of or stored.built).date()))
-    terminal.show_differences(found._asdict())
+    terminal.show_differences(found)
     if found.inputs or found.numbers:
         raise typer.Exit(GATE_FAILED)
 

@@ -116,4 +116,6 @@ def _build_id(record: Mapping[str, object], runs: Sequence[RunInfo], evaluation:
         for run, own in zip(runs, sums, strict=True)
     ]
     config = {key: value for key, value in record.items() if key not in ("output", "history")}
-    return hashlib.sha256(json.dumps([config, inputs, evaluation.test_set.fingerprint]).encode()).hexdigest()[:12]
+    return hashlib.sha256(
+        json.dumps([config, inputs, evaluation.test_set.fingerprint], sort_keys=True).encode()
+    ).hexdigest()[:12]

@@ -3,7 +3,6 @@
 import codecs
 import math
 import os
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -75,27 +74,12 @@ Texts = Annotated[
 K = TypeVar("K", bound="Keys")
 
 
-@dataclass(frozen=True)
-class Before:
-    """Annotates a task's key with its place among the others. Results record keys so, and `build_id` hashes that."""
-
-    key: str
-
-
 class Keys(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
-    @classmethod
-    def names(cls) -> list[str]:
-        names: list[str] = []
-        for name, field in cls.model_fields.items():
-            places = (names.index(mark.key) for mark in field.metadata if isinstance(mark, Before))
-            names.insert(next(places, len(names)), name)
-        return names
-
     def given(self) -> dict[str, Any]:
         """The keys that the user wrote."""
-        return {key: getattr(self, key) for key in self.names() if key in self.model_fields_set}
+        return {key: getattr(self, key) for key in type(self).model_fields if key in self.model_fields_set}
 
     def of(self, kind: type[K]) -> K:
         """The same keys, typed as those of the task that they were checked for."""

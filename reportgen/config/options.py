@@ -3,16 +3,16 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from pydantic import Field, create_model
 
 from reportgen.config.job import Problems
-from reportgen.config.keys import Before, Columns, Config, K, Run, Text
+from reportgen.config.keys import Columns, Config, K, Run, Text
 
 
 class PredictionColumn(Columns):
-    prediction: Annotated[Text | None, Before("weight")] = None
+    prediction: Text | None = None
 
 
 @dataclass(frozen=True)

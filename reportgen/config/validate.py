@@ -105,7 +105,7 @@ def _model_at(model: type[Keys], key: KeyPath) -> type[Keys]:
 
 
 def _keys_beside(model: type[Keys], key: KeyPath) -> list[str]:
-    return _model_at(model, key[:-1]).names()
+    return list(_model_at(model, key[:-1]).model_fields)
 
 
 def _mend(data: Any, fault: ErrorDetails, meant: str | None) -> bool:

@@ -41,6 +41,10 @@ class Evaluation:
     def positive(self) -> str | None:
         return next(iter(self.positives), None)
 
+    def values(self, runs: Sequence[str | None], metric: str, positive: str | None = None) -> list[float | None]:
+        """None also where there is no run."""
+        return [self.lookup.value(run, metric, positive) if run else None for run in runs]
+
     def shown(self, run: str, metric: str, positive: str | None = None) -> str:
         """The value, with the digits that its interval supports."""
         row = self.lookup.row(run, metric, positive)

@@ -2,18 +2,12 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
-from reportgen.result import Comparison, Input, Result
+from reportgen.result import Comparison, Differences, Input, Result
 from reportgen.result.long_table import Row
 
 _FIELDS = ("value", "difference", "low", "high", "p", "p_adjusted", "verdict")
 _NO_BEARING = ("output", "history", "page", "title", "description")
-
-
-class Differences(NamedTuple):
-    inputs: list[str]
-    numbers: list[str]
 
 
 def verify(stored: Result, fresh: Result) -> Differences:

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from rich.console import Console
@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from reportgen.outputs.leaderboard import leaderboard
-from reportgen.result import Finding, Input, Result
+from reportgen.result import Differences, Finding, Input, Result
 from reportgen.wording import counted, listed, one_line, shortened
 
 _MOST_RUNS = 20
@@ -62,8 +62,8 @@ def show_reading(result: Result) -> None:
     say("The config is ready to build.", "green")
 
 
-def show_differences(differences: Mapping[str, Sequence[str]]) -> None:
-    for subject, lines in differences.items():
+def show_differences(differences: Differences) -> None:
+    for subject, lines in differences._asdict().items():
         say(f"The {subject} {'differ:' if lines else 'are the same.'}", "bold red" if lines else "green")
         for line in lines[:_MOST_LINES]:
             say(line, indent=2)

@@ -12,7 +12,7 @@ from reportgen.config import RunSpec
 from reportgen.errors import InputError
 from reportgen.read import matching
 from reportgen.read.alignment_rules import enforce, lacks_rows
-from reportgen.read.columns.roles import ColumnRoles, all_context_names, no_context_column
+from reportgen.read.columns.roles import ColumnRoles, all_context_names, require_context
 from reportgen.read.layout import Layout
 from reportgen.read.run_files import RunFiles
 from reportgen.read.table import Loaded, Place, Table
@@ -117,12 +117,12 @@ def _stacked(a: pl.Series, b: pl.Series) -> pl.Series:
 def _with_context(files: RunFiles, truth: Truth) -> Truth:
     """With each column that the truth's file lacks, from the first run that has it."""
     layout, keys, columns = files.layout, truth.keys, dict(truth.columns)
-    wanted, seen = all_context_names(layout.job), list(keys.roles.table.columns)
+    wanted, seen = all_context_names(layout.job), [keys.roles]
     for run in layout.job.runs:
         if wanted.keys() <= columns.keys():
             break
         roles = files.keep(run, keys.roles)
-        seen += roles.table.columns
+        seen.append(replace(roles, table=roles.table.closed()))
         if not (here := {role: column for role, column in roles.context.items() if role not in columns}):
             continue
         loaded = roles.table.load([roles.id, *here.values()])
@@ -135,6 +135,5 @@ def _with_context(files: RunFiles, truth: Truth) -> Truth:
         columns |= _read(layout, roles.table, loaded.pick(here.values(), found), here)
         for column in here.values():
             keys.roles.table.note(f"The column {quoted(column)} was taken from {roles.table.name}.")
-    for role in (role for role in wanted if role not in columns):
-        raise no_context_column(layout.job, role, wanted[role], seen)
+    require_context(layout.job, seen)
     return replace(truth, columns=columns)

@@ -6,6 +6,7 @@ from reportgen.result.model import (
     Appearance,
     Change,
     ClassInfo,
+    Differences,
     Finding,
     GateResult,
     History,

@@ -2,7 +2,7 @@
 
 from datetime import date, datetime
 from functools import cached_property
-from typing import Any, Final, Literal
+from typing import Any, Final, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -144,6 +144,13 @@ class History(Record):
     new_test_set: list[bool]
     trends: list[Trend]
     changes: list[Change]
+
+
+class Differences(NamedTuple):
+    """Between stored results and a rerun."""
+
+    inputs: list[str]
+    numbers: list[str]
 
 
 class Appearance(Record):

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from functools import reduce
 from typing import Any, Generic, TypeVar
 
 from reportgen.arrays import Array
@@ -28,7 +28,14 @@ class Rows(ABC, Generic[T]):
 
     def tally(self, sums: Callable[[T, Units], Sums]) -> RunTally:
         """For the whole and for each slice, given how to sum some rows by bucket. `batch[places]` must pick rows."""
-        return self.sizes.with_sums(self.fold(partial(_part_sums, sums)))
+        return self.tally_and_total(sums, lambda batch, units: None)[0]
+
+    def tally_and_total(
+        self, sums: Callable[[T, Units], Sums], summarise: Callable[[T, Units], U]
+    ) -> tuple[RunTally, U]:
+        """Both in one pass, since on a cluster a pass costs more than the work done in it."""
+        parts, total = self.fold(lambda batch, rows: (_part_sums(sums, batch, rows), summarise(batch, rows.units)))
+        return self.sizes.with_sums(parts), total
 
     def total(self, summarise: Callable[[T, Units], U]) -> U:
         """The batches' summaries, added up as `sums.add` does."""

@@ -113,8 +113,7 @@ class Task(Generic[C, R]):
         ranking = [metric.name for metric in self.metrics if metric.better]
         return AcrossRuns(ranking[0], ranking[:5])
 
-    @staticmethod
-    def in_cases(evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
+    def in_cases(self, evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
         """What a run's result means for single cases, set against `other` if there is one."""
         return None
 

@@ -73,11 +73,8 @@ class SparkEngine:
 
     def _plan(self, truth: ColumnReader) -> list[StoredFile]:
         """What is taken from each file, the truth's first."""
-        job, files, planned = self._layout.job, list(self._roles.values()), list[StoredFile]()
-        wanted = column_roles.all_context_names(job)
-        for role in (role for role in wanted if not any(role in file.context for file in files)):
-            seen = (column for file in files for column in file.table.columns)
-            raise column_roles.no_context_column(job, role, wanted[role], seen)
+        files, planned = list(self._roles.values()), list[StoredFile]()
+        column_roles.require_context(self._layout.job, files)
         for file in (file for file in files if file.id is None and len(files) > 1):
             raise InputError(
                 f"{file.table.name}: it has no id, and Spark keeps no order of rows to match them by.\n"

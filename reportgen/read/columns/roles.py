@@ -1,6 +1,6 @@
 """Which columns of a file hold the id, the truth, the weight, the group and the slices."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,7 +8,6 @@ import polars as pl
 
 from reportgen.config import Job, RunSpec, SliceSpec
 from reportgen.config.keys import answer_roles
-from reportgen.errors import InputError
 from reportgen.read.columns import names, search
 from reportgen.read.table import Table
 from reportgen.read.values.numbers import rough_numbers
@@ -62,10 +61,13 @@ def all_context_names(job: Job) -> dict[str, str]:
     return {role: name for run in job.runs for role, name in context_names(job, run).items()}
 
 
-def no_context_column(job: Job, role: str, name: str, seen: Iterable[str]) -> InputError:
-    """`seen` holds the columns of every file."""
-    key = ("columns", role) if role in ("weight", "group") else ("slices",)
-    return job.fault(key, f"no file has a column {quoted(name)}.\n{did_you_mean(name, dict.fromkeys(seen))}")
+def require_context(job: Job, files: Sequence[ColumnRoles]) -> None:
+    """Some file must hold each weight, group and slice column that the config names."""
+    for role, name in all_context_names(job).items():
+        if not any(role in file.context for file in files):
+            key = ("columns", role) if role in ("weight", "group") else ("slices",)
+            seen = dict.fromkeys(column for file in files for column in file.table.columns)
+            raise job.fault(key, f"no file has a column {quoted(name)}.\n{did_you_mean(name, seen)}")
 
 
 def truth_file_roles(job: Job, table: Table) -> ColumnRoles:

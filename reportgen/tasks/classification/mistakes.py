@@ -15,7 +15,8 @@ MOST_PAIRS = 20
 
 def wrong_answers(width: int, rows: Predictions, units: Units) -> dict[int, float]:
     """The weight of each distinct truth * width + prediction among them."""
-    assert rows.predicted is not None
+    if rows.predicted is None:
+        return {}
     wrong = np.flatnonzero(rows.truth != rows.predicted)
     pairs, weight = rows.truth[wrong].astype(np.int64) * width + rows.predicted[wrong], take(units.weight, wrong)
     distinct, places = np.unique(pairs, return_inverse=True) if width > 2**11 else (np.arange(width**2), pairs)

@@ -11,6 +11,7 @@ from reportgen.tally import Sums, Units
 from reportgen.tasks.classification.predictions import Predictions, top_class
 from reportgen.tasks.classification.score_semantics import ScoreSemantics
 from reportgen.tasks.per_class.analyses.calibration import BinsByClass, CalibrationBins
+from reportgen.tasks.per_class.metrics import NO_PREDICTIONS
 
 _EPSILON = float(np.finfo(np.float64).eps)
 
@@ -47,9 +48,7 @@ def lacks(semantics: ScoreSemantics, classes: int) -> dict[str, str]:
     no_scores = f"the run has {'only a confidence, not a score per class' if semantics.confidence else 'no scores'}"
     why = "the run does not score every class" if semantics.probabilities else "the scores are not probabilities"
     why = no_scores if not semantics.scored or (semantics.confidence and classes > 2) else why
-    return {"tp": "the run has no predictions; set a `threshold`", "auc_positives": no_scores} | dict.fromkeys(
-        ("log_loss", "brier", "calibration"), why
-    )
+    return NO_PREDICTIONS | {"auc_positives": no_scores} | dict.fromkeys(("log_loss", "brier", "calibration"), why)
 
 
 def _gaps(bins: CalibrationBins) -> Sums:

@@ -9,7 +9,7 @@ import polars as pl
 
 from reportgen.arrays import Array
 from reportgen.config import Config
-from reportgen.result.analyses import AnyAnalysis, Mistake
+from reportgen.result.analyses import Mistake
 from reportgen.statistics.classical import ClassicalTest, delong
 from reportgen.tally import RunTally, Units
 from reportgen.tally.scores.sweep import ScoreColumn
@@ -58,16 +58,18 @@ class Classification(PerClassTask):
         found, classes = interpret(self.job, self.truth, run), len(self.classes)
         rows, semantics, names = found.rows, found.semantics, [*self.classes.names, *found.unknown_labels]
         featured = semantics.featured(classes, self.positives.featured)
-        bins, calibration = rows.total(partial(sums.calibration, classes, featured))
-        tally = rows.tally(partial(sums.row_sums, classes, len(found.unknown_labels)))
+        tally, (bins, calibration, wrong) = rows.tally_and_total(
+            partial(sums.row_sums, classes, len(found.unknown_labels)),
+            lambda own, units: (
+                *sums.calibration(classes, featured, own, units),
+                wrong_answers(len(names), own, units),
+            ),
+        )
         whole = tally.whole | {name: values[None] for name, values in calibration.items()}
         tally = replace(tally, whole=whole, lacks=sums.lacks(semantics, classes))
         swept = sweep_scores(rows, tally, self._score_columns(found, featured), classes, semantics.probabilities)
 
-        analyses: list[AnyAnalysis] = []
-        if "tp" in whole:
-            wrong = rows.total(partial(wrong_answers, len(names)))
-            analyses.append(confusion(run.spec.name, whole, wrong, names, classes))
+        analyses = [confusion(run.spec.name, whole, wrong, names, classes)] if "tp" in whole else []
         mistakes: list[Mistake] = []
         if most := self.config.examples:
             mistakes += worst_mistakes(rows.collect()[0], most, names, semantics.reverse(classes), run.row_name)

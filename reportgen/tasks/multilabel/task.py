@@ -20,11 +20,10 @@ from reportgen.tasks.multilabel.metrics import WHOLE_RUN, row_sums, wrong_labels
 from reportgen.tasks.multilabel.options import OPTIONS
 from reportgen.tasks.per_class.agreement import packed
 from reportgen.tasks.per_class.analyses.calibration import BinsByClass, CalibrationBins
+from reportgen.tasks.per_class.metrics import NO_PREDICTIONS
 from reportgen.tasks.per_class.score_columns import AnswerColumns
 from reportgen.tasks.per_class.sweeps import ScoreRange, point_criteria, sweep_scores
 from reportgen.tasks.per_class.task import COUNTS, NO_SCORES, PerClassSummary, PerClassTask, guessed, unranked
-
-_LACKS = {"tp": "the run has no predictions; set a `threshold`", "auc_positives": "the run has no scores"}
 
 
 class Multilabel(PerClassTask):
@@ -51,7 +50,7 @@ class Multilabel(PerClassTask):
 
     def summarise(self, run: AlignedRun[AnswerColumns]) -> PerClassSummary:
         found = interpret(self.job, self.classes, run)
-        tally = replace(found.rows.tally(row_sums), lacks=_LACKS)
+        tally = replace(found.rows.tally(row_sums), lacks=NO_PREDICTIONS | {"auc_positives": "the run has no scores"})
         columns, bins = {}, BinsByClass()
         for code, score in found.scores.items():
             columns[code] = ScoreColumn(partial(_score_of, score, code))

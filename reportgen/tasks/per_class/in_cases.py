@@ -4,20 +4,15 @@ from reportgen.judge.evaluation import Evaluation
 from reportgen.wording import counted, more_or_fewer, percent
 
 
-def in_cases(evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
-    lookup = evaluation.lookup
-    if not lookup.info[evaluation.primary].per_class and len(evaluation.classes) > 2:
-        overall = right_answers(evaluation, run, other, "accuracy" if "accuracy" in lookup.info else "subset_accuracy")
-        return " ".join(filter(None, [overall, _for_class(evaluation, run, other, positive)])) or None
-    return _for_class(evaluation, run, other, positive)
-
-
-def right_answers(evaluation: Evaluation, run: str, other: str | None, metric: str) -> str | None:
-    ours, theirs = evaluation.lookup.value(run, metric), evaluation.lookup.value(other, metric) if other else None
-    if ours is None:
-        return None
-    text = f"Of every 1,000 cases it gets {1000 * ours:,.0f} {'wholly ' if metric != 'accuracy' else ''}right"
-    return f"{text}." if theirs is None else f"{text}, {more_or_fewer(1000 * ours, 1000 * theirs)} “{other}”."
+def in_cases(exact_match: str, evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
+    """`exact_match` is the metric that is the share of rows which a run gets wholly right."""
+    of_class = _for_class(evaluation, run, other, positive)
+    ours, theirs = evaluation.values([run, other], exact_match)
+    if ours is None or evaluation.lookup.info[evaluation.primary].per_class or len(evaluation.classes) <= 2:
+        return of_class
+    text = f"Of every 1,000 cases it gets {1000 * ours:,.0f} {'' if exact_match == 'accuracy' else 'wholly '}right"
+    versus = "" if theirs is None else f", {more_or_fewer(1000 * ours, 1000 * theirs)} “{other}”"
+    return f"{text}{versus}. {of_class or ''}".strip()
 
 
 def _for_class(evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
@@ -27,15 +22,13 @@ def _for_class(evaluation: Evaluation, run: str, other: str | None, positive: st
 
     def counts(name: str | None) -> tuple[float, float] | None:
         tp, fp, fn = (evaluation.lookup.value(name, count, positive) if name else None for count in ("tp", "fp", "fn"))
-        return (
-            None
-            if tp is None or fp is None or fn is None or not tp + fn
-            else (scale * tp / (tp + fn), scale * fp / (tp + fn))
-        )
+        if tp is None or fp is None or fn is None or not tp + fn:
+            return None
+        return scale * tp / (tp + fn), scale * fp / (tp + fn)
 
     ours, theirs = counts(run), counts(other)
     if ours is None:
-        area, rival = (evaluation.lookup.value(name, "roc_auc", positive) if name else None for name in (run, other))
+        area, rival = evaluation.values([run, other], "roc_auc", positive)
         versus = "" if rival is None else f" (“{other}”: {percent(rival)})"
         text = f"Given one case of “{positive}” and one that is not, it ranks them rightly"
         return None if area is None else f"{text} {percent(area)} of the time{versus}."

@@ -17,6 +17,7 @@ from reportgen.result import Direction
 from reportgen.tally import FROM_ZERO, Formula, Metric, Share, Sums, described
 from reportgen.tasks.per_class.options import PerClassConfig
 
+NO_PREDICTIONS = {"tp": "the run has no predictions; set a `threshold`"}
 _NO_POSITIVES = "no row is truly {positive}"
 _NO_NEGATIVES = "every row is truly {positive}"
 _NOWHERE = "{positive} is neither true nor predicted anywhere"

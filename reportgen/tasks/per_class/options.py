@@ -5,15 +5,15 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from reportgen.config import Config, Job, KeyPath, PredictionColumn, RunSpec
-from reportgen.config.keys import Before, Keys, Run, Text, Texts, several
+from reportgen.config.keys import Keys, Run, Text, Texts, several
 
 Fraction = Annotated[float, Field(gt=0, le=1)]
 Beta = Annotated[float, Field(ge=0.001, le=1000)]
 
 
 class ScoreColumns(PredictionColumn):
-    score: Annotated[Text | None, Before("weight")] = None
-    scores: Annotated[Annotated[dict[Text, Text], Field(min_length=1)] | None, Before("weight")] = None
+    score: Text | None = None
+    scores: Annotated[dict[Text, Text], Field(min_length=1)] | None = None
     """A score column per class."""
 
     @model_validator(mode="after")
@@ -42,25 +42,25 @@ class Targets(Keys):
 
 
 class PerClassRun(Run):
-    threshold: Annotated[float | None, Before("columns")] = None
+    threshold: float | None = None
     """A score at or above this predicts `score_class`."""
-    class_order: Annotated[Texts | None, Before("read")] = None
+    class_order: Texts | None = None
 
     def qualifier(self) -> str | None:
         return None if self.threshold is None else f"at {self.threshold:g}"
 
 
 class PerClassConfig(Config):
-    class_order: Annotated[Texts | None, Before("rows")] = None
+    class_order: Texts | None = None
     """The classes that the places in a list of probabilities stand for."""
-    labels: Annotated[dict[Text, Text], Before("rows")] = {}
+    labels: dict[Text, Text] = {}
     """Renames or merges classes; every other key uses the new names."""
-    positive: Annotated[Texts | None, Before("rows")] = None
+    positive: Texts | None = None
     """One class or several; by default every class, rarest first."""
-    betas: Annotated[list[Beta], Field(max_length=20), BeforeValidator(several), Before("slices")] = []
-    costs: Annotated[dict[Text, Cost], Before("slices")] = {}
-    targets: Annotated[Targets, Before("slices")] = Field(default_factory=Targets)
-    examples: Annotated[int, Field(ge=0, le=1000), Before("statistics")] = 0
+    betas: Annotated[list[Beta], Field(max_length=20), BeforeValidator(several)] = []
+    costs: dict[Text, Cost] = {}
+    targets: Targets = Field(default_factory=Targets)
+    examples: Annotated[int, Field(ge=0, le=1000)] = 0
     """Lists this many of each run's most confident mistakes, by id."""
 
 

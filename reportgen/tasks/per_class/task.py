@@ -10,6 +10,7 @@ import polars as pl
 
 from reportgen.arrays import Array
 from reportgen.config import Config, Job
+from reportgen.judge.evaluation import Evaluation
 from reportgen.result.analyses import AnyAnalysis, Mistake, Mistakes
 from reportgen.statistics.classical import ClassicalTest, mcnemar
 from reportgen.tally import Metric, Rows, Sums, Units
@@ -47,7 +48,6 @@ class PerClassTask(Task[AnswerColumns, PerClassSummary]):
     sections = ("leaderboard", *_OWN_SECTIONS, "slices", "history", "guide", "provenance")
     findings: ClassVar[Sequence[str]] = ("reportgen.tasks.per_class.findings",)
     hint = staticmethod(metrics.hint)
-    in_cases = staticmethod(in_cases)
 
     whole_run_metrics: ClassVar[Sequence[Metric]]
     exact_match: ClassVar[str]
@@ -80,6 +80,9 @@ class PerClassTask(Task[AnswerColumns, PerClassSummary]):
     def class_sizes(classes: int, rows: pl.DataFrame, units: Units) -> tuple[Array, Array]:
         """Each class's rows, and their weight."""
         raise NotImplementedError
+
+    def in_cases(self, evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
+        return in_cases(self.exact_match, evaluation, run, other, positive)
 
     def analyse_scores(self, run: str, swept: SweptScores, bins: calibration.BinsByClass) -> Iterator[AnyAnalysis]:
         names, featured, whole = self.classes.names, self.positives.featured, swept.tally.whole

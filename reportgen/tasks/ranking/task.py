@@ -39,7 +39,7 @@ class Ranking(Task[ResultColumns, RankingSummary]):
 
     def __init__(self, job: Job, truth: TruthRows) -> None:
         super().__init__(job, truth)
-        self.cutoffs = job.config.of(RankingConfig).cutoffs
+        self.cutoffs, self.ideal = job.config.of(RankingConfig).cutoffs, ideal_hits(truth.rows.collect()[0])
 
     @classmethod
     def metrics_for(cls, config: Config) -> list[Metric]:
@@ -56,7 +56,8 @@ class Ranking(Task[ResultColumns, RankingSummary]):
 
     def summarise(self, run: AlignedRun[ResultColumns]) -> RankingSummary:
         queries, units = run.rows.collect()
-        (hits, lengths), ideal = run_hits(run, self.truth.name), ideal_hits(queries)
+        hits, lengths = run_hits(run, self.truth.name)
+        ideal = self.ideal if queries.height == self.ideal.queries else ideal_hits(queries)
         values = pl.DataFrame(per_query(hits, ideal, self.cutoffs)).select(metric.name for metric in self.metrics)
         tally = run.rows.map(lambda _: values).tally(self.sums)
         return RankingSummary(tally, hits=hits, ideal=ideal, lengths=lengths, units=units)
@@ -73,10 +74,9 @@ class Ranking(Task[ResultColumns, RankingSummary]):
         leaderboard = [f"ndcg@{main}", "map", "mrr", f"precision@{main}", f"recall@{max(self.cutoffs)}"]
         return AcrossRuns(leaderboard[0], leaderboard, {"baseline, shuffled": shuffled}, analyses)
 
-    @staticmethod
-    def in_cases(evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
+    def in_cases(self, evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
         metric = next(name for name in evaluation.lookup.info if name.startswith("hit_rate@"))
-        ours, theirs = evaluation.lookup.value(run, metric), evaluation.lookup.value(other, metric) if other else None
+        ours, theirs = evaluation.values([run, other], metric)
         if ours is None:
             return None
         depth, scale = int(metric.partition("@")[2]), 1000 if evaluation.test_set.rows >= 1000 else 100

@@ -9,7 +9,7 @@ import polars as pl
 from reportgen.config import Config, Job
 from reportgen.judge.evaluation import Evaluation
 from reportgen.read.layout import NumberColumn
-from reportgen.tally import Metric, RunTally
+from reportgen.tally import Metric, Sums, Units
 from reportgen.tasks.base import AcrossRuns, AlignedRun, RunSummary, Task, TruthRows
 from reportgen.tasks.regression.metrics import METRICS, centres, row_sums, truth_and_error
 from reportgen.tasks.regression.residuals import ERROR_SHARES, TRUTH_SHARES, ResidualGrid
@@ -33,18 +33,21 @@ class Regression(Task[NumberColumn, RunSummary]):
         rows = run.rows
         errors = rows.quantiles(lambda own: np.abs(truth_and_error(own)[1]), ERROR_SHARES)
         grid = ResidualGrid.of(self.truth_quantiles, errors, len(rows))
-        residuals = grid.analysis(run.spec.name, rows.total(grid.sums), errors.tolist())
-        return RunSummary(rows.tally(partial(row_sums, centres(rows))), [residuals])
+        tally, binned = rows.tally_and_total(partial(row_sums, centres(rows)), grid.sums)
+        return RunSummary(tally, [grid.analysis(run.spec.name, binned, errors.tolist())])
 
     def compare(self, runs: Mapping[str, RunSummary]) -> AcrossRuns:
         rows, median = self.truth.rows, self.truth_quantiles[TRUTH_SHARES.index(0.5)]
         mean = rows.total(lambda own, units: units.sum(own["truth"].to_numpy()).sum()) / rows.sizes.whole.total("total")
-        trivial = {"always the mean": self._always(mean, mean), "always the median": self._always(median, mean)}
+        guesses = {"always the mean": float(mean), "always the median": float(median)}
+        sums = rows.total(
+            lambda own, units: {name: _always(guess, mean, own, units) for name, guess in guesses.items()}
+        )
+        trivial = {name: rows.sizes.with_totals(own) for name, own in sums.items()}
         return AcrossRuns("mae", ["mae", "rmse", "r2", "bias"], trivial)
 
-    @staticmethod
-    def in_cases(evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
-        ours, theirs = evaluation.lookup.value(run, "mae"), evaluation.lookup.value(other, "mae") if other else None
+    def in_cases(self, evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
+        ours, theirs = evaluation.values([run, other], "mae")
         if ours is None:
             return None
         text = f"Its predictions are off by {evaluation.shown(run, 'mae')} on average"
@@ -54,7 +57,8 @@ class Regression(Task[NumberColumn, RunSummary]):
             f"{text}, {percent(abs(ours / theirs - 1))} {'less' if ours < theirs else 'more'} than those of “{other}”."
         )
 
-    def _always(self, guess: float, mean: float) -> RunTally:
-        rows = self.truth.rows.map(lambda own: own.with_columns(prediction=pl.lit(float(guess))))
-        sums = rows.total(partial(row_sums, np.array([[mean, guess - mean]])))
-        return rows.sizes.with_totals({name: values.sum() for name, values in sums.items()})
+
+def _always(guess: float, mean: float, rows: pl.DataFrame, units: Units) -> Sums:
+    """The totals of a run that gives every row the same guess."""
+    sums = row_sums(np.array([[mean, guess - mean]]), rows.with_columns(prediction=pl.lit(guess)), units)
+    return {name: values.sum() for name, values in sums.items()}
