@@ -50,7 +50,7 @@ def has_leader(scope, metric, samples, estimated):
     info = metric.info()
     merits = [info.merit(point_estimate(metric, sample, scope.classes).item()) for sample in samples[:EQUAL_RUNS]]
     top = tuple(np.argsort(-np.array(merits), kind="stable")[:2].tolist())
-    if not scope.contrast(metric, *(estimated(metric, at) for at in top), top).p.item() < 0.05:
+    if not scope.contrast(metric, *(estimated(metric, at) for at in top), top).robust_p.item() < 0.05:
         return False
     equal = replace(scope, runs=dict(list(scope.runs.items())[:EQUAL_RUNS]))
     lookup = Lookup([info], *measure(replace(equal, intervals=False), [metric], "0"))
@@ -74,9 +74,9 @@ def trial(world, truth, runs, weight, group, true_values, errors):
         equal, better = (scope.contrast(metric, estimated(metric, at), first, (at, 0)) for at in (1, last))
         yield metric.name, (
             np.nan if np.isnan(first.low) else first.low.item() <= true_values[metric.name] <= first.high.item(),
-            equal.p.item() < 0.05,
+            equal.robust_p.item() < 0.05,
             has_leader(scope, metric, samples, estimated) if last == EQUAL_RUNS else np.nan,
-            better.p.item() < 0.05 and better.gain.item() > 0,
+            better.robust_p.item() < 0.05 and better.gain.item() > 0,
             bool(abs(equal.gain.item()) > 1.96 * errors[metric.name][0]),
             bool(better.gain.item() > 1.96 * errors[metric.name][1]),
         )  # fmt: skip

@@ -3,22 +3,19 @@
 import os
 from collections.abc import Sequence
 from datetime import date
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote
 
-from reportgen import outputs, tasks
+from reportgen import index_page, outputs, tasks
 from reportgen.atomic_write import Content, replace_files
 from reportgen.config import Job
 from reportgen.config.load import ConfigSource, build_time, load_config, load_job
 from reportgen.engines.base import Progress
 from reportgen.errors import InputError
-from reportgen.judge.history import HistoryEntry, entry_for, read_history
+from reportgen.judge.history.folder import HistoryFolder, read_folder
 from reportgen.outputs.page import assets
-from reportgen.outputs.page.environment import environment
 from reportgen.pipeline import evaluate_job
-from reportgen.result import Finding, Result
+from reportgen.result import Result
 
 
 class Built(NamedTuple):
@@ -33,23 +30,41 @@ def build(
     settings: Sequence[str] = (),
     as_of: date | None = None,
     history: bool = True,
+    accept: bool = False,
     progress: Progress = lambda done, of: None,
 ) -> Built:
-    """What `reportgen build` does. With `history` off, the history folder is read but gains nothing."""
+    """What `reportgen build` does. With `history` off, the history folder is read but gains nothing.
+
+    With `accept`, later gates are set against this build, whatever its own gates say.
+    """
     assets.prepare()
     with load_job(config, tasks, settings, as_of) as job:
-        result = evaluate_job(job, progress)
+        if accept and not (job.history and history):
+            raise job.fault(
+                ("history",), "`--accept` marks a build in the history.\nKeep one, with `history: history`."
+            )
+        result, entry, past = evaluate_job(job, progress)
     folder = job.output if output is None else Path(output)
+    recorded: dict[Path, Content | None] = {}
+    if job.history and entry and result.history and history:
+        marks = {"accepted": True, "unread": []} if accept else {}
+        entry = entry.model_copy(update={"report": _way(job.history, folder / "report.html"), **marks})
+        if not past.ends_with(entry):
+            recorded[job.history / entry.file_name] = [entry.model_dump_json().encode(), b"\n"]
+            past = past.with_entry(entry)
+        if index_page.is_ours(index := job.history / index_page.NAME):
+            recorded[index] = index_page.content(job.history, past, entry)
+            result = result.model_copy(
+                update={"history": result.history.model_copy(update={"index": _way(folder, index)})}
+            )
     files = outputs.contents(result, folder)
     _refuse_to_overwrite_inputs(job, list(files))
-    if job.history and history:
-        files |= _history_file(result, job.history, folder)
-    replace_files(files)
+    replace_files(files | recorded)
     return Built(result, folder)
 
 
-def index_history(target: Path, settings: Sequence[str] = ()) -> tuple[list[HistoryEntry], list[Finding], Path]:
-    """List the builds in a history folder, or in a config's, and write its index page."""
+def index_history(target: Path, settings: Sequence[str] = ()) -> tuple[HistoryFolder, Path]:
+    """Read a history folder, or a config's, and write its index page."""
     folder = target
     if not target.is_dir():
         locator = load_config(target, tasks, settings, build_time().date())
@@ -58,33 +73,20 @@ def index_history(target: Path, settings: Sequence[str] = ()) -> tuple[list[Hist
         if found is None:
             raise InputError(f"{target}: this config keeps no history.\nAdd `history: history` to it.")
         folder = found
-    entries, findings = read_history(folder)
-    if not entries and not findings:
+    past, index = read_folder(folder), folder / index_page.NAME
+    if not past.files and not past.unread:
         raise InputError(f"{folder}: no build is recorded here yet.\nRun `reportgen build` first.")
-    template = environment().get_template("history.html")
-    page = template.render(builds=entries, link_to=partial(_link, folder), styles=assets.styles())
-    replace_files({folder / "index.html": [page.encode()]})
-    return entries, findings, folder / "index.html"
+    if not index_page.is_ours(index):
+        raise InputError(f"{index}: reportgen did not write this file, and will not replace it.\nMove it.")
+    replace_files({index: index_page.content(folder, past)})
+    return past, index
 
 
-def _history_file(result: Result, history: Path, output: Path) -> dict[Path, Content | None]:
+def _way(start: Path, target: Path) -> str | None:
     try:
-        report = Path(os.path.relpath(output / "report.html", history)).as_posix()
+        return Path(os.path.relpath(target, start)).as_posix()
     except ValueError:  # another drive
-        report = None
-    entry = entry_for(result, len(list(history.glob(f"{result.built.date()}-*.json"))), report)
-    path = history / entry.file_name
-    return {} if path.exists() else {path: [entry.model_dump_json().encode(), b"\n"]}
-
-
-def _link(folder: Path, entry: HistoryEntry) -> str | None:
-    """The way to the build's page, unless that is gone or a later build has replaced it."""
-    try:
-        with (folder / (entry.report or "")).open("rb") as page:
-            kept = f'content="{entry.day} {entry.build_id}"'.encode() in page.read(2000)
-    except (OSError, ValueError):
         return None
-    return f"./{quote(entry.report or '')}" if kept else None
 
 
 def _refuse_to_overwrite_inputs(job: Job, targets: list[Path]) -> None:

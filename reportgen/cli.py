@@ -25,7 +25,7 @@ Examples:
   reportgen build reportgen.yaml -o out
 
 \b
-Exit status: 0 done; 1 a gate failed, or --verify found differences;
+Exit status: 0 done; 1 a gate failed, a run is missing, or --verify found differences;
 2 bad config, input or output place; 3 a fault in reportgen."""
 
 app = typer.Typer(
@@ -76,6 +76,9 @@ def build(
     settings: Settings = None,
     as_of: AsOf = None,
     no_history: Annotated[bool, typer.Option("--no-history", help="Add nothing to the history.")] = False,
+    accept: Annotated[
+        bool, typer.Option("--accept", help="Set later gates against this build, even if it fails.")
+    ] = False,
     engine: Annotated[str | None, typer.Option(metavar="NAME", help="local or spark.")] = None,
     verify: Annotated[
         Path | None, typer.Option(metavar="RESULTS", help="Write nothing; say what differs from a results.json.")
@@ -86,7 +89,7 @@ def build(
     if verify:
         _verify(config, overrides, verify, as_of)
     else:
-        _build(config, output, settings=overrides, as_of=as_of and as_of.date(), history=not no_history)
+        _build(config, output, settings=overrides, as_of=as_of and as_of.date(), history=not no_history, accept=accept)
 
 
 @app.command()
@@ -170,12 +173,14 @@ def history(
 ) -> None:
     """List the recorded builds, and write an index page that links their reports."""
     from reportgen.builds import index_history
+    from reportgen.index_page import outcome
     from reportgen.outputs import terminal
 
-    entries, findings, index = index_history(target, settings or [])
-    terminal.show_findings(findings)
-    for entry in entries:
-        terminal.say(f"{entry.day}  {entry.build_id}  {'passed' if entry.passed else 'FAILED'}  {entry.headline}")
+    past, index = index_history(target, settings or [])
+    terminal.show_findings(past.unread.values())
+    for entry in past.builds:
+        words = outcome(entry).words
+        terminal.say(f"{entry.day}  {entry.build_id}  {'FAILED' if words == 'failed' else words}  {entry.headline}")
     terminal.say(f"Wrote {os.path.normpath(index)}")
 
 

@@ -11,6 +11,7 @@ COLUMNS = 50_000
 CLASSES = 20_000
 DISTINCT_VALUES = 3 * CLASSES  # in a column of classes, before spellings are merged
 RUNS = 1_000
+GATED_VALUES = 2_000  # of a slice column, beyond those that the page shows
 LOGO_BYTES = 200 * 1024
 WORKBOOK_CELLS = 20_000_000
 

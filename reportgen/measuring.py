@@ -1,6 +1,6 @@
 """From the runs' tallies to the Evaluation: which numbers get measured, for the whole, the slices and trivial models."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +11,7 @@ from reportgen.result import Lookup, SliceInfo, TestSet, Trivial
 from reportgen.statistics.measure import measure
 from reportgen.statistics.scope import Scope
 from reportgen.statistics.standings import standings
-from reportgen.tally import FEW_UNITS, Axis, RunTally, Tally
+from reportgen.tally import FEW_UNITS, Axis, Metric, RunTally, Tally
 from reportgen.tasks.base import AcrossRuns, RunSummary, Task
 
 SMALL_SLICE = 100
@@ -22,8 +22,9 @@ def measure_runs(task: Task[Any, Any], runs: Mapping[str, RunSummary], across: A
     tallies = {name: run.tally for name, run in runs.items()}
     whole = Scope(test_set, tallies, views.positives, across.classical_tests, intervals=job.config.statistics)
     values, comparisons = measure(whole, task.metrics, job.baseline)
-    if test_set.slices:
-        more = measure(replace(whole, positives=views.sliced, sliced=True), task.metrics, job.baseline)
+    folded = task.truth.rows.sizes.with_slices(folded=True).sliced
+    for scope, metrics in _slice_scopes(task, whole):
+        more = measure(scope, metrics, job.baseline)
         values, comparisons = values.extended(more[0]), comparisons.extended(more[1])
 
     featured, primary = replace(whole, positives=views.featured), job.config.primary_metric or across.primary
@@ -39,6 +40,7 @@ def measure_runs(task: Task[Any, Any], runs: Mapping[str, RunSummary], across: A
         featured=views.featured,
         primary=primary,
         leaderboard=across.leaderboard,
+        watched=[*(job.config.page.metrics or across.leaderboard), *(gate.metric for gate in job.config.gates)],
         skill=task.skill,
         metrics=values,
         comparisons=comparisons,
@@ -46,7 +48,21 @@ def measure_runs(task: Task[Any, Any], runs: Mapping[str, RunSummary], across: A
         lookup=lookup,
         standings=list(standings(featured, deciding, lookup)) if job.config.statistics else [],
         analyses=[*(analysis for run in runs.values() for analysis in run.analyses), *across.analyses],
+        definitions={metric.name: metric for metric in task.metrics},
+        gated=views.gated,
+        folded=[part.slice for part in (folded.parts if folded else ()) if part.slice],
     )
+
+
+def _slice_scopes(task: Task[Any, Any], whole: Scope) -> Iterator[tuple[Scope, list[Metric]]]:
+    """The page's slices get every metric; the folded ones, only what a gate on slices watches."""
+    views, watched = task.views, {gate.metric for gate in task.job.config.gates if gate.slice}
+    gated = [name for name in views.sliced if name in (*views.gated.named.values(), *views.gated.implied)]
+    for folded, positives in ((False, views.sliced), (True, gated)):
+        if task.truth.rows.sizes.with_slices(folded).sliced:
+            runs = {name: tally.with_slices(folded) for name, tally in whole.runs.items()}
+            metrics = [metric for metric in task.metrics if not folded or metric.name in watched]
+            yield replace(whole, runs=runs, positives=positives, sliced=True), metrics
 
 
 def _trivial(name: str, tally: RunTally, scope: Scope, task: Task[Any, Any]) -> Trivial:
@@ -57,17 +73,18 @@ def _trivial(name: str, tally: RunTally, scope: Scope, task: Task[Any, Any]) -> 
 
 
 def _test_set(task: Task[Any, Any]) -> TestSet:
-    truth, sizes = task.truth, task.truth.rows.sizes
+    truth, sizes = task.truth, task.truth.rows.sizes.with_slices(folded=False)
     return TestSet(
         rows=len(truth.rows),
         unit=task.layout.unit,
-        fingerprint=truth.fingerprint,
+        fingerprint=truth.digests.weights,
         mode=task.job.config.rows,
         weighted=truth.weighted,
         groups=int(sizes.whole.total("groups")) if "groups" in sizes.whole else None,
         input=truth.input,
         classes=task.views.infos,
         slices=_slices(sizes.sliced) if sizes.sliced else [],
+        digests=truth.digests,
     )
 
 

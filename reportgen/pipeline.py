@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -14,18 +15,32 @@ from reportgen.config.load import ConfigSource, load_job
 from reportgen.config.record import recorded
 from reportgen.engines import open_engine
 from reportgen.engines.base import Progress, each_run
-from reportgen.judge import gates, history, trends
+from reportgen.errors import InputError
 from reportgen.judge.evaluation import Evaluation
 from reportgen.judge.findings import find_all, most_serious_first
+from reportgen.judge.gates import judge_gates
+from reportgen.judge.history import HistoryEntry, HistoryFolder
+from reportgen.judge.history.changes import test_set_changed
+from reportgen.judge.history.folder import read_folder
+from reportgen.judge.history.record import entry_for
+from reportgen.judge.history.trends import history_of
 from reportgen.judge.verdict import verdicts
 from reportgen.measuring import measure_runs
+from reportgen.missing_runs import RunErrors, all_or_errors, or_error, without_absent, without_unreadable
 from reportgen.read.align import check_one_order
 from reportgen.read.layout import RunFile
 from reportgen.result import Result, RunInfo
-from reportgen.tasks.base import RunSummary, Task
+from reportgen.tasks.base import AcrossRuns, RunSummary, Task
 from reportgen.version import __version__
 
 _LIBRARIES = ("numpy", "polars", "scipy")
+
+
+class Evaluated(NamedTuple):
+    result: Result
+    entry: HistoryEntry | None
+    """What the history would gain."""
+    folder: HistoryFolder
 
 
 class _TalliedRun(NamedTuple):
@@ -46,10 +61,25 @@ def evaluate(config: ConfigSource, *, settings: Sequence[str] = (), as_of: date 
     `settings` are overrides such as "rows=common"; `as_of` dates the build. Raises InputError on bad input.
     """
     with load_job(config, tasks, settings, as_of) as job:
-        return evaluate_job(job)
+        return evaluate_job(job).result
 
 
-def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Result:
+def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Evaluated:
+    folder = read_folder(job.history) if job.history else HistoryFolder()
+    job = replace(without_absent(job), gated_classes=folder.gated_classes(job.built.date()))
+    while True:
+        try:
+            task, runs, across_runs = _tally(job, progress)
+            break
+        except RunErrors as failed:
+            job = without_unreadable(job, failed.errors)
+        except InputError as error:
+            job = without_unreadable(job, [(None, error)])
+    evaluation = measure_runs(task, {run.spec.name: run.summary for run in runs}, across_runs)
+    return _judge(job, task, runs, evaluation, folder)
+
+
+def _tally(job: Job, progress: Progress) -> tuple[Task[Any, Any], list[_TalliedRun], AcrossRuns]:
     task_type = tasks.task_named(job.config.task)
     with open_engine(job, task_type, progress) as engine:
         task = task_type(job, engine.truth)
@@ -58,26 +88,25 @@ def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Result
             aligned = engine.align(spec)
             return _TalliedRun(spec, aligned.file, task.summarise(aligned))
 
-        runs = list(each_run(job.runs, tally, engine.workers, progress))
+        runs = all_or_errors(job, each_run(job.runs, or_error(tally), engine.workers, progress))
         check_one_order([run.file for run in runs], engine.truth.name)
-        summaries = {run.spec.name: run.summary for run in runs}
-        across_runs = task.compare(summaries)
-    return _judge(job, task, runs, measure_runs(task, summaries, across_runs))
+        return task, runs, task.compare({run.spec.name: run.summary for run in runs})
 
 
-def _judge(job: Job, task: Task[Any, Any], runs: Sequence[_TalliedRun], evaluation: Evaluation) -> Result:
-    record, infos = recorded(job), [run.info() for run in runs]
-    build_id = _build_id(record, infos, evaluation)
-    entries, unread = history.read_history(job.history) if job.history else ([], [])
-    past = history.earlier(entries, job.built.date(), build_id)
-    judged = gates.judge_gates(job, evaluation, task.views.of_gates, past)
+def _judge(
+    job: Job, task: Task[Any, Any], runs: Sequence[_TalliedRun], evaluation: Evaluation, folder: HistoryFolder
+) -> Evaluated:
+    record, infos, day = recorded(job), [run.info() for run in runs], job.built.date()
+    build_id = _build_id(job, record, infos, evaluation)
+    past = folder.before(day, build_id)
+    gates = judge_gates(job, evaluation, past)
     findings = [
-        *(trends.test_set_changed(evaluation.test_set, past[-1]) if past else ()),
+        *job.findings,
         *task.truth.findings,
         *(finding for run in runs for finding in run.file.table.findings),
         *find_all(task.findings, evaluation),
-        *gates.not_compared(judged),
-        *unread,
+        *gates.findings,
+        *folder.unread.values(),
     ]
     result = Result(
         title=job.config.title,
@@ -94,28 +123,35 @@ def _judge(job: Job, task: Task[Any, Any], runs: Sequence[_TalliedRun], evaluati
         positives=evaluation.positives,
         featured=evaluation.featured,
         glossary=list(evaluation.lookup.info.values()),
-        verdicts=verdicts(evaluation, task.in_cases),
+        verdicts=verdicts(evaluation, task.in_cases, [*job.missing, *gates.absent]),
         standings=evaluation.standings,
         findings=most_serious_first(findings),
-        gates=judged,
+        gates=gates.results,
         history=None,
         appearance=appearance(job, task.sections, [evaluation.primary, *evaluation.leaderboard]),
         trivial=evaluation.trivial,
         analyses=evaluation.analyses,
         metrics=evaluation.metrics,
         comparisons=evaluation.comparisons,
+        missing=job.missing,
     )
-    return result.model_copy(update={"history": trends.history_of(result, past)}) if job.history else result
+    if not job.history:
+        return Evaluated(result, None, folder)
+    entry = entry_for(job, result, evaluation, gates, folder.next_sequence(day))
+    changed = test_set_changed(past.builds[-1], entry, result.test_set.unit) if past.builds else ()
+    story = history_of(result, entry, past.builds, gates.references)
+    update = {"history": story, "findings": most_serious_first([*changed, *findings])}
+    return Evaluated(result.model_copy(update=update), entry, folder)
 
 
-def _build_id(record: Mapping[str, object], runs: Sequence[RunInfo], evaluation: Evaluation) -> str:
-    """A run that has no file to hash is known by its sums."""
-    sums = (evaluation.tallies[run.name].whole.sums.values() for run in runs)
-    inputs = [
-        run.input.sha256 or hashlib.sha256(b"".join(one.tobytes() for one in own)).hexdigest()
-        for run, own in zip(runs, sums, strict=True)
-    ]
+def _build_id(job: Job, record: Mapping[str, object], runs: Sequence[RunInfo], evaluation: Evaluation) -> str:
+    """Of all that bears on the outcome, but the history. Where an input has no file to hash, the sums stand in."""
+    files = [file.sha256 for file in (evaluation.test_set.input, *(run.input for run in runs)) if file]
     config = {key: value for key, value in record.items() if key not in ("output", "history")}
-    return hashlib.sha256(
-        json.dumps([config, inputs, evaluation.test_set.fingerprint], sort_keys=True).encode()
-    ).hexdigest()[:12]
+    named = [(run.name, run.params) for run in runs]
+    known = [__version__, config, job.names, named, files, evaluation.test_set.fingerprint]
+    digest = hashlib.sha256(json.dumps(known, sort_keys=True).encode())
+    for run in evaluation.tallies.values() if None in files else ():
+        for tally in filter(None, (run.whole, run.sliced)):
+            digest.update(b"".join([repr(tally.parts).encode(), *(own.tobytes() for own in tally.sums.values())]))
+    return digest.hexdigest()[:12]

@@ -37,18 +37,19 @@ def contents(folder):
 def test_a_writer_killed_at_100_moments_leaves_every_file_whole(tmp_path):
     files = {tmp_path / name: [b"x" * 200_000] for name in "abc"}
     replace_files(files)
-    rng, seen = random.Random(0), set()
+    rng, seen, longest = random.Random(0), set(), 0.03
     with subprocess.Popen(
         [sys.executable, "-c", WRITER], cwd=tmp_path, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as parent:
         for _ in range(100):
             print(file=parent.stdin, flush=True)
             child = int(parent.stdout.readline())
-            time.sleep(rng.random() * 0.03)
+            time.sleep(rng.random() * longest)
             os.kill(child, signal.SIGKILL)
             for data in (path.read_bytes() for path in files):
                 assert data == data[:1] * 200_000 != b""
                 seen.add(data[:1])
+            longest *= 1.05 if len(seen) < 3 else 1  # on a busy machine, until the writer gets somewhere
     assert len(seen) > 1
     replace_files(files)
     assert set(tmp_path.iterdir()) == set(files)
@@ -70,7 +71,7 @@ def test_two_builds_at_once_both_reach_the_history(tmp_path):
         for n in "12"
     ]
     assert [build.wait() for build in builds] == [0, 0]
-    assert {json.loads(path.read_bytes())["title"] for path in (tmp_path / "history").iterdir()} == {
+    assert {json.loads(path.read_bytes())["title"] for path in (tmp_path / "history").glob("*.json")} == {
         "Build 1",
         "Build 2",
     }

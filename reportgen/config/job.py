@@ -1,6 +1,7 @@
 """A config with its paths resolved and its runs spelled out: what the rest of the pipeline is given."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 from reportgen.config.keys import Config, ReadOptions, Run
 from reportgen.config.yaml_document import Document, KeyPath, Problem
 from reportgen.errors import InputError
+from reportgen.result import Finding
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +22,8 @@ class Source:
     files: tuple[Path, ...] = ()
     frame: Any = None
     address: str | None = None
+    absent: str | None = None
+    """Why there is nothing to read, under `if_missing: report`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,12 +49,30 @@ class Job:
     folder: Path
     built: datetime
     runs: list[RunSpec]
-    baseline: str
+    names: list[str]
+    """Of every run, with those that have been left out of `runs`."""
     truth: Source | None
     output: Path
     history: Path | None
     logo: Path | None
     templates: Path | None
+    findings: Sequence[Finding] = ()
+    gated_classes: Sequence[str] = ()
+    """Those that earlier builds judged for the gates that name none."""
+
+    @property
+    def intended_baseline(self) -> str:
+        return self.config.baseline or self.names[0]
+
+    @property
+    def baseline(self) -> str:
+        """The first run stands in for one that is missing."""
+        return self.runs[0].name if self.intended_baseline in self.missing else self.intended_baseline
+
+    @property
+    def missing(self) -> list[str]:
+        present = {run.name for run in self.runs}
+        return [name for name in self.names if name not in present]
 
     def fault(self, key: KeyPath, message: str) -> InputError:
         """An error about a key that could not be checked before the files were read."""

@@ -133,6 +133,8 @@ class Mlflow(Keys):
     """The prediction file among each run's artifacts."""
     filter: str = ""
     tracking_uri: str | None = None
+    latest: bool = False
+    """Of the runs that share a name, take only the newest."""
 
 
 class Run(Keys):
@@ -205,6 +207,8 @@ class Gate(Keys):
     """Fail only when the shortfall is statistically clear."""
     across_test_sets: bool = False
     """Compare with the previous build even if it had another test set."""
+    if_not_judged: Literal["pass", "fail"] = "pass"
+    """What to do when a limit has nothing to be set against."""
 
     @model_validator(mode="after")
     def _has_a_limit(self) -> Self:
@@ -252,7 +256,13 @@ class Config(Keys):
     statistics: bool = True
     """Intervals and comparisons."""
     gates: list[Gate] = []
+    if_missing: Literal["stop", "report"] = "stop"
+    """With `report`, a run whose file is absent or unreadable is left out, and the build fails."""
     history: PathText | None = None
     """A folder that gets one small file per build."""
     page: Page = Field(default_factory=Page)
     output: PathText = "report"
+
+    def named_runs(self) -> list[str]:
+        """Those that the baseline and the gates name."""
+        return list(dict.fromkeys(filter(None, [self.baseline, *(gate.run for gate in self.gates)])))

@@ -69,12 +69,13 @@ def load_job(
             folder=locator.folder,
             built=built,
             runs=runs,
-            baseline=config.baseline or next(iter(names), ""),
+            names=names,
             truth=truth,
             output=locator.place(("output",), config.output) or Path(),
             history=locator.place(("history",), config.history),
             logo=locator.place(("page", "logo"), config.page.logo, must_exist=True),
             templates=locator.place(("page", "templates"), config.page.templates, must_exist=True),
+            findings=locator.findings,
         )
         problems.raise_any()
         yield job

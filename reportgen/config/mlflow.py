@@ -1,22 +1,28 @@
-"""Runs logged in MLflow: find them, and fetch each one's prediction file."""
+"""Runs logged in MLflow: find them, name them, and fetch each one's prediction file."""
 
 import contextlib
 import os
-import re
+import posixpath
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from reportgen import limits
-from reportgen.config.keys import Mlflow
-from reportgen.config.paths import expand, is_url
-from reportgen.wording import did_you_mean, one_line, quoted, shortened
+from reportgen.config.job import Source
+from reportgen.config.keys import Config, Mlflow
+from reportgen.config.paths import expand, parts_of
+from reportgen.config.secrets import scrubbed
+from reportgen.result import Finding
+from reportgen.wording import did_you_mean, listed, one_line, quoted, shortened
+
+if TYPE_CHECKING:
+    from reportgen.config.mlflow_stores import Store
 
 PAGE_SIZE = 200
-_SECRET_NAME = re.compile(r"passw|secret|credential|(api|access|private).?key|(^|[^a-z])token$|^auth$", re.I)
-_URL_SECRETS = re.compile(r"(?<=://)[^/\s]*@|(?<=[?&])[\w-]+=[^&\s]+")
+
 _DEFAULTS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
@@ -24,73 +30,121 @@ _DEFAULTS = {
     "MLFLOW_ALLOW_FILE_STORE": "true",
     "MLFLOW_LOGGING_LEVEL": "ERROR",
 }
+_SEARCH_FAILED = "MLflow could not be searched", "Check `tracking_uri`, `filter` and your credentials."
 
 
 class LoggedRun(NamedTuple):
     names: list[str]
-    shown: str
-    path: Path
+    source: Source
     params: dict[str, Any]
 
 
-def fetch_runs(spec: Mlflow, folder: Path, day: date, cleanup: contextlib.ExitStack) -> list[LoggedRun]:
+def fetch_runs(
+    spec: Mlflow, folder: Path, day: date, cleanup: contextlib.ExitStack, config: Config
+) -> tuple[list[LoggedRun], list[Finding]]:
     """The finished runs that match, oldest first. Their files last until `cleanup` closes."""
+    store, uri = _open(spec, folder, day, cleanup)
+    experiment, artifact = _experiment(store, spec.experiment, uri), expand(spec.artifact, day)
+    with _reported(uri, *_SEARCH_FAILED):
+        found = store.runs(experiment, spec.filter)
+        matches = list(found if spec.latest else islice(found, 20 * limits.RUNS))
+    finished = [run for run in matches if run.info.status == "FINISHED"]
+    newest = {_name(run): run for run in finished}
+    runs = [run for run in finished if run is newest[_name(run)] or not spec.latest]
+    if len(runs) > limits.RUNS or next(found, None):
+        raise ValueError(f"over the limit of {limits.RUNS:,} runs. Narrow the `filter`, or set `latest: true`.")
+    scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reportgen-")))
+    logged, parents = [], []
+    for run in runs:
+        name, shown = _name(run), f"MLflow run {run.info.run_id}/{artifact}"
+        fault = f"the artifact {quoted(artifact)} of the MLflow run {quoted(name)} could not be fetched"
+        with _reported(uri, fault, "Correct `artifact`, or leave the run out with `filter`."):
+            source = _download(store, run, artifact, Source(shown, config.read), scratch)
+            is_parent = source.absent and _is_parent(store, experiment, run)
+        if is_parent:
+            parents.append(name)
+        elif source.absent and config.if_missing == "stop":
+            raise ValueError(f"{fault}: it has none. Correct `artifact`, or leave the run out with `filter`.")
+        else:
+            long_name = f"{name} {run.info.run_id[:8]}"
+            plain = run is newest[name] and not any(one.endswith(long_name) for one in config.named_runs())
+            params = dict(sorted(run.data.params.items()))
+            logged.append(LoggedRun([name, long_name] if plain else [long_name], source, params))
+    if not logged:
+        why = f"has the artifact {quoted(artifact)}. Correct `artifact`" if parents else "matches. Loosen the `filter`"
+        raise ValueError(f"no finished run of {quoted(spec.experiment)} {why}.")
+    return logged, list(_findings(matches, runs, parents))
+
+
+def _open(spec: Mlflow, folder: Path, day: date, cleanup: contextlib.ExitStack) -> tuple["Store", str]:
+    """A `tracking_uri` is relative to the config, like every other path; MLflow's own, to the working folder."""
     for name, value in _DEFAULTS.items():
         os.environ.setdefault(name, value)
     try:
         import mlflow
+
+        from reportgen.config.mlflow_stores import NoStoreError, open_store
     except ImportError:
         raise ValueError('MLflow is not installed. In a clone of reportgen: pip install ".[mlflow]"') from None
-    uri = _absolute_uri(expand(spec.tracking_uri, day), folder) if spec.tracking_uri else mlflow.get_tracking_uri()
-    if uri.startswith("sqlite:///") and not Path(uri.removeprefix("sqlite:///")).is_file():
-        raise ValueError("there is no MLflow database here. Set `tracking_uri` or MLFLOW_TRACKING_URI.")
-    with _reported(uri, "MLflow could not be searched", "Check `tracking_uri`, `filter` and your credentials."):
-        client = mlflow.MlflowClient(uri)
-        experiment = client.get_experiment_by_name(spec.experiment)
-        others = [] if experiment else [other.name for other in client.search_experiments()]
-        runs = list(_search(client, experiment.experiment_id, spec.filter)) if experiment else []
-    if experiment is None:
-        raise ValueError(f"MLflow has no experiment {quoted(spec.experiment)}. {did_you_mean(spec.experiment, others)}")
-    if not runs:
-        raise ValueError(f"no finished run of {quoted(spec.experiment)} matches. Loosen the `filter`.")
-    if len(runs) > limits.RUNS:
-        raise ValueError(f"over the limit of {limits.RUNS:,} runs. Narrow the `filter`.")
-    scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reportgen-")))
-    return [_download(client, uri, run, expand(spec.artifact, day), scratch) for run in runs]
+    uri = expand(spec.tracking_uri, day) if spec.tracking_uri else mlflow.get_tracking_uri()
+    with _reported(uri, *_SEARCH_FAILED), contextlib.suppress(NoStoreError):
+        return cleanup.enter_context(open_store(uri, folder if spec.tracking_uri else Path(), PAGE_SIZE)), uri
+    raise ValueError("there is no MLflow database or folder here. Set `tracking_uri` or MLFLOW_TRACKING_URI.")
 
 
-def _absolute_uri(uri: str, folder: Path) -> str:
-    """Local stores are relative to the config, like every other path."""
-    if uri.startswith("sqlite:///"):
-        return f"sqlite:///{(folder / uri.removeprefix('sqlite:///')).absolute()}"
-    return uri if is_url(uri) or uri.startswith("databricks") else (folder / uri).absolute().as_uri()
+def _experiment(store: "Store", name: str, uri: str) -> str:
+    with _reported(uri, *_SEARCH_FAILED):
+        experiments = store.experiments(name)
+    found = next((one for one in experiments if one.name == name), None)
+    if found is None:
+        others = [one.name for one in experiments if not one.deleted]
+        raise ValueError(f"MLflow has no experiment {quoted(name)}. {did_you_mean(name, others)}")
+    if found.deleted:
+        fix = f"`mlflow experiments restore -x {found.id}` brings it back"
+        raise ValueError(f"the MLflow experiment {quoted(name)} was deleted. {fix}.")
+    return found.id
 
 
-def _search(client: Any, experiment: str, condition: str) -> Iterator[Any]:
-    token, count = None, 0
-    while count <= limits.RUNS:
-        page = client.search_runs(
-            [experiment], condition, max_results=PAGE_SIZE, order_by=["start_time ASC"], page_token=token
+def _name(run: Any) -> str:
+    return str(run.info.run_name or run.info.run_id[:8])
+
+
+def _download(store: "Store", run: Any, artifact: str, source: Source, scratch: Path) -> Source:
+    try:
+        path = store.download(run, artifact, Path(tempfile.mkdtemp(dir=scratch)))
+    except Exception:  # each kind of artifact store has its own error for a file that is absent
+        wanted = posixpath.normpath(artifact)
+        if wanted in store.listing(run, posixpath.dirname(wanted)):
+            raise
+        return Source(source.name, source.options, absent=f"its MLflow run has no artifact {artifact}")
+    return Source(source.name, source.options, tuple(parts_of([path])), address=str(path))
+
+
+def _is_parent(store: "Store", experiment: str, run: Any) -> bool:
+    return next(store.runs(experiment, f"tags.`mlflow.parentRunId` = '{run.info.run_id}'"), None) is not None
+
+
+def _findings(matches: Sequence[Any], runs: Sequence[Any], parents: Sequence[str]) -> Iterator[Finding]:
+    def named(names: Sequence[str]) -> str:
+        return listed((f"“{name}”" for name in dict.fromkeys(names)), 3)
+
+    if parents:
+        message = f"Skipped in MLflow, as the parent of other runs and without the artifact: {named(parents)}."
+        yield Finding(level="note", code="mlflow-parent", message=message)
+    names = [name for name in map(_name, runs) if name not in parents]
+    if shared := [name for at, name in enumerate(names) if name in names[:at]]:
+        message = (
+            f"Several MLflow runs are called {named(shared)}. The newest keeps the name, and the others gain their "
+            "ids. To compare only the newest of each name, set `latest: true`."
         )
-        finished = [run for run in page if run.info.status == "FINISHED"]
-        yield from finished
-        count += len(finished)
-        if not (token := page.token):
-            return
-
-
-def _download(client: Any, uri: str, run: Any, artifact: str, scratch: Path) -> LoggedRun:
-    run_id = run.info.run_id
-    name = run.info.run_name or run_id[:8]
-    target = Path(tempfile.mkdtemp(dir=scratch))
-    fault = f"the artifact {quoted(artifact)} of the MLflow run {quoted(name)} could not be fetched"
-    with _reported(uri, fault, "Correct `artifact`, or leave the run out with `filter`."):
-        path = Path(client.download_artifacts(run_id, artifact, str(target)))
-    params = {
-        key: "(hidden)" if _SECRET_NAME.search(key) else _scrubbed(value, uri)
-        for key, value in sorted(run.data.params.items())
-    }
-    return LoggedRun([name, f"{name} {run_id[:8]}"], f"MLflow run {run_id}/{artifact}", path, params)
+        yield Finding(level="note", code="mlflow-same-name", message=message)
+    last = {_name(run): run.info.status for run in matches}
+    if stale := [name for name in names if last[name] != "FINISHED"]:
+        message = (
+            f"The newest MLflow run called {named(stale)} has not finished or has failed, so an older one was "
+            "judged in its place. Check that job."
+        )
+        yield Finding(level="serious", code="mlflow-unfinished", message=message)
 
 
 @contextlib.contextmanager
@@ -98,13 +152,4 @@ def _reported(uri: str, fault: str, fix: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # MLflow passes on whatever its database and storage drivers raise
-        raise ValueError(f"{fault} ({shortened(one_line(_scrubbed(str(error), uri)), 300)}). {fix}") from None
-
-
-def _scrubbed(text: str, uri: str) -> str:
-    secrets = re.findall(r"://[^:/]*:([^/]+)@", uri)
-    secrets += [value for name, value in os.environ.items() if _SECRET_NAME.search(name) and len(value) >= 6]
-    text = _URL_SECRETS.sub("", text)
-    for secret in secrets:
-        text = text.replace(secret, "(hidden)")
-    return text
+        raise ValueError(f"{fault} ({shortened(one_line(scrubbed(str(error), uri)), 300)}). {fix}") from None

@@ -11,6 +11,10 @@ from reportgen.wording import quoted, suggestion
 _VARIABLE = re.compile(r"\$\{(\w+)(?::(-?)([^}]*))?\}")
 
 
+class AbsentError(ValueError):
+    """A path leads nowhere, which may be true of one night only."""
+
+
 def expand(text: str, day: date) -> str:
     """Fill in `${NAME}`, `${NAME:-default}`, `${date}` and `${date:%Y/%m}`."""
 
@@ -43,7 +47,7 @@ def matches(text: str, folder: Path) -> list[Path]:
             return [folder / spelling]
     found = glob.glob(text, root_dir=folder, recursive=True)  # noqa: PTH207 - the pattern may be absolute
     if not found:
-        raise ValueError(_not_found(text, folder))
+        raise AbsentError(_not_found(text, folder))
     return sorted((folder / name for name in found), key=natural_order)
 
 
@@ -57,7 +61,7 @@ def parts_of(paths: list[Path]) -> list[Path]:
         elif len(paths) == 1 or not _is_marker(PurePath(path.name)):
             files.append(path)
     if not files:
-        raise ValueError(f"the folder {quoted(paths[0].name)} holds no data file. Check the job that fills it.")
+        raise AbsentError(f"the folder {quoted(paths[0].name)} holds no data file. Check the job that fills it.")
     return files
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from reportgen.config import paths
 from reportgen.config.job import Job
 from reportgen.config.keys import Columns, Keys
-from reportgen.config.runs import without_secrets
+from reportgen.config.secrets import masked, without_secrets
 
 _PATH_KEYS = {"truth", "predictions", "each", "history", "output", "logo", "templates"}
 
@@ -16,14 +16,15 @@ def recorded(job: Job) -> dict[str, Any]:
 
     def plain(value: Any) -> Any:
         if isinstance(value, Keys):
-            return {
-                key: path(item) if key in _PATH_KEYS and not isinstance(value, Columns) else plain(item)
-                for key, item in value.given().items()
-                if key != "tracking_uri"
-            }
+            return {key: of_key(value, key, item) for key, item in value.given().items() if key != "tracking_uri"}
         if isinstance(value, dict):
             return {key: plain(item) for key, item in value.items()}
         return [plain(item) for item in value] if isinstance(value, list) else value
+
+    def of_key(keys: Keys, key: str, value: Any) -> Any:
+        if key in _PATH_KEYS and not isinstance(keys, Columns):
+            return path(value)
+        return masked(value) if key in ("params", "filter") else plain(value)
 
     def path(value: Any) -> str | None:
         if not isinstance(value, str):

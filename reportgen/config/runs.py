@@ -3,8 +3,8 @@
 import contextlib
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
@@ -13,7 +13,9 @@ from reportgen import limits
 from reportgen.config import paths
 from reportgen.config.job import Problems, RunSpec, Source
 from reportgen.config.keys import Config, ReadOptions, Run, answer_roles
+from reportgen.config.secrets import masked, without_secrets
 from reportgen.config.yaml_document import KeyPath
+from reportgen.result import Finding
 from reportgen.wording import quoted
 
 _ENDINGS = re.compile(
@@ -38,6 +40,7 @@ class Locator:
     day: date
     problems: Problems
     cleanup: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
+    findings: list[Finding] = field(default_factory=list)
 
     @contextlib.contextmanager
     def checking(self, key: KeyPath) -> Iterator[None]:
@@ -82,7 +85,7 @@ class Locator:
             if spec.name in seen:
                 self.problems.add(spec.key, f"two runs are called {quoted(spec.name)}. Give each its own `name`.")
             seen.add(spec.name)
-        return specs
+        return [*specs, *self._unmatched(seen)]
 
     def _find(self, index: int, run: Run) -> Iterator[_UnnamedRun]:
         options = self.config.read.model_copy(update=run.read.given())
@@ -90,28 +93,59 @@ class Locator:
         if run.mlflow:
             from reportgen.config.mlflow import fetch_runs
 
-            for logged in fetch_runs(run.mlflow, self.folder, self.day, self.cleanup):
-                source = Source(logged.shown, options, tuple(paths.parts_of([logged.path])), address=str(logged.path))
+            fetched, findings = fetch_runs(run.mlflow, self.folder, self.day, self.cleanup, self.config)
+            self.findings += findings
+            for logged in fetched:
+                source = replace(logged.source, options=options)
                 yield _UnnamedRun(index, source, [prefix + name for name in logged.names], logged.params)
         elif run.each:
-            found = paths.matches(paths.expand(run.each, self.day), self.folder)
-            if len(found) == 1 and found[0].is_dir() and not set(run.each) & set("*?"):
-                found = sorted(found[0].glob("[!._]*"), key=paths.natural_order)
-            if not (found := [path for path in found if not self._is_truth(path)]):
-                raise ValueError(f"{quoted(run.each)} matches no prediction file. Check the pattern.")
+            pattern = paths.expand(run.each, self.day)
+            try:
+                found = self._each(pattern)
+            except paths.AbsentError as error:
+                shown = paths.shown(pattern, self.folder)
+                yield _UnnamedRun(index, self._absent(error, shown, "nothing matches"), [run.name or shown], {})
+                return
             for path in found[: limits.RUNS + 1]:
-                files = tuple(paths.parts_of([path]))
-                source = Source(paths.shown(path, self.folder), options, files, address=str(path.absolute()))
+                shown = paths.shown(path, self.folder)
+                try:
+                    source = Source(shown, options, tuple(paths.parts_of([path])), address=str(path.absolute()))
+                except paths.AbsentError as error:
+                    source = self._absent(error, shown)
                 yield _UnnamedRun(index, source, [prefix + name for name in _names_from(path, self.folder)], {})
         else:
             name = run.name or f"run {index + 1}"
-            source = self.source(run.predictions, options, f"the frame of {name}")
+            try:
+                source = self.source(run.predictions, options, f"the frame of {name}")
+            except paths.AbsentError as error:
+                source = self._absent(error, paths.shown(paths.expand(str(run.predictions), self.day), self.folder))
             names = [name]
             if not run.name and isinstance(run.predictions, str):
                 names = _names_from(without_secrets(paths.expand(run.predictions, self.day)), self.folder)
                 names += [c for c in answer_roles(run.columns.given()).values() if isinstance(c, str)][:1]
                 names += [f"{names[0]} {run.qualifier()}"] if run.qualifier() else []
             yield _UnnamedRun(index, source, names, {})
+
+    def _each(self, pattern: str) -> list[Path]:
+        found = paths.matches(pattern, self.folder)
+        if len(found) == 1 and found[0].is_dir() and not set(pattern) & set("*?"):
+            found = sorted(found[0].glob("[!._]*"), key=paths.natural_order)
+        if not (found := [path for path in found if not self._is_truth(path)]):
+            raise paths.AbsentError(f"{quoted(pattern)} matches no prediction file. Check the pattern.")
+        return found
+
+    def _absent(self, error: paths.AbsentError, name: str, why: str = "there is no data at") -> Source:
+        if self.config.if_missing == "stop":
+            raise error
+        return Source(name, self.config.read, absent=f"{why} {name}")
+
+    def _unmatched(self, found: Collection[str]) -> Iterator[RunSpec]:
+        """The runs that the baseline or a gate names, and that a pattern may have had on other nights."""
+        patterns = [index for index, run in enumerate(self.config.runs) if run.predictions is None]
+        for name in self.config.named_runs() if patterns and self.config.if_missing == "report" else ():
+            if name not in found:
+                source = Source(name, self.config.read, absent="no run has that name")
+                yield self._spec(_UnnamedRun(patterns[0], source, [name], {}), name)
 
     def _is_truth(self, path: Path) -> bool:
         truth = self.config.truth
@@ -126,13 +160,8 @@ class Locator:
             columns=self.config.columns.overridden_by(run.columns),
             own_columns=frozenset(run.columns.given()),
             entry=run,
-            params=found.params | run.params,
+            params=masked(found.params | run.params),
         )
-
-
-def without_secrets(address: str) -> str:
-    """A URL without its user, password and query."""
-    return re.sub(r"(?<=//)[^/]*@|\?.*", "", address) if paths.is_url(address) else address
 
 
 def _names_from(path: PurePath | str, folder: Path) -> list[str]:

@@ -73,7 +73,7 @@ class LocalEngine:
             self._dataset = self._dataset.narrowed(np.flatnonzero(self._common))
         dataset = self._dataset
         weights, groups = dataset.weights(), dataset.groups()
-        slicings = [cut(spec, *dataset.column(slice_role(spec))) for spec in job.config.slices]
+        slicings = [own for spec in job.config.slices for own in cut(job, spec, *dataset.column(slice_role(spec)))]
         bucketed = BucketedRows.deal(len(dataset), weights, groups, slicings, len(self._classes) or 1)
         truth = layout.encode(dataset.column("truth").values, self._classes)
         self._rows = LocalRows(truth.alias("truth").to_frame(), bucketed)
@@ -81,7 +81,7 @@ class LocalEngine:
             rows=self._rows,
             name=name,
             classes=self._classes,
-            fingerprint=dataset.fingerprint(),
+            digests=dataset.digests(),
             weighted=weights is not None,
             input=roles.table.describe(source.keys.count, roles.by_role) if job.truth else None,
             findings=[*findings, *roles.table.findings],

@@ -1,13 +1,22 @@
 """Everything that was measured: what the verdict, the findings and the gates are drawn from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from reportgen.result import Comparison, Lookup, MetricValue, Standing, TestSet, Trivial
+from reportgen.result import Comparison, Key, Lookup, MetricValue, Slice, Standing, TestSet, Trivial
 from reportgen.result.analyses import AnyAnalysis
 from reportgen.result.long_table import LongTable
-from reportgen.tally import RunTally
+from reportgen.statistics.single import Single
+from reportgen.tally import Metric, RunTally
 from reportgen.wording import decimals, figure
+
+
+@dataclass(frozen=True)
+class GatedClasses:
+    named: Mapping[int, str] = field(default_factory=dict)
+    """By the place of the gate that names it."""
+    implied: list[str] = field(default_factory=list)
+    """Those that the other gates must hold for."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +29,8 @@ class Evaluation:
     primary: str
     leaderboard: Sequence[str]
     """The task's choice of columns."""
+    watched: Sequence[str]
+    """The metrics that the leaderboard shows or a gate names."""
     skill: Sequence[str]
     """Metrics on which any model that has learnt something beats a trivial one."""
     metrics: LongTable[MetricValue]
@@ -28,6 +39,10 @@ class Evaluation:
     lookup: Lookup
     standings: list[Standing]
     analyses: list[AnyAnalysis]
+    definitions: Mapping[str, Metric]
+    gated: GatedClasses
+    folded: Sequence[Slice]
+    """The slices that only gates look at."""
 
     @property
     def runs(self) -> list[str]:
@@ -40,6 +55,11 @@ class Evaluation:
     @property
     def positive(self) -> str | None:
         return next(iter(self.positives), None)
+
+    def single(self, key: Key) -> Single:
+        return Single(
+            self.test_set, self.definitions[key.metric], key.positive, self.tallies[key.run].of_slice(key.slice)
+        )
 
     def values(self, runs: Sequence[str | None], metric: str, positive: str | None = None) -> list[float | None]:
         """None also where there is no run."""

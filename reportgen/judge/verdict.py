@@ -10,9 +10,14 @@ InCases = Callable[[Evaluation, str, str | None, str | None], str | None]
 """Given a run, the run to set it against if any, and the positive class: what that means in cases."""
 
 
-def verdicts(evaluation: Evaluation, in_cases: InCases) -> list[Verdict]:
+def verdicts(evaluation: Evaluation, in_cases: InCases, missing: Sequence[str]) -> list[Verdict]:
+    """The `missing` runs lead each headline, since a comparison of the rest is not the one that was asked for."""
     positives: Sequence[str | None] = evaluation.featured or [None]
-    return [_verdict(evaluation, positive, in_cases) for positive in positives]
+    found = [_verdict(evaluation, positive, in_cases) for positive in positives]
+    start = (
+        f"{listed((f'“{run}”' for run in missing), 3)} {'are' if missing[1:] else 'is'} missing. " if missing else ""
+    )
+    return [verdict.model_copy(update={"headline": start + verdict.headline}) for verdict in found]
 
 
 def _verdict(evaluation: Evaluation, positive: str | None, in_cases: InCases) -> Verdict:
@@ -98,9 +103,11 @@ def _lead(evaluation: Evaluation, leader: str, rival: str, positive: str | None,
 
 
 def _what_would_settle(evaluation: Evaluation, standing: Standing | None) -> Iterator[str]:
+    test_set = evaluation.test_set
+    if standing and standing.powerless:
+        yield "That does not make them equal: this test set is too small or too uneven to show any gap reliably."
     if standing is None or standing.detectable is None:
         return
-    test_set = evaluation.test_set
     size, gap = counted(test_set.rows, test_set.unit), roughly(standing.detectable)
     text = f"That does not make them equal: {size} can reliably show only a gap of {gap} or more."
     if standing.rows_needed:

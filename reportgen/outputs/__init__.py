@@ -12,6 +12,9 @@ from reportgen.result import Result
 
 def write(result: Result, folder: str | os.PathLike[str]) -> None:
     """Write report.html, results.json, metrics.csv, summary.md and, with gates, junit.xml."""
+    history = result.history
+    if history and history.index and not (Path(folder).resolve() / history.index).resolve().exists():
+        result = result.model_copy(update={"history": history.model_copy(update={"index": None})})
     replace_files(contents(result, Path(folder)))
 
 

@@ -3,13 +3,14 @@
 import contextlib
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from reportgen.outputs import gates
 from reportgen.outputs.leaderboard import leaderboard
 from reportgen.result import Differences, Finding, Input, Result
 from reportgen.wording import counted, listed, one_line, shortened
@@ -17,6 +18,7 @@ from reportgen.wording import counted, listed, one_line, shortened
 _MOST_RUNS = 20
 _MOST_LINES = 20
 _STYLES = {"better": "green", "worse": "red", "serious": "bold red", "warning": "yellow"}
+_STYLES |= {"failed": "bold red", "not judged": "yellow", "passed": "green"}
 
 
 def say(text: str, style: str = "", error: bool = False, indent: int = 0) -> None:
@@ -25,12 +27,11 @@ def say(text: str, style: str = "", error: bool = False, indent: int = 0) -> Non
 
 def show(result: Result, folder: Path) -> None:
     """The gates, the verdict and the leaderboard."""
-    show_findings(result.findings)
-    for gate in result.gates:
-        if not gate.passed:
-            say(f"Gate failed. {gate.message}", "bold red")
-    if result.gates and result.passed:
-        say("Every gate passed.", "green")
+    show_findings(gates.other_findings(result))
+    for state, heading in gates.headings(result):
+        said = [] if state == "passed" else gates.messages(result, state)
+        say(f"{heading}.", _STYLES[state])
+        _list([f"Gate failed. {message}" if state == "failed" else message for message in said], _STYLES[state])
     verdict = result.verdicts[0]
     say(f"{verdict.headline}.", "bold")
     for sentence in [*verdict.sentences, *verdict.caveats]:
@@ -59,16 +60,16 @@ def show_reading(result: Result) -> None:
     say(f"Baseline: {result.baseline}.", indent=2)
     say(f"Primary metric: {result.lookup.label(result.primary_metric, result.verdicts[0].positive)}.", indent=2)
     show_findings(result.findings)
-    say("The config is ready to build.", "green")
+    if result.missing:
+        say(f"The config builds, but without {counted(len(result.missing), 'run')}.", "yellow")
+    else:
+        say("The config is ready to build.", "green")
 
 
 def show_differences(differences: Differences) -> None:
     for subject, lines in differences._asdict().items():
         say(f"The {subject} {'differ:' if lines else 'are the same.'}", "bold red" if lines else "green")
-        for line in lines[:_MOST_LINES]:
-            say(line, indent=2)
-        if lines[_MOST_LINES:]:
-            say(f"… and {len(lines) - _MOST_LINES:,} more.", indent=2)
+        _list(lines)
 
 
 @contextlib.contextmanager
@@ -83,6 +84,13 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("", total=None)
         yield lambda done, of: bar.update(task, completed=done, total=of)
+
+
+def _list(lines: Sequence[str], style: str = "") -> None:
+    for line in lines[:_MOST_LINES]:
+        say(line, style, indent=2)
+    if lines[_MOST_LINES:]:
+        say(f"… and {len(lines) - _MOST_LINES:,} more.", indent=2)
 
 
 def _show_input(owner: str, read: Input) -> None:

@@ -11,6 +11,7 @@ from reportgen.errors import InputError
 from reportgen.read.alignment_rules import bad_weight, empty_truth, enforce, unusable
 from reportgen.read.truth import SourcedColumn, Truth
 from reportgen.read.values.classes import names_in
+from reportgen.result import Digests
 
 
 @dataclass(frozen=True)
@@ -56,13 +57,13 @@ class Dataset:
         groups = self._required("group")
         return None if groups is None else groups.rank("dense").to_numpy().astype(np.int64) - 1
 
-    def fingerprint(self) -> str:
-        """The same for the same rows, truth and weights, in any format. History files hold it."""
+    def digests(self) -> Digests:
+        """The same for the same rows, truth and weights, in any format. History files hold them."""
         ids, truth = self.source.keys.ids, self.column("truth").values
         frame = pl.DataFrame({"truth": truth} if ids is None else {"unit": self._ordered(ids), "truth": truth})
         if truth.dtype == pl.List:
             frame = frame.explode("truth", empty_as_null=True).unnest("truth")
-        digest, weights = hashlib.sha256(), self._required("weight")
+        digest, weights, so_far = hashlib.sha256(), self._required("weight"), []
         for column in [*frame, *([] if weights is None else [weights])]:
             if column.dtype == pl.Enum:
                 digest.update("\0".join(names_in(column)).encode())
@@ -71,7 +72,8 @@ class Dataset:
                 digest.update(np.ascontiguousarray(column.to_numpy()).data)
             else:
                 digest.update(column.str.join("\0")[0].encode())
-        return digest.hexdigest()[:16]
+            so_far.append(digest.hexdigest()[:16])
+        return Digests(None if ids is None else so_far[0], so_far[frame.width - 1], so_far[-1])
 
     def row_name(self, row: int) -> str:
         """The row's id, or else its place in the truth's file."""

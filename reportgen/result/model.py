@@ -11,9 +11,10 @@ from reportgen.result.long_table import LongTable
 from reportgen.result.lookup import Lookup
 from reportgen.result.rows import Comparison, Keyed, MetricInfo, MetricValue, Outcome, Record, Slice
 
-FORMAT_VERSION: Final = 1
+FORMAT_VERSION: Final = 2
 
 RowsMode = Literal["same", "common", "separate"]
+GateState = Literal["failed", "not judged", "passed"]
 
 
 class Input(Record):
@@ -54,6 +55,14 @@ class SliceInfo(Record):
     small: bool
 
 
+class Digests(NamedTuple):
+    """Of a test set. Each covers what the one before it does, so the first that differs says what changed."""
+
+    ids: str | None
+    truth: str
+    weights: str
+
+
 class TestSet(Record):
     rows: int
     unit: str
@@ -65,6 +74,7 @@ class TestSet(Record):
     input: Input | None
     classes: list[ClassInfo]
     slices: list[SliceInfo]
+    digests: Digests | None = None
 
     @property
     def paired(self) -> bool:
@@ -88,6 +98,8 @@ class Standing(Record):
     detectable: float | None
     """The gap to the closest contender that this test set would show four times in five."""
     rows_needed: int | None
+    powerless: bool = False
+    """Whether no gap that the metric can have would be shown that often."""
 
 
 class Verdict(Record):
@@ -116,6 +128,12 @@ class GateResult(Record, Keyed):
     margin: float | None
     """Room left before the limit; negative past it."""
     message: str
+    judged: bool
+    """False if a limit had nothing to be set against. It has then `passed` only in that the build goes on."""
+
+    @property
+    def state(self) -> GateState:
+        return "failed" if not self.passed else "passed" if self.judged else "not judged"
 
 
 class Trend(Record):
@@ -126,13 +144,23 @@ class Trend(Record):
     value: list[float | None]
     low: list[float | None]
     high: list[float | None]
+    reference: tuple[date, float] | None = None
+    """The day and the value of the build that the run's gates were set against, if that is not the last one."""
 
 
 class Change(Record):
     run: str
-    subject: Literal["run", "file", "param", "metric"]
+    subject: Literal["run", "file", "param", "setting", "metric"]
     positive: str | None = None
     message: str
+
+
+class SinceReference(Record):
+    """What changed since a build that gates were set against, where that is not the last one."""
+
+    day: date
+    changes: list[Change]
+    shared_changes: list[str]
 
 
 class History(Record):
@@ -144,6 +172,11 @@ class History(Record):
     new_test_set: list[bool]
     trends: list[Trend]
     changes: list[Change]
+    shared_changes: list[str] = Field(default_factory=list)
+    """In the test set and in the settings of all runs, since the last build."""
+    references: list[SinceReference] = Field(default_factory=list)
+    index: str | None = None
+    """The path from the report to the list of builds."""
 
 
 class Differences(NamedTuple):
@@ -164,7 +197,7 @@ class Appearance(Record):
 class Result(Record):
     """A model comparison."""
 
-    format_version: Literal[1] = FORMAT_VERSION
+    format_version: Literal[2] = FORMAT_VERSION
     title: str
     description: str | None
     task: str
@@ -191,11 +224,13 @@ class Result(Record):
     analyses: list[AnyAnalysis]
     metrics: LongTable[MetricValue]
     comparisons: LongTable[Comparison]
+    missing: list[str] = Field(default_factory=list)
+    """The runs that `if_missing: report` left out."""
 
     @property
     def passed(self) -> bool:
-        """Whether every gate passed."""
-        return all(gate.passed for gate in self.gates)
+        """Whether no gate failed and no run is missing. A gate that was not judged counts as its config says."""
+        return all(gate.passed for gate in self.gates) and not self.missing
 
     @cached_property
     def lookup(self) -> Lookup:

@@ -72,6 +72,8 @@ class MetricValue(Keyed):
     low: float | None
     high: float | None
     reason: str | None = None
+    method: str | None = None
+    """What made the interval."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,3 +91,5 @@ class Comparison(Keyed):
     p: float | None
     p_adjusted: float | None
     verdict: Outcome
+    method: str | None = None
+    """The test that gave `p`."""

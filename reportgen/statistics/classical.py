@@ -7,11 +7,13 @@ import numpy as np
 import scipy
 
 from reportgen.arrays import Array, chunks, ratio
+from reportgen.statistics.method import Method
 
 
 class ClassicalTest(NamedTuple):
     """Stands in for the jackknife on one metric, for the whole test set."""
 
+    method: Method
     metric: str
     positive: str | None
     p: Array
@@ -24,7 +26,7 @@ def mcnemar(metric: str, both_right: Array) -> ClassicalTest:
     only_first = np.diag(both_right)[:, None] - both_right
     fewer, more = np.minimum(only_first, only_first.T), np.maximum(only_first, only_first.T)
     p = np.minimum(2 * scipy.special.betainc(np.maximum(more, 1), fewer + 1, 0.5), 1.0)
-    return ClassicalTest(metric, None, np.where(fewer == more, 1.0, p))
+    return ClassicalTest(Method.MCNEMAR, metric, None, np.where(fewer == more, 1.0, p))
 
 
 def delong(metric: str, name: str, placements: Sequence[Array | None], positive: Array) -> ClassicalTest | None:
@@ -47,7 +49,7 @@ def delong(metric: str, name: str, placements: Sequence[Array | None], positive:
     variance = difference_variance(covariance, np.arange(len(area))[:, None], np.arange(len(area)))
     # Where the variance vanishes the test has nothing to go on, and NaN leaves the pair to the general one.
     z = ratio(np.abs(area[:, None] - area), np.sqrt(np.where(variance > 1e-15, variance, 0)))
-    return ClassicalTest(metric, name, 2 * scipy.special.ndtr(-z), covariance)
+    return ClassicalTest(Method.DELONG, metric, name, 2 * scipy.special.ndtr(-z), covariance)
 
 
 def difference_variance(covariance: Array, a: Array | int, b: Array | int | slice) -> Array:

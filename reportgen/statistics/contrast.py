@@ -1,6 +1,7 @@
 """Whether two estimates differ, and by how much; and Holm's correction for testing many."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -8,6 +9,7 @@ import scipy
 from reportgen.arrays import Array, ratio
 from reportgen.statistics import jackknife
 from reportgen.statistics.intervals import Estimate, Z, t_quantile
+from reportgen.statistics.method import Method
 from reportgen.tally import Metric
 
 ALPHA = 0.05
@@ -23,6 +25,18 @@ class Contrast:
     p: Array
     gain: Array
     error: Array
+    method: Array
+    df: Array
+    """Of the paired test; NaN where there was none."""
+    robust_p: Array
+    """The sign-flip test's where that was run, and otherwise `p`."""
+
+
+class Decisions(NamedTuple):
+    p: Array
+    adjusted: Array
+    overruled: Array
+    """Where the sign-flip test's p stands, since it gives another verdict."""
 
 
 def contrast(metric: Metric, run: Estimate, other: Estimate, paired: bool) -> Contrast:
@@ -35,6 +49,7 @@ def contrast(metric: Metric, run: Estimate, other: Estimate, paired: bool) -> Co
     above = np.hypot(run.high - run.value, other.value - other.low)
     error = np.where(value > 0, below, above) / Z
     p = np.where(gain == 0, 1.0, np.nan_to_num(2 * scipy.special.ndtr(-ratio(np.abs(gain), error)), nan=1.0))
+    method, df = np.full(p.shape, Method.SQUARE_AND_ADD, np.uint8), np.full(p.shape, np.nan)
     if paired:
         spread = jackknife.standard_error(run.influence - other.influence, run.occupied)
         tested = spread
@@ -48,11 +63,23 @@ def contrast(metric: Metric, run: Estimate, other: Estimate, paired: bool) -> Co
         error = np.where(moves, spread.error, error)
         usable = (tested.error > 0) & (moves | (metric.better == "zero"))
         p = np.where(usable, 2 * scipy.special.stdtr(tested.df, -ratio(np.abs(gain), tested.error)), p)
-        # Even if every bucket favours one run, chance alone does that once in 2^(buckets - 1) times.
-        p = np.maximum(p, 0.5 ** np.clip(run.occupied[:, 0] - 1.0, 0, 1000))
+        p, method[usable], df[usable] = np.maximum(p, least_p(run.occupied)), Method.JACKKNIFE, tested.df[usable]
     reach = metric.bounds[1] - metric.bounds[0]
-    p = np.where(np.isnan(value), np.nan, p)
-    return Contrast(value, np.maximum(value - below, -reach), np.minimum(value + above, reach), p, gain, error)
+    p[np.isnan(value)], method[np.isnan(value)] = np.nan, Method.NONE
+    low, high = np.maximum(value - below, -reach), np.minimum(value + above, reach)
+    return Contrast(value, low, high, p, gain, error, method, df, p)
+
+
+def least_p(occupied: Array) -> Array:
+    """Even if every bucket favours one run, chance alone does that once in 2^(buckets - 1) times."""
+    return np.asarray(0.5 ** np.clip(occupied[:, 0] - 1.0, 0, 1000))
+
+
+def decide(p: Array, robust_p: Array) -> Decisions:
+    """For one family of tests along the first axis. The verdicts are always those of `robust_p`."""
+    adjusted, robust = holm(p), holm(robust_p)
+    differs = (adjusted < ALPHA) != (robust < ALPHA)
+    return Decisions(np.where(differs, robust_p, p), np.where(differs, robust, adjusted), differs & (p != robust_p))
 
 
 def holm(p: Array) -> Array:

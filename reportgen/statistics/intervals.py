@@ -8,6 +8,7 @@ import scipy
 from reportgen.arrays import Array, ratio
 from reportgen.statistics import jackknife
 from reportgen.statistics.jackknife import Sample, StandardError
+from reportgen.statistics.method import Method
 from reportgen.tally import FEW_UNITS, Metric, Share
 
 Z = 1.959963984540054
@@ -22,6 +23,7 @@ class Estimate:
     high: Array
     influence: Array
     occupied: Array
+    method: Array
 
 
 def t_quantile(df: Array) -> Array:
@@ -48,22 +50,28 @@ def estimate(metric: Metric, sample: Sample, classes: Array | slice, independent
     with np.errstate(all="ignore"):
         if independent and metric.share:
             ends = wilson(metric.share.of_value(value), _cases(metric, sample, classes))
-            low, high = map(metric.share.to_value, ends)
+            (low, high), method = map(metric.share.to_value, ends), Method.WILSON
         elif np.isfinite(metric.bounds).all():
             low, high = _bounded(metric, sample, classes, value, jackknife.standard_error(influence, sample.occupied))
+            method = Method.JACKKNIFE_WILSON
         else:
             low, high = _open_ended(metric, value, jackknife.standard_error(influence, sample.occupied))
+            method = Method.JACKKNIFE_LOG if np.isfinite(metric.bounds).any() else Method.JACKKNIFE
+        methods = np.full(value.shape, method, np.uint8)
+        if metric.better is None or method == Method.JACKKNIFE_WILSON:
+            methods[~influence.any(axis=1)] = Method.WILSON  # no bucket moves it, so the cases were counted
         if metric.better is None:
             low, high = _count_floor(value, low, high, sample)
     low, high = np.clip(low, metric.bounds[0], value), np.clip(high, value, metric.bounds[1])
     known = np.isfinite(low) & np.isfinite(high)
-    return Estimate(value, np.where(known, low, np.nan), np.where(known, high, np.nan), influence, sample.occupied)
+    low, high = np.where(known, low, np.nan), np.where(known, high, np.nan)
+    return Estimate(value, low, high, influence, sample.occupied, methods * known)
 
 
 def _bounded(
     metric: Metric, sample: Sample, classes: Array | slice, value: Array, spread: StandardError
 ) -> tuple[Array, Array]:
-    """Wilson's interval at the sample size that gives the jackknife's variance (Korn and Graubard 1998)."""
+    """Wilson's interval at the sample size that gives the jackknife's variance."""
     floor, span = metric.bounds[0], metric.bounds[1] - metric.bounds[0]
     scale = metric.share or Share(lambda v: (v - floor) / span, lambda s: floor + s * span)
     share = scale.of_value(value)

@@ -9,7 +9,8 @@ import polars as pl
 from reportgen.arrays import Array
 from reportgen.result import Comparison, MetricValue
 from reportgen.result.long_table import LongTable, slice_column
-from reportgen.statistics.contrast import Contrast, holm, outcomes
+from reportgen.statistics.contrast import ALPHA, Contrast, Decisions, decide, outcomes
+from reportgen.statistics.method import Method, method_names
 from reportgen.statistics.scope import Scope
 from reportgen.tally import Metric, RunTally
 
@@ -20,6 +21,7 @@ class _Values(NamedTuple):
     value: Array
     low: Array
     high: Array
+    method: Array
 
 
 def measure(
@@ -34,7 +36,7 @@ def measure(
         sample = scope.sample(run)
         for metric in metrics:
             found = reference[metric] if at == base else scope.estimate(metric, sample, at)
-            values.append(_Values(found.value, found.low, found.high))
+            values.append(_Values(found.value, found.low, found.high, found.method))
             if at != base and metric in contrasts:
                 contrasts[metric].append(scope.contrast(metric, found, reference[metric], (at, base)))
     return _value_table(scope, metrics, values), _comparison_table(scope, baseline, contrasts)
@@ -42,7 +44,8 @@ def measure(
 
 def _value_table(scope: Scope, metrics: Sequence[Metric], values: Sequence[_Values]) -> LongTable[MetricValue]:
     """`values` are in order of run, and then of metric."""
-    frame = _keys(scope, list(scope.runs), metrics).with_columns(**_columns(values, _Values._fields))
+    found = _columns(values, _Values._fields)
+    frame = _keys(scope, list(scope.runs), metrics).with_columns(method=method_names(found.pop("method")), **found)
     reasons = pl.DataFrame(
         [(name, metric.name, _reason(run, metric)) for name, run in scope.runs.items() for metric in metrics],
         dict.fromkeys(("run", "metric", "reason"), pl.Categorical),
@@ -62,12 +65,25 @@ def _comparison_table(scope: Scope, baseline: str, contrasts: dict[Metric, list[
     others = [run for run in scope.runs if run != baseline]
     if not others or not contrasts:
         return LongTable.of(Comparison, [])
-    found = _columns([one for own in contrasts.values() for one in own], ("difference", "low", "high", "p", "gain"))
-    adjusted = np.concatenate([holm(np.concatenate([one.p for one in own])).ravel() for own in contrasts.values()])
+    found = _columns(
+        [one for own in contrasts.values() for one in own], ("difference", "low", "high", "gain", "method")
+    )
+    families = [
+        decide(np.concatenate([one.p for one in own]), np.concatenate([one.robust_p for one in own]))
+        for own in contrasts.values()
+    ]
+    p, adjusted, overruled = _columns(families, Decisions._fields).values()
+    # A test that rejects 0 also takes it out of the interval.
+    difference, shown = found["difference"], overruled & (adjusted < ALPHA)
+    columns: dict[str, Array | pl.Series] = {
+        "difference": difference,
+        "low": np.where(shown & (difference > 0), np.maximum(found["low"], 0), found["low"]),
+        "high": np.where(shown & (difference < 0), np.minimum(found["high"], 0), found["high"]),
+        "verdict": pl.Series(outcomes(found["gain"], adjusted)),
+        "method": method_names(np.where(overruled, Method.SIGN_FLIP, found["method"])),
+    }
     keys = _keys(scope, others, list(contrasts)).sort("metric_order", maintain_order=True)
-    verdict = pl.Series(outcomes(found["gain"], adjusted))
-    against = pl.lit(baseline)
-    return LongTable(Comparison, keys.with_columns(**found, against=against, p_adjusted=adjusted, verdict=verdict))
+    return LongTable(Comparison, keys.with_columns(**columns, against=pl.lit(baseline), p=p, p_adjusted=adjusted))
 
 
 def _keys(scope: Scope, runs: Sequence[str], metrics: Sequence[Metric]) -> pl.DataFrame:

@@ -9,10 +9,14 @@ import numpy as np
 from reportgen.arrays import Array
 from reportgen.result import TestSet
 from reportgen.statistics.classical import ClassicalTest, difference_variance
-from reportgen.statistics.contrast import Contrast, contrast
+from reportgen.statistics.contrast import Contrast, contrast, least_p
 from reportgen.statistics.intervals import Estimate, Z, estimate, point_estimate
 from reportgen.statistics.jackknife import Sample
-from reportgen.tally import Metric, Part, RunTally, Tally
+from reportgen.statistics.sign_flip import sign_flip_p, swap_effects
+from reportgen.tally import Axis, Metric, Part, RunTally, Tally
+
+# Student's test is trusted while no bucket has about a tenth of the variance, or a fiftieth of the weight.
+_STEADY_DF, _HEAVY_BUCKET = 200, 0.02
 
 
 @dataclass
@@ -47,29 +51,65 @@ class Scope:
         if metric.needs not in sample.sums or not self.intervals:
             blank = np.full((len(self.parts), len(self.views(metric))), np.nan)
             value = point_estimate(metric, sample, self.classes) if metric.needs in sample.sums else blank
-            return Estimate(value, blank, blank, blank[:, None], sample.occupied)
+            return Estimate(value, blank, blank, blank[:, None], sample.occupied, np.zeros(blank.shape, np.uint8))
         found = estimate(metric, sample, self.classes, self.test_set.independent)
-        low, high = found.low.copy(), found.high.copy()
+        low, high, method = found.low.copy(), found.high.copy(), found.method.copy()
         for view, test in self._classical_tests(metric).items():
             if metric.cases and test.covariance is not None and test.covariance[run, run] > 0:
                 value, margin = found.value[0, view], Z * np.sqrt(test.covariance[run, run])
                 if metric.cases(sample.totals)[0, 0, self.classes[view]] * min(value, 1 - value) >= 5:
                     low[0, view], high[0, view] = max(value - margin, 0), min(value + margin, 1)
-        return replace(found, low=low, high=high)
+                    method[0, view] = test.method
+        return replace(found, low=low, high=high, method=method)
 
     def contrast(self, metric: Metric, a: Estimate, b: Estimate, pair: tuple[int, int | slice]) -> Contrast:
         """`pair` holds the runs' places. Outside slices, `b` may hold a range of runs, one in each part."""
         found = contrast(metric, a, b, self.test_set.paired)
-        p, error, low, high = found.p.copy(), found.error.copy(), found.low.copy(), found.high.copy()
+        p, error, low, high, method = map(np.copy, (found.p, found.error, found.low, found.high, found.method))
         for view, test in self._classical_tests(metric).items():
             difference = found.difference[:, view]
             applies = ~np.isnan(test.p[pair] + difference)
             np.copyto(p[:, view], test.p[pair], where=applies)
+            method[applies, view] = test.method
             if test.covariance is not None:
                 own = np.sqrt(difference_variance(test.covariance, *pair))
                 for general, classical in ((error, own), (low, difference - Z * own), (high, difference + Z * own)):
                     np.copyto(general[:, view], classical, where=applies)
-        return replace(found, p=p, error=error, low=low, high=high)
+        flipped = np.maximum(self._sign_flip(metric, found, pair), least_p(a.occupied))
+        robust_p = np.where(np.isnan(flipped), p, flipped)
+        return replace(found, p=p, error=error, low=low, high=high, method=method, robust_p=robust_p)
+
+    def _sign_flip(self, metric: Metric, found: Contrast, pair: tuple[int, int | slice]) -> Array:
+        """Its p where a few buckets carry the variance or the weight, and otherwise NaN."""
+        p, first = np.full(found.p.shape, np.nan), self._tallies[pair[0]].sums
+        # In a share every case pulls alike. In a slice, a bounded metric has too few cases for its effects to add up.
+        tame = self.test_set.independent and (metric.share or (self.sliced and np.isfinite(metric.bounds).all()))
+        if tame or metric.better == "zero" or not metric.smooth:
+            return p
+        heavy = first["total"].max(Axis.BUCKET) > _HEAVY_BUCKET * first["total"].sum(Axis.BUCKET)
+        wanted = (found.df < np.where(heavy, np.inf, _STEADY_DF)[:, None]) & (found.gain != 0)
+        places = np.flatnonzero(wanted.any(axis=1))
+        if not len(places):
+            return p
+        if isinstance(pair[1], slice):
+            others = self._tallies[pair[1]]
+            sides = [(first, others[at].sums, [at]) for at in places]
+        else:
+            second = self._tallies[pair[1]].sums
+            sides = [
+                ({n: s[places] for n, s in first.items()}, {n: s[places] for n, s in second.items()}, list(places))
+            ]
+        for ours, theirs, at in sides:
+            own, gaps = p[at], np.abs(found.gain[at])
+            for better, worse, ahead in ((ours, theirs, found.gain[at] > 0), (theirs, ours, found.gain[at] < 0)):
+                if (here := wanted[at] & ahead).any():
+                    own[here] = sign_flip_p(swap_effects(metric, better, worse, self.classes)[here], gaps[here])
+            p[at] = own
+        return p
+
+    @cached_property
+    def _tallies(self) -> list[Tally]:
+        return list(map(self._tally, self.runs))
 
     def _tally(self, run: str) -> Tally:
         return (self.sliced and self.runs[run].sliced) or self.runs[run].whole

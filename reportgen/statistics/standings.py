@@ -25,7 +25,7 @@ def standings(scope: Scope, metric: Metric, lookup: Lookup) -> Iterator[Standing
     for a in range(len(names) - 1):
         b = slice(a + 1, len(names))
         found = scope.contrast(metric, estimates[a], Estimate(*(array[b] for array in stacked)), (a, b))
-        p[a, b], gain[a, b], gain[b, a] = found.p, found.gain, -found.gain
+        p[a, b], gain[a, b], gain[b, a] = found.robust_p, found.gain, -found.gain
         error[a, b] = error[b, a] = found.error
     adjusted = holm(p.reshape(-1, len(views))).reshape(p.shape)
     adjusted = np.fmin(adjusted, adjusted.transpose(1, 0, 2))
@@ -33,12 +33,14 @@ def standings(scope: Scope, metric: Metric, lookup: Lookup) -> Iterator[Standing
         order = [names.index(name) for name in lookup.ranked(names, metric.name, positive)]
         grid = outcomes(gain[..., view], adjusted[..., view])[np.ix_(order, order)].tolist()
         contenders = [run for at, run in enumerate(order) if at and grid[0][at] != "better"]
-        detectable = needed = None
+        detectable, needed, powerless = None, None, False
         if contenders and error[order[0], contenders[0], view] > 0:
             z = scipy.special.ndtri(1 - ALPHA / 2 / math.comb(len(order), 2)) + scipy.special.ndtri(_POWER)
             detectable, gap = z * error[order[0], contenders[0], view], gain[order[0], contenders[0], view]
             rows = scope.runs[names[order[0]]].whole.total("rows")
-            if gap > detectable * 1e-4:
+            if detectable >= metric.bounds[1] - metric.bounds[0]:
+                detectable, powerless = None, True
+            elif gap > detectable * 1e-4:
                 needed = int(float(f"{rows * max((detectable / gap) ** 2, 1.5):.2g}"))
         yield Standing(
             positive=positive,
@@ -48,4 +50,5 @@ def standings(scope: Scope, metric: Metric, lookup: Lookup) -> Iterator[Standing
             contenders=[names[run] for run in contenders],
             detectable=detectable,
             rows_needed=needed,
+            powerless=powerless,
         )

@@ -137,10 +137,11 @@ class BucketedRows:
 
 
 def part_labels(slicings: Sequence[Slicing]) -> list[Part]:
-    return [Part(), *(Part(Slice(own.column, value)) for own in slicings for value in own.values)]
+    slices = (Part(Slice(own.column, value), folded=own.folded) for own in slicings for value in own.values)
+    return [Part(), *slices]
 
 
 def _slice_places(slicings: Sequence[Slicing]) -> Iterator[Array]:
     for slicing in slicings:
-        ends = np.cumsum(np.bincount(slicing.codes, minlength=len(slicing.values)))
-        yield from np.split(np.argsort(slicing.codes, kind="stable"), ends[:-1])
+        ends = np.cumsum(np.bincount(slicing.codes, minlength=len(slicing.values)))[: len(slicing.values)]
+        yield from np.split(np.argsort(slicing.codes, kind="stable"), ends)[:-1]

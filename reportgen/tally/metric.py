@@ -42,6 +42,8 @@ class Metric:
     cases: Formula | None = None
     """How many cases the metric rests on, where that is not all of them."""
     share: Share | None = None
+    smooth: bool = True
+    """False if noise in the sums can only push it one way, which would mislead the sign-flip test."""
     term: str | None = None
     """The label within a sentence, if it starts with a name that keeps its capital."""
 

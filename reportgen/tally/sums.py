@@ -31,6 +31,8 @@ class Part(NamedTuple):
     slice: Slice | None = None
     repeat: str | None = None
     """Which training of the run; None where there is only one."""
+    folded: bool = False
+    """A slice that the page folds into `(other)`, and that only a gate looks at."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,12 @@ class Tally:
 
     def __or__(self, more: Sums) -> "Tally":
         return Tally(self.parts, self.sums | more)
+
+    def only(self, places: Sequence[int]) -> "Tally":
+        """Of the parts at those places."""
+        if len(places) == len(self.parts):
+            return self
+        return Tally(tuple(self.parts[at] for at in places), {name: own[places] for name, own in self.sums.items()})
 
     def total(self, name: str) -> Array:
         """The sum over all buckets, of a tally with one part."""
@@ -89,6 +97,17 @@ class RunTally:
         sizes = {name: self.whole.total(name) for name in self.whole.sums}
         sums = {name: np.asarray(total)[None] for name, total in {**sizes, **totals}.items()}
         return RunTally(Tally.stack([Part()], [sums]), None, lacks or {})
+
+    def of_slice(self, wanted: Slice | None) -> Tally:
+        """With None, the whole."""
+        if wanted is None or self.sliced is None:
+            return self.whole
+        return self.sliced.only([[part.slice for part in self.sliced.parts].index(wanted)])
+
+    def with_slices(self, folded: bool) -> "RunTally":
+        """With only the folded slices, or only the others."""
+        places = [at for at, part in enumerate(self.sliced.parts if self.sliced else ()) if part.folded == folded]
+        return replace(self, sliced=self.sliced.only(places) if self.sliced and places else None)
 
     def compact(self, counts: Collection[str]) -> "RunTally":
         return replace(self, whole=self.whole.compact(counts), sliced=self.sliced and self.sliced.compact(counts))

@@ -7,10 +7,10 @@ from typing import Any, ClassVar, Generic, TypeVar, cast
 import polars as pl
 
 from reportgen.config import Config, Job, Options, RunSpec
-from reportgen.judge.evaluation import Evaluation
+from reportgen.judge.evaluation import Evaluation, GatedClasses
 from reportgen.read.layout import C, Layout, NumberLayout, RunFile
 from reportgen.read.values.classes import Classes
-from reportgen.result import ClassInfo, Finding, Input
+from reportgen.result import ClassInfo, Digests, Finding, Input
 from reportgen.result.analyses import AnyAnalysis
 from reportgen.statistics.classical import ClassicalTest
 from reportgen.tally import Metric, Rows, RunTally, Sums, Units
@@ -24,7 +24,7 @@ class TruthRows:
     """With the one column `truth`."""
     name: str
     classes: Classes
-    fingerprint: str
+    digests: Digests
     weighted: bool
     input: Input | None
     findings: list[Finding]
@@ -74,8 +74,7 @@ class ClassViews:
     featured: list[str] = field(default_factory=list)
     """Those that get curves and a verdict of their own."""
     sliced: list[str] = field(default_factory=list)
-    of_gates: dict[int, str] = field(default_factory=dict)
-    """The class that a gate names, by the gate's place."""
+    gated: GatedClasses = field(default_factory=GatedClasses)
 
 
 R = TypeVar("R", bound=RunSummary)

@@ -1,8 +1,10 @@
 from datetime import date
 from xml.etree import ElementTree
 
+import numpy as np
 import polars as pl
 import pytest
+from scipy import stats
 
 import reportgen
 from tests.judge.test_verdict import labelled
@@ -32,7 +34,7 @@ def test_a_gate_holds_in_the_metrics_own_direction(gate, passed):
 
 def test_a_lone_run_is_gated_and_a_gate_that_cannot_fail_says_so():
     result = evaluate(labelled(80, 10), gates=[{"metric": "recall", "min": 0.9}, {"metric": "f1", "max_drop": 0}])
-    assert [gate.passed for gate in result.gates] == [False, True]
+    assert [gate.state for gate in result.gates] == ["failed", "not judged"]
     assert result.gates[0].margin == close(-0.1) and "gate-not-compared" in codes(result)
 
 
@@ -63,3 +65,111 @@ def test_a_new_test_set_is_judged_against_the_last_only_when_asked(tmp_path):
     reportgen.build(config_of(*binary(skills=[3]), history=tmp_path), tmp_path / "out", as_of=date(2026, 1, 1))
     result = evaluate(*binary(skills=[1], seed=1), history=tmp_path, gates=[gate, gate | {"across_test_sets": True}])
     assert [one.passed for one in result.gates] == [True, False]
+
+
+def build(tmp_path, day, *frames, **keys):
+    config = config_of(*frames, history=tmp_path / "history", page={"sections": ["history"]}, **keys)
+    return reportgen.build(config, tmp_path / "out", as_of=date(2026, 1, day)).result
+
+
+def test_a_gate_that_was_judged_only_in_part_is_not_called_a_pass(tmp_path):
+    gate = {"metric": "recall", "min": 0.5, "max_drop": 0.01, "against": "previous"}
+    assert build(tmp_path, 1, labelled(80, 10), gates=[gate]).gates[0].state == "not judged"
+    page = (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert "1 of 1 gate was not judged" in page and "gate passed" not in page
+
+
+def test_the_advice_for_a_gate_that_must_be_judged_works(tmp_path):
+    gate = {"metric": "f1", "max_drop": 0.01, "against": "previous", "if_not_judged": "fail"}
+
+    def night(day, rows, *flags):
+        config = saved(tmp_path, binary(skills=[2])[0].head(rows), gates=[gate], history="history")
+        return command("build", config, "--as-of", f"2026-01-0{day}", *flags)
+
+    assert night(1, 600).returncode == 0
+    assert "repeat it with `--accept`" in night(2, 599, "--accept").stdout
+    assert "Every gate passed" in night(3, 599).stdout
+
+
+@pytest.mark.parametrize(
+    ("limit", "idle"), [({"min": 0}, True), ({"max": 5}, True), ({"max_drop": 2}, True), ({"max": 0.99}, False)]
+)
+def test_a_limit_that_cannot_fail_is_a_warning(limit, idle):
+    assert ("gate-cannot-fail" in codes(evaluate(*binary(), gates=[{"metric": "fpr"} | limit]))) == idle
+
+
+def balance(spam, caught):
+    """Of 500 rows. Every ham is right."""
+    return {
+        "truth": np.where(np.arange(500) < spam, "spam", "ham"),
+        "prediction": np.where(np.arange(500) < caught, "spam", "ham"),
+    }
+
+
+def test_a_gate_keeps_its_class_when_the_balance_tips(tmp_path):
+    gates = [{"metric": "recall", "min": 0.9}]
+    assert build(tmp_path, 1, balance(100, 95), gates=gates).passed
+    for day in (2, 3):
+        assert [
+            (gate.positive, gate.passed) for gate in build(tmp_path, day, balance(400, 200), gates=gates).gates
+        ] == [("spam", False)]
+    only_others = {"truth": ["ham", "eggs"] * 50, "prediction": ["ham", "eggs"] * 50}
+    assert [(gate.positive, gate.state) for gate in build(tmp_path, 4, only_others, gates=gates).gates] == [
+        ("spam", "not judged")
+    ]
+
+
+@pytest.mark.parametrize(("spam", "classes"), [(222, ["spam"]), (223, ["spam", "ham"])])
+def test_a_gate_holds_for_both_of_two_nearly_as_rare_classes(spam, classes):
+    result = evaluate(balance(spam, 200), gates=[{"metric": "recall", "min": 0.5}])
+    assert [gate.positive for gate in result.gates] == classes
+    assert ("gate-needs-class" in codes(result)) == (len(classes) == 2)
+
+
+def test_a_gate_covers_folded_values_and_changes_no_other_number():
+    frames = [frame.with_columns(shop=pl.format("s{}", pl.col("id") % 6)) for frame in binary()]
+    keys = {"slices": [{"column": "shop", "top": 2}]}
+    result = evaluate(*frames, gates=[{"metric": "accuracy", "slice": "shop", "min": 0.5}], **keys)
+    right = frames[1].group_by("shop").agg(((pl.col("score") >= 0.5) == (pl.col("truth") == 1)).mean())
+    assert {gate.slice.value: gate.value for gate in result.gates if gate.slice.value != "(other)"} == close(
+        dict(right.rows())
+    )
+    plain = evaluate(*frames, **keys)
+    assert result.test_set == plain.test_set and result.comparisons[: len(plain.comparisons)] == list(plain.comparisons)
+    one = {"metric": "recall", "slice": {"column": "shop", "value": "s5"}, "max_drop": 0, "only_if_clear": True}
+    assert [gate.slice.value for gate in evaluate(*frames, gates=[one], **keys).gates] == ["s5"]
+
+
+def test_too_many_values_to_gate_are_refused():
+    frame = binary(2100, [2])[0].with_columns(shop=pl.format("s{}", "id"))
+    assert "limit of 2,000" in refusal(frame, slices=["shop"], gates=[{"metric": "f1", "slice": "shop", "min": 0.5}])
+
+
+@pytest.mark.parametrize("worse", [0.001, 0.03])
+def test_last_night_is_compared_row_by_row(worse, tmp_path):
+    old, noise = np.random.default_rng(0).uniform([[1], [-0.2]], [[5], [0.2]], (2, 800))
+    keys = {
+        "task": "regression",
+        "gates": [{"metric": "mae", "max_drop": 0, "against": "previous", "only_if_clear": True}],
+    }
+    new = old + noise - noise.mean() + worse
+    results = [
+        build(tmp_path, day, {"truth": 0 * old, "prediction": said}, **keys) for day, said in ((1, old), (2, new))
+    ]
+    assert stats.ttest_ind(new, old).pvalue > 0.3
+    assert results[1].passed == (stats.ttest_rel(new, old).pvalue > 0.05) == (worse < 0.01)
+
+
+def test_a_candidate_that_becomes_the_first_match_stays_gated(tmp_path):
+    (tmp_path / "c.yaml").write_text("{history: history, runs: [{each: '*.csv'}], gates: [{metric: f1, min: 0.7}]}")
+
+    def night(day, **skills):
+        for path in tmp_path.glob("*.csv"):
+            path.unlink()
+        for name, frame in zip(skills, binary(skills=skills.values()), strict=True):
+            frame.write_csv(tmp_path / f"{name}.csv")
+        result = reportgen.build(tmp_path / "c.yaml", as_of=date(2026, 1, day)).result
+        return {gate.run: gate.state for gate in result.gates}
+
+    assert night(1, a=1, b=3, c=3) == night(2, b=3, c=3) == {"b": "passed", "c": "passed"}
+    assert night(3, b=1, c=3) == {"b": "failed", "c": "passed"}

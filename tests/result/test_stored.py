@@ -11,6 +11,7 @@ import reportgen
 from reportgen.judge.history import HISTORY_VERSION, read_history
 from reportgen.judge.verify import verify
 from reportgen.result import FORMAT_VERSION
+from tests.support import close
 
 VERSIONS = Path(__file__).parent / "versions"
 
@@ -20,12 +21,23 @@ def stored(request, tmp_path):
     return shutil.copytree(VERSIONS / str(request.param), tmp_path / "stored")
 
 
+def cut_to(new, old):
+    """Without the fields that were added since."""
+    if isinstance(old, dict):
+        return {key: cut_to(new[key], value) for key, value in old.items()}
+    return [cut_to(*pair) for pair in zip(new, old, strict=True)] if isinstance(old, list) else new
+
+
+def test_a_version_1_gate_that_compared_nothing_opens_as_not_judged():
+    assert [gate.state for gate in reportgen.load(VERSIONS / "1").gates] == ["not judged"]
+
+
 def test_stored_results_open_whole_and_can_be_redrawn(stored, tmp_path):
+    (tmp_path / "history").mkdir()
+    (tmp_path / "history" / "index.html").touch()  # a link that leads nowhere would be dropped
     reportgen.write(reportgen.load(stored), tmp_path)
     old, new = (json.loads((folder / "results.json").read_text("utf-8")) for folder in (stored, tmp_path))
-    assert {key: new[key] for key in old if key != "format_version"} == {
-        k: v for k, v in old.items() if k != "format_version"
-    }
+    assert cut_to(new, old) == old | {"format_version": FORMAT_VERSION}
 
 
 def test_a_stored_config_gives_the_stored_numbers(stored):
@@ -37,7 +49,10 @@ def test_a_stored_config_gives_the_stored_numbers(stored):
 def test_stored_history_opens_and_is_compared_with(stored):
     entries, findings = read_history(stored / "history")
     assert (len(entries), findings) == (1, [])
-    assert reportgen.evaluate(stored / "config.yaml", as_of=date(2030, 1, 1)).gates[0].margin == 0
+    assert reportgen.evaluate(stored / "config.yaml", as_of=date(2030, 1, 1)).gates[0].state == "passed"
+    (stored / "b.csv").write_bytes((stored / "a.csv").read_bytes())
+    (gate,) = reportgen.build(stored / "config.yaml", as_of=date(2030, 1, 1)).result.gates
+    assert (gate.state, gate.margin) == ("failed", close(16 / 32 - 26 / 33))  # F1 from each run's counts
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from reportgen.config import Job, RunSpec
 from reportgen.engines.spark import join
 from reportgen.engines.spark.parse import ColumnReader, StoredFile, parse, survey
 from reportgen.engines.spark.rows import BucketedFrame, Bucketing, SparkRows
-from reportgen.engines.spark.slices import slice_coder
+from reportgen.engines.spark.slices import SliceCoder, slice_coders
 from reportgen.engines.spark.tables import open_table
 from reportgen.errors import InputError
 from reportgen.read.alignment_rules import bad_weight, empty_truth
@@ -24,6 +24,7 @@ from reportgen.read.columns.roles import ColumnRoles
 from reportgen.read.layout import Field, Layout, RunColumns, RunFile
 from reportgen.read.values.classes import Classes
 from reportgen.read.values.spelling import Ids
+from reportgen.result import Digests
 from reportgen.tally import bucket_count, slice_bucket_count
 from reportgen.tasks.base import AlignedRun, TruthRows
 
@@ -46,12 +47,12 @@ class SparkEngine:
         cleanup.callback(wide.unpersist)
         findings, file_rows = join.check(wide, joined, layout.rules(first.table.name), layout.unit)
         self._file_rows = dict(zip(self._roles, file_rows, strict=True))
-        self._source, fingerprint = self._bucketed(join.usable(wide, joined), joined)
+        self._source, digests = self._bucketed(join.usable(wide, joined), joined)
         self.truth = TruthRows(
             rows=self._rows(joined[0], []),
             name=first.table.name,
             classes=self._classes,
-            fingerprint=fingerprint,
+            digests=digests,
             weighted=self._source.bucketing.weight is not None,
             input=first.table.describe(file_rows[0], first.by_role) if job.truth else None,
             findings=[*findings, *first.table.findings],
@@ -93,21 +94,22 @@ class SparkEngine:
             planned.append(StoredFile(table.name, f"f{at}_", stored, list(answers)))
         return planned
 
-    def _bucketed(self, frame: DataFrame, files: Sequence[StoredFile]) -> tuple[BucketedFrame, str]:
-        """With the test set's fingerprint."""
+    def _bucketed(self, frame: DataFrame, files: Sequence[StoredFile]) -> tuple[BucketedFrame, Digests]:
         holders = {role: join.holder(files, role) for role in ("truth", "weight", "group")}
         truth, weight, group = (file and file.column(role) for role, file in holders.items())
-        marks = sql.xxhash64(sql.col("id").cast("string"), *filter(None, [truth, weight]))
-        rows, mark, total = frame.agg(sql.count("*"), sql.bit_xor(marks), sql.sum(weight or sql.lit(1))).collect()[0]
+        hashed = [sql.col("id").cast("string"), *map(sql.col, filter(None, [truth, weight]))]
+        marks = [sql.bit_xor(sql.xxhash64(*hashed[:count])) for count in (1, 2, 3)]
+        rows, total, *marks = frame.agg(sql.count("*"), sql.sum(weight or sql.lit(1)), *marks).collect()[0]
         if not total:
             raise InputError(bad_weight((join.holder(files, "weight") or files[0]).name, 0))
-        coders = []
+        coders: list[SliceCoder] = []
         for spec in self._layout.job.config.slices:
             if file := join.holder(files, role := column_roles.slice_role(spec)):
-                coders.append(slice_coder(frame, file.column(role), spec, file.readers[role]))
+                coders += slice_coders(self._layout.job, frame, file.column(role), spec, file.readers[role])
         buckets = bucket_count(len(self._classes) or 1)
         bucketing = Bucketing(buckets, slice_bucket_count(buckets, rows, len(self._classes) or 1), weight, coders)
-        return BucketedFrame.of(frame, bucketing, group), hashlib.sha256(f"{rows} {mark}".encode()).hexdigest()[:16]
+        digests = Digests(*(hashlib.sha256(f"{rows} {mark}".encode()).hexdigest()[:16] for mark in marks))
+        return BucketedFrame.of(frame, bucketing, group), digests
 
     def _rows(self, file: StoredFile, answers: list[str]) -> SparkRows[pl.DataFrame]:
         first, encode, classes = next(iter(self._stored.values())), self._layout.encode, self._classes

@@ -29,7 +29,7 @@ class Bucketing:
 
     @property
     def columns(self) -> list[str]:
-        return ["bucket", *filter(None, [self.weight]), *(coder.column for coder in self.coders)]
+        return ["bucket", *filter(None, [self.weight]), *dict.fromkeys(coder.column for coder in self.coders)]
 
     def __call__(self, batch: pl.DataFrame) -> BucketedRows:
         weight = batch[self.weight].to_numpy() if self.weight else None

@@ -11,7 +11,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from reportgen.config import Job
-from reportgen.config.runs import without_secrets
+from reportgen.config.secrets import without_secrets
 from reportgen.errors import InputError
 from reportgen.wording import one_line, shortened
 

@@ -1,5 +1,6 @@
 """Cutting a column of the joined rows into slices."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
 from reportgen.arrays import Array
-from reportgen.config import SliceSpec
+from reportgen.config import Job, SliceSpec
 from reportgen.engines.spark.batches import fold
 from reportgen.engines.spark.parse import ColumnReader
 from reportgen.engines.spark.quantiles import quantiles
@@ -30,14 +31,18 @@ class SliceCoder(NamedTuple):
     numbers: ColumnReader | None
     slicer: Slicer
     sizes: Array | None = None
+    folded: bool = False
 
     def __call__(self, batch: pl.DataFrame) -> Slicing:
         values = self.numbers(batch[self.column]) if self.numbers else batch[self.column]
-        slicing = Slicing(self.spec.column, self.slicer.names, self.slicer.codes(values))
+        slicing = Slicing(self.spec.column, self.slicer.names, self.slicer.codes(values), self.folded)
         return slicing if self.sizes is None else slicing.without_empty(self.sizes)
 
 
-def slice_coder(frame: DataFrame, column: str, spec: SliceSpec, written: ColumnReader) -> SliceCoder:
+def slice_coders(
+    job: Job, frame: DataFrame, column: str, spec: SliceSpec, written: ColumnReader
+) -> Iterator[SliceCoder]:
+    """For the column's slices, and then for those that only a gate needs."""
     frame = frame.select(column)
     counts = pl.DataFrame(frame.groupBy(column).agg(sql.count("*")).limit(MOST_SLICE_VALUES + 1).toArrow())
     distinct, numbers = counts.to_series(), None
@@ -58,4 +63,6 @@ def slice_coder(frame: DataFrame, column: str, spec: SliceSpec, written: ColumnR
     else:
         slicer = slices.Categories.of(fold(frame, lambda own: slices.value_counts(own[column])), spec.top)
     coder = SliceCoder(spec, column, numbers, slicer)
-    return coder._replace(sizes=fold(frame, lambda own: np.bincount(coder(own).codes, minlength=len(slicer.names))))
+    yield coder._replace(sizes=fold(frame, lambda own: np.bincount(coder(own).codes, minlength=len(slicer.names))))
+    if isinstance(slicer, slices.Categories) and (rare := slicer.unfolded(job, spec.column)):
+        yield SliceCoder(spec, column, None, rare, folded=True)

@@ -5,19 +5,43 @@ from collections.abc import Iterator
 from reportgen.judge.evaluation import Evaluation
 from reportgen.result import Finding
 from reportgen.statistics.jackknife import Sample
-from reportgen.tally import FEW_UNITS
-from reportgen.wording import counted
+from reportgen.tally import FEW_UNITS, Tally
+from reportgen.wording import counted, percent
+
+_HEAVY_SHARE, _HEAVY_RATIO = 0.02, 8
 
 
 def find(evaluation: Evaluation) -> Iterator[Finding]:
-    test_set = evaluation.test_set
-    units = min(float(Sample(run.whole.sums).units.item()) for run in evaluation.tallies.values())
+    test_set, tallies = evaluation.test_set, [run.whole for run in evaluation.tallies.values()]
+    units, heaviest = min(map(_units, tallies)), max(map(_heaviest_share, tallies))
+    unit = "group" if test_set.groups else test_set.unit
+    holds = f"One {unit} holds about {percent(heaviest)} of the test set’s {'weight' if test_set.weighted else 'rows'}"
     # With classes and plain rows, the check on each class says the same more exactly.
     if units < FEW_UNITS and not (test_set.classes and test_set.independent):
+        allowing = "" if test_set.independent else ", once groups and weights are allowed for"
         yield Finding(
             level="warning",
             code="few-units",
-            message=f"The test set amounts to only {counted(round(units), f'independent {test_set.unit}')}"
-            f"{'' if test_set.independent else ', once groups and weights are allowed for'}. "
-            f"Intervals are rough below {FEW_UNITS}; collect more before deciding anything close.",
+            message=f"The test set amounts to only {counted(round(units), f'independent {unit}')}{allowing}. "
+            + (f"{holds}. " if heaviest else "")
+            + f"Intervals are rough below {FEW_UNITS}; collect more before deciding anything close.",
         )
+    elif heaviest:
+        message = f"{holds}, so it sways every figure, and intervals are rough. Check that this is meant."
+        yield Finding(level="warning", code="uneven-units", message=message)
+
+
+def _units(tally: Tally) -> float:
+    """Groups count by their sizes, which the buckets show."""
+    weights, counted_alike = tally.sums["total"], float(Sample(tally.sums).units.item())
+    by_size = float(weights.sum() ** 2 / (weights**2).sum()) if "groups" in tally and weights.any() else counted_alike
+    return min(counted_alike, by_size)
+
+
+def _heaviest_share(tally: Tally) -> float:
+    """Of the heaviest bucket, if that is both large and far above the others' mean; else 0."""
+    weights = tally.sums["total"][tally.sums["total"] > 0]
+    if len(weights) < 2 or weights.max() * (len(weights) - 1) <= _HEAVY_RATIO * (weights.sum() - weights.max()):
+        return 0.0
+    share = float(weights.max() / weights.sum())
+    return share if share > _HEAVY_SHARE else 0.0

@@ -16,10 +16,15 @@ def content(result: Result) -> Iterator[bytes]:
         "metrics": _lines(MetricValue, result.metrics),
         "comparisons": _lines(Comparison, result.comparisons),
     }
-    yield result.model_dump_json(exclude=set(long), indent=1).encode().removesuffix(b"\n}")
-    for name, lines in long.items():
-        yield f',\n "{name}": ['.encode()
-        for at, line in enumerate(lines):
+    fields = list(Result.model_fields)
+    yield result.model_dump_json(include=set(fields[: fields.index("analyses")]), indent=1).encode()[:-2]
+    for name in fields[fields.index("analyses") :]:
+        yield f',\n "{name}": '.encode()
+        if name not in long:
+            yield to_json(getattr(result, name))
+            continue
+        yield b"["
+        for at, line in enumerate(long[name]):
             yield (b",\n  " if at else b"\n  ") + line
         yield b"\n ]"
     yield b"\n}\n"

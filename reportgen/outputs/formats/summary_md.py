@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from reportgen.outputs import gates
 from reportgen.outputs.leaderboard import Line, leaderboard
 from reportgen.result import Result
 from reportgen.wording import counted, one_line, shortened
@@ -28,18 +29,16 @@ def escaped(text: str, most: int = 600) -> str:
 def _blocks(result: Result) -> Iterator[str]:
     verdict = result.verdicts[0]
     yield f"# {escaped(result.title, 200)}"
-    if failed := [gate.message for gate in result.gates if not gate.passed]:
-        yield f"**{len(failed):,} of {counted(len(result.gates), 'gate')} failed.**"
-        yield _bullets(failed)
-    elif result.gates:
-        yield "**Every gate passed.**"
+    for state, heading in gates.headings(result):
+        yield f"**{heading}.**"
+        yield "" if state == "passed" else _bullets(gates.messages(result, state))
     yield f"**{escaped(verdict.headline)}.** {' '.join(map(escaped, verdict.sentences))}"
     yield " ".join(map(escaped, verdict.caveats))
     yield "\n".join(_table(result))
     test_set = result.test_set
     rows = _ROWS[test_set.mode]
     yield f"Judged on {counted(test_set.rows, test_set.unit)}{rows}. Brackets hold 95% intervals."
-    if warnings := [finding.message for finding in result.findings if finding.level != "note"]:
+    if warnings := [finding.message for finding in gates.other_findings(result) if finding.level != "note"]:
         yield "## Warnings"
         yield _bullets(warnings)
 

@@ -10,7 +10,8 @@ import yaml
 from markupsafe import Markup
 from pydantic_core import to_json
 
-from reportgen.outputs.page import assets, per_class, sections
+from reportgen.outputs import gates
+from reportgen.outputs.page import assets, history, per_class, sections
 from reportgen.outputs.page.environment import environment
 from reportgen.outputs.page.user_templates import overrides
 from reportgen.outputs.page.view import View
@@ -28,6 +29,7 @@ def render(result: Result) -> str:
         folders.insert(1, "per_class")
     config = yaml.safe_dump(result.config, sort_keys=False, allow_unicode=True, default_flow_style=None, width=90)
     shared = {"result": result, "config": config, "sections": sections, "per_class": per_class}
+    shared |= {"gates": gates, "history_title": history.title}
 
     def block(name: str, view: View) -> Markup:
         template = env.select_template([f"{folder}/{name}.html" for folder in folders])

@@ -7,7 +7,24 @@ from typing import Any
 
 from reportgen.outputs.leaderboard import Cell
 from reportgen.outputs.page.view import View
-from reportgen.result import Result, SliceInfo
+from reportgen.result import Comparison, MetricValue, Result, SliceInfo
+from reportgen.result.long_table import LongTable
+from reportgen.wording import listed
+
+_INTERVALS = {
+    "wilson": "Wilson’s interval",
+    "delong": "DeLong’s variance",
+    "jackknife-wilson": "Wilson’s interval, at the jackknife’s variance",
+    "jackknife-log": "Student’s interval on the logarithm, at the jackknife’s variance",
+    "jackknife": "Student’s interval, at the jackknife’s variance",
+}
+_TESTS = {
+    "mcnemar": "McNemar’s exact test",
+    "delong": "DeLong’s test",
+    "jackknife": "Student’s test on the jackknife",
+    "sign-flip": "A sign-flip test, where a few buckets carry the variance",
+    "square-and-add": "The two intervals, squared and added",
+}
 
 
 @dataclass(frozen=True)
@@ -69,3 +86,15 @@ def params(result: Result) -> list[tuple[str, bool]]:
     names = dict.fromkeys(name for run in result.runs for name in run.params)
     differ = {name: len({json.dumps(run.params.get(name)) for run in result.runs}) > 1 for name in names}
     return sorted(differ.items(), key=lambda item: not item[1])
+
+
+def methods(result: Result) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
+    """For intervals and then for tests: each method that was used, and the metrics that it served."""
+
+    def used(table: LongTable[Any], names: dict[str, str]) -> list[tuple[str, str]]:
+        pairs = table.frame.select("method", "metric").drop_nulls().unique(maintain_order=True).rows()
+        labels = {name: [result.lookup.label(metric) for method, metric in pairs if method == name] for name in names}
+        return [(names[name], listed(own, 5)) for name, own in labels.items() if own]
+
+    values, comparisons = LongTable.of(MetricValue, result.metrics), LongTable.of(Comparison, result.comparisons)
+    return used(values, _INTERVALS), used(comparisons, _TESTS)

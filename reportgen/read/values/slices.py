@@ -1,18 +1,20 @@
 """Cutting a column into slices: numbers into bins, a long tail folded together, empty cells on their own."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
+from reportgen import limits
 from reportgen.arrays import Array
-from reportgen.config import SliceSpec
+from reportgen.config import Job, SliceSpec
 from reportgen.read.table import Place, Table
 from reportgen.read.values.numbers import MISSING, as_numbers, is_number, rough_numbers
 from reportgen.read.values.spelling import as_text, normalise
+from reportgen.wording import as_yaml, quoted
 
 EMPTY, OTHER = "(empty)", "(other)"
 QUARTILES = (0.25, 0.5, 0.75)
@@ -23,10 +25,11 @@ class Slicing:
     column: str
     values: list[str]
     codes: Array
-    """For each row, its place in `values`."""
+    """For each row, its place in `values`; or the place after the last, if it is in no slice."""
+    folded: bool = False
 
     def __getitem__(self, rows: Array) -> "Slicing":
-        return Slicing(self.column, self.values, self.codes[rows])
+        return replace(self, codes=self.codes[rows])
 
     def without_empty(self, sizes: Array) -> "Slicing":
         """`sizes` counts the rows of each value in the whole test set."""
@@ -56,6 +59,8 @@ class Categories:
     """Largest first."""
     places: dict[str, int]
     """Of each value as it is written."""
+    folded: dict[str, str]
+    """The name of each written value that falls into OTHER."""
 
     @classmethod
     def of(cls, counts: Mapping[str, int], top: int) -> "Categories":
@@ -68,8 +73,25 @@ class Categories:
         ranked = sorted(sizes.keys() - {""}, key=lambda name: (-sizes[name], name))
         kept = ranked if len(ranked) <= top + 1 else ranked[:top]
         places = {name: at for at, name in enumerate(kept)} | {"": len(kept) + 1}
-        shown = [f"“{name}”" if name in (EMPTY, OTHER) else name for name in kept]
-        return cls([*shown, OTHER, EMPTY], {text: places.get(name, len(kept)) for text, name in names.items()})
+        return cls(
+            [*map(_shown, kept), OTHER, EMPTY],
+            {text: places.get(name, len(kept)) for text, name in names.items()},
+            {text: _shown(name) for text, name in names.items() if name not in places},
+        )
+
+    def unfolded(self, job: Job, column: str) -> "Categories | None":
+        """The values in OTHER, each on its own, if a gate covers them."""
+        gated = {gate.slice.value for gate in job.config.gates if gate.slice and gate.slice.column == column}
+        names = sorted({name for name in self.folded.values() if None in gated or name in gated})
+        if len(names) > limits.GATED_VALUES:
+            raise job.fault(
+                ("gates",),
+                f"{quoted(column)} is over the limit of {limits.GATED_VALUES:,} rare values for a gate to cover.\n"
+                f"Gate a coarser column, or name each value: `slice: {{column: {as_yaml(column)}, value: …}}`.",
+            )
+        places = {name: at for at, name in enumerate(names)}
+        codes = {text: places.get(self.folded.get(text, ""), len(names)) for text in self.places}
+        return Categories(names, codes, {}) if names else None
 
     def codes(self, values: pl.Series) -> Array:
         return as_text(values).fill_null("").replace_strict(self.places, return_dtype=pl.Int16).to_numpy()
@@ -78,7 +100,8 @@ class Categories:
 Slicer = Bins | Categories
 
 
-def cut(spec: SliceSpec, values: pl.Series, table: Table, place: Place) -> Slicing:
+def cut(job: Job, spec: SliceSpec, values: pl.Series, table: Table, place: Place) -> Iterator[Slicing]:
+    """The column's slices, and then those that only a gate needs."""
     if spec.bins or (not values.dtype.is_nested() and wants_bins(values.unique(maintain_order=True), spec)):
         values = as_numbers(values, f"value of {spec.column}", table, place)
         known = values.drop_nulls().to_numpy()
@@ -86,7 +109,9 @@ def cut(spec: SliceSpec, values: pl.Series, table: Table, place: Place) -> Slici
     else:
         slicer = Categories.of(value_counts(values), spec.top)
     codes = slicer.codes(values)
-    return Slicing(spec.column, slicer.names, codes).without_empty(np.bincount(codes, minlength=len(slicer.names)))
+    yield Slicing(spec.column, slicer.names, codes).without_empty(np.bincount(codes, minlength=len(slicer.names)))
+    if isinstance(slicer, Categories) and (rare := slicer.unfolded(job, spec.column)):
+        yield Slicing(spec.column, rare.names, rare.codes(values), folded=True)
 
 
 def value_counts(values: pl.Series) -> dict[str, int]:
@@ -114,3 +139,7 @@ def round_edges(quartiles: Sequence[float]) -> list[float]:
         if all(abs(edge - value) <= slack for edge, value in zip(edges, quartiles, strict=True)):
             break
     return sorted(set(edges))
+
+
+def _shown(name: str) -> str:
+    return f"“{name}”" if name in (EMPTY, OTHER) else name

@@ -145,7 +145,8 @@ def best_for_targets(tp: Array, fp: Array, positives: float, criteria: PointCrit
 def _best(allowed: Array, aim: Array, tie_break: Array) -> int | None:
     if not allowed.any():
         return None
-    places = np.flatnonzero(allowed & (aim >= aim.max(where=allowed, initial=0) * (1 - SLACK)))
+    most = aim[allowed].max()  # rounding can leave it just below 0
+    places = np.flatnonzero(allowed & (aim >= most - SLACK * abs(most)))
     return int(places[tie_break[places].argmax()])
 
 

@@ -43,7 +43,7 @@ def interpret(job: Job, truth: TruthRows, run: AlignedRun[AnswerColumns]) -> Int
     codes, unknown_labels = None, list[str]()
     if isinstance(names := run.schema.get("prediction"), pl.Enum):
         counts = dict(zip(names.categories, run.rows.total(_count_names).tolist(), strict=True))
-        coded, unknown_labels = code_predictions({name: n for name, n in counts.items() if n}, classes, table)
+        coded, unknown_labels = code_predictions(job, {name: n for name, n in counts.items() if n}, classes, table)
         codes = np.array([coded.get(name, 0) for name in counts], np.int16)
     reader = _ScoreReader(job, truth, run, run.rows.map(partial(WrittenAnswers.of, codes)), unknown_labels)
     lists = run.schema.get("score 0")

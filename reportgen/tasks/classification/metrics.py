@@ -58,6 +58,6 @@ WHOLE_RUN = [
     _agreement("kappa", kappa, "the truth and the run hold one and the same class"),
     _loss("log_loss", mean_of("log_loss"), needs="log_loss", bounds=FROM_ZERO),
     _loss("brier", mean_of("brier"), needs="brier", bounds=(0.0, 2.0), term="Brier score"),
-    _loss("ece", ece, needs="calibration"),
+    _loss("ece", ece, needs="calibration", smooth=False),
     *averages(),
 ]

@@ -28,6 +28,10 @@ def confusion(run: str, whole: Tally, wrong: Mapping[int, float], names: Sequenc
     """`names` holds the `count` classes, and then the unknown labels. Past MOST_CLASSES there are only the pairs."""
     pairs, weights = np.array(sorted(wrong.items())).reshape(-1, 2).T
     truth, predicted = np.divmod(pairs.astype(np.intp), len(names))
+    # Unknown labels that may not be shown share a name, and so a pair.
+    firsts = np.array([*range(count), *(names.index(name, count) for name in names[count:])])
+    pairs, places = np.unique(truth * len(names) + firsts[predicted], return_inverse=True)
+    (truth, predicted), weights = np.divmod(pairs, len(names)), np.bincount(places, weights)
     right = whole.total("tp").astype(np.float64)
     shares = weights / (right + whole.total("fn"))[truth]
     commonest = [

@@ -47,7 +47,7 @@ def interpret(job: Job, classes: Classes, run: AlignedRun[AnswerColumns]) -> Int
     table, frame = run.file.table, run.rows.collect()[0]
     predicted, unknown_labels = None, list[str]()
     if "prediction" in frame.columns:
-        codes, unknown_labels = code_predictions(label_counts(frame["prediction"]), classes, table)
+        codes, unknown_labels = code_predictions(job, label_counts(frame["prediction"]), classes, table)
         predicted = as_matrix(as_codes(frame["prediction"], codes), len(classes) + len(unknown_labels))
     scores = _scores(job, classes, run, frame)
     probabilities = all(ScoreRange.of(score).probabilities for score in scores.values())

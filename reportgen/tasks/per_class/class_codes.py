@@ -8,10 +8,12 @@ from reportgen.errors import InputError
 from reportgen.read.table import Table
 from reportgen.read.values.classes import Classes
 from reportgen.read.values.spelling import normalise
-from reportgen.tasks.per_class.options import inherited
+from reportgen.tasks.per_class.options import PerClassConfig, inherited
 from reportgen.wording import as_yaml, counted, did_you_mean, listed, quoted
 
 UNKNOWN_KEPT_APART = 64
+OTHER = "(other)"
+_SHORT, _RECURS = 24, 2
 
 
 class Coded(NamedTuple):
@@ -31,8 +33,8 @@ def class_code(job: Job, key: KeyPath, name: str, classes: Classes) -> int:
     return code
 
 
-def code_predictions(counts: Mapping[str, int], classes: Classes, table: Table) -> Coded:
-    """Given how often each name is predicted."""
+def code_predictions(job: Job, counts: Mapping[str, int], classes: Classes, table: Table) -> Coded:
+    """Given how often each name is predicted. An unknown one is named only if it looks like a label, not like data."""
     codes = {name: code for name in counts if (code := _code(name, classes)) is not None}
     unknown = sorted(counts.keys() - codes.keys(), key=lambda name: (-counts[name], name))
     if unknown and not codes:
@@ -42,17 +44,25 @@ def code_predictions(counts: Mapping[str, int], classes: Classes, table: Table) 
             f"{listed(map(quoted, classes.names))}.\n"
             f"Say which is which with `labels`, in the form `labels: {{{', '.join(pairs)}}}`."
         )
+    shows_rows = job.config.of(PerClassConfig).examples
+    shown = [
+        n if shows_rows or (len(n) <= _SHORT and counts[n] >= _RECURS and "@" not in n) else OTHER for n in unknown
+    ]
     if unknown:
-        rows = counted(sum(counts[name] for name in unknown), "row")
+        rows, named = counted(sum(counts[name] for name in unknown), "row"), [name for name in shown if name != OTHER]
+        what, unseen = f"predicts {listed(map(quoted, named), 4, 'or')}, which", ""
+        if len(named) < len(shown):
+            what = (
+                "predicts text" + (f", such as {listed(map(quoted, named[:3]), last='or')}," if named else "") + " that"
+            )
+            unseen = " With `examples` on, such text is quoted."
         table.warn(
             "stray-predictions",
-            f"on {rows} it predicts {listed(map(quoted, unknown), 4, 'or')}, which is no class of the truth and "
-            "counts as wrong. If a class is meant, rename it with `labels`.",
+            f"on {rows} it {what} is no class of the truth and counts as wrong. If a class is meant, rename it with "
+            f"`labels`.{unseen}",
         )
     others = {name: len(classes) + min(at, UNKNOWN_KEPT_APART) for at, name in enumerate(unknown)}
-    return Coded(
-        codes | others, [*unknown[:UNKNOWN_KEPT_APART], *(["(other)"] if unknown[UNKNOWN_KEPT_APART:] else [])]
-    )
+    return Coded(codes | others, [*shown[:UNKNOWN_KEPT_APART], *([OTHER] if unknown[UNKNOWN_KEPT_APART:] else [])])
 
 
 def code_scores(
@@ -70,7 +80,7 @@ def code_scores(
             )
         text = f"it scores {listed(map(quoted, absent))}, which the truth never holds."
         table.warn("scores-of-absent-classes", text, "note")
-    unknown = list(dict.fromkeys([*unknown_labels, *absent]))
+    unknown = [*unknown_labels, *(name for name in absent if name not in unknown_labels)]
     return Coded({name: len(classes) + unknown.index(name) if k is None else k for name, k in known.items()}, unknown)
 
 

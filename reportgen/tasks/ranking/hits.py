@@ -9,7 +9,7 @@ from reportgen.read.table import Table, first_true
 from reportgen.tasks.base import AlignedRun
 from reportgen.tasks.ranking.layout import ResultColumns
 from reportgen.tasks.ranking.metrics import Hits, ranks
-from reportgen.wording import counted, percent, quoted
+from reportgen.wording import counted, percent
 
 _TOP = 10
 
@@ -33,8 +33,7 @@ def run_hits(run: AlignedRun[ResultColumns], truth_name: str) -> tuple[Hits, Arr
     if missing := int((lengths == 0).sum()):
         table.warn(
             "missing-queries",
-            f"it has no results for {counted(missing, 'judged query')}, such as "
-            f"{quoted(run.row_name(int(lengths.argmin())))}, which count as 0. Add them, or set `rows: common`.",
+            f"it has no results for {counted(missing, 'judged query')}, which count as 0. Add them, or set `rows: common`.",
         )
     _warn_of_ties(table, query, score, gain)
     if (unjudged := float(np.isnan(truth[rank <= _TOP]).mean())) > 0.1:

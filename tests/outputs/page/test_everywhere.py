@@ -98,7 +98,7 @@ def test_markup_in_every_text_field_stays_text(tmp_path, visit):
     for place in "10":
         page.select_option("#switch select", value=place)
         unfold_and_draw(page)
-        assert page.locator(".evil, a:not(nav a)").count() == 0 and sideways(page) == 0
+        assert page.locator('.evil, a:not(nav a, [href="./index.html"])').count() == 0 and sideways(page) == 0
     assert all(typed in page.inner_text("body") for typed in text.values())
     assert page.title() == text["title"]
     assert page.locator("#leaderboard .ytick text").text_content().startswith("run</")

@@ -1,0 +1,181 @@
+"""Holding one number to a gate's limits, and saying how it went."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from reportgen.config import Gate, Job
+from reportgen.judge.evaluation import Evaluation
+from reportgen.judge.history import HistoryEntry, Past
+from reportgen.judge.history.folder import Reference
+from reportgen.result import GateResult, Key, MetricValue
+from reportgen.wording import decimals, figure, listed
+
+_SLACK = 1e-12  # a value at the limit passes, whatever the last bit of the arithmetic says
+
+
+@dataclass(frozen=True)
+class _Check:
+    """One limit. It is broken by a `margin` below 0, and else not judged if there is a `doubt`."""
+
+    wording: str = ""
+    margin: float | None = None
+    is_clear: Callable[[], bool] = lambda: True
+    doubt: str | None = None
+
+
+def rule_of(gate: Gate, *keys: str) -> str:
+    """The gate's limits in words, or those of the given keys."""
+    other = "baseline" if gate.against == "baseline" else "previous build"
+    forms = {"min": "minimum {:g}", "max": "maximum {:g}", "max_drop": f"at most {{:g}} worse than the {other}"}
+    limits = {key: getattr(gate, key) for key in keys or forms}
+    return " and ".join(forms[key].format(limit) for key, limit in limits.items() if limit is not None)
+
+
+@dataclass(frozen=True)
+class GateJudge:
+    job: Job
+    evaluation: Evaluation
+    past: Past
+
+    def reference(self, gate: Gate, run: str) -> Reference:
+        return self.past.reference(run, None if gate.across_test_sets else self.evaluation.test_set.fingerprint)
+
+    def result(self, gate: Gate, key: Key) -> GateResult:
+        where = f" in “{key.slice}”" if key.slice else ""
+        subject = f"“{key.run}”: {self.evaluation.lookup.label(key.metric, key.positive)}{where}"
+        row = self.evaluation.lookup.row(*key)
+        base = GateResult(
+            **key._asdict(),
+            rule=rule_of(gate),
+            passed=False,
+            value=row and row.value,
+            margin=None,
+            message="",
+            judged=True,
+        )
+        if row is None:
+            return self._not_judged(gate, base, f"{subject} was not judged: {self._why_absent(key)}.")
+        if row.value is None and key.slice in self.evaluation.folded:  # so rare a value often lacks a class
+            return self._not_judged(gate, base, f"{subject} was not judged: it is undefined ({row.reason}).")
+        if row.value is None:
+            return base.model_copy(update={"message": f"{subject} is undefined ({row.reason}), so the gate fails."})
+        checks = list(self._checks(gate, row, row.value))
+        margins = [check.margin for check in checks if check.margin is not None and math.isfinite(check.margin)]
+        missed = [check for check in checks if (check.margin or 0) < -_SLACK * max(abs(row.value), 1.0)]
+        failed = [check for check in missed if not gate.only_if_clear or check.is_clear()]
+        start = f"{subject} is {figure(row.value, _places(row.value, *margins))}"
+        told = "; ".join(check.wording for check in failed or checks if check.wording)
+        message, doubts = f"{start}, {told}." if told else f"{start}.", [check.doubt for check in checks if check.doubt]
+        base = base.model_copy(update={"margin": min(margins, default=None)})
+        if doubts and not failed:
+            return self._not_judged(gate, base, f"{message} The gate was not judged: {doubts[0]}.")
+        message += " That could be chance, so the gate passes." if missed and not failed else ""
+        return base.model_copy(update={"passed": not failed, "message": message})
+
+    def _not_judged(self, gate: Gate, base: GateResult, message: str) -> GateResult:
+        first_night = gate.against == "previous" and not self.past.files and not self.past.unread
+        fails = gate.if_not_judged == "fail" and not (first_night and base.value is not None)
+        if fails:
+            message += " `if_not_judged` makes that a failure"
+            message += "; if this build is sound, repeat it with `--accept`." if gate.against == "previous" else "."
+        return base.model_copy(update={"passed": not fails, "judged": False, "message": message})
+
+    def _why_absent(self, key: Key) -> str:
+        last = self.past.last_good
+        if key.run in self.evaluation.tallies:
+            return "the truth no longer holds that class, which earlier builds judged. Name a class with `positive`"
+        if key.run in self.job.names or last is None:
+            return "the run is missing"
+        return f"the build of {last.day} had that run, and this one lacks it"
+
+    def _checks(self, gate: Gate, row: MetricValue, value: float) -> Iterator[_Check]:
+        if gate.min is not None:
+            yield self._limit(row.key, value, gate.min, -1)
+        if gate.max is not None:
+            yield self._limit(row.key, value, gate.max, 1)
+        if gate.max_drop is not None and gate.against == "baseline":
+            yield self._against_baseline(row.key, value, gate.max_drop)
+        elif gate.max_drop is not None:
+            yield self._against_previous(gate, row, value, gate.max_drop)
+
+    def _limit(self, key: Key, value: float, limit: float, side: int) -> _Check:
+        """`side` is 1 for a maximum and -1 for a minimum."""
+        margin, (bound, past) = side * (limit - value), ("maximum", "above") if side > 0 else ("minimum", "below")
+        wording = f"{figure(-margin, _places(value, margin))} {past}" if margin < -_SLACK else "which meets"
+        return _Check(
+            f"{wording} the {bound} of {limit:g}", margin, lambda: self.evaluation.single(key).clearly_past(limit, side)
+        )
+
+    def _against_baseline(self, key: Key, value: float, allowed: float) -> _Check:
+        baseline, lookup = self.job.intended_baseline, self.evaluation.lookup
+        if key.run == baseline:
+            return _Check(doubt="it is the baseline itself, so there is nothing to compare")
+        if (other := lookup.row(*key._replace(run=baseline))) is None:
+            return _Check(doubt=f"the baseline, “{baseline}”, is missing")
+        if other.value is None:
+            return _Check(f"but for “{baseline}” it is undefined", -math.inf)
+        comparison = lookup.comparison(*key)
+        check = self._drop(key, value, other.value, f"“{baseline}”", allowed)
+        return replace(check, is_clear=lambda: comparison is not None and comparison.verdict == "worse")
+
+    def _against_previous(self, gate: Gate, row: MetricValue, value: float, allowed: float) -> _Check:
+        builds, unread = self.reference(gate, row.run)
+        checks = [self._against_build(row, value, build, allowed) for build in builds]
+        check = min(checks, key=lambda one: one.margin or 0.0) if checks else self._no_reference(row, value)
+        if unread:
+            files = listed(unread, 2)
+            return replace(check, doubt=f"{files} in the history cannot be read, and may hold a better reference")
+        return check
+
+    def _against_build(self, row: MetricValue, value: float, build: HistoryEntry, allowed: float) -> _Check:
+        other = build.row(row.key)
+        if other is None or other.value is None:
+            return _Check(doubt=f"the build of {build.day} has no such value to compare")
+
+        def is_clear() -> bool:
+            sums = build.tally(row.key) if build.test_set == self.evaluation.test_set.fingerprint else None
+            paired = self.evaluation.single(row.key).clearly_worse_than(sums) if sums else None
+            return self._clearly_apart(row, other) if paired is None else paired
+
+        return replace(self._drop(row.key, value, other.value, f"on {build.day}", allowed), is_clear=is_clear)
+
+    def _no_reference(self, row: MetricValue, value: float) -> _Check:
+        for build in self.past.reference(row.run, None).builds[:1]:
+            other = build.row(row.key)
+            wording = self._change(row.key, value, other.value, f"on {build.day}") if other and other.value else ""
+            doubt = f"the build of {build.day} had another test set (`across_test_sets: true` would judge it)"
+            return _Check(wording, doubt=doubt)
+        if self.past.last_good:
+            return _Check(doubt="no earlier build whose gates passed has a run of this name")
+        return _Check(doubt="no earlier build has passed, so there is nothing to compare yet")
+
+    def _drop(self, key: Key, value: float, other: float, name: str, allowed: float) -> _Check:
+        merit = self.evaluation.lookup.info[key.metric].merit
+        margin = allowed - (merit(other) - merit(value))
+        return _Check(
+            f"{self._change(key, value, other, name, margin)}, where a drop of {allowed:g} is allowed", margin
+        )
+
+    def _change(self, key: Key, value: float, other: float, name: str, margin: float = 0.0) -> str:
+        merit, places = self.evaluation.lookup.info[key.metric].merit, _places(value, margin)
+        drop = merit(other) - merit(value)
+        change = f"{figure(abs(drop), places)} {'worse' if drop > 0 else 'better'} than" if drop else "the same as"
+        return f"{change} {name} ({figure(other, places)})"
+
+    def _clearly_apart(self, now: MetricValue, then: MetricValue) -> bool:
+        """Where they cannot be paired: by square-and-add, or, should a wild row defeat that, by not overlapping."""
+        if now.value is None or then.value is None or now.low is None or now.high is None:
+            return True
+        side, far = (1, then.high) if now.value > then.value else (-1, then.low)
+        if far is None:
+            return True
+        near = now.low if side > 0 else now.high
+        apart = abs(now.value - then.value) > math.hypot(near - now.value, far - then.value)
+        return apart or self.evaluation.single(now.key).clearly_past(far, side)
+
+
+def _places(value: float, *margins: float) -> int:
+    """Enough decimals to show any shortfall."""
+    short = [1 - math.floor(math.log10(-margin)) for margin in margins if margin < -_SLACK]
+    return min(max([decimals(value), *short]), 8)

@@ -1,0 +1,49 @@
+"""Which numbers a gate covers: its runs, classes and slices, with those that should be there and are not."""
+
+from collections.abc import Iterator, Sequence
+
+from reportgen.config import Gate, Job
+from reportgen.judge.evaluation import Evaluation
+from reportgen.judge.history import Past
+from reportgen.result import Key, Slice
+from reportgen.wording import did_you_mean, quoted
+
+
+def keys(job: Job, index: int, evaluation: Evaluation, past: Past) -> Iterator[Key]:
+    gate, slices = job.config.gates[index], _slices(job, index, evaluation)
+    named = evaluation.gated.named.get(index)
+    classes: Sequence[str | None] = evaluation.gated.implied if named is None else [named]
+    for run in [gate.run] if gate.run else _runs(job, gate, past):
+        for positive in classes if evaluation.definitions[gate.metric].per_class else [None]:
+            measured = evaluation.lookup.row(run, gate.metric, positive) is not None
+            yield from (Key(run, gate.metric, positive, part) for part in (slices if measured else [None]))
+
+
+def _runs(job: Job, gate: Gate, past: Past) -> list[str]:
+    """Every run but the baseline, or a lone run; then those that the last good build gated and this one lacks."""
+    last = past.last_good
+    runs = [run for run in job.names if run != job.intended_baseline] or list(job.names)
+    if job.config.baseline is None and job.config.runs[0].predictions is None:
+        # The baseline is merely the first match, so a candidate gets that place when a file is absent.
+        relative = gate.max_drop is not None and gate.against == "baseline"
+        builds = filter(None, [last]) if relative else past.builds
+        if any(job.intended_baseline in build.candidates for build in builds):
+            runs.insert(0, job.intended_baseline)
+    gated = [] if last is None else last.gates.runs if last.gates else last.candidates or list(last.places)
+    return list(dict.fromkeys([*runs, *(run for run in gated if run not in job.names)]))
+
+
+def _slices(job: Job, index: int, evaluation: Evaluation) -> Sequence[Slice | None]:
+    wanted = job.config.gates[index].slice
+    if wanted is None:
+        return [None]
+    every = [*(info.slice for info in evaluation.test_set.slices), *evaluation.folded]
+    parts = [part for part in every if part.column == wanted.column]
+    if wanted.value is None:
+        return parts
+    if (named := Slice(wanted.column, wanted.value)) not in parts:
+        fix = did_you_mean(wanted.value, (part.value for part in parts))
+        raise job.fault(
+            ("gates", index, "slice"), f"{quoted(wanted.column)} has no slice {quoted(wanted.value)}.\n{fix}"
+        )
+    return [named]

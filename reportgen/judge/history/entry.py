@@ -1,0 +1,130 @@
+"""What a history file holds. The fields that have a default are absent from version 1."""
+
+import base64
+import io
+import zipfile
+import zlib
+from datetime import date, datetime
+from functools import cached_property
+from typing import Annotated, Any, Final, Literal
+
+import numpy as np
+from pydantic import AfterValidator, Field
+
+from reportgen.config.secrets import masked
+from reportgen.result import Digests, GateState, Key, MetricValue
+from reportgen.result.rows import Record
+from reportgen.tally import Part, Sums, Tally
+
+HISTORY_VERSION: Final = 2
+
+Measured = tuple[float | None, float | None, float | None]
+"""A value and the two ends of its interval."""
+
+
+class PastFile(Record):
+    name: str
+    sha256: str | None
+
+
+class PastRun(Record):
+    name: str
+    sha256: str | None
+    params: Annotated[dict[str, Any], AfterValidator(masked)]
+    """Masked on reading too, since version 1 stored secrets."""
+    file: str | None = None
+    settings: dict[str, Any] | None = None
+    """Its own config keys, and the columns that were read."""
+    sums: dict[str, str] = Field(default_factory=dict)
+    """By slice, or "" for the whole: the `packed` bucket sums that let a later gate pair with this build."""
+
+
+class GateRecord(Record):
+    counts: dict[GateState, int]
+    messages: list[str]
+    """Of the first few that did not pass, failures first."""
+    runs: list[str]
+    classes: list[str]
+    """Those judged by the gates that name none."""
+
+
+class HistoryEntry(Record):
+    format_version: Literal[1, 2] = HISTORY_VERSION
+    built: datetime
+    sequence: int
+    """Its place among the builds of its day."""
+    build_id: str
+    title: str
+    headline: str
+    passed: bool
+    """Whether no gate failed."""
+    test_set: str
+    rows: int
+    report: str | None
+    """The page's path, relative to the history folder."""
+    runs: list[PastRun]
+    metrics: dict[str, tuple[Measured, ...]]
+    """Under each `series_name`, an entry per run."""
+    baseline: str | None = None
+    missing: list[str] = Field(default_factory=list)
+    gates: GateRecord | None = None
+    accepted: bool = False
+    """Whether the user made it a reference, whatever its gates said."""
+    unread: list[str] = Field(default_factory=list)
+    """The history files that might have been its gates' reference, had they been readable."""
+    settings: dict[str, Any] | None = None
+    truth: PastFile | None = None
+    digests: Digests | None = None
+    class_rows: dict[str, int] = Field(default_factory=dict)
+
+    @property
+    def day(self) -> date:
+        return self.built.date()
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.day}-{self.build_id}{f'-{self.sequence}' if self.sequence else ''}.json"
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {run.name: at for at, run in enumerate(self.runs)}
+
+    @property
+    def candidates(self) -> list[str]:
+        """Every run but the baseline."""
+        return [name for name in self.places if name != (self.baseline or self.runs[0].name)]
+
+    @property
+    def gated_classes(self) -> list[str]:
+        """Version 1 judged the first positive class, whose numbers it stored first."""
+        if self.format_version == 1:
+            return [name for name in next(iter(self.metrics), "").split("\t")[1:2] if name]
+        return self.gates.classes if self.gates else []
+
+    def row(self, key: Key) -> MetricValue | None:
+        series, at = self.metrics.get(series_name(key)), self.places.get(key.run)
+        if series is None or at is None:
+            return None
+        value, low, high = series[at]
+        return MetricValue(**key._asdict(), value=value, low=low, high=high)
+
+    def tally(self, key: Key) -> Tally | None:
+        """None if the sums were not kept, or are damaged."""
+        try:
+            packed = self.runs[self.places[key.run]].sums[str(key.slice or "")]
+            with np.load(io.BytesIO(base64.b64decode(packed))) as sums:
+                return Tally((Part(key.slice),), dict(sums))
+        except (KeyError, ValueError, EOFError, zipfile.BadZipFile, zlib.error):
+            return None
+
+
+def series_name(key: Key) -> str:
+    """The key without its run, as history files spell it."""
+    positive = [] if key.positive is None and key.slice is None else [key.positive or ""]
+    return "\t".join([key.metric, *positive, *((key.slice.column, key.slice.value) if key.slice else ())])
+
+
+def packed(sums: Sums) -> str:
+    archive = io.BytesIO()
+    np.savez_compressed(archive, **sums)  # type: ignore[arg-type]
+    return base64.b64encode(archive.getvalue()).decode()

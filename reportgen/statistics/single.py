@@ -1,0 +1,93 @@
+"""Questions about one number, asked of the tally of its part alone: those of gates and of findings."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from reportgen.arrays import Array
+from reportgen.result import TestSet
+from reportgen.statistics import jackknife
+from reportgen.statistics.contrast import ALPHA
+from reportgen.statistics.intervals import Estimate
+from reportgen.statistics.scope import Scope
+from reportgen.tally import Axis, Metric, RunTally, Tally
+
+_SIZES = ("rows", "total", "squares", "groups")
+_FEW_DF, _OUTLYING = 30, 20
+
+
+class Outlier(NamedTuple):
+    rows: int
+    """In the bucket that pulls hardest."""
+    value_without: float
+
+
+@dataclass(frozen=True)
+class Single:
+    test_set: TestSet
+    metric: Metric
+    positive: str | None
+    tally: Tally
+
+    def clearly_worse_than(self, other: Tally) -> bool | None:
+        """By the paired test. None if the other tally's rows were not dealt into the same buckets."""
+        if not all(np.array_equal(self.tally.sums.get(name, ()), other.sums.get(name, ())) for name in _SIZES):
+            return None
+        try:
+            scope = self._scope(self.tally, other)
+            found = scope.contrast(self.metric, self._estimate(self.tally), self._estimate(other), (0, 1))
+        except (KeyError, ValueError, IndexError):  # it lacks a sum, or has other classes
+            return None
+        return None if np.isnan(found.robust_p) else bool(found.gain < 0 and found.robust_p < ALPHA)
+
+    def clearly_past(self, limit: float, side: int) -> bool:
+        """Whether the whole interval lies above the limit (`side` 1) or below it (-1).
+
+        A wild row widens the interval more than it moves it, so the buckets that pull hardest that way may be left out.
+        """
+        pulls = side * np.nan_to_num(self._whole.influence.ravel())
+        order, most = np.argsort(-pulls), int(self._whole.occupied.item()) // 8
+        for count in [0, *(2**power for power in range(most.bit_length()))]:
+            found = self._estimate(self._without(order[:count]))
+            if side * ((found.low if side > 0 else found.high).item() - limit) > 0:
+                return True
+        return False
+
+    def outlier(self) -> Outlier | None:
+        """The bucket that pulls hardest, if a few carry the variance and it dwarfs the usual one."""
+        found, rows = self._whole, self.tally.sums["rows"].ravel()
+        pulls, df = np.abs(found.influence.ravel()), jackknife.standard_error(found.influence, found.occupied).df
+        if np.isnan(pulls).any() or df >= _FEW_DF or pulls.max() <= _OUTLYING * np.median(pulls[rows > 0]):
+            return None
+        at = int(pulls.argmax())
+        return Outlier(int(rows[at]), found.value.item() - found.influence.item(at))
+
+    def needed_sums(self) -> set[str]:
+        """Those without which the metric or its interval cannot be worked out."""
+
+        def needs(name: str) -> bool:
+            try:
+                self._estimate(replace(self.tally, sums={n: own for n, own in self.tally.sums.items() if n != name}))
+            except KeyError:
+                return True
+            return False
+
+        return {name for name in self.tally.sums if name in (*_SIZES, self.metric.needs) or needs(name)}
+
+    @cached_property
+    def _whole(self) -> Estimate:
+        return self._estimate(self.tally)
+
+    def _scope(self, *tallies: Tally) -> Scope:
+        runs = {str(at): RunTally(tally) for at, tally in enumerate(tallies)}
+        paired = self.test_set.model_copy(update={"mode": "same"})
+        return Scope(paired, runs, [] if self.positive is None else [self.positive])
+
+    def _estimate(self, tally: Tally) -> Estimate:
+        scope = self._scope(tally)
+        return scope.estimate(self.metric, scope.sample("0"), 0)
+
+    def _without(self, buckets: Array) -> Tally:
+        return self.tally | {name: np.delete(own, buckets, Axis.BUCKET) for name, own in self.tally.sums.items()}
