@@ -1,6 +1,8 @@
 """The errors that a user can put right. Each says what happened, where, and what to do."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+Answer = str | Sequence[str] | Mapping[str, str]
 
 
 class InputError(Exception):
@@ -14,8 +16,6 @@ class Question(InputError):
     `each_a_run`, they are columns that could all be compared.
     """
 
-    def __init__(
-        self, message: str, key: str = "", answers: Sequence[str | list[str]] = (), each_a_run: bool = False
-    ) -> None:
+    def __init__(self, message: str, key: str = "", answers: Sequence[Answer] = (), each_a_run: bool = False) -> None:
         super().__init__(message)
         self.key, self.answers, self.each_a_run = key, list(answers), each_a_run

@@ -51,6 +51,7 @@ def measure_runs(task: Task[Any, Any], runs: Mapping[str, RunSummary], across: A
         definitions={metric.name: metric for metric in task.metrics},
         gated=views.gated,
         folded=[part.slice for part in (folded.parts if folded else ()) if part.slice],
+        unreadable={name: run.unreadable for name, run in runs.items() if run.unreadable},
     )
 
 

@@ -68,7 +68,7 @@ def _evaluate_with_guesses(config: dict[str, Any], doubts: dict[str, str]) -> Re
                 doubts[name] = "each candidate column became a run."
             else:
                 (config.setdefault(section, {}) if section else config)[name] = answers[0]
-                doubts[name] = f"a guess among {listed(map(str, answers))}." if answers[1:] else "a guess."
+                doubts[name] = f"a guess among {listed(map(as_yaml, answers))}." if answers[1:] else "a guess."
 
 
 def _config_text(config: dict[str, Any], result: Result, doubts: dict[str, str], folder: Path) -> str:

@@ -4,10 +4,11 @@ import difflib
 import json
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 # Control characters, lone surrogates, and the marks that reverse the text after them.
 _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_LONG_LIST = 25
 
 
 def visible(text: str) -> str:
@@ -27,8 +28,12 @@ def quoted(value: object) -> str:
     return f'"{shortened(visible(str(value)))}"'
 
 
-def as_yaml(text: str) -> str:
-    """The text as it would be typed in a config."""
+def as_yaml(text: str | Sequence[str] | Mapping[str, str]) -> str:
+    """As it would be typed on one line of a config."""
+    if isinstance(text, Mapping):
+        return f"{{{', '.join(f'{as_yaml(key)}: {as_yaml(value)}' for key, value in text.items())}}}"
+    if not isinstance(text, str):
+        return f"[{', '.join(map(as_yaml, text))}]"
     plain = re.fullmatch(r"[\w.][\w./ -]*", text) and text.lower() != "null" and text == text.strip()
     return text if plain else json.dumps(text, ensure_ascii=not text.isprintable())
 
@@ -95,12 +100,43 @@ def suggestion(word: str, choices: Iterable[str]) -> str | None:
     return by_case[close[0]] if close else None
 
 
-def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the closest choice, or else lists them."""
+def respelling(name: str, choices: Iterable[str]) -> str | None:
+    """The choice that a key or a metric is a slip for. One that is merely close may mean something else."""
+    options = {choice: _words(choice) for choice in choices}
+    typed, known = _words(name), {word for words in options.values() for word in words}
+
+    def is_slip(a: str, b: str) -> bool:
+        if a == b or a in known or re.search(r"\d", a + b):
+            return a == b
+        close = min(len(a), len(b)) >= 5 and difflib.SequenceMatcher(None, a, b).ratio() >= 0.8
+        return close or sorted(a) == sorted(b) or a.removesuffix("s") == b.removesuffix("s")
+
+    def fits(words: list[str]) -> bool:
+        alike = "".join(typed) == "".join(words) or sorted(typed) == sorted(words)
+        plural = "".join(typed).removesuffix("s") == "".join(words).removesuffix("s")
+        return alike or plural or (len(typed) == len(words) and all(map(is_slip, typed, words)))
+
+    fitting = [choice for choice, words in options.items() if fits(words)]
+    return suggestion(name, fitting) or next(iter(fitting), None)
+
+
+def did_you_mean(word: str, choices: Iterable[str], rest: str = "", strict: bool = False) -> str:
+    """A sentence that offers the closest choice, or else lists them. `rest` says where a cut list goes on."""
     options = list(choices)
-    if close := suggestion(word, options):
+    if close := (respelling if strict else suggestion)(word, options):
         return f"Did you mean {quoted(close)}?"
-    return f"Choose from {listed(map(quoted, options), 25, 'or')}." if options else "Remove it."
+    return f"Choose from {cut_list(options, rest, 'or')}." if options else "Remove it."
+
+
+def cut_list(names: Sequence[str], rest: str, last: str = "and") -> str:
+    """The names in quotes; if they are many and `rest` says where they all stand, only the first."""
+    if not rest or len(names) <= _LONG_LIST + 1:
+        return listed(map(quoted, names), len(names), last)
+    return f"{listed(map(quoted, names), _LONG_LIST, last)} in {rest}"
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[a-z]+\d*|\d[\d.]*", name[:200].casefold())
 
 
 def _magnitude(value: float) -> int:

@@ -4,7 +4,7 @@
 
 title: Model comparison
 {% for key, value in config.items() if key not in ("truth", "columns", "runs") %}
-{{ key }}: {{ value | yaml if value is string else "[" ~ value | map("yaml") | join(", ") ~ "]" }}{{ doubt(key) }}
+{{ key }}: {{ value | yaml }}{{ doubt(key) }}
 {% endfor %}
 {% if "truth" in config %}
 truth: {{ config.truth | relative | yaml }}

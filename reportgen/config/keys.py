@@ -43,6 +43,13 @@ def several(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def _column_names(value: Any) -> Any:
+    names = [_text(name) for name in several(value)]
+    if not names or not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
+        raise ValueError("must be a column's name, or a list of different ones")
+    return names if names[1:] else names[0]
+
+
 def _param(value: Any) -> Any:
     """YAML hands over text; a value that reads back the same as a number or a flag becomes one."""
     if isinstance(value, dict):
@@ -71,6 +78,10 @@ Texts = Annotated[
     BeforeValidator(several),
     WithJsonSchema({"anyOf": [_SCALAR, {"type": "array", "items": _SCALAR}]}),
 ]
+ColumnNames = Annotated[
+    Any, AfterValidator(_column_names), WithJsonSchema({"anyOf": [_SCALAR, {"type": "array", "items": _SCALAR}]})
+]
+
 K = TypeVar("K", bound="Keys")
 
 
@@ -90,8 +101,12 @@ class Keys(BaseModel):
 class Columns(Keys):
     """Columns are found by their usual names when left out; `null` says that there is none."""
 
-    id: Text | None = None
-    truth: Text | None = None
+    id: ColumnNames | None = None
+    """One column, or several that identify a row together."""
+    position: Text | None = None
+    """Row numbers, by which a file is put back in order before rows are matched by position."""
+    truth: ColumnNames | None = None
+    """One column, or a column of 0s and 1s for each class."""
     weight: Text | None = None
     group: Text | None = None
     """Rows of one group are not independent."""

@@ -106,7 +106,9 @@ def _check_run_names(config: Config, names: list[str], problems: Problems) -> No
     wanted = [(("gates", index, "run"), gate.run) for index, gate in enumerate(config.gates)]
     for key, name in [(("baseline",), config.baseline), *wanted]:
         if name is not None and name not in names:
-            problems.add(key, f"there is no run {quoted(name)}. {did_you_mean(name, names)}")
+            problems.add(
+                key, f"there is no run {quoted(name)}. {did_you_mean(name, names, 'the list from `reportgen check`')}"
+            )
 
 
 def _check_references(config: Config, problems: Problems) -> None:

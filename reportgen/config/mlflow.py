@@ -98,7 +98,7 @@ def _experiment(store: "Store", name: str, uri: str) -> str:
     found = next((one for one in experiments if one.name == name), None)
     if found is None:
         others = [one.name for one in experiments if not one.deleted]
-        raise ValueError(f"MLflow has no experiment {quoted(name)}. {did_you_mean(name, others)}")
+        raise ValueError(f"MLflow has no experiment {quoted(name)}. {did_you_mean(name, others, 'MLflow')}")
     if found.deleted:
         fix = f"`mlflow experiments restore -x {found.id}` brings it back"
         raise ValueError(f"the MLflow experiment {quoted(name)} was deleted. {fix}.")

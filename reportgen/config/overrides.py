@@ -27,14 +27,14 @@ def with_parents(document: Document, folder: Path, day: date, seen: tuple[Path, 
         target = expand(os.fspath(target), day)
         if is_url(target):
             raise ValueError("`extends` is a URL, and only local files are read. Download it first.")
-        path = folder / target
+        path = folder / Path(target).expanduser() if target.startswith("~/") else folder / target
         if path.resolve() in seen or len(seen) > 20:
             raise ValueError("these configs extend each other in a circle. Remove one `extends`.")
     except ValueError as error:
         raise InputError(f"{place}: {error}") from error
     parent = with_parents(read_document(path), path.parent, day, (*seen, path.resolve()))
     for holder, key in _paths(parent.data):
-        if not holder[key].startswith("${") and not is_url(holder[key]):
+        if not holder[key].startswith(("${", "~/")) and not is_url(holder[key]):
             holder[key] = (Path(target).parent / holder[key]).as_posix()
     own = {key: value for key, value in document.data.items() if key != "extends"}
     data = _merged(parent.data, own)
@@ -73,7 +73,7 @@ def _position(items: list[Any], step: str, place: str) -> int:
     if step.isdecimal() and int(step) < len(items):
         return int(step)
     choices = [name or str(index) for index, name in enumerate(names)]
-    raise InputError(f"{place}: the list has no entry {quoted(step)}.\n{did_you_mean(step, choices)}")
+    raise InputError(f"{place}: the list has no entry {quoted(step)}.\n{did_you_mean(step, choices, 'the config')}")
 
 
 def _merged(under: Any, over: Any) -> Any:

@@ -56,7 +56,7 @@ class Locator:
                 text = paths.expand(text, self.day)
                 if must_exist or paths.is_url(text):
                     return paths.matches(text, self.folder)[0]
-                return self.folder / (Path(text).expanduser() if text.startswith("~/") else text)
+                return self._path(text)
         return None
 
     def source(self, data: Any, options: ReadOptions, frame_name: str) -> Source:
@@ -64,7 +64,7 @@ class Locator:
             return Source(frame_name, options, frame=data)
         text = paths.expand(data, self.day)
         if self.config.engine != "local":
-            address = text if paths.is_url(text) else str((self.folder / text).absolute())
+            address = text if paths.is_url(text) else str(self._path(text).absolute())
             return Source(paths.shown(without_secrets(text), self.folder), options, address=address)
         files = paths.parts_of(paths.matches(text, self.folder))
         return Source(paths.shown(text, self.folder), options, tuple(files))
@@ -126,6 +126,9 @@ class Locator:
                 names += [f"{names[0]} {run.qualifier()}"] if run.qualifier() else []
             yield _UnnamedRun(index, source, names, {})
 
+    def _path(self, text: str) -> Path:
+        return self.folder / (Path(text).expanduser() if text.startswith("~/") else text)
+
     def _each(self, pattern: str) -> list[Path]:
         found = paths.matches(pattern, self.folder)
         if len(found) == 1 and found[0].is_dir() and not set(pattern) & set("*?"):
@@ -149,7 +152,7 @@ class Locator:
 
     def _is_truth(self, path: Path) -> bool:
         truth = self.config.truth
-        return isinstance(truth, str) and path.resolve() == (self.folder / paths.expand(truth, self.day)).resolve()
+        return isinstance(truth, str) and path.resolve() == self._path(paths.expand(truth, self.day)).resolve()
 
     def _spec(self, found: _UnnamedRun, name: str) -> RunSpec:
         run = self.config.runs[found.entry_index]

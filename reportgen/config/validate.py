@@ -11,7 +11,7 @@ from reportgen.config.job import Problems
 from reportgen.config.keys import Config, Keys
 from reportgen.config.options import TaskCatalogue, config_model
 from reportgen.config.yaml_document import KeyPath
-from reportgen.wording import did_you_mean, quoted, suggestion
+from reportgen.wording import did_you_mean, quoted, respelling
 
 _WANTED = {
     "float": "a number, such as 0.5",
@@ -39,7 +39,7 @@ def validated(data: dict[str, Any], tasks: TaskCatalogue, problems: Problems) ->
         every_task, mended = config_model(tasks), bool(problems.found)
         unknown = [fault["loc"] for fault in faults if fault["type"] == "extra_forbidden"]
         foreign = [key for key in unknown if key[-1] in _keys_beside(every_task, key)]
-        meant = {key: suggestion(str(key[-1]), _keys_beside(model, key)) for key in unknown if key not in foreign}
+        meant = {key: respelling(str(key[-1]), _keys_beside(model, key)) for key in unknown if key not in foreign}
         misspelt = {(*key[:-1], name) for key, name in meant.items()}
         for fault in faults:
             key = fault["loc"]
@@ -70,12 +70,13 @@ def _message(model: type[Keys], fault: ErrorDetails) -> str:
     name = f"`{names[-1]}`" if names else "the config"
     subject = f"this entry of {name}" if key and isinstance(key[-1], int) else name
     if kind == "extra_forbidden":
-        return f"there is no key {quoted(key[-1])} here. {did_you_mean(str(key[-1]), _keys_beside(model, key))}"
+        fix = did_you_mean(str(key[-1]), _keys_beside(model, key), "docs/config.md", strict=True)
+        return f"there is no key {quoted(key[-1])} here. {fix}"
     if kind == "missing":
         return f"{name} is missing. Add it."
     if kind == "literal_error":
         choices = re.findall(r"'([^']*)'", fault["ctx"]["expected"])
-        return f"{name} cannot be {quoted(given)}. {did_you_mean(str(given), choices)}"
+        return f"{name} cannot be {quoted(given)}. {did_you_mean(str(given), choices, strict=True)}"
     if kind == "value_error":
         return f"{subject} {fault['ctx']['error']}."
     if kind == "string_pattern_mismatch":

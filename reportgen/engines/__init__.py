@@ -30,6 +30,7 @@ def _check_spark_can_run(job: Job, task: type[Task[Any, Any]]) -> None:
     for key, name, asked in (
         *((key, name, True) for key, name in task.local_only(job.config).items()),
         ("rows", "rows: separate", job.config.rows == "separate"),
+        ("columns", "position", any(run.columns.get("position") for run in job.runs)),
         ("read", "sheet", any(one.sheet for one in options)),
         ("read", "header: false", any(one.header is False for one in options)),
     ):

@@ -43,6 +43,8 @@ class Evaluation:
     gated: GatedClasses
     folded: Sequence[Slice]
     """The slices that only gates look at."""
+    unreadable: Mapping[str, float]
+    """For the runs with many answers that could not be read, their share."""
 
     @property
     def runs(self) -> list[str]:

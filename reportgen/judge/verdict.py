@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from reportgen.judge.evaluation import Evaluation
 from reportgen.result import Standing, Verdict
-from reportgen.wording import counted, decimals, figure, listed, plural, roughly
+from reportgen.wording import counted, decimals, figure, listed, percent, plural, roughly
 
 InCases = Callable[[Evaluation, str, str | None, str | None], str | None]
 """Given a run, the run to set it against if any, and the positive class: what that means in cases."""
@@ -41,6 +41,10 @@ def _verdict(evaluation: Evaluation, positive: str | None, in_cases: InCases) ->
         title = _title(evaluation, order, rival, positive, standing)
         lead = _lead(evaluation, leader, rival, positive, standing)
     sentences = [in_cases(evaluation, leader, other, positive), lead]
+    if unread := [f"{percent(share)} of the answers of “{run}”" for run, share in evaluation.unreadable.items()]:
+        sentences.append(f"{listed(unread, 2)} could not be read. They count as wrong, whatever they meant.")
+        if any(_gap(evaluation, leader, run, positive) for run in evaluation.unreadable if run in order):
+            title, clear = f"“{leader}” is ahead, but the comparison may be unfair", False
     caveats = [*_what_would_settle(evaluation, standing), *_other_winners(evaluation, leader, positive)]
     if unranked := [f"“{run}”" for run in evaluation.runs if run not in order]:
         caveats.append(f"Left unranked, since {label} is undefined there: {listed(unranked, 3)}.")

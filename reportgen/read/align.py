@@ -13,6 +13,7 @@ from reportgen.read import matching
 from reportgen.read.alignment_rules import Mismatch, enforce, has_gap
 from reportgen.read.columns.roles import ColumnRoles
 from reportgen.read.dataset import Dataset
+from reportgen.read.identity import checked_ids, load_rows
 from reportgen.read.layout import C, Field, Layout, RunFile
 from reportgen.read.table import Loaded
 from reportgen.read.truth import Truth
@@ -31,7 +32,7 @@ def align(layout: Layout[C], dataset: Dataset, run: RunSpec, roles: ColumnRoles,
     table, fields, source, rules = roles.table, columns.fields, dataset.source, layout.rules(dataset.name)
     own = {} if run is source.anchor else roles.by_role
     copies = [Field(own[role], role, layout.type_of(role)) for role in ("truth", "weight", "group") if role in own]
-    loaded = _load(roles, own.get("id"), [*copies, *fields.values()])
+    loaded = _load(roles, [*copies, *fields.values()], source.keys.count if rules.mode == "same" else None)
     found, id_order = _match(source, run, roles, loaded)
     table.findings += enforce(_mismatches(layout, source, roles, loaded, found, copies))
 
@@ -68,10 +69,10 @@ def check_one_order(files: Sequence[RunFile[Any]], truth_name: str) -> None:
         )
 
 
-def _load(roles: ColumnRoles, id_column: str | None, fields: Sequence[Field]) -> Loaded:
-    text = {id_column, *(field.column for field in fields if not field.type.numeric)}
+def _load(roles: ColumnRoles, fields: Sequence[Field], expected: int | None) -> Loaded:
+    text = {roles.id, *(field.column for field in fields if not field.type.numeric)}
     columns = [field.column for field in fields]
-    return roles.table.load([id_column, *columns], [column for column in columns if column not in text])
+    return load_rows(roles, columns, [column for column in columns if column not in text], expected)[0]
 
 
 def _match(source: Truth, run: RunSpec, roles: ColumnRoles, loaded: Loaded) -> tuple[Array | None, int | None]:
@@ -84,10 +85,10 @@ def _match(source: Truth, run: RunSpec, roles: ColumnRoles, loaded: Loaded) -> t
         found = np.full(keys.count, matching.ABSENT)
         found[span.start : span.stop] = np.arange(count)
         return found, None
-    order = None
-    if keys.ids is None and roles.id is not None:
-        order = hash(as_text(matching.checked_ids(loaded, roles.id)).str.join("\0")[0])
-    return matching.match(keys, roles, loaded), order
+    found = matching.match(keys, roles, loaded)
+    if found is None and keys.ids is None and roles.id is not None:
+        return None, hash(as_text(checked_ids(roles, loaded, roles.id)).str.join("\0")[0])
+    return found, None
 
 
 def _mismatches(

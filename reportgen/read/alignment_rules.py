@@ -129,11 +129,20 @@ def empty_ids(ids: pl.Series, column: str, place: Place) -> Mismatch:
     return Mismatch.error(ids.is_null(), lambda row: f"{place(row)}: the id in {quoted(column)} is empty.\n{fix}")
 
 
-def repeated_id(place: str, value: object, column: str, earlier: str = "") -> str:
+def repeated_id(place: str, value: object, column: str, earlier: str = "", also: str = "") -> str:
+    """`also` is advice that the file's other columns allow."""
     return (
-        f"{place}: the id {quoted(value)} stands twice{earlier}.\nRemove the repeat. If {quoted(column)} is not "
-        "the id, name the right column with `columns: {id: …}`, or match by position with `columns: {id: null}`."
+        f"{place}: the id {quoted(value)} stands twice{earlier}.\nRemove the repeat. If "
+        f"{quoted(column)} is not the id, name the right column, or several, with `columns: {{id: …}}`.{also}"
     )
+
+
+def counted_once(name: str, count: int) -> Finding:
+    message = (
+        f"{name}: {counted(count, 'row')} that {'repeats' if count == 1 else 'repeat'} another in every cell, id "
+        f"included, {'was' if count == 1 else 'were'} left out. A distributed sampler pads its last batch so."
+    )
+    return Finding(level="warning", code="repeated-rows", message=message)
 
 
 def lacks_rows(name: str, other: str, rows: pl.Series, row_name: Callable[[int], object]) -> Mismatch:

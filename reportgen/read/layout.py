@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import polars as pl
 
 from reportgen.config import Job, RunSpec, Source
 from reportgen.read.alignment_rules import AlignmentRules, left_unlabelled
-from reportgen.read.columns import names, search
+from reportgen.read.columns import guesses, names, search
 from reportgen.read.columns.roles import ColumnRoles, run_file_roles, truth_file_roles, wanted_names
 from reportgen.read.open import open_table
 from reportgen.read.table import Table
@@ -78,21 +78,30 @@ class Layout(Generic[C]):
         """The truth as the task's sums take it."""
         return truth
 
+    def spread_truth(self, table: Table, columns: list[str]) -> list[str]:
+        """Of some columns, those that hold the truth between them, a class each."""
+        return []
+
+    def known_answers(self, run: RunSpec, table: Table) -> Mapping[str, Any]:
+        """By role, the answer columns that could be mistaken for the truth, and so are settled before it."""
+        return {}
+
     def open(self, run: RunSpec) -> Table:
         return self.opener(run.source, wanted_names(self.job, run))
 
     def run_roles(self, run: RunSpec, table: Table, anchor: ColumnRoles | None) -> ColumnRoles:
-        return run_file_roles(self.job, run, table, anchor)
+        return run_file_roles(self.job, run, table, anchor, self.spread_truth, self.known_answers(run, table))
 
     def open_truth(self, open_run: Callable[[RunSpec], ColumnRoles]) -> tuple[RunSpec | None, ColumnRoles]:
         """The truth file; or else the first run that has a truth, and its file."""
         job = self.job
         if job.truth is not None:
-            return None, truth_file_roles(job, self.opener(job.truth, wanted_names(job, None)))
+            return None, truth_file_roles(job, self.opener(job.truth, wanted_names(job, None)), self.spread_truth)
         for run in job.runs:
             if (roles := open_run(run)).truth is not None:
                 return run, roles
-        raise search.no_truth(open_run(job.runs[0]).table)
+        guesses.refuse_ranking(table := open_run(job.runs[0]).table)
+        raise search.no_truth(table)
 
     def type_of(self, role: str) -> ValueType:
         return {"truth": self.truth, "weight": Weights(), "group": Ids()}.get(role, ValueType())
@@ -123,6 +132,7 @@ class NumberLayout(Layout[NumberColumn]):
             or search.only(table, "prediction", names.likely(free, "prediction"))
             or roles.either
             or (free[0] if len(free) == 1 else search.only(table, "prediction", names.candidates(free, "score")))
+            or next(filter(names.is_output, free), None)
         )
         if not found:
             raise search.not_found(table, "prediction")

@@ -7,12 +7,12 @@ import polars as pl
 
 from reportgen.arrays import Array
 from reportgen.errors import InputError
-from reportgen.read.alignment_rules import empty_ids, enforce, repeated_id
-from reportgen.read.columns import names, search
 from reportgen.read.columns.roles import ColumnRoles
-from reportgen.read.table import Loaded, first_true
+from reportgen.read.identity import checked_ids
+from reportgen.read.row_order import order_by_evidence
+from reportgen.read.table import Loaded
 from reportgen.read.values.spelling import normalise_ids
-from reportgen.wording import as_yaml, counted, quoted
+from reportgen.wording import counted, quoted
 
 ABSENT = -1
 
@@ -28,17 +28,7 @@ class RowKeys:
     """The ids before spelling. A file that writes the same ones needs no join."""
     filled: Array | None = None
     """The rows that are not blank lines, in a file of one column."""
-
-
-def checked_ids(rows: Loaded, column: str) -> pl.Series:
-    ids = normalise_ids(rows.frame[column]).alias("id")
-    enforce([empty_ids(ids, column, rows.place)])
-    rising = ids.dtype == pl.Int64 and bool((ids[1:] > ids[:-1]).all())
-    if not rising and ids.n_unique() < len(ids):
-        row = first_true(~ids.is_first_distinct())
-        earlier = rows.place(first_true(ids == ids[row])).rpartition(", ")[2]
-        raise InputError(repeated_id(rows.place(row), ids[row], column, f", as on {earlier}"))
-    return ids
+    index: pl.Series | None = None
 
 
 def filled_rows(roles: ColumnRoles, rows: Loaded) -> Array | None:
@@ -53,14 +43,14 @@ def match(keys: RowKeys, roles: ColumnRoles, rows: Loaded) -> Array | None:
     """For each key, its row in the file or ABSENT. None if they stand in the same order."""
     if keys.ids is None or roles.id is None:
         if roles.id is not None:
-            checked_ids(rows, roles.id)
+            checked_ids(roles, rows, roles.id)
         return _by_position(keys, roles, rows)
     if keys.written is not None and rows.frame[roles.id].equals(keys.written, check_dtypes=True):
         return None
     ids = normalise_ids(rows.frame[roles.id])
     found = locate(keys.ids, ids)
     if not len(found) == len(ids) == keys.count or (found == ABSENT).any():
-        checked_ids(rows, roles.id)
+        checked_ids(roles, rows, roles.id)
     return found
 
 
@@ -76,14 +66,25 @@ def locate(wanted: pl.Series, among: pl.Series) -> Array:
 def _by_position(keys: RowKeys, roles: ColumnRoles, rows: Loaded) -> Array | None:
     table, other, count = roles.table, keys.roles.table, rows.frame.height
     if count == keys.count:
-        if table.name != other.name:
-            table.note(f"Rows were matched to {other.name} by position.")
-            if roles.truth is None:
-                _refuse_another_order(keys.roles, roles)
-        return None
+        if table.name == other.name:
+            return None
+        labels = keys.ids if keys.index is None else normalise_ids(keys.index)
+        gathered = keys.ids is not None and keys.written is None  # from several files
+        found = None if gathered else order_by_evidence(keys.roles, labels, roles, rows)
+        table.note(f"Rows were matched to {other.name} by {'position' if found is None else quoted(roles.id)}.")
+        return found
     ours, theirs = filled_rows(roles, rows), keys.filled
     ours, theirs = (np.arange(n) if kept is None else kept for kept, n in ((ours, count), (theirs, keys.count)))
     if len(ours) != len(theirs):
+        longer = table if len(ours) > len(theirs) else other
+        if abs(len(ours) - len(theirs)) == 1 and longer.may_have_header:
+            holder = (
+                "on that run" if longer is table else "at the top, and `read: {header: null}` on runs that have none"
+            )
+            raise InputError(
+                f"{longer.name}: has one row more than {(other if longer is table else table).name}, and no header that "
+                f"is known.\nIf its first line is one, such as the 0 that pandas writes, set `read: {{header: true}}` {holder}."
+            )
         raise InputError(
             f"{table.name}: has {counted(count, 'row')} and {other.name} has {keys.count:,}, with no ids to tell "
             "which belong together.\nGive both files an id column; then `rows: common` can compare the rows that "
@@ -92,22 +93,3 @@ def _by_position(keys: RowKeys, roles: ColumnRoles, rows: Loaded) -> Array | Non
     found = np.full(keys.count, ABSENT)
     found[theirs] = ours
     return found
-
-
-def _refuse_another_order(first: ColumnRoles, second: ColumnRoles) -> None:
-    """If both files hold the same unique values in different orders, position is the wrong way to match."""
-    left, right = ([c for c in s.table.columns[:50] if c != s.truth] for s in (first, second))
-    for a, b in ((a, b) for a in left for b in right):
-        keylike = (a == first.id or names.is_index(a)) and (b == second.id or names.is_index(b))
-        if (names.plain(a) != names.plain(b) and not keylike) or first.table.headerless or second.table.headerless:
-            continue
-        if search.is_key(first.table.sample(a), 1) and search.is_key(second.table.sample(b), 1):
-            ours, theirs = (
-                normalise_ids(roles.table.load([column]).frame[column]) for roles, column in ((first, a), (second, b))
-            )
-            if not ours.equals(theirs) and (locate(ours, theirs) != ABSENT).all():
-                raise InputError(
-                    f"{second.table.name}: {quoted(b)} holds the values of {quoted(a)} in {first.table.name}, in "
-                    f"another order.\nIf they identify the rows, set `columns: {{id: {as_yaml(a)}}}`; if they do "
-                    "not, save one of the files without that column."
-                )

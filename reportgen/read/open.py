@@ -2,8 +2,10 @@
 
 import hashlib
 import mmap
+import re
 from collections.abc import Collection
 from pathlib import Path
+from typing import Literal
 
 from reportgen.config import Source
 from reportgen.errors import InputError
@@ -11,22 +13,32 @@ from reportgen.read.formats import columnar, compression, delimited, frames, jso
 from reportgen.read.formats.grid import HeaderHints
 from reportgen.read.table import Table
 
-_UNREAD: dict[bytes | tuple[bytes, ...], str] = {
-    (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): "a pickle, which could run code",
-    b"\x89HDF": "an HDF5 file",
-    b"SQLite format": "an SQLite database",
-    b"%PDF": "a PDF",
-    b"version https://git-lfs": "a Git LFS pointer, not the data (`git lfs pull` fetches that)",
-    (b"<!DOCTYPE", b"<html"): "a web page",
+_UNREAD = {
+    rb"\x80[\x02-\x05]": "a pickle, which could run code",
+    rb"(?s)PK\x03\x04.{26,200}data\.pkl": "a PyTorch file, which could run code",
+    rb'(?s).{4}\0{4}\{"': "a safetensors file",
+    rb"\x89HDF": "an HDF5 file",
+    rb"SQLite format": "an SQLite database",
+    rb"ORC[\0-\x1f]": "an ORC file, which only `engine: spark` reads",
+    rb"Obj\x01": "an Avro file",
+    rb"(RD[XA]\d\n)?X\n\0\0\0": "a file of R objects",
+    rb"MATLAB \d": "a MATLAB file",
+    rb"<stata_dta>": "a Stata file",
+    rb"\$FL[23]": "an SPSS file",
+    rb"\0{12}\xc2\xea\x81": "a SAS file",
+    rb"(?i)(\s|%.*\n)*@relation\s": "a Weka ARFF file",
+    rb"7z\xbc\xaf|Rar!\x1a": "a 7-Zip or RAR archive",
+    rb"%PDF": "a PDF",
+    rb"version https://git-lfs": "a Git LFS pointer, not the data (`git lfs pull` fetches that)",
+    rb"(?i)<!DOCTYPE|<html": "a web page",
+    rb"<\?xml": "an XML file",
 }
+"""By a pattern for their first bytes."""
 
 
-def open_table(source: Source, wanted: Collection[str] = (), trec: bool = False) -> Table:
-    """`wanted` holds the column names that the config gives, which help to find a header.
-
-    With `trec`, text may be a TREC file.
-    """
-    hints = HeaderHints(source.options, frozenset(wanted), trec)
+def open_table(source: Source, wanted: Collection[str] = (), ranking: Literal["run", "truth"] | None = None) -> Table:
+    """`wanted` holds the column names that the config gives, which help to find a header."""
+    hints = HeaderHints(source.options, frozenset(wanted), ranking)
     if source.frame is not None:
         table = frames.read(source.name, source.frame)
     elif len(source.files) == 1:
@@ -63,10 +75,10 @@ def _open_bytes(data: bytes, path: Path, name: str, hints: HeaderHints) -> Table
         table = columnar.read(name, data, data[:8])
     elif npy.recognises(data):
         table = npy.read(name, data)
+    elif kind := next((kind for start, kind in _UNREAD.items() if re.match(start, data[:100_000])), None):
+        raise InputError(f"{name}: this is {kind}.\nSave the predictions as CSV, Parquet or JSON Lines.")
     elif data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         table = workbook.read(name, data, hints)
-    elif kind := next((kind for magic, kind in _UNREAD.items() if data.startswith(magic)), None):
-        raise InputError(f"{name}: this is {kind}.\nSave the predictions as CSV, Parquet or JSON Lines.")
     else:
         table = _open_text(data, name, endings, hints)
     table.format += ", compressed" if was_packed else ""
@@ -79,7 +91,7 @@ def _open_text(data: bytes, name: str, endings: set[str], hints: HeaderHints) ->
     if endings & {".json", ".jsonl", ".ndjson"} or start.startswith((b'{"', b"[{")):
         table = json_text.read(name, data, hints)
     else:
-        table = (trec.read(name, data) if hints.trec else None) or delimited.read(name, data, hints)
+        table = (hints.ranking and trec.read(name, data, hints.ranking)) or delimited.read(name, data, hints)
     if encoding:
         table.note(f"The text was read as {encoding}.")
     return table

@@ -83,11 +83,12 @@ def _needed(roles: ColumnRoles, runs: Sequence[RunSpec]) -> list[str]:
     named = {names.plain(name) for run in runs for name in named_columns(run.columns)}
 
     def could_answer(column: str) -> bool:
-        if len(free) == 1 or names.is_usual(column):
+        if len(free) == 1 or names.is_usual(column) or names.is_encoded_truth(column, roles.truth or ""):
             return True
         numbers = rough_numbers(table.sample(column))
         return numbers is not None and bool(numbers.is_between(0, 1).all())
 
-    found = [*roles.by_role.values(), roles.either, *filter(could_answer, free)]
+    found = table.stored([*roles.by_role.values(), roles.index, roles.either, *named_columns(roles.named)])
+    found += filter(could_answer, free)
     found += [column for column in table.columns if names.plain(column) in named]
     return [column for column in dict.fromkeys(found) if column and column not in table.repeated] or table.columns[:1]

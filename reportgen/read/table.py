@@ -10,6 +10,7 @@ from reportgen import limits
 from reportgen.arrays import Array
 from reportgen.errors import InputError
 from reportgen.result import Finding, Input
+from reportgen.wording import listed
 
 SAMPLE_ROWS = 1000
 Place = Callable[[int], str]
@@ -27,6 +28,7 @@ class Loaded:
     place: Place
     notes: tuple[str, ...] = ()
     """On what was left out."""
+    findings: tuple[Finding, ...] = ()
 
     def pick(self, columns: Iterable[str], rows: Array | None) -> "Loaded":
         """Some columns at the given places, or at all. A place below 0 gives nulls."""
@@ -55,6 +57,8 @@ class Table:
     """The first rows of some columns."""
     fetch: Fetch
     headerless: bool = False
+    may_have_header: bool = False
+    """Whether it was only a guess that the first line is data."""
     by_column: bool = False
     """Whether a column can be fetched without parsing the others."""
     decimal: Literal[".", ",", "either"] | None = None
@@ -63,22 +67,36 @@ class Table:
     """The decimal marks that stand beyond doubt in its first rows."""
     repeated: frozenset[str] = frozenset()
     sha256: str | None = None
+    combined: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Columns that share one role, by the name under which they are loaded as a struct."""
     notes: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 
+    def combine(self, columns: Sequence[str]) -> str:
+        name = listed(columns, 8)
+        self.combined = {**self.combined, name: columns}
+        return name
+
+    def stored(self, columns: Iterable[str | None]) -> list[str]:
+        """The file's own columns behind these."""
+        return list(dict.fromkeys(own for name in filter(None, columns) for own in self.combined.get(name, [name])))
+
     def sample(self, column: str) -> pl.Series:
-        return self.peek([column]).to_series()
+        return self._column(self.peek(self.stored([column])), column)
 
     def load(self, columns: Sequence[str | None], numeric: Collection[str] = ()) -> Loaded:
-        wanted = [column for column in dict.fromkeys(columns) if column is not None]
-        self.refuse_repeated(wanted)
+        wanted, stored = list(dict.fromkeys(filter(None, columns))), self.stored(columns)
+        self.refuse_repeated(stored)
         # A reader's own parser would take any point for the decimal mark.
-        rows = self.fetch(wanted, set() if self.decimal in (",", "either") else set(numeric))
+        rows = self.fetch(stored, set() if self.decimal in (",", "either") else set(numeric))
         if not rows.frame.height:
             raise no_rows(self.name)
         for note in rows.notes:
             self.note(note)
-        return rows
+        self.findings += [finding for finding in rows.findings if finding not in self.findings]
+        if stored == wanted:
+            return rows
+        return Loaded(pl.DataFrame([self._column(rows.frame, column) for column in wanted]), rows.place)
 
     def refuse_repeated(self, columns: Sequence[str]) -> None:
         if twice := self.repeated.intersection(columns):
@@ -102,7 +120,7 @@ class Table:
         if text not in self.notes:
             self.notes.append(text)
 
-    def warn(self, code: str, text: str, level: Literal["warning", "note"] = "warning") -> None:
+    def warn(self, code: str, text: str, level: Literal["serious", "warning", "note"] = "warning") -> None:
         finding = Finding(level=level, code=code, message=f"{self.name}: {text}")
         if finding not in self.findings:
             self.findings.append(finding)
@@ -112,6 +130,9 @@ class Table:
         return Input(
             name=self.name, format=self.format, sha256=self.sha256, rows=rows, columns=columns, notes=self.notes
         )
+
+    def _column(self, frame: pl.DataFrame, name: str) -> pl.Series:
+        return frame[list(self.combined[name])].to_struct(name) if name in self.combined else frame[name]
 
 
 def _closed(*_: object) -> NoReturn:

@@ -13,6 +13,7 @@ from reportgen.errors import InputError
 from reportgen.read import matching
 from reportgen.read.alignment_rules import enforce, lacks_rows
 from reportgen.read.columns.roles import ColumnRoles, all_context_names, require_context
+from reportgen.read.identity import load_rows, warn_of_dependence
 from reportgen.read.layout import Layout
 from reportgen.read.run_files import RunFiles
 from reportgen.read.table import Loaded, Place, Table
@@ -44,6 +45,8 @@ class Truth:
 def gather_truth(files: RunFiles) -> Truth:
     anchor, roles = files.layout.open_truth(files.keep)
     truth = _load(files.layout, roles, anchor)
+    if files.layout.unit == "row":
+        warn_of_dependence(files.layout.job, roles, truth.columns["truth"].values)
     files.keep_shared(roles)
     if anchor is not None and files.layout.job.config.rows != "same":
         truth = _with_other_runs(files, truth)
@@ -52,10 +55,10 @@ def gather_truth(files: RunFiles) -> Truth:
 
 def _load(layout: Layout[Any], roles: ColumnRoles, anchor: RunSpec | None) -> Truth:
     assert roles.truth is not None
-    loaded = roles.table.load(list(roles.by_role.values()), [roles.truth] if layout.truth.numeric else [])
-    ids, written = (matching.checked_ids(loaded, roles.id), loaded.frame[roles.id]) if roles.id else (None, None)
+    loaded, ids = load_rows(roles, list(roles.by_role.values()), [roles.truth] if layout.truth.numeric else [])
+    written, index = (loaded.frame[column] if column else None for column in (roles.id, roles.index))
     ids = as_text(ids) if ids is not None and layout.ids_sort_as_text else ids
-    keys = matching.RowKeys(roles, loaded.frame.height, ids, written, matching.filled_rows(roles, loaded))
+    keys = matching.RowKeys(roles, loaded.frame.height, ids, written, matching.filled_rows(roles, loaded), index)
     columns = _read(layout, roles.table, loaded, {"truth": roles.truth, **roles.context})
     return Truth(keys, columns, loaded.frame[roles.truth], anchor)
 
@@ -125,7 +128,7 @@ def _with_context(files: RunFiles, truth: Truth) -> Truth:
         seen.append(replace(roles, table=roles.table.closed()))
         if not (here := {role: column for role, column in roles.context.items() if role not in columns}):
             continue
-        loaded = roles.table.load([roles.id, *here.values()])
+        loaded, _ = load_rows(roles, list(here.values()))
         found = matching.match(keys, roles, loaded)
         may_lack = layout.absent_is_empty and not here.keys() & {"weight", "group"}
         if found is not None and layout.job.config.rows != "common" and not may_lack:

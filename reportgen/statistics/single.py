@@ -68,11 +68,12 @@ class Single:
         """Those without which the metric or its interval cannot be worked out."""
 
         def needs(name: str) -> bool:
+            others = {other: own for other, own in self.tally.sums.items() if other != name}
             try:
-                self._estimate(replace(self.tally, sums={n: own for n, own in self.tally.sums.items() if n != name}))
+                without = self._estimate(replace(self.tally, sums=others))
             except KeyError:
                 return True
-            return False
+            return not np.array_equal(without.influence, self._whole.influence, equal_nan=True)
 
         return {name for name in self.tally.sums if name in (*_SIZES, self.metric.needs) or needs(name)}
 

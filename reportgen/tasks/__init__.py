@@ -39,7 +39,7 @@ def check(config: Config, problems: Problems) -> None:
     wanted += [(("page", "metrics", index), name) for index, name in enumerate(config.page.metrics or [])]
     for place, name in wanted:
         if name is not None and name not in metrics:
-            fix = task.hint(name) or did_you_mean(name, metrics)
+            fix = task.hint(name) or did_you_mean(name, metrics, "docs/metrics.md", strict=True)
             problems.add(place, f"there is no metric {quoted(name)} for this config. {fix}")
     if config.primary_metric in metrics and not metrics[config.primary_metric].better:
         problems.add(("primary_metric",), "a raw count cannot rank runs. Choose a rate, such as recall.")

@@ -50,6 +50,8 @@ class RunSummary:
     analyses: Sequence[AnyAnalysis] = ()
     by_role: Mapping[str, str | None] = field(default_factory=dict)
     """The roles that only the rows could settle."""
+    unreadable: float = 0.0
+    """The share of its answers that could not be read and count as wrong, if they are many."""
 
 
 @dataclass(frozen=True)

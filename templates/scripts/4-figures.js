@@ -121,7 +121,8 @@ const FIGURES = {
   }),
 
   tradeOff() {
-    const { points, chosen, probabilities } = explorer.sweep();
+    const { points: all, chosen, probabilities } = explorer.sweep();
+    const points = all.filter((point) => point.threshold > -3e38); // the rest stand for minus infinity
     const trace = (key, name, colour, more = {}) => ({
       name, x: points.map((p) => p.threshold), y: points.map((p) => p[key]), mode: "lines", line: { color: shade(colour), width: 2, ...more },
     });

@@ -94,7 +94,7 @@ def test_spark_ml_frames_are_read_from_python(spark):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda frame: pl.concat([frame, frame[7:8]]), 'the id "7" stands twice'),
+        (lambda frame: pl.concat([frame, frame[7:8].with_columns(score=0.5)]), 'the id "7" stands twice'),
         (lambda frame: frame.filter(pl.col("id") != 7), 'lacks 1 row that …/0.parquet has, such as the id "7"'),
         (
             lambda frame: frame.with_columns(truth=pl.when(id=0).then(1).otherwise("truth")),
@@ -136,10 +136,40 @@ def test_a_truth_of_measurements_is_a_question(engine, files):
 
 @pytest.mark.parametrize("engine", ["local", "spark"])
 def test_a_truth_of_lists_is_refused_and_an_empty_one_left_out(engine, files):
-    hot = pl.Series([[1, 0], [0, 1], [0, 1], [0, 1]], dtype=pl.List(pl.Int32))
+    hot = pl.Series([[1, 0], [2], [0, 1], [3, 1]], dtype=pl.List(pl.Int32))
     sets, gaps = files(*(pl.DataFrame({"truth": t, "prediction": [0, 1, 1, 0]}) for t in (hot, [0, 1, None, 1])))
     assert "holds lists" in refusal(sets, engine=engine)
     assert evaluate(gaps, engine=engine).value("a", "accuracy") == close(2 / 3)
+
+
+def test_both_engines_read_layouts_alike(files):
+    rng = np.random.default_rng(0)
+    kinds, names = rng.integers(3, size=1500), np.array(["dog", "cat", "bee"])
+    scores = softmax(rng.normal(size=(1500, 3)) + 2 * np.eye(3)[kinds], axis=1)
+    top, ids = scores.argmax(axis=1), {"id": np.arange(1500)}
+    indexed = pl.DataFrame(
+        ids | {"label": names[kinds], "labelIndex": kinds, "probability": scores.tolist(), "prediction": top}
+    )
+    prose = pl.DataFrame(ids | {"text": "# Total", "prediction": [f"It is a {name}." for name in names[top]]})
+    config = config_of(*files(indexed, pl.concat([prose, prose[:3]])), engine="spark")
+    config["runs"][1]["extract"] = r"a (\w+)"
+    result = reportgen.evaluate(config)
+    assert [result.value(run, "accuracy") for run in "ab"] == close([np.mean(top == kinds)] * 2)
+    assert result.value("a", "log_loss") == close(-np.log(scores[ids["id"], kinds]).mean())
+    assert {"repeated-rows", "encoded-predictions"} <= codes(result)
+
+
+@pytest.mark.parametrize("engine", ["local", "spark"])
+@pytest.mark.parametrize("truth", [[[1, 0], [0, 1], [0, 1]], [0, 1, 1, -100]], ids=["one-hot", "skipped"])
+def test_a_truth_may_be_one_hot_or_skipped(truth, engine, files):
+    (path,) = files(pl.DataFrame({"truth": truth, "prediction": [0, 1, 0, 0][: len(truth)]}))
+    assert evaluate(path, engine=engine).value("a", "accuracy") == close(2 / 3)
+
+
+@pytest.mark.parametrize("engine", ["local", "spark"])
+def test_a_full_row_is_data_however_it_starts(engine, spark, tmp_path):
+    (tmp_path / "run.csv").write_text("text,truth,prediction\n# one,1,1\n// two,0,1\nthree,0,0\nTotal,0,1\n")
+    assert evaluate(tmp_path / "run.csv", engine=engine).value("a", "accuracy") == 0.5
 
 
 @pytest.mark.parametrize("engine", ["local", "spark"])

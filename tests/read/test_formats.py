@@ -21,7 +21,7 @@ from hypothesis import strategies as st
 from sklearn import metrics as sk
 
 import reportgen
-from tests.support import binary, close, evaluate, refusal
+from tests.support import binary, close, codes, evaluate, refusal
 
 
 def table(seed=0, rows=60):
@@ -130,7 +130,7 @@ def test_every_dialect_gives_one_result(
         (["Results of the run", "", ""], 0, "Left out: 1 line above the table."),
         (["# checked by hand", "", ""], 30, "Left out: 1 comment."),
         (["id", "truth", "p_späm"], 30, "Left out: 1 repeated header."),
-        (["Total", "", "31.5"], 61, "Left out: 1 totals row."),
+        (["Total", "", f"{table()['p_späm'].sum():.1f}"], 61, "Left out: 1 totals row."),
     ],
 )
 def test_what_is_left_out_of_a_file_is_said(extra, at, note, saved_as, tmp_path):
@@ -138,7 +138,17 @@ def test_what_is_left_out_of_a_file_is_said(extra, at, note, saved_as, tmp_path)
     rows = [list(frame), *frame.to_numpy().tolist()]
     sheet = pd.DataFrame([*rows[:at], extra, *rows[at:]])
     (sheet.to_csv if saved_as == "csv" else sheet.to_excel)(path, index=False, header=False)
-    assert left_out(holds(path, frame)) == [note]
+    result = holds(path, frame)
+    assert left_out(result) == [note]
+    assert ("rows-left-out" in codes(result)) == (at > 0)
+
+
+@pytest.mark.parametrize(("last", "rows"), [("Total,2,3", 4), ("Mean,0.5,0.75", 4), ("Total,1,0", 5), ("Sum,0,0", 5)])
+def test_a_total_must_add_up(last, rows, tmp_path):
+    (tmp_path / "run.csv").write_text(f"item,truth,prediction\na,1,1\nb,1,1\nc,0,1\nd,0,0\n{last}\n")
+    result = evaluate(tmp_path / "run.csv")
+    assert result.test_set.rows == rows
+    assert ("rows-left-out" if rows == 4 else "total-as-data") in codes(result)
 
 
 @pytest.mark.parametrize("before", [4, 1200])
@@ -278,7 +288,10 @@ def test_a_damaged_file_is_refused_or_has_every_row_accounted_for(name, tmp_path
         (tmp_path / name).write_bytes(damaged := mutated(data, rng))
         with contextlib.suppress(reportgen.InputError):
             result, lines = evaluate(tmp_path / name, statistics=False), rows_in(name, damaged)
-            said = [*left_out(result), *(found.message for found in result.findings if "left out" in found.message)]
+            said = [
+                *left_out(result),
+                *(found.message for found in result.findings if found.code in ("unlabelled-rows", "repeated-rows")),
+            ]
             dropped = sum(
                 int(count) for text in said for count in re.findall(r": (\d+) (?:row|line|comment|rep|tot)", text)
             )

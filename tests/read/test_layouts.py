@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support import close, codes, evaluate, refusal
+from tests.support import close, codes, evaluate
 
 Y, P = np.array([1, 1, 1, 0, 0, 0]), np.array([0.9, 0.8, 0.3, 0.6, 0.2, 0.1])
 SAID, SURE = (P >= 0.5).astype(int), np.maximum(P, 1 - P)
@@ -64,19 +64,3 @@ def test_several_runs_may_be_columns_of_one_file(tmp_path):
 
 def test_a_converted_confidence_is_reported():
     assert "score-is-confidence" in codes(evaluate(LAYOUTS["PyCaret"]))
-
-
-@pytest.mark.parametrize(
-    ("frame", "settles"),
-    [
-        ({"truth": Y, "pred": SAID, "prediction": Y}, "`columns: {prediction: pred}`"),
-        ({"truth": Y, "score": P, "probability": 1 - P}, "`columns: {score: score}`"),
-        ({"actual": Y, "y_true": SAID, "score": P}, "`columns: {truth: actual}`"),
-        ({"truth": WORDS[Y], "score": P}, "`score_class: spam`"),
-        ({"truth": WORDS[Y], "probs": PAIRS}, "`class_order: [ham, spam]`"),
-        ({"truth": WORDS[Y], "prediction": SAID}, "`labels: {0: ham, 1: spam}`"),
-        ({"truth": P, "prediction": P + 1}, "`task: regression`"),
-    ],
-)
-def test_an_ambiguous_file_gets_the_line_of_config_that_settles_it(frame, settles):
-    assert settles in refusal(frame)

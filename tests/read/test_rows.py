@@ -53,7 +53,7 @@ def test_separate_rows_equal_a_build_of_each_run(dropped):
 
 
 def test_files_in_different_orders_without_ids_are_refused():
-    old, new = (frame.drop("id") for frame in binary())
+    old, new = (frame.select("truth", "score") for frame in binary())
     assert "add an id column" in refusal(old, new.reverse())
 
 

@@ -59,3 +59,49 @@ def test_a_label_that_the_truth_lacks_is_a_false_alarm():
     result = evaluate({"truth": ["a", "b", ""], "prediction": ["a|z", "b", ""]}, task="multilabel")
     assert result.value("a", "micro_precision") == close(2 / 3)
     assert result.value("a", "subset_accuracy") == close(2 / 3)
+
+
+@pytest.mark.parametrize("gap", [None, float("nan"), -1])
+@pytest.mark.parametrize("layout", ["columns", "lists"])
+def test_a_label_that_was_never_measured_is_left_out_for_that_case(layout, gap):
+    truth, scores, weight = drawn(1)
+    known = np.random.default_rng(5).random(truth.shape) > 0.25
+    cells = [
+        [float(cell) if here else gap for cell, here in zip(*row, strict=True)]
+        for row in zip(truth, known, strict=True)
+    ]
+    written = (
+        {"truth": cells}
+        if layout == "lists"
+        else dict(zip(LABELS.tolist(), map(list, zip(*cells, strict=True)), strict=True))
+    )
+    run = {f"p_{name}": scores[:, at] for at, name in enumerate(LABELS)}
+    result = evaluate(
+        written | run | {"w": weight}, task="multilabel", class_order=list(LABELS), columns={"weight": "w"}
+    )
+    said, weights = scores >= 0.5, np.broadcast_to(weight[:, None], truth.shape)
+    for at, label in enumerate(LABELS):
+        rows, by = known[:, at], {"sample_weight": weight[known[:, at]]}
+        assert [
+            result.value("a", name, label) for name in ("f1", "specificity", "roc_auc", "average_precision")
+        ] == close(
+            [
+                sk.f1_score(truth[rows, at], said[rows, at], **by),
+                sk.recall_score(~truth[rows, at], ~said[rows, at], **by),
+                sk.roc_auc_score(truth[rows, at], scores[rows, at], **by),
+                sk.average_precision_score(truth[rows, at], scores[rows, at], **by),
+            ]
+        )
+    assert result.value("a", "micro_f1") == close(sk.f1_score(truth[known], said[known], sample_weight=weights[known]))
+    assert result.value("a", "hamming_loss") == close(np.average((truth != said)[known], weights=weights[known]))
+
+
+def test_a_column_per_label_serves_the_truth_and_the_predictions():
+    truth, scores, _ = drawn(2)
+    frame = {
+        f"{side}_{name}": own[:, at] * 1
+        for side, own in (("true", truth), ("pred", scores > 0.6))
+        for at, name in enumerate(LABELS)
+    }
+    result = evaluate(frame, task="multilabel")
+    assert result.value("a", "macro_f1") == close(sk.f1_score(truth, scores > 0.6, average="macro"))

@@ -1,3 +1,4 @@
+import json
 from itertools import permutations
 
 import numpy as np
@@ -94,3 +95,26 @@ def test_a_query_without_a_weight_is_blamed_on_the_run_that_lacks_it():
     said = refusal(whole[:2], whole, task="ranking", columns={"weight": "w"})
     assert 'lacks 1 row that the truth of all runs has, such as the id "b"' in said
     assert evaluate(whole[:2], whole, task="ranking", columns={"weight": "w"}, rows="common").value("b", "mrr") == 1
+
+
+RUN_FORMS = {
+    "nested JSON": lambda run, lines: json.dumps(run),
+    "MS MARCO": lambda run, lines: "".join(f"{q}\t{d}\t{r}\n" for q, d, r, _ in lines),
+    "comments and more fields": lambda run, lines: (
+        "# my run\n" + "".join(f" {q} 0 {d} - {s:e} tag and more\n" for q, d, _, s in lines)
+    ),
+    "by rank, then query": lambda run, lines: "".join(
+        f"{q} Q0 {d} {r} {-s} distances\n" for q, d, r, s in sorted(lines, key=lambda line: line[2])
+    ),
+}
+
+
+@pytest.mark.parametrize("form", RUN_FORMS)
+def test_each_form_of_a_run_agrees_with_trec_eval(form, tmp_path):
+    judged, rng = drawn(1)[0], np.random.default_rng(0)
+    run = {query: {d: float(grade + rng.normal()) for d, grade in own.items()} for query, own in judged.items()}
+    lines = [(q, d, r, own[d]) for q, own in run.items() for r, d in enumerate(sorted(own, key=own.get)[::-1], 1)]
+    (tmp_path / "qrels.json").write_text(json.dumps(judged))
+    (tmp_path / "run").write_text(RUN_FORMS[form](run, lines))
+    result = evaluate(tmp_path / "run", truth=tmp_path / "qrels.json", task="ranking", cutoffs=[1, 5, 30])
+    assert {name: result.value("a", name) for name in NAMES} == close(trec_eval(judged, run))

@@ -16,15 +16,16 @@ from reportgen.engines.spark import join
 from reportgen.engines.spark.parse import ColumnReader, StoredFile, parse, survey
 from reportgen.engines.spark.rows import BucketedFrame, Bucketing, SparkRows
 from reportgen.engines.spark.slices import SliceCoder, slice_coders
-from reportgen.engines.spark.tables import open_table
+from reportgen.engines.spark.tables import SparkTable, open_table
 from reportgen.errors import InputError
-from reportgen.read.alignment_rules import bad_weight, empty_truth
+from reportgen.read.alignment_rules import bad_weight, counted_once, empty_truth
 from reportgen.read.columns import roles as column_roles
 from reportgen.read.columns.roles import ColumnRoles
+from reportgen.read.identity import warn_of_dependence
 from reportgen.read.layout import Field, Layout, RunColumns, RunFile
 from reportgen.read.values.classes import Classes
 from reportgen.read.values.spelling import Ids
-from reportgen.result import Digests
+from reportgen.result import Digests, Finding
 from reportgen.tally import bucket_count, slice_bucket_count
 from reportgen.tasks.base import AlignedRun, TruthRows
 
@@ -43,9 +44,16 @@ class SparkEngine:
             self._roles[run] = first if run is anchor else layout.run_roles(run, table, first)
             self._columns[run] = layout.run_columns(run, self._roles[run], self._classes)
         self._stored = dict(zip(self._roles, joined := self._plan(truth), strict=True))
-        wide = join.join(joined, [parse(self._roles[run].table, file) for run, file in self._stored.items()]).persist()
-        cleanup.callback(wide.unpersist)
-        findings, file_rows = join.check(wide, joined, layout.rules(first.table.name), layout.unit)
+        wide = self._joined(cleanup)
+        try:
+            findings, file_rows = join.check(wide, joined, layout.rules(first.table.name), layout.unit)
+        except InputError:  # comparing whole rows means reading every column, so it waits until an id repeats
+            if not (copies := self._drop_copies(wide)):
+                raise
+            wide = self._joined(cleanup)
+            findings, file_rows = join.check(wide, joined, layout.rules(first.table.name), layout.unit)
+            findings += copies
+        warn_of_dependence(job, first, truth.read(first.table.sample(first.truth or "")))
         self._file_rows = dict(zip(self._roles, file_rows, strict=True))
         self._source, digests = self._bucketed(join.usable(wide, joined), joined)
         self.truth = TruthRows(
@@ -63,6 +71,19 @@ class SparkEngine:
         file = RunFile(roles.table, self._file_rows[run], roles.by_role, self._columns[run])
         schema = pl.Schema({name: stored.readers[name].dtype for name in stored.answers})
         return AlignedRun(run, file, self._rows(stored, stored.answers), schema)
+
+    def _joined(self, cleanup: ExitStack) -> DataFrame:
+        frames = [parse(self._roles[run].table, file) for run, file in self._stored.items()]
+        wide = join.join(list(self._stored.values()), frames).persist()
+        cleanup.callback(wide.unpersist)
+        return wide
+
+    def _drop_copies(self, wide: DataFrame) -> list[Finding]:
+        """From the files in which an id repeats."""
+        most = wide.agg(*(sql.max(file.column("count")) for file in self._stored.values())).collect()[0]
+        tables = [roles.table for roles, count in zip(self._roles.values(), most, strict=True) if (count or 0) > 1]
+        dropped = {table.name: table.drop_copies() for table in tables if isinstance(table, SparkTable)}
+        return [counted_once(name, count) for name, count in dropped.items() if count]
 
     def _read_truth(self, file: ColumnRoles) -> tuple[ColumnReader, Classes]:
         """Classes are stored by their codes, which the fingerprint hashes."""

@@ -93,7 +93,7 @@ def survey(table: Table, fields: Mapping[str, Field]) -> dict[str, ColumnReader]
         if len(found.get(name, ())) > limits.DISTINCT_VALUES:
             raise InputError(
                 f"{table.name}: the {field.role} {quoted(field.column)} is over the limit of {limits.CLASSES:,} "
-                "classes.\nIf it holds measurements, set `task: regression`; otherwise check `columns`."
+                "classes.\nIf it holds measurements, set `task: regression`; if prose, give `extract` a pattern."
             )
     return readers
 

@@ -15,8 +15,9 @@ from reportgen.config import Source
 from reportgen.engines.spark.session import unreadable
 from reportgen.errors import InputError
 from reportgen.read.columns import names
-from reportgen.read.formats import delimited, grid
+from reportgen.read.formats import delimited, grid, totals
 from reportgen.read.table import SAMPLE_ROWS, Table, in_memory, no_rows
+from reportgen.result import Finding
 
 _FORMATS = {
     "parquet": ("Parquet", r"\.(parquet|pq)$"),
@@ -33,8 +34,15 @@ class SparkTable(Table):
     frame: DataFrame
 
     def column(self, name: str) -> Column:
+        if name in self.combined:
+            return sql.struct(*(self.column(own).alias(own) for own in self.combined[name]))
         self.refuse_repeated([name])
         return sql.col(f"c{self.columns.index(name)}")
+
+    def drop_copies(self) -> int:
+        """Count rows that are equal in every cell once. Gives how many were dropped."""
+        before, self.frame = self.frame, self.frame.dropDuplicates()
+        return before.count() - self.frame.count()
 
     def alike(self, columns: Sequence[str]) -> bool:
         first, *rest = (self.column(name).cast("string") for name in columns)
@@ -48,14 +56,15 @@ def open_table(spark: SparkSession, source: Source, wanted: Collection[str]) -> 
         first = pl.DataFrame(frame.limit(SAMPLE_ROWS).toArrow())
         if not first.height:
             raise no_rows(source.name)
-        if head:
-            _refuse_loose_rows(source.name, frame, head.header)
+        findings = _refuse_loose_rows(source.name, frame, head.header) if head else []
     except (PySparkException, Py4JJavaError) as error:
         raise unreadable(source.name, error) from error
     columns, repeated = (head.header.names, head.header.repeated) if head else grid.distinct_names(columns)
     table = in_memory(source.name, format, first.rename(dict(zip(first.columns, columns, strict=True))))
     text = delimited.table_of(source.name, head, table.fetch) if head else table
-    table = replace(table, repeated=repeated, marks=text.marks, decimal=source.options.decimal or text.decimal)
+    table = replace(
+        table, repeated=repeated, marks=text.marks, decimal=source.options.decimal or text.decimal, findings=findings
+    )
     return SparkTable(**vars(table), frame=frame)
 
 
@@ -93,15 +102,24 @@ def _opened(
     return reader.load(source.address), f"{_FORMATS[found[0]][0]}, in Spark", head
 
 
-def _refuse_loose_rows(name: str, frame: DataFrame, header: grid.Header) -> None:
+def _refuse_loose_rows(name: str, frame: DataFrame, header: grid.Header) -> list[Finding]:
     """The default engine leaves these out, so Spark must not take them for data."""
     first = sql.ltrim(sql.col("c0"))
     for row in frame.where(first.rlike(grid.COMMENT_START) | (first == (header.cells or [""])[0])).head(SAMPLE_ROWS):
         if kind := grid.why_not_data([(cell or "").lstrip(" ") for cell in row], header):
             raise _irregular(name, f"it holds a {kind}")
-    *above, last = ([cell or "" for cell in row] for row in frame.tail(SAMPLE_ROWS))
-    if above and grid.is_total(last, above):
+    last = [cell or "" for cell in frame.tail(1)[0]]
+    if not totals.says_total(last):
+        return []
+
+    def column_sum(at: int, mark: str) -> tuple[float, int]:
+        bare = sql.translate(sql.regexp_replace(f"c{at}", totals.ornaments(mark), ""), mark, ".").try_cast("double")
+        total, count = frame.agg(sql.sum(bare), sql.count(bare)).collect()[0]
+        return (total or 0) - sum(totals.numbers([last[at]], mark)), count - 1
+
+    if totals.adds_up(last, column_sum):
         raise _irregular(name, "it ends in a row of totals")
+    return [grid.total_as_data(name)]
 
 
 def _irregular(name: str, why: str) -> InputError:

@@ -42,7 +42,7 @@ def _slices(job: Job, index: int, evaluation: Evaluation) -> Sequence[Slice | No
     if wanted.value is None:
         return parts
     if (named := Slice(wanted.column, wanted.value)) not in parts:
-        fix = did_you_mean(wanted.value, (part.value for part in parts))
+        fix = did_you_mean(wanted.value, (part.value for part in parts), "that column")
         raise job.fault(
             ("gates", index, "slice"), f"{quoted(wanted.column)} has no slice {quoted(wanted.value)}.\n{fix}"
         )

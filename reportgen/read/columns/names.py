@@ -1,13 +1,15 @@
 """What columns are usually called. The one place that knows."""
 
+import os
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 # Each role's names in tiers, written without case or punctuation. A later tier counts only when the
 # earlier ones find nothing; two finds in one tier are a question for the user.
 _ID = "id ids rowid uid uuid guid sampleid exampleid recordid instanceid caseid itemid identifier"
-_INDEX = "index idx unnamed0 indexlevel0 level0 row rownumber rownames x column1"
+_INDEX = "index idx unnamed0 indexlevel0 level0 row rowindex sampleidx sampleindex rownumber rownames x column1"
 _SURE_TRUTH = (
     "ytrue truth true actual actuals groundtruth gold goldlabel gt ytest yval yactual obs observed truelabel "
     "truelabels trueclass truevalue actuallabel actualclass actualvalue groundtruthlabel trueanswer"
@@ -26,7 +28,6 @@ _PROBABILITY = (
     "predictionprobability score scores yscore yscores predscore predictionscore predictedscore confidence conf"
 )
 _RAW_SCORE = "logit logits rawprediction rawscore decision decisionfunction margin p phat"
-CONFIDENCE = {"confidence", "conf", "predictionscore"}
 LABEL = {"label", "labels"}
 
 _TIERS: dict[str, list[set[str]]] = {
@@ -39,6 +40,9 @@ _TIERS: dict[str, list[set[str]]] = {
     "relevance": [_TRUTH | {"relevance", "rel", "relevant", "grade", "judgment", "judgement", "rating"}],
     "rank": [{"rank", "position"}],
 }
+_REPEAT_WORDS = {"repeat", "repetition", "rep", "seed"}
+_ROUND_WORDS = _REPEAT_WORDS | {"fold", "kfold", "cv", "split", "resample", "epoch", "model"}
+_TIME_WORDS = {"ds", "date", "time", "timestamp", "datetime", "day", "week", "month", "year", "period", "horizon"}
 _SCORE_WORDS = {"prob", "probs", "proba", "probability", "probabilities", "score", "scores", "logit", "logits"}
 _PREDICTION_WORDS = {"pred", "preds", "predicted", "prediction", "predictions", "yhat"}
 _WORDS = {
@@ -60,10 +64,13 @@ def plain(name: str) -> str:
     return "".join(words(name))
 
 
+def is_listed(name: str) -> bool:
+    return any(plain(name) in tier for tiers in _TIERS.values() for tier in tiers)
+
+
 def is_usual(name: str) -> bool:
-    exact = any(plain(name) in tier for tiers in _TIERS.values() for tier in tiers)
     compact = " " not in name and len(words(name)) <= 4
-    return exact or (compact and (ends_in_id(name) or any(hints_at(name, role) for role in _WORDS)))
+    return is_listed(name) or (compact and (ends_in_id(name) or any(hints_at(name, role) for role in _WORDS)))
 
 
 def candidates(columns: list[str], role: str) -> list[str]:
@@ -83,6 +90,61 @@ def hints_at(name: str, role: str) -> bool:
     """Whether a longer name, such as `pred_forest`, holds one of the role's words."""
     parts = {word.rstrip("0123456789") for word in words(name)}
     return bool(parts & _WORDS[role]) and not (role != "score" and parts & _WORDS["score"])
+
+
+def is_answer(name: str) -> bool:
+    return bool(likely([name], "prediction") or likely([name], "score"))
+
+
+def is_sure_truth(name: str) -> bool:
+    """Unlike `class` or `y`, which a feature may be called."""
+    return plain(name) in _TRUTH
+
+
+def is_confidence(name: str) -> bool:
+    return plain(name) in ("confidence", "conf", "predictionscore")
+
+
+def is_output(name: str) -> bool:
+    """As mlflow.evaluate calls its predictions. It counts only where nothing else is an answer."""
+    return plain(name) in ("output", "outputs")
+
+
+def is_round(name: str) -> bool:
+    """Whether the column says which fold, repeat or model a row is from."""
+    return bool(set(words(name)) & _ROUND_WORDS)
+
+
+def is_repeat(name: str) -> bool:
+    return plain(name) in _REPEAT_WORDS
+
+
+def is_time(name: str) -> bool:
+    return bool(set(words(name)) & _TIME_WORDS)
+
+
+def is_encoded_truth(name: str, truth: str) -> bool:
+    """As Spark's `indexedLabel` is."""
+    parts = set(words(name))
+    coded = {"index", "indexed", "idx", "encoded", "enc", "code", "id"}
+    return bool(parts & coded) and bool(parts & {"label", "target", "class", *words(truth)}) and not is_answer(name)
+
+
+def without_affixes(columns: Sequence[str]) -> tuple[list[str], str]:
+    """The names without the words that all of them start or end with; and those words."""
+    start = re.sub(r"[^\W_]*$", "", _common_start(columns))
+    end = re.sub(r"^[^\W_]*", "", _common_start([column[len(start) :][::-1] for column in columns])[::-1])
+    return [column[len(start) : len(column) - len(end)] for column in columns], f"{start} {end}"
+
+
+def _common_start(texts: Sequence[str]) -> str:
+    return os.path.commonprefix(list(texts))  # noqa: RUF071 (these are no paths)
+
+
+def classes_named_by(columns: Sequence[str]) -> list[str]:
+    """Of a column per class, such as `true_cat` and `true_dog`."""
+    bare, affixes = without_affixes(columns)
+    return bare if set(words(affixes)) <= _AFFIX_WORDS | _WORDS["truth"] | {"target", "gt"} else list(columns)
 
 
 def ends_in_id(name: str) -> bool:

@@ -1,17 +1,21 @@
 """Which columns of a file hold the id, the truth, the weight, the group and the slices."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 
 from reportgen.config import Job, RunSpec, SliceSpec
-from reportgen.config.keys import answer_roles
-from reportgen.read.columns import names, search
+from reportgen.config.keys import answer_roles, several
+from reportgen.read.columns import guesses, names, search
 from reportgen.read.table import Table
 from reportgen.read.values.numbers import rough_numbers
+from reportgen.read.values.spelling import as_text, normalise_ids
 from reportgen.wording import did_you_mean, quoted
+
+Spread = Callable[[Table, list[str]], list[str]]
+"""Of some columns, those that hold the truth between them, a class each."""
 
 
 @dataclass(frozen=True)
@@ -29,16 +33,25 @@ class ColumnRoles:
     """The answer columns that the config names."""
     searchable: bool = True
     """Whether other answer columns may be found by their names; not if the file holds several runs."""
+    index: str | None = None
+    """In a file with no id, its row numbers."""
+    order: Literal["as found", "as stated", "by index"] = "as found"
+    """Whether the config has settled how rows are matched by position."""
 
     @property
     def free(self) -> list[str]:
-        taken = {self.id, self.truth, self.either, *named_columns(self.named), *self.context.values()}
+        taken = {self.id, self.index, self.truth, self.either, *named_columns(self.named), *self.context.values()}
         sliced = {column for role, column in self.context.items() if role.startswith("slice")}
         return search.free(self.table, taken - {c for c in sliced - {self.truth} if names.is_usual(c)})
 
     @property
     def by_role(self) -> dict[str, str]:
-        found = {"id": self.id, "truth": self.truth, **self.context}
+        found = {
+            "id": self.id,
+            "position": self.index if self.order == "by index" else None,
+            "truth": self.truth,
+            **self.context,
+        }
         return {role: column for role, column in found.items() if column}
 
 
@@ -48,6 +61,8 @@ def slice_role(spec: SliceSpec) -> str:
 
 def wanted_names(job: Job, run: RunSpec | None) -> set[str]:
     given = run.columns if run else job.config.columns.given()
+    if run is None:  # an answer's name may be a number, which in the truth's file would be no sign of a header
+        given = {role: name for role, name in given.items() if role not in answer_roles(given) or role == "query"}
     return {*named_columns(given), *(spec.column for spec in job.config.slices)}
 
 
@@ -67,47 +82,102 @@ def require_context(job: Job, files: Sequence[ColumnRoles]) -> None:
         if not any(role in file.context for file in files):
             key = ("columns", role) if role in ("weight", "group") else ("slices",)
             seen = dict.fromkeys(column for file in files for column in file.table.columns)
-            raise job.fault(key, f"no file has a column {quoted(name)}.\n{did_you_mean(name, seen)}")
+            raise job.fault(key, f"no file has a column {quoted(name)}.\n{did_you_mean(name, seen, 'their headers')}")
 
 
-def truth_file_roles(job: Job, table: Table) -> ColumnRoles:
+def truth_file_roles(job: Job, table: Table, spread: Spread) -> ColumnRoles:
     given = job.config.columns.given()
-    context = _context(job, None, table)
+    context, position = _context(job, None, table), _position(table, given)
     truth = search.named(table, given["truth"], "truth") if given.get("truth") else None
-    id_column = _id(table, given, {truth, *context.values()}, None, required=True)
+    id_column = _id(table, given, {truth, position, *context.values()}, None, required=True)
     if truth is None:
-        rest = search.free(table, {id_column, context.get("weight"), context.get("group")})
-        unsliced = [column for column in rest if column not in context.values()]
-        truth = search.only(table, "truth", _truth_names(rest)) or (unsliced[0] if len(unsliced) == 1 else None)
+        rest = search.free(table, {id_column, position, context.get("weight"), context.get("group")})
+        unsliced, found = [column for column in rest if column not in context.values()], _truth_names(rest)
+        truth = _spread_truth(table, found, unsliced, spread) or search.only(table, "truth", found)
+        truth = truth or (unsliced[0] if len(unsliced) == 1 else None)
     if truth is None and (keyed := _id_and_value(table, id_column, given)):
         id_column, truth = keyed
     if truth is None:
+        guesses.refuse_ranking(table)
         raise search.not_found(table, "truth")
-    return ColumnRoles(table, id_column, truth, context)
+    return _with_index(ColumnRoles(table, id_column, truth, context), given, position)
 
 
-def run_file_roles(job: Job, run: RunSpec, table: Table, anchor: ColumnRoles | None) -> ColumnRoles:
-    """`anchor` is the file that gave the truth, once there is one."""
+def run_file_roles(
+    job: Job, run: RunSpec, table: Table, anchor: ColumnRoles | None, spread: Spread, known: Mapping[str, Any]
+) -> ColumnRoles:
+    """`anchor` is the file that gave the truth, once there is one. `known` has answer columns as if they were named."""
     given, context = run.columns, _context(job, run, table)
-    answers = {role: _named(table, name, role) for role, name in answer_roles(given).items()}
-    taken = {*named_columns(answers), context.get("weight"), context.get("group")}
+    answers = {role: _named(table, name, role) for role, name in (answer_roles(given) | dict(known)).items()}
+    position = _position(table, given)
+    taken = {*named_columns(answers), position, context.get("weight"), context.get("group")}
     truth = None
-    if given.get("truth"):
+    if given.get("truth") and not (isinstance(given["truth"], list) and job.truth):
         optional = anchor is not None and "truth" not in run.own_columns
-        truth = search.lookup(table, given["truth"]) if optional else search.named(table, given["truth"], "truth")
+        truth = (search.if_present if optional else search.named)(table, given["truth"], "truth")
     like = anchor.id if anchor else None
     id_column = _id(table, given, {truth, *taken}, like, required=anchor is None or "id" in run.own_columns)
     shares_file = any(o is not run and o.source.name == run.source.name and o.columns != given for o in job.runs)
     roles = ColumnRoles(table, id_column, truth, context, None, answers, not (shares_file and any(answers.values())))
     if "truth" not in given:
-        roles = _with_truth(roles, search.free(table, {id_column, *taken}), anchor)
-    return _truth_or_answer(roles, run) if anchor is not None and job.truth is not None else roles
+        roles = _with_truth(roles, search.free(table, {id_column, *taken}), anchor, None if job.truth else spread)
+    if anchor is not None and job.truth is not None:
+        roles = _truth_or_answer(roles, run)
+    roles = _with_index(roles, given, position)
+    if "truth" not in given and "truth" not in job.config.columns.given():
+        _check_truth(roles, anchor)
+    return roles
 
 
-def _with_truth(roles: ColumnRoles, rest: list[str], anchor: ColumnRoles | None) -> ColumnRoles:
+def _position(table: Table, given: Mapping[str, Any]) -> str | None:
+    return search.lookup(table, given["position"]) if given.get("position") else None
+
+
+def _with_index(roles: ColumnRoles, given: Mapping[str, Any], position: str | None) -> ColumnRoles:
+    if position:
+        return replace(roles, index=position, order="by index")
+    if "id" in given and given["id"] is None:
+        return replace(roles, order="as stated")
+    taken = {roles.truth, roles.either, *roles.context.values(), *named_columns(roles.named)}
+    return roles if roles.id else replace(roles, index=search.row_labels(roles.table, taken))
+
+
+def _spread_truth(table: Table, found: list[str], rest: list[str], spread: Spread | None) -> str | None:
+    """`found` are the columns that are named like the truth."""
+    if spread is None or table.headerless or any(map(names.is_sure_truth, found)):
+        return None
+    columns = spread(table, found if len(found) > 1 else [column for column in rest if not names.is_answer(column)])
+    return table.combine(columns) if len(columns) > 1 and set(found) <= set(columns) else None
+
+
+def _check_truth(roles: ColumnRoles, anchor: ColumnRoles | None) -> None:
+    """Against the run's answers, on the rows that both files' samples hold."""
+    holder = anchor or roles
+    if not holder.truth or holder.truth in holder.table.combined or names.is_sure_truth(holder.truth):
+        return
+    features = [column for column in holder.free if not names.is_answer(column)]
+    answers = [roles.named.get("prediction"), *names.likely(roles.free, "prediction"), roles.named.get("score")]
+    answers += [*names.likely(roles.free, "score"), roles.either, *roles.free[: len(roles.free) == 1]]
+    if not features or not (column := next(filter(None, answers), None)):
+        return
+    answer = roles.table.sample(column)
+    ours, theirs = (_sample_keys(own, bool(roles.id and holder.id), own.truth or column) for own in (holder, roles))
+    both = ours.with_row_index("row").join(theirs.with_row_index("answer"), "key")
+    guesses.check_truth(holder.table, holder.truth, features, both["row"], answer[both["answer"]])
+
+
+def _sample_keys(roles: ColumnRoles, by_id: bool, column: str) -> pl.DataFrame:
+    values = roles.table.sample((by_id and roles.id) or column)
+    keys = as_text(normalise_ids(values)) if by_id else pl.int_range(len(values), eager=True)
+    return keys.alias("key").to_frame()
+
+
+def _with_truth(roles: ColumnRoles, rest: list[str], anchor: ColumnRoles | None, spread: Spread | None) -> ColumnRoles:
     table = roles.table
     if table.headerless:
         return roles
+    if truth := _spread_truth(table, _truth_names(rest), rest, spread):
+        return replace(roles, truth=truth)
     found = _truth_names(rest)
     labels = [column for column in found if names.plain(column) in names.LABEL]
     if len(found) == 2 and len(labels) == 1 and not _has_prediction(roles):
@@ -187,10 +257,13 @@ def _id_and_value(table: Table, id_column: str | None, given: dict[str, Any]) ->
 def _id(table: Table, given: dict[str, Any], taken: set[str | None], like: str | None, required: bool) -> str | None:
     if "id" not in given:
         return search.find_id(table, taken, like)
-    if given["id"] is None or (table.headerless and not search.lookup(table, given["id"]) and len(table.columns) == 1):
+    if given["id"] is None:
         return None
-    found = search.lookup(table, given["id"]) or (None if required else search.find_id(table, taken))
-    return found or search.named(table, given["id"], "id")
+    if found := search.if_present(table, given["id"], "id"):
+        return found
+    if table.headerless and len(table.columns) == 1:
+        return None
+    return (None if required else search.find_id(table, taken)) or search.named(table, given["id"], "id")
 
 
 def _context(job: Job, run: RunSpec | None, table: Table) -> dict[str, str]:
@@ -209,4 +282,4 @@ def _named(table: Table, given: Any, role: str) -> Any:
 
 def named_columns(given: dict[str, Any]) -> Iterator[str]:
     for value in given.values():
-        yield from value.values() if isinstance(value, dict) else filter(None, [value])
+        yield from value.values() if isinstance(value, dict) else filter(None, several(value))

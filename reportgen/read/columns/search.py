@@ -8,7 +8,8 @@ from reportgen.errors import InputError, Question
 from reportgen.read.columns import names
 from reportgen.read.table import Table
 from reportgen.read.values.numbers import has_fractions, rough_numbers
-from reportgen.wording import as_yaml, did_you_mean, listed, quoted, suggestion
+from reportgen.read.values.spelling import as_text
+from reportgen.wording import as_yaml, cut_list, did_you_mean, listed, quoted, suggestion
 
 
 def lookup(table: Table, name: str) -> str | None:
@@ -22,13 +23,21 @@ def lookup(table: Table, name: str) -> str | None:
     return None
 
 
-def named(table: Table, name: str, role: str) -> str:
+def named(table: Table, name: str | Sequence[str], role: str) -> str:
+    """Several columns are combined."""
+    if not isinstance(name, str):
+        return table.combine([named(table, one, role) for one in name])
     if column := lookup(table, name):
         return column
-    has = "" if suggestion(name, table.columns) is None else f" It has {listed(map(quoted, table.columns), 25)}."
-    raise InputError(
-        f"{table.name}: there is no column {quoted(name)} for the {role}.\n{did_you_mean(name, table.columns)}{has}"
-    )
+    fix = did_you_mean(name, table.columns, "its header")
+    fix += "" if suggestion(name, table.columns) is None else f" It has {_columns(table)}."
+    raise InputError(f"{table.name}: there is no column {quoted(name)} for the {role}.\n{fix}{_or_header(table)}")
+
+
+def if_present(table: Table, name: str | Sequence[str], role: str) -> str | None:
+    """As `named`, for a file that may do without."""
+    wanted = [name] if isinstance(name, str) else name
+    return named(table, name, role) if all(lookup(table, one) for one in wanted) else None
 
 
 def only(table: Table, role: str, found: Sequence[str], key: str | None = None) -> str | None:
@@ -48,8 +57,8 @@ def only(table: Table, role: str, found: Sequence[str], key: str | None = None) 
 
 def not_found(table: Table, role: str, key: str | None = None, also: str = "", likely: Sequence[str] = ()) -> Question:
     return Question(
-        f"{table.name}: no column looks like the {role}; it has {listed(map(quoted, table.columns), 25)}.\n"
-        f"Name it: `columns: {{{key or role}: …}}`{also}.",
+        f"{table.name}: no column looks like the {role}; it has {_columns(table)}.\n"
+        f"Name it: `columns: {{{key or role}: …}}`{also}.{_or_header(table)}",
         f"columns.{key or role}",
         likely,
     )
@@ -61,30 +70,35 @@ def no_truth(table: Table) -> Question:
 
 def free(table: Table, taken: Collection[str | None]) -> list[str]:
     """The columns that have no role yet, without saved row labels and empty margins."""
+    taken = set(table.stored(taken))
     rest = [column for column in table.columns if column not in taken]
     if table.headerless:
         return rest
     unnamed = [column for column in rest if names.is_index(column) or column.startswith("column ")]
-    idle = {c for c in unnamed if table.sample(c).is_null().all() or (names.is_index(c) and is_key(table.sample(c)))}
+    idle = {c for c in unnamed if table.sample(c).is_null().all() or (names.is_index(c) and _identifies(table, c))}
     return [column for column in rest if column not in idle]
 
 
 def find_id(table: Table, taken: Collection[str | None], like: str | None = None) -> str | None:
     """The id column. `like` is the name it has in the file that this one is joined to."""
+    taken = set(table.stored(taken))
     columns = [] if table.headerless else [column for column in table.columns if column not in taken]
     if ".row" in columns:  # tidymodels, whose `id` is the fold
         return ".row"
     if like and not names.is_index(like) and (same := lookup(table, like)) in columns:
         return same
     if usual := names.candidates(columns, "id"):
-        return only(table, "id", [column for column in usual if is_key(table.sample(column))] or usual[:1])
-    if keys := [column for column in columns if names.ends_in_id(column) and is_key(table.sample(column))]:
+        return only(table, "id", [column for column in usual if _identifies(table, column)] or usual[:1])
+    if keys := [column for column in columns if names.ends_in_id(column) and _identifies(table, column)]:
         return only(table, "id", keys)
-    for column in filter(names.is_index, columns):
-        labels = table.sample(column)
-        if names.plain(column) != "x" and is_key(labels, 1) and not _counts_up(labels):
-            return column
-    return None
+    index = row_labels(table, taken)
+    return index if index and not _counts_up(_distinct_sample(table, index)) else None
+
+
+def row_labels(table: Table, taken: Collection[str | None]) -> str | None:
+    """A data frame's index, saved with it."""
+    columns = [c for c in table.columns if names.is_index(c) and names.plain(c) != "x" and c not in taken]
+    return next((c for c in columns if not table.headerless and is_key(_distinct_sample(table, c), 1)), None)
 
 
 def is_key(sample: pl.Series, share: float = 0.9) -> bool:
@@ -98,3 +112,30 @@ def _counts_up(labels: pl.Series) -> bool:
     """Rows numbered from 0 or 1 carry no more than their position."""
     numbers = rough_numbers(labels)
     return numbers is not None and numbers.first() in (0, 1) and bool((numbers.diff().drop_nulls() == 1).all())
+
+
+def _identifies(table: Table, column: str) -> bool:
+    return is_key(table.sample(column)) or is_key(_distinct_sample(table, column))
+
+
+def _distinct_sample(table: Table, column: str) -> pl.Series:
+    """Without the rows that repeat another in every cell."""
+    values = table.sample(column)
+    if values.dtype.is_nested() or values.dtype == pl.Object or values.is_unique().all():
+        return values
+    return values.filter(first_copies(table.peek(table.columns)))
+
+
+def first_copies(frame: pl.DataFrame) -> pl.Series:
+    """For each row, whether no row above it is equal in every cell."""
+    return (
+        pl.DataFrame([as_text(own) if own.dtype == pl.Object else own for own in frame]).to_struct().is_first_distinct()
+    )
+
+
+def _columns(table: Table) -> str:
+    return cut_list(table.columns, "its header")
+
+
+def _or_header(table: Table) -> str:
+    return " If its first line is a header, set `read: {header: true}`." if table.may_have_header else ""

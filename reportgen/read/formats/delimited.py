@@ -9,7 +9,7 @@ import polars as pl
 
 from reportgen import limits
 from reportgen.arrays import Array, chunks
-from reportgen.read.formats import dialect, grid, utf8
+from reportgen.read.formats import dialect, grid, totals, utf8
 from reportgen.read.table import SAMPLE_ROWS, Fetch, Loaded, Table, no_rows
 
 ANY_WIDTH: dict[str, Any] = {
@@ -51,7 +51,7 @@ def table_of(name: str, head: Head, fetch: Fetch) -> Table:
     width = len(header.names)
     sample = [(line, [*cells, *[""] * (width - len(cells))]) for line, cells in records if len(cells) >= header.named]
     sample = [(line, cells) for line, cells in sample if not grid.why_not_data(cells, header)]
-    if len(sample) > 1 and grid.is_total(sample[-1][1], (cells for _, cells in sample[:-1])):
+    if len(sample) > 1 and totals.says_total(sample[-1][1]):
         sample.pop()
     format = dialect.NAMES.get(separator, f"text separated by {separator}")
     return grid.table_of(name, format, header, sample, fetch, separator)
@@ -86,11 +86,11 @@ class _Body:
         index = self._index()
         places, records = np.flatnonzero(index.ragged | suspects), partial(self._records, index)
         found = dict(zip(places.tolist(), records(places), strict=True))
-        left_out, notes = grid.rows_to_leave_out(f"{name}, line", self.header, found, frame.height, records)
+        left_out, notes, findings = grid.rows_to_leave_out(f"{name}, line", self.header, found, frame.height, records)
         kept = np.ones(frame.height, bool)
         kept[left_out] = False
         lines = index.lines[kept]
-        return Loaded(frame[list(columns)].filter(kept), lambda row: f"{name}, line {lines[row]:,}", tuple(notes))
+        return Loaded(frame[list(columns)].filter(kept), lambda row: f"{name}, line {lines[row]:,}", notes, findings)
 
     def _is_plain(self, rows: int) -> bool:
         """If every row reaches the last column and the separators add up, none is too long."""
@@ -99,7 +99,7 @@ class _Body:
         blocks = (self.body[block] for block in chunks(len(self.body), 2**18))
         separators = sum(np.count_nonzero(block == ord(self.separator)) for block in blocks)
         ((_, last),) = dialect.split(self.text[self.text.rfind(b"\n", 0, -1) + 1 :].decode(), self.separator)
-        return bool(separators == rows * (len(self.header.names) - 1)) and not grid.is_total(last, ())
+        return bool(separators == rows * (len(self.header.names) - 1)) and not totals.says_total(last)
 
     def _index(self) -> _Index:
         marks = bytes(set(range(256)) - set(f'\n"{self.separator}'.encode()))

@@ -58,7 +58,8 @@ def split(text: str, separator: str, name: str | None = None) -> Iterator[grid.R
     elif '" ' in text:
         text = re.sub(rf'(?m)(?<!")" +(?={re.escape(separator)}|$)', '"', text)
     # Spark escapes a quote with a backslash, where other writers double it.
-    escape = "\\" if re.search(rf'\\"(?![{re.escape(separator)}\n"]|$)', text) else None
+    escaped = re.search(rf'\\"(?![{re.escape(separator)}\n"]|$)', text)
+    escape = "\\" if escaped and not _quotes_surround_cells(text.encode(), 0, separator) else None
     lines = io.StringIO(text, newline="\n")
     reader = _csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=bool(name), escapechar=escape)
     line = 1
@@ -81,12 +82,16 @@ def is_standard(data: bytes, offset: int, separator: str, width: int) -> bool:
         lines = re.sub(rb'"[^"]*"', b"-", data[offset:]).split(b"\n")
         if any(b"\t" in line or line.count(b" ") != width - 1 for line in lines if line):
             return False
-    if data.find(b'"', offset) < 0:
-        return True
+    return data.find(b'"', offset) < 0 or (
+        data.count(b'"', offset) % 2 == 0 and _quotes_surround_cells(data, offset, separator)
+    )
+
+
+def _quotes_surround_cells(data: bytes, offset: int, separator: str) -> bool:
     signs = np.frombuffer(data, np.uint8)[offset:]
     quotes = np.flatnonzero(signs == ord('"'))
     beside = signs.take(np.concatenate([quotes[0::2] - 1, quotes[1::2] + 1]), mode="clip")
-    return len(quotes) % 2 == 0 and bool(np.isin(beside, list(f'{separator}\n"'.encode())).all())
+    return bool(np.isin(beside, list(f'{separator}\n"'.encode())).all())
 
 
 def standardise(data: bytes, separator: str, name: str) -> bytes:

@@ -6,14 +6,17 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import mode
+from typing import Literal, NamedTuple
 
 import polars as pl
 
 from reportgen.config import ReadOptions
 from reportgen.errors import InputError
 from reportgen.read.columns import names
+from reportgen.read.formats import totals
 from reportgen.read.table import Fetch, Table, check_width, no_rows, positional
-from reportgen.read.values.numbers import is_number, with_decimal_marks
+from reportgen.read.values.numbers import MISSING, is_number, with_decimal_marks
+from reportgen.result import Finding
 from reportgen.wording import counted, quoted
 
 Record = tuple[int, list[str]]
@@ -21,7 +24,6 @@ Record = tuple[int, list[str]]
 
 COMMENT_START = r"^\s*(#|//)"
 _SEARCH_DEPTH = 60
-_TOTAL = re.compile(r"((grand|sub) ?)?(totale?s?|sum|summe|gesamt|somme|suma|mean|average|avg|итого|合计|合計):?", re.I)
 _MAPPING_KEY = re.compile(r"""['"]:""")  # as in a cell that holds {'score': 0.9}
 _UNIT = re.compile(r"\(\D*\)|\[[^\d'\",]+\]|:?-+:?|%|[(\[]0 ?(-|–|to) ?1[)\]]|<\w+>")
 
@@ -30,7 +32,8 @@ _UNIT = re.compile(r"\(\D*\)|\[[^\d'\",]+\]|:?-+:?|%|[(\[]0 ?(-|–|to) ?1[)\]]|
 class HeaderHints:
     options: ReadOptions
     wanted: frozenset[str] = frozenset()
-    trec: bool = False
+    ranking: Literal["run", "truth"] | None = None
+    """For a file of that task, which has formats of its own."""
 
     @cached_property
     def _wanted(self) -> set[str]:
@@ -41,6 +44,9 @@ class HeaderHints:
         if len(cell) > 80 or is_number(cell) or _MAPPING_KEY.search(cell):
             return False
         return names.plain(cell) in self._wanted or names.is_usual(cell)
+
+    def knows_exactly(self, cell: str) -> bool:
+        return names.plain(cell) in self._wanted or names.is_listed(cell)
 
 
 @dataclass(frozen=True)
@@ -54,26 +60,36 @@ class Header:
     """How many cells a row needs to reach the last named column."""
     repeated: frozenset[str]
     notes: list[str]
+    body: Sequence[Record]
+    """The first records of data."""
+    units_line: int | None = None
+
+    @cached_property
+    def numeric(self) -> list[int]:
+        """The places of the columns that hold numbers."""
+        rows = [row for _, row in self.body[:100] if len(row) == len(self.names) and not _is_remark(row[0])]
+        return [
+            at for at, cells in enumerate(zip(*rows, strict=True)) if all(map(_may_be_number, cells)) and any(cells)
+        ]
+
+
+class LeftOut(NamedTuple):
+    places: list[int]
+    notes: tuple[str, ...]
+    findings: tuple[Finding, ...]
 
 
 def is_blank(cells: Sequence[str]) -> bool:
     return not any(map(str.strip, cells))
 
 
-def is_comment(cells: Sequence[str], width: int) -> bool:
-    """An id such as #12 or a class such as #1 is data, in a row of the full width."""
-    first = cells[0].lstrip()
-    alone = width > 1 and is_blank(cells[1:])
-    return first.startswith(("#", "//")) and (len(cells) != width or alone or first[1:2] in (" ", "#", "/"))
-
-
-def is_total(cells: Sequence[str], above: Iterable[Sequence[str]]) -> bool:
-    """A last row with one word such as Total, found nowhere above it, and otherwise only numbers."""
-    words = [(at, cell.strip()) for at, cell in enumerate(cells) if cell.strip() and not is_number(cell)]
-    if len(cells) < 2 or len(words) != 1 or not _TOTAL.fullmatch(words[0][1]):
+def is_comment(cells: Sequence[str], width: int, numeric: Sequence[int] = ()) -> bool:
+    """A full row is data, however it starts. It is not full if it has words wherever the table has numbers."""
+    if not re.match(COMMENT_START, cells[0]):
         return False
-    word = words[0][1].casefold()
-    return not any(word == cell.strip().casefold() for row in above for cell in row)
+    if len(cells) != width or (width > 1 and is_blank(cells[1:])):
+        return True
+    return _is_remark(cells[0]) and bool(numeric) and not any(_may_be_number(cells[at]) for at in numeric)
 
 
 def usual_width(records: Sequence[Record]) -> int:
@@ -116,15 +132,17 @@ def find_header(name: str, records: Sequence[Record], hints: HeaderHints) -> Hea
     if not known or hints.options.header is False:
         index = _first_data(records, width)
         header = hints.options.header
+        if header is None and width > 1 and hints.wanted.intersection(map(str.strip, records[index][1])):
+            header = True  # the config names one of its cells, though that is a number
         if not (_reads_as_header(name, records[index:], width) if header is None else header):
             notes = [*_skipped(records[:index]), "There is no header, so every line is data."]
-            return Header(positional(width), None, index, width, frozenset(), notes)
+            return Header(positional(width), None, index, width, frozenset(), notes, records[index:])
     cells = _uncommented(records[index][1])
     notes = _skipped(records[:index])
-    start = index + 1
+    start, units_line = index + 1, None
     if start < len(records) and width > 1 and _is_units(records[start][1], records[start + 1 :]):
         notes.append("A row of units under the header was left out.")
-        start += 1
+        start, units_line = start + 1, records[start][0]
     body = [row for _, row in records[start:] if len(row) == width]
     if len(cells) == width - 1 and any(row[-1].strip() for row in body):
         # R writes no header over its row names; decimal commas in a comma-separated file look alike.
@@ -134,40 +152,66 @@ def find_header(name: str, records: Sequence[Record], hints: HeaderHints) -> Hea
             cells = ["", *cells]
     named = max((at + 1 for at, cell in enumerate(cells) if cell), default=len(cells))
     columns, repeated = distinct_names(cells)
-    return Header(columns, records[index][1], start, named, repeated, notes)
+    return Header(columns, records[index][1], start, named, repeated, notes, records[start:], units_line)
 
 
 def why_not_data(cells: Sequence[str], header: Header) -> str | None:
     width = len(header.names)
     if is_blank(cells):
         return "empty row" if width > 1 else None  # in a single column, an empty line is a missing value
-    if is_comment(cells, width):
+    if re.match(COMMENT_START, cells[0]) and is_comment(cells, width, header.numeric):
         return "comment"
-    return "repeated header" if cells == header.cells else None
+    return "repeated header" if cells == header.cells and not all(map(_may_be_number, cells)) else None
 
 
 def rows_to_leave_out(
     where: str, header: Header, suspects: Mapping[int, Record], count: int, records: Callable[[range], Iterable[Record]]
-) -> tuple[list[int], list[str]]:
-    """The places among a body's `count` records that hold no data, and notes on them.
+) -> LeftOut:
+    """The places among a body's `count` records that hold no data, and what to say of them.
 
     `suspects` has, by place, every record that may be blank, a comment, the header again or of another width.
     `where` is what stands before a line number in a message.
     """
     kinds = {at: kind for at, (_, cells) in suspects.items() if (kind := why_not_data(cells, header))}
+    lines, findings, width = {at: line for at, (line, _) in suspects.items()}, [], len(header.names)
+    if width == 1:  # every line is full, but a class recurs
+        remarks = Counter(cells[0] for _, cells in suspects.values() if cells and _is_remark(cells[0]))
+        kinds |= {at: "comment" for at, (_, cells) in suspects.items() if cells and remarks[cells[0]] == 1}
     for at in (at for at in reversed(range(count)) if at not in kinds):
-        ((_, cells),) = records(range(at, at + 1))
+        ((lines[at], cells),) = records(range(at, at + 1))
         if is_blank(cells):
             kinds[at] = ""
-        elif at and is_total(cells, ()) and is_total(cells, (row for _, row in records(range(at)))):
-            kinds[at] = "totals row"
-        else:
+            continue
+        if not at or not totals.says_total(cells):
             break
-    width = len(header.names)
+        above = [row for place, (_, row) in enumerate(records(range(at))) if place not in kinds]
+        while len(above) > 1 and totals.says_total(above[-1]) and totals.adds_up(above[-1], totals.sum_of(above[:-1])):
+            above.pop()  # a mean may stand under a sum
+        if not totals.adds_up(cells, totals.sum_of(above)):
+            findings.append(total_as_data(f"{where} {lines[at]:,}"))
+            break
+        kinds[at] = "totals row"
     for at, (line, cells) in suspects.items():
         if at not in kinds and not is_blank(cells) and (len(cells) < header.named or not is_blank(cells[width:])):
             raise _ragged(f"{where} {line:,}", len(cells), width)
-    return list(kinds), [f"Left out: {counted(n, kind)}." for kind, n in Counter(kinds.values()).items() if kind]
+    counts = Counter(filter(None, kinds.values()))
+    for kind in (kind for kind in counts if kind != "empty row"):
+        first = min(lines[at] for at in kinds if kinds[at] == kind)
+        findings.append(rows_left_out(f"{where} {first:,}", kind, counts[kind]))
+    if header.units_line:
+        findings.append(rows_left_out(f"{where} {header.units_line:,}", "row of units", 1))
+    return LeftOut(list(kinds), tuple(f"Left out: {counted(n, kind)}." for kind, n in counts.items()), tuple(findings))
+
+
+def rows_left_out(place: str, kind: str, count: int) -> Finding:
+    more = f", and {count - 1:,} more after it" if count > 1 else ""
+    message = f"{place}: this {kind} was left out{more}. Remove such lines; if they are data, save the file as Parquet."
+    return Finding(level="warning", code="rows-left-out", message=message)
+
+
+def total_as_data(place: str) -> Finding:
+    message = f"{place}: the last row reads like a total, but does not add up, so it counts. If it is one, remove it."
+    return Finding(level="warning", code="total-as-data", message=message)
 
 
 def table_of(
@@ -181,6 +225,7 @@ def table_of(
         peek=lambda columns: text_frame(sample, header, columns) if sample else fetch(columns, ()).frame,
         fetch=fetch,
         headerless=header.cells is None,
+        may_have_header=header.cells is None,
         repeated=header.repeated,
         notes=list(header.notes),
     )
@@ -199,6 +244,15 @@ def _ragged(place: str, found: int, width: int) -> InputError:
         else "Put quotes around any value that holds the separator, such as a number with a decimal comma."
     )
     return InputError(f"{place}: {counted(found, 'value')} where the table has {counted(width, 'column')}.\n{fix}")
+
+
+def _is_remark(cell: str) -> bool:
+    """Unlike an id such as #12."""
+    return cell.lstrip().startswith(("# ", "##", "//"))
+
+
+def _may_be_number(cell: str) -> bool:
+    return is_number(cell) or cell.strip().casefold() in (*MISSING, "-inf")
 
 
 def _uncommented(cells: Sequence[str]) -> list[str]:
@@ -221,7 +275,8 @@ def _first_data(records: Sequence[Record], width: int) -> int:
     rows = {at: cells for at, (_, cells) in enumerate(records) if not is_blank(cells)}
     usual = mode(map(filled, rows.values()))
     for at, cells in rows.items():
-        if not is_comment(cells, width) and (filled(cells) >= min(usual, 2) or any(map(is_number, cells))):
+        remark = is_comment(cells, width) or (_is_remark(cells[0]) and not any(map(is_number, cells)))
+        if not remark and (filled(cells) >= min(usual, 2) or any(map(is_number, cells))):
             return at
     return 0
 
@@ -231,7 +286,9 @@ def _reads_as_header(name: str, records: Sequence[Record], width: int) -> bool:
     below = [row for _, row in records[1:] if len(row) == width and not is_blank(row)]
     numbered = cells[1:] if width > 1 and not cells[0] else cells
     if numbered == [str(at) for at in range(len(numbered))]:  # pandas numbers columns that have no names
-        return width > 1 and (not cells[0] or any("." in row[0] for row in below))
+        if width == 1:
+            return bool(below) and not any(is_number(row[0]) for row in below)
+        return not cells[0] or any("." in row[0] for row in below)
     if any(map(is_number, cells)) or cells[0].startswith("[") or cells[0].casefold() in ("na", "nan"):
         return False
     if any(_recurs(cell, at, below) for at, cell in enumerate(cells) if cell):

@@ -26,9 +26,9 @@ def read(name: str, data: bytes, hints: HeaderHints) -> Table:
     if not first:
         raise no_rows(name)
     if len(first) == 2 and _is_whole(first[0]):
-        return _read_lines(name, data)
+        return _read_lines(name, data, hints)
     values = _records(_parse(data, name, 1), hints, name)
-    return _table(name, "JSON", values, lambda row: f"{name}, record {row + 1:,}")
+    return _table(name, "JSON", values, lambda row: f"{name}, record {row + 1:,}", hints)
 
 
 def as_text(value: Any) -> str | None:
@@ -41,7 +41,7 @@ def as_text(value: Any) -> str | None:
     return None if value is None else str(value).encode(errors="replace").decode()
 
 
-def _read_lines(name: str, data: bytes) -> Table:
+def _read_lines(name: str, data: bytes, hints: HeaderHints) -> Table:
     utf8.check_line_length(data, name)
 
     def parsed(most: int | None) -> list[Any]:
@@ -51,8 +51,8 @@ def _read_lines(name: str, data: bytes) -> Table:
         return f"{name}, line {next(islice(_lines(data), row, None))[0]:,}"
 
     start = parsed(SAMPLE_ROWS)
-    table = _table(name, "JSON Lines", start, place)
-    whole = cache(lambda: _table(name, "JSON Lines", parsed(None), place))
+    table = _table(name, "JSON Lines", start, place, hints)
+    whole = cache(lambda: _table(name, "JSON Lines", parsed(None), place, hints))
     flat = {key for record in start if isinstance(record, dict) for key in record}
 
     def fetch(columns: Sequence[str], numeric: Collection[str]) -> Loaded:
@@ -113,6 +113,9 @@ def _records(document: Any, hints: HeaderHints, name: str) -> list[Any]:
     by_column = any(map(hints.knows, islice(document, 200)))
     if document and all(isinstance(value, dict) for value in document.values()):
         inner = list(islice(next(iter(document.values())), 200))
+        if hints.ranking and not any(map(hints.knows_exactly, [*inner, *islice(document, 200)])):
+            pairs = ((query, *pair) for query, results in document.items() for pair in results.items())
+            return [dict(zip(("query", "id", "score"), pair, strict=True)) for pair in pairs]
         if not by_column and (any(map(hints.knows, inner)) or len(document) > len(inner)):
             return [{"index": label} | row for label, row in document.items()]
         labels = list(dict.fromkeys(label for column in document.values() for label in column))
@@ -120,7 +123,7 @@ def _records(document: Any, hints: HeaderHints, name: str) -> list[Any]:
     return [document] if by_column else [{"index": label, "value": value} for label, value in document.items()]
 
 
-def _table(name: str, format: str, values: list[Any], place: Place) -> Table:
+def _table(name: str, format: str, values: list[Any], place: Place, hints: HeaderHints) -> Table:
     if not values:
         raise no_rows(name)
     headerless = not isinstance(values[0], dict)
@@ -128,6 +131,8 @@ def _table(name: str, format: str, values: list[Any], place: Place) -> Table:
         raise InputError(f"{place(odd[0])}: this record is laid out unlike the first.\nWrite every row one way.")
     if not headerless:
         records = [dict(_flattened(value)) for value in values]
+        for path in hints.wanted - records[0].keys():
+            _add_nested(path, values, records)
     elif _are_rows(values):
         records = [dict(zip(positional(len(value)), value, strict=True)) for value in values]
     else:
@@ -154,3 +159,18 @@ def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield from _flattened(value, f"{key}.")
         else:
             yield as_text(prefix + key) or "(no name)", value
+
+
+def _add_nested(path: str, values: list[Any], records: list[dict[str, Any]]) -> None:
+    """A column that the config names by its path, at any depth. A step into a list is a position from 0."""
+    if any(_at_path(value, path) is not None for value in values[:SAMPLE_ROWS]):
+        for value, record in zip(values, records, strict=True):
+            record[path] = _at_path(value, path)
+
+
+def _at_path(value: Any, path: str) -> Any:
+    entries = {str(at): item for at, item in enumerate(value)} if isinstance(value, list) else value
+    if not isinstance(entries, dict) or path in entries:
+        return entries[path] if isinstance(entries, dict) else None
+    inner = (_at_path(item, path[len(key) + 1 :]) for key, item in entries.items() if path.startswith(f"{key}."))
+    return next((item for item in inner if item is not None), None)

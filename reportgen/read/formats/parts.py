@@ -51,7 +51,9 @@ def read(source: Source, open_part: Callable[[Path, str], Table]) -> Table:
             return loaded[at].place(row - starts[at])
 
         frames = [part.completed(rows.frame, columns) for part, rows in zip(parts, loaded, strict=True)]
-        return Loaded(_stacked(frames, source.name), place, tuple(note for rows in loaded for note in rows.notes))
+        left_out = tuple(note for rows in loaded for note in rows.notes)
+        findings = tuple(finding for rows in loaded for finding in rows.findings)
+        return Loaded(_stacked(frames, source.name), place, left_out, findings)
 
     return Table(
         source.name,
@@ -60,12 +62,14 @@ def read(source: Source, open_part: Callable[[Path, str], Table]) -> Table:
         peek,
         fetch,
         headerless=first.headerless,
+        may_have_header=first.may_have_header,
         by_column=first.by_column,
         decimal="either" if any(table.decimal for table in tables) else None,
         marks="".join(mark for mark in ".," if any(mark in table.marks for table in tables)),
         repeated=frozenset().union(*(table.repeated for table in tables)),
         sha256=hashlib.sha256("".join(table.sha256 or "" for table in tables).encode()).hexdigest(),
         notes=list(dict.fromkeys([*notes, *(note for table in tables for note in table.notes)])),
+        findings=[finding for table in tables for finding in table.findings],
     )
 
 

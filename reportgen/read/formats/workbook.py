@@ -22,7 +22,7 @@ def read(name: str, data: bytes, hints: grid.HeaderHints) -> Table:
     where = f"{name}, sheet {quoted(sheet)}"
     header = grid.find_header(where, sheets[sheet][:SAMPLE_ROWS], hints)
     body = dict(enumerate(sheets[sheet][header.start :]))
-    left_out, notes = grid.rows_to_leave_out(
+    left_out, notes, findings = grid.rows_to_leave_out(
         f"{where}, row", header, body, len(body), lambda ats: map(body.__getitem__, ats)
     )
     records = [body[at] for at in sorted(body.keys() - left_out)]
@@ -34,7 +34,7 @@ def read(name: str, data: bytes, hints: grid.HeaderHints) -> Table:
 
     table = grid.table_of(name, "workbook", header, records[:SAMPLE_ROWS], fetch)
     chosen = f"The sheet {quoted(sheet)} was read; a cell with an error counts as empty."
-    return replace(table, notes=[chosen, *header.notes, *notes])
+    return replace(table, notes=[chosen, *header.notes, *notes], findings=list(findings))
 
 
 def _sheets(name: str, data: bytes, wanted: str | None) -> dict[str, list[grid.Record]]:

@@ -12,11 +12,12 @@ from reportgen.errors import InputError
 from reportgen.read.table import Place, Table, first_true
 from reportgen.read.values import ValueType
 from reportgen.read.values.numbers import MISSING, is_number
-from reportgen.read.values.spelling import as_text, caseless, normalise
+from reportgen.read.values.spelling import as_text, caseless, normalise, unwrapped
 from reportgen.wording import as_yaml, listed, quoted
 
 OPPOSITE = {"0": "1", "false": "true", "no": "yes", "1": "0", "true": "false", "yes": "no"}
 AFFIRMATIVE = ("1", "true", "yes")
+SKIPPED = "-100"
 _TWIN = {"true": "1", "false": "0", "1": "true", "0": "false"}
 _SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)")
 
@@ -45,6 +46,10 @@ class Labels:
         self.listed = {*self.exact, *self.exact.values()}
         self._loose = {caseless(old): new for old, new in self.exact.items()}
 
+    def after(self, first: Mapping[str, str]) -> "Labels":
+        """With renames that come before these."""
+        return Labels(self.exact | {normalise(old): self.renamed(normalise(new)) for old, new in first.items()})
+
     def renamed(self, name: str) -> str:
         if name in self.exact:
             return self.exact[name]
@@ -56,8 +61,9 @@ class Labels:
         """What the class was called before renaming."""
         return [old for old, new in self.exact.items() if new == name] + ([] if name in self.exact else [name])
 
-    def read(self, values: pl.Series, role: str, table: Table, place: Place) -> pl.Series:
-        """A column of classes, as an Enum that is null where the class is missing."""
+    def read(self, values: pl.Series, role: str, table: Table, place: Place, may_skip: bool = False) -> pl.Series:
+        """A column of classes, as an Enum that is null where the class is missing, or with `may_skip` is SKIPPED."""
+        values = unwrapped(values)
         _refuse_lists(values, role, table)
         values = values if values.dtype.is_integer() else as_text(values)
         distinct = values.drop_nulls().unique()
@@ -79,6 +85,13 @@ class Labels:
                 )
                 table.warn("missing-word-as-class", text)
             gaps = {""}
+        if may_skip and SKIPPED in others - self.listed and _numbered_from_0(others - {SKIPPED}):
+            text = (
+                f"a {role} of {SKIPPED} marks a row to skip, as in PyTorch, and is no class. If it is one, set "
+                f"`labels: {as_yaml({SKIPPED: SKIPPED})}`."
+            )
+            table.warn("skipped-truth", text)
+            gaps.add(SKIPPED)
         mixed = bool(others & {"0", "1"})
         names = [_TWIN[name] if mixed and name in ("true", "false") else name for name in typed]
         return _recoded(values, distinct, [None if name in gaps else self.renamed(name) for name in names])
@@ -105,13 +118,13 @@ class Classes:
         alike = defaultdict(list)
         for name in names:
             alike[caseless(name).removesuffix(".")].append(name)
-        for first, *rest in alike.values():
-            if rest and not labels.listed.issuperset([first, *rest]):
-                a, b = as_yaml(first), as_yaml(rest[0])
-                raise InputError(
-                    f"{where}: the truth holds both {quoted(first)} and {quoted(rest[0])}.\n"
-                    f"Merge them with `labels: {{{a}: {b}}}`, or keep both with `labels: {{{a}: {a}, {b}: {b}}}`."
-                )
+        if unsettled := [own for own in alike.values() if own[1:] and not labels.listed.issuperset(own)]:
+            merged = as_yaml({name: own[-1] for own in unsettled for name in own[:-1]})
+            apart = as_yaml({name: name for own in unsettled for name in own})
+            raise InputError(
+                f"{where}: the truth holds both {quoted(unsettled[0][0])} and {quoted(unsettled[0][1])}.\n"
+                f"Merge them with `labels: {merged}`, or keep both with `labels: {apart}`."
+            )
         if complete and len(names) == 1:
             for old in labels.originals(names[0]):
                 if other := OPPOSITE.get(old.casefold()):
@@ -165,6 +178,11 @@ class ClassLabels(ValueType):
 
     def exemplars(self, values: pl.Series) -> pl.Series:
         return values.unique(maintain_order=True).head(limits.DISTINCT_VALUES + 1)
+
+
+def _numbered_from_0(names: set[str]) -> bool:
+    """Allowing for classes that the test set lacks; a scale from -100 to 100 is not."""
+    return bool(names) and all(name.isdecimal() and int(name) < 40 + 10 * len(names) for name in names)
 
 
 def _refuse_lists(values: pl.Series, role: str, table: Table) -> None:

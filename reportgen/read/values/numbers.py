@@ -11,10 +11,12 @@ from reportgen import limits
 from reportgen.errors import InputError
 from reportgen.read.table import Place, Table, first_true
 from reportgen.read.values import ValueType
+from reportgen.read.values.spelling import as_text, unwrapped
 from reportgen.wording import quoted
 
 MISSING = ["", "na", "nan", "-nan", "null", "n/a", "#n/a", "<na>", "\\n"]
 LARGEST = 1e60  # squares of products of such numbers still fit a float
+LOWEST_SCORE = -3.4028234663852886e38  # the lowest float of single precision, which stands for minus infinity
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,' \xa0\u202f]*|[.,]\d+)([eE][-+]?\d+)? ?%?")
 _DECIMAL = r"(?m)^-?(0[{0}]\d+|\d+[{0}](\d\d?|\d{{4,}}))$"  # where the mark cannot be grouping digits
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}(\{mark}\d{{2,3}})*\{mark}\d{{3}}(\{other}\d*)?$"
@@ -37,14 +39,10 @@ class Numbers(ValueType):
 
 
 class Measurements(Numbers):
-    """Floats of double precision, which may stand in lists of one, as a network's one output does."""
+    """Floats of double precision, which may stand in lists of one."""
 
     def read(self, values: pl.Series, role: str, table: Table, place: Place) -> pl.Series:
-        if isinstance(values.dtype, pl.List) and (values.list.len() == 1).all():
-            values = values.list.first()
-        elif isinstance(values.dtype, pl.Array) and values.dtype.size == 1:
-            values = values.arr.first()
-        return as_numbers(values, role, table, place).cast(pl.Float64)
+        return as_numbers(unwrapped(values), role, table, place).cast(pl.Float64)
 
     def differ(self, a: pl.Series, b: pl.Series) -> pl.Series:
         """Files may round one number differently, but not by enough to show in a metric."""
@@ -88,6 +86,15 @@ def rough_numbers(values: pl.Series) -> pl.Series | None:
     return parsed if len(parsed) >= 0.8 * len(text) else None
 
 
+def loose_numbers(values: pl.Series) -> pl.Series:
+    """Row by row, and null wherever there is no plain number."""
+    if values.dtype.is_nested() or values.dtype == pl.Object:
+        return pl.repeat(None, len(values), dtype=pl.Float64, eager=True)
+    numbers = values if values.dtype.is_numeric() else as_text(values).str.strip_chars().str.replace(",", ".")
+    numbers = numbers.cast(pl.Float64, strict=False)
+    return numbers.set(~numbers.is_finite().fill_null(True), None)
+
+
 def has_fractions(values: pl.Series) -> bool:
     numbers = rough_numbers(values)
     return numbers is not None and bool((numbers != numbers.floor()).any())
@@ -109,6 +116,9 @@ def as_numbers(values: pl.Series, role: str, table: Table, place: Place) -> pl.S
     wide = numbers.cast(pl.Float64) if numbers.dtype == pl.Float16 else numbers
     if all(isinstance(end, float) and abs(end) <= LARGEST for end in (wide.min(), wide.nan_max())):
         return numbers
+    if role == "score" and (endless := wide == float("-inf")).any():
+        table.note(f"In {quoted(values.name)}, minus infinity ranks below every other score.")
+        numbers = wide = wide.set(endless.fill_null(False), LOWEST_SCORE)
     if (huge := wide.fill_nan(None).cast(pl.Float64).abs() > LARGEST).any():
         row = first_true(huge)
         raise InputError(

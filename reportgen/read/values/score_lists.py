@@ -1,14 +1,18 @@
 """Cells that hold a score per class: lists, Spark ML vectors, mappings, and Hugging Face's labelled scores."""
 
+from dataclasses import dataclass
+
 import polars as pl
 
 from reportgen.errors import InputError
 from reportgen.read.table import Place, Table, check_width, first_true, positional
 from reportgen.read.values import ValueType
 from reportgen.read.values.numbers import as_numbers, rough_numbers
+from reportgen.read.values.spelling import as_text, unwrapped
 from reportgen.wording import quoted
 
-_TEXT = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^\s,:{}'"]+)"""
+_QUOTED = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
+_TEXT = rf"""(?:{_QUOTED}|[^\s,:{{}}'"]+)"""
 _WRAPPER = r"""^(?:array|tensor|DenseVector|\{.*"values": ?)?\(?\[|\](?:, dtype=[\w.]+)?[)}]?$"""
 
 
@@ -28,7 +32,7 @@ class ScoreLists(ValueType):
     """As a struct with a field per entry. Entries that have no names get `positional` ones."""
 
     def read(self, values: pl.Series, role: str, table: Table, place: Place) -> pl.Series:
-        values = _natively(values, table) if values.dtype.is_nested() else _from_text(values.cast(pl.String))
+        values = _parsed(values, table)
         if values.dtype == pl.Struct:
             frame = values.struct.unnest()
         elif isinstance(values.dtype, pl.List) and values.dtype.inner == pl.Struct:
@@ -36,6 +40,64 @@ class ScoreLists(ValueType):
         else:
             frame = _by_position(values, table, place)
         return pl.DataFrame([as_numbers(column, role, table, place) for column in frame]).to_struct()
+
+
+@dataclass(frozen=True)
+class TopEntry(ValueType):
+    """The label or the score of cells that hold only the top class, as Hugging Face's `top_k=1` gives."""
+
+    part: str
+    type: ValueType
+
+    def read(self, values: pl.Series, role: str, table: Table, place: Place) -> pl.Series:
+        return self.type.read(self._part(values), role, table, place)
+
+    def exemplars(self, values: pl.Series) -> pl.Series:
+        part = self._part(values)
+        return values.filter(part.is_first_distinct()) if self.part == "label" else values.head(1)
+
+    def _part(self, values: pl.Series) -> pl.Series:
+        entries = values if values.dtype.is_nested() else _from_text(values.cast(pl.String))
+        if isinstance(entries.dtype, pl.List):
+            entries = entries.list.eval(pl.element().sort_by(pl.element().struct["score"].cast(pl.Float64))).list.last()
+        return entries.struct.field(self.part).alias(values.name)
+
+
+def holds_top_entry(values: pl.Series) -> bool:
+    if values.dtype == pl.String and values.drop_nulls().str.contains(r"""^\[?\{['"]label['"]: """).all():
+        values = _from_text(values)
+    entries = unwrapped(values)
+    return entries.dtype == pl.Struct and set(entries.struct.fields) == {"label", "score"}
+
+
+def label_lists(table: Table) -> list[str] | None:
+    """The columns `labels` and `scores`, if each row lists all classes in its own order, as zero-shot output does."""
+    pair = [column for name in ("labels", "scores") for column in table.columns if column.split(".")[-1] == name]
+    if len(pair) != 2 or not holds_scores(table.sample(pair[1])):
+        return None
+    sets = _texts(table.sample(pair[0]).drop_nulls()).list.sort().unique()
+    return pair if len(sets) == 1 and sets.list.n_unique()[0] == sets.list.len()[0] > 1 else None
+
+
+def _parsed(values: pl.Series, table: Table) -> pl.Series:
+    if values.name in table.combined:
+        labels, scores = values.struct.unnest()
+        scores = scores.cast(pl.List(pl.Float64)) if scores.dtype.is_nested() else _split(scores.str.strip_chars())
+        pairs = pl.DataFrame({"label": _texts(labels), "score": scores}).with_row_index("row")
+        pairs = pairs.filter(pl.col("label").list.len() == pl.col("score").list.len())
+        entries = (
+            pairs.explode("label", "score", empty_as_null=True).group_by("row").agg(entry=pl.struct("label", "score"))
+        )
+        rows = pl.DataFrame({"row": pl.int_range(len(values), dtype=pl.UInt32, eager=True)})
+        return rows.join(entries, "row", "left", maintain_order="left")["entry"].alias(values.name)
+    return _natively(values, table) if values.dtype.is_nested() else _from_text(values.cast(pl.String))
+
+
+def _texts(lists: pl.Series) -> pl.Series:
+    if lists.dtype.is_nested():
+        return lists.cast(pl.List(pl.String))
+    quoted_items = as_text(lists).str.extract_all(_QUOTED)
+    return quoted_items.list.eval(pl.element().str.replace_all(r"""^['"]|['"]$""", ""))
 
 
 def _natively(values: pl.Series, table: Table) -> pl.Series:

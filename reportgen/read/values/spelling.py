@@ -10,7 +10,9 @@ from reportgen.read.values import ValueType
 
 _PADDING = "\0\ufeff\u200b \t\n\r\xa0\u3000"
 _WHOLE = r"^(-?(?:0|[1-9][0-9]*))(?:\.0+|,00?)$"
-_EXPONENT = r"^-?[0-9]\.[0-9]+[eE][-+][0-9]{2}$"  # as NumPy and spreadsheets write every number
+_EXPONENT = r"^-?[0-9](\.[0-9]+)?[eE][-+][0-9]{2}$"  # as NumPy, R and spreadsheets write numbers
+DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
+_LIST_OF_ONE = r"""^\[+ *("([^"\\]|\\.)*"|'([^'\\]|\\.)*'|[-+]?[0-9.]+([eE][-+]?[0-9]+)?)? *\]+$"""
 _UNTIDY = rf"[^!-~]|^$|{_WHOLE}|{_EXPONENT}"
 
 
@@ -38,6 +40,8 @@ def caseless(name: str) -> str:
 
 def normalise_ids(values: pl.Series) -> pl.Series:
     """The same rules for a whole column: integers if all of them are, else text. Null where empty."""
+    if values.dtype == pl.Struct:
+        return _joined(values)
     if values.dtype.is_integer() and values.dtype not in (pl.UInt64, pl.Int128):
         return values.cast(pl.Int64)
     text = as_text(values)
@@ -52,6 +56,31 @@ def normalise_ids(values: pl.Series) -> pl.Series:
         text = text.cast(pl.Float64, strict=False).cast(pl.String).zip_with(exponent, text)
     text = text.str.replace(_WHOLE, "${1}")
     return text if (numbers := _as_integers(text)) is None else numbers
+
+
+def _joined(parts: pl.Series) -> pl.Series:
+    """An id of several columns. A time is spelled one way, whether it was stored as text or not."""
+    texts = pl.DataFrame([as_text(normalise_ids(part)).alias(str(at)) for at, part in enumerate(parts.struct.unnest())])
+    times = pl.all().str.replace(rf"^({DATE})[ T]([0-9:]{{8}})(\.0+)?$", "${1} ${2}")
+    escaped = times.str.replace(rf"^({DATE}) 00:00:00$", "${1}").str.replace_all(r"[\\|]", r"\$0")
+    return texts.select(pl.concat_str(escaped, separator="|")).to_series().alias(parts.name)
+
+
+def unwrapped(values: pl.Series) -> pl.Series:
+    """What stands in lists of one, as a network's one output does; any other column as it is."""
+    while isinstance(values.dtype, pl.List | pl.Array):
+        lists = values.cast(pl.List(values.dtype.inner))
+        if not (lists.list.len() <= 1).all():
+            return values
+        values = lists.list.first()
+    if values.dtype != pl.String or not values.drop_nulls().head(1).str.starts_with("[").any():
+        return values
+    if not values.str.contains(_LIST_OF_ONE).all():
+        return values
+    inner = values.str.replace_all(r"^[\[ ]+|[\] ]+$", "")
+    in_json = inner.str.starts_with('"') & inner.str.contains(r'^"([^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"$')
+    decoded = inner.zip_with(in_json, pl.Series(["null"])).str.json_decode(pl.String)
+    return decoded.fill_null(inner.str.replace(r"""(?s)^['"](.*)['"]$""", "${1}")).alias(values.name)
 
 
 def _as_integers(text: pl.Series) -> pl.Series | None:

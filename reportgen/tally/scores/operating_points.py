@@ -8,6 +8,7 @@ from typing import SupportsFloat
 import numpy as np
 
 from reportgen.arrays import Array, ratio
+from reportgen.read.values.numbers import LOWEST_SCORE
 from reportgen.tally.buckets import BUCKETS
 from reportgen.tally.scores.sort import SortedChunk
 
@@ -79,6 +80,9 @@ class OperatingPoints:
 
 
 def _shortest_within(low: float, high: float, kind: Callable[[float], SupportsFloat]) -> float:
+    low = -math.inf if low <= LOWEST_SCORE else low
+    if math.isinf(low) and math.isinf(high):
+        return 0.0
     reach = max(abs(low if math.isinf(high) else high), 1e-3) / 4
     middle = low + reach if math.isinf(high) else high if math.isinf(low) else low / 2 + high / 2
     # Digits that step further than the gap is wide find whatever fewer digits would.

@@ -5,7 +5,7 @@ chunks can be swept on one machine or many. `join_chunks` puts them together.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -40,6 +40,8 @@ class ScoreColumn(Generic[T]):
     criteria: PointCriteria | None = None
     placements: bool = False
     """Asks for DeLong's placements, which only an engine that holds all rows gives."""
+    counted: Array | None = None
+    """Which rows count, if not all; likewise only for such an engine."""
 
 
 class PrecisionSums(NamedTuple):
@@ -71,6 +73,8 @@ def sweep_in_memory(column: ScoreColumn[T], batch: T, rows: BucketedRows) -> lis
     """The whole and then each slice, with one sort."""
     score, hit = column.values(batch)
     units, scores = rows.units, descending(score)
+    if column.counted is not None:
+        units = replace(units, weight=column.counted * (1.0 if units.weight is None else units.weight))
     cell, weight = (units.bucket * np.uint16(2) + hit).take(scores.order), take(units.weight, scores.order)
     plan = SweepPlan(0, 0, units.buckets, column.reverse, column.criteria, column.placements)
     sweeps = [_sweep(scores, cell, weight, plan)]

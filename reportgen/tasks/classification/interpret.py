@@ -1,28 +1,28 @@
 """From a run's aligned columns to its predictions, by what all of its rows show."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from reportgen.arrays import Array
 from reportgen.config import Job
 from reportgen.errors import Question
+from reportgen.read.columns.names import is_confidence
 from reportgen.read.table import Table
-from reportgen.read.values.classes import names_in
 from reportgen.tally import Rows, Units
 from reportgen.tasks.base import AlignedRun, TruthRows
+from reportgen.tasks.classification.prediction_codes import encoding_of, prediction_codes
 from reportgen.tasks.classification.predictions import Predictions, WrittenAnswers, top_class
-from reportgen.tasks.classification.score_order import class_order
+from reportgen.tasks.classification.score_order import ScoreOrder
 from reportgen.tasks.classification.score_semantics import (
     ScoreEvidence,
     ScoreSemantics,
     semantics_of_score,
     semantics_of_scores,
 )
-from reportgen.tasks.per_class.class_codes import class_code, code_predictions, code_scores
+from reportgen.tasks.per_class.class_codes import Coded, class_code, code_scores
 from reportgen.tasks.per_class.options import PerClassRun, inherited
 from reportgen.tasks.per_class.score_columns import AnswerColumns
 from reportgen.tasks.per_class.sweeps import PROBABILITY_SLACK, ScoreRange
@@ -36,30 +36,30 @@ class Interpreted(NamedTuple):
     """By the class that a column scores."""
     unknown_labels: list[str]
     prediction_column: str | None
+    unreadable: float
 
 
 def interpret(job: Job, truth: TruthRows, run: AlignedRun[AnswerColumns]) -> Interpreted:
-    table, columns, classes = run.file.table, run.file.columns, truth.classes
-    codes, unknown_labels = None, list[str]()
+    columns, encoding, codes, coded = run.file.columns, encoding_of(run), None, Coded({}, [])
     if isinstance(names := run.schema.get("prediction"), pl.Enum):
-        counts = dict(zip(names.categories, run.rows.total(_count_names).tolist(), strict=True))
-        coded, unknown_labels = code_predictions(job, {name: n for name, n in counts.items() if n}, classes, table)
-        codes = np.array([coded.get(name, 0) for name in counts], np.int16)
-    reader = _ScoreReader(job, truth, run, run.rows.map(partial(WrittenAnswers.of, codes)), unknown_labels)
+        coded = prediction_codes(job, run, truth.classes, names.categories.to_list(), encoding)
+        codes = np.array([coded.codes.get(name, 0) for name in names.categories], np.int16)
+    reader = _ScoreReader(job, truth, run, run.rows.map(partial(WrittenAnswers.of, codes)), coded)
     lists = run.schema.get("score 0")
     width = len(lists.fields) if isinstance(lists, pl.Struct) else len(columns.numbers)
     if not width:
         return reader.no_score()
-    return reader.one_score(columns.score) if columns.score and width == 1 else reader.several_scores(width)
+    return reader.one_score(columns.score) if columns.score and width == 1 else reader.several_scores(width, encoding)
 
 
 class _ScoreReader:
     """Settles what a run's scores mean, with a pass over its rows for each piece of evidence."""
 
     def __init__(
-        self, job: Job, truth: TruthRows, run: AlignedRun[AnswerColumns], rows: Rows[WrittenAnswers], unknown: list[str]
+        self, job: Job, truth: TruthRows, run: AlignedRun[AnswerColumns], rows: Rows[WrittenAnswers], coded: Coded
     ) -> None:
-        self.job, self.truth, self.run, self.rows, self.unknown_labels = job, truth, run, rows, unknown
+        self.job, self.truth, self.run, self.rows = job, truth, run, rows
+        self.unknown_labels, self.unreadable = coded.unknown_labels, coded.unreadable
         self.table, self.columns, self.classes = run.file.table, run.file.columns, truth.classes
         self.threshold = run.spec.entry.of(PerClassRun).threshold
         name, key = inherited(job, run.spec, "score_class")
@@ -85,13 +85,14 @@ class _ScoreReader:
             )
             uses_column = self._is_prediction(confident or follows, may_be_flawless=confident and not follows)
             evidence = evidence if uses_column else evidence._replace(by_prediction={})
-        semantics = semantics_of_score(self.table, column, self.classes, self.stated, self.threshold, evidence)
+        named = self.columns.top_only or is_confidence(column)
+        semantics = semantics_of_score(self.table, column, named, self.classes, self.stated, self.threshold, evidence)
         return self._interpreted(semantics, [evidence.span], self.unknown_labels, uses_column)
 
-    def several_scores(self, width: int) -> Interpreted:
+    def several_scores(self, width: int, encoding: Mapping[str, int]) -> Interpreted:
         job, spec, table, classes = self.job, self.run.spec, self.table, self.classes
-        names = self.columns.score_names(self.run.schema) or class_order(job, spec, table, classes, width, self.rows)
-        codes, unknown_labels = code_scores(job, spec, names, classes, self.unknown_labels, table)
+        names = ScoreOrder(job, self.run, classes, width, self.rows, encoding).names()
+        codes, unknown_labels, _ = code_scores(job, spec, names, classes, self.unknown_labels, table)
         scored, uses_column = [codes[name] for name in names], self.columns.prediction is not None
         spans, row_sums = self.rows.total(_ranges)
         if self.columns.either:
@@ -108,7 +109,9 @@ class _ScoreReader:
         _note_rule(self.table, semantics, len(self.classes), uses_column)
         rows = self.rows.map(partial(Predictions.of, semantics, len(self.classes), uses_column))
         column = (self.columns.prediction or self.columns.either) if uses_column else None
-        return Interpreted(rows, semantics, dict(zip(semantics.scored, spans, strict=True)), unknown_labels, column)
+        by_class = dict(zip(semantics.scored, spans, strict=True))
+        unreadable = self.unreadable if uses_column and semantics.threshold is None else 0.0
+        return Interpreted(rows, semantics, by_class, unknown_labels, column, unreadable)
 
     def _is_prediction(self, fits_scores: bool, may_be_flawless: bool = False) -> bool:
         """Whether a column such as `label` is the prediction, and not a copy of the truth."""
@@ -122,13 +125,9 @@ class _ScoreReader:
                 f"{table.name}: {quoted(column)} differs from the truth in {self.truth.name} on "
                 f"{counted(differing, 'row')}, and does not follow the scores either.\n"
                 f"If it is the prediction, set `columns: {{prediction: {as_yaml(column)}}}`; if it is an old "
-                "copy of the truth, set `columns: {prediction: null}`."
+                "copy of the truth, set `columns: {truth: null}` on that run."
             )
         return True
-
-
-def _count_names(rows: pl.DataFrame, units: Units) -> Array:
-    return np.bincount(rows["prediction"].to_physical().to_numpy(), minlength=len(names_in(rows["prediction"])))
 
 
 def _ranges(written: WrittenAnswers, units: Units) -> tuple[tuple[ScoreRange, ...], ScoreRange]:

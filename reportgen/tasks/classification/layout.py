@@ -8,26 +8,41 @@ import polars as pl
 
 from reportgen.config import RunSpec
 from reportgen.errors import InputError, Question
-from reportgen.read.columns import names, search
+from reportgen.read.columns import guesses, names, search
 from reportgen.read.columns.roles import ColumnRoles
 from reportgen.read.layout import Layout
 from reportgen.read.table import Place, Table
-from reportgen.read.values.classes import Classes, ClassLabels, Labels, names_in
-from reportgen.read.values.numbers import has_fractions, is_number
-from reportgen.read.values.score_lists import holds_scores
-from reportgen.tasks.per_class.options import PerClassConfig
-from reportgen.tasks.per_class.score_columns import AnswerColumns, all_numbers, class_columns, class_in
-from reportgen.wording import listed, quoted
+from reportgen.read.values.classes import SKIPPED, Classes, ClassLabels, Labels, names_in
+from reportgen.read.values.indicators import indicator_columns, one_hot_classes
+from reportgen.read.values.numbers import has_fractions, is_number, loose_numbers
+from reportgen.read.values.score_lists import holds_scores, holds_top_entry
+from reportgen.read.values.spelling import unwrapped
+from reportgen.tasks.classification.extract import ExtractedLabels
+from reportgen.tasks.classification.options import ClassificationRun
+from reportgen.tasks.per_class.options import PerClassConfig, inherited
+from reportgen.tasks.per_class.score_columns import (
+    AnswerColumns,
+    all_numbers,
+    class_columns,
+    class_in,
+    sums_to_one,
+    zero_shot_scores,
+)
+from reportgen.wording import cut_list, listed, quoted
 
 
 @dataclass(frozen=True)
 class ClassTruth(ClassLabels):
     surely_classes: bool
+    may_skip: bool
+    """Whether -100 may mark a row without a truth."""
 
     def read(self, values: pl.Series, role: str, table: Table, place: Place) -> pl.Series:
-        if isinstance(values.dtype, pl.Array) and (values.arr.sum() == 1).all() and (values.arr.max() == 1).all():
-            table.note("The truth is one-hot, so column k stands for class k.")
-            values = values.arr.arg_max()
+        if (decoded := one_hot_classes(values)) is not None:
+            table.note(
+                "The truth is one-hot" + ("." if values.dtype == pl.Struct else ", so place k stands for class k.")
+            )
+            values = decoded
         start = values.drop_nulls().head(1000)
         if not self.surely_classes and has_fractions(start) and start.n_unique() > max(len(start) / 2, 2):
             raise Question(
@@ -36,14 +51,16 @@ class ClassTruth(ClassLabels):
                 "task",
                 ["regression"],
             )
-        return super().read(values, role, table, place)
+        return self.labels.read(values, role, table, place, self.may_skip)
 
 
 class ClassLayout(Layout[AnswerColumns]):
     @property
     def truth(self) -> ClassTruth:
         config = self.job.config.of(PerClassConfig)
-        return ClassTruth(Labels(config.labels), bool(config.positive))
+        orders = (run.entry.of(ClassificationRun).class_order for run in self.job.runs)
+        named = {name for names in (config.positive, config.class_order, *orders) for name in names or ()}
+        return ClassTruth(Labels(config.labels), bool(config.positive), SKIPPED not in named)
 
     def classes(self, truth: pl.Series, where: str) -> Classes:
         return Classes.of(names_in(truth), self.truth.labels, where)
@@ -53,13 +70,34 @@ class ClassLayout(Layout[AnswerColumns]):
         codes = np.array([classes.code(name) for name in names_in(truth)], np.int8 if len(classes) < 128 else np.int16)
         return pl.Series(codes.take(truth.to_physical().to_numpy()))
 
+    def spread_truth(self, table: Table, columns: list[str]) -> list[str]:
+        if len(columns) < 2 or indicator_columns(table, columns) != columns:
+            return []
+        return [] if one_hot_classes(table.peek(columns).to_struct()) is None else columns
+
+    def known_answers(self, run: RunSpec, table: Table) -> dict[str, list[str]]:
+        return zero_shot_scores(run, table)
+
     def run_columns(self, run: RunSpec, roles: ColumnRoles, classes: Classes) -> AnswerColumns:
-        named = roles.named
-        found = AnswerColumns(
-            ClassLabels(classes.labels), named.get("prediction"), named.get("score"), scores=named.get("scores") or {}
-        )
+        named, table = roles.named, roles.table
+        labels = classes.labels.after(run.entry.of(ClassificationRun).labels)
+        pattern, _ = inherited(self.job, run, "extract")
+        kind = ExtractedLabels(labels, pattern) if pattern else ClassLabels(labels)
+        found = AnswerColumns(kind, named.get("prediction"), named.get("score"), scores=named.get("scores") or {})
         found = _search(roles, found, classes) if roles.searchable else found
-        return replace(found, is_list=found.score is not None and holds_scores(roles.table.sample(found.score)))
+        if (one := found.score or found.prediction) and holds_top_entry(table.sample(one)):
+            return replace(found, prediction=one, score=one, top_only=True)
+        is_list = found.score is not None and holds_scores(table.sample(found.score))
+        return replace(found, is_list=is_list, encoded_truth=_encoded_truth(roles, found))
+
+
+def _encoded_truth(roles: ColumnRoles, found: AnswerColumns) -> str | None:
+    columns = [column for column in roles.free if names.is_encoded_truth(column, roles.truth or "")]
+    for column in (column for column in columns if column != found.prediction and column not in found.numbers):
+        numbers = loose_numbers(roles.table.sample(column))
+        if not numbers.has_nulls() and not has_fractions(numbers):
+            return column
+    return None
 
 
 def _search(roles: ColumnRoles, found: AnswerColumns, classes: Classes) -> AnswerColumns:
@@ -84,15 +122,19 @@ def _search(roles: ColumnRoles, found: AnswerColumns, classes: Classes) -> Answe
         rivals = [column for column in dict.fromkeys([*usual, *scored]) if column != found.prediction]
         if named.get("prediction") and len(rivals) > 1:
             table.note(f"Left out, since none is named as the score: {listed(map(quoted, rivals))}.")
+        elif len(rivals) == len(classes) > 1 and not any(map(names.is_listed, rivals)) and sums_to_one(table, rivals):
+            found = replace(found, unnamed=rivals)
         else:
             found = replace(found, score=search.only(table, "score", rivals))
-    lone = roles.either or (free[0] if len(free) == 1 and not found.numbers else None)
+    last_resort = free[0] if len(free) == 1 else next(filter(names.is_output, free), None)
+    lone = roles.either or (None if found.numbers else last_resort)
     if lone and not found.prediction:
         if _is_score(table, lone, classes) and not found.numbers:
             found = replace(found, score=lone)
         elif "prediction" not in named:
             found = replace(found, either=lone) if found.numbers else replace(found, prediction=lone)
     if not found.prediction and not found.numbers:
+        guesses.refuse_ranking(table)
         likely = [] if table.headerless or len(free) > 20 else _class_valued(table, free, classes)
         raise search.not_found(table, "prediction or the score", "prediction", " or `columns: {score: …}`", likely)
     return found
@@ -100,7 +142,7 @@ def _search(roles: ColumnRoles, found: AnswerColumns, classes: Classes) -> Answe
 
 def _is_score(table: Table, column: str, classes: Classes) -> bool:
     """Whether a column with a prediction's name holds scores instead."""
-    sample = table.sample(column)
+    sample = unwrapped(table.sample(column))
     if holds_scores(sample):
         return True
     if not has_fractions(sample):
@@ -118,7 +160,7 @@ def _could_be_model_score(column: str) -> bool:
 def _class_valued(table: Table, free: list[str], classes: Classes) -> list[str]:
     if not free:
         raise InputError(
-            f"{table.name}: it holds {listed(map(quoted, table.columns))}, and no predictions or scores.\n"
+            f"{table.name}: it holds {cut_list(table.columns, 'its header')}, and no predictions or scores.\n"
             "Add them; if one of these columns is the prediction, name it with `columns: {prediction: …}`."
         )
     flat = [column for column in table.peek(free) if not column.dtype.is_nested() and column.dtype != pl.Object]

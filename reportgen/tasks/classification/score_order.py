@@ -1,55 +1,169 @@
-"""Which class each place in a list of scores stands for."""
+"""Which class each place in a list of scores stands for. An order that is only assumed must fit the truth."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
 
-from reportgen.config import Job, RunSpec
+from reportgen.arrays import Array, ratio
+from reportgen.config import Job
 from reportgen.errors import Question
-from reportgen.read.table import Table
+from reportgen.read.columns.names import without_affixes
 from reportgen.read.values.classes import Classes
 from reportgen.read.values.numbers import is_number, rough_numbers
 from reportgen.tally import Rows, Units
+from reportgen.tasks.base import AlignedRun
+from reportgen.tasks.classification import fit
 from reportgen.tasks.classification.predictions import WrittenAnswers, top_class
+from reportgen.tasks.per_class.class_codes import MOST_ADVISED, order_advice
 from reportgen.tasks.per_class.options import inherited
-from reportgen.wording import as_yaml, listed, quoted
+from reportgen.tasks.per_class.score_columns import AnswerColumns
+from reportgen.wording import as_yaml, listed, percent, quoted
 
 
-def class_order(
-    job: Job, run: RunSpec, table: Table, classes: Classes, width: int, rows: Rows[WrittenAnswers]
-) -> list[str]:
-    stated, key = inherited(job, run, "class_order")
-    if stated:
-        if len(stated) != width:
-            message = (
-                f"this lists {len(stated):,} classes, but {table.name} has {width:,} scores a row.\nList them all."
-            )
-            raise job.fault(key, message)
-        return list(stated)
-    numbered = [str(at) for at in range(width)]
-    if {classes.code_in_file(key) for key in numbered} >= set(range(len(classes))):
-        table.note("Score k of each row belongs to class k.")
-        return numbered
-    order = None
-    olds = [next(iter(classes.labels.originals(name)), name) for name in classes.names]
-    pairs = sorted(rows.total(_top_places_and_predictions))
-    codes = [code for _, code in pairs]
-    if [place for place, _ in pairs] == list(range(width)) and sorted(codes) == list(range(len(classes))):
-        order, why = [olds[code] for code in codes], "the predictions show"
-    if order is None and width == len(classes) and classes.conventional is not None:
-        order, why = [olds[1 - classes.conventional], olds[classes.conventional]], "is the convention"
-    if order is None and width == len(classes) and all(map(is_number, olds)):
-        ranks = rough_numbers(pl.Series(olds))
-        order, why = ([olds[at] for at in ranks.arg_sort()] if ranks is not None else None, "their numbers suggest")
-    if order is None:
-        raise Question(
-            f"{table.name}: nothing says which class each of a row's {width:,} scores belongs to.\n"
-            "List them in order; scikit-learn sorts them: `class_order: "
-            f"[{', '.join(map(as_yaml, classes.names[:8]))}]`.",
-            "class_order",
-            [list(classes.names)] if width == len(classes) else (),
+@dataclass(frozen=True)
+class ScoreOrder:
+    job: Job
+    run: AlignedRun[AnswerColumns]
+    classes: Classes
+    width: int
+    rows: Rows[WrittenAnswers]
+    encoding: Mapping[str, int]
+    """The class of each number, if the file shows how the model numbers them."""
+
+    def names(self) -> list[str]:
+        """The class of each score, as the config or else the file calls it."""
+        named, numbered = self.run.file.columns.score_names(self.run.schema), [str(at) for at in range(self.width)]
+        if named is None:
+            return self._stated() or self._encoded(numbered) or self._unnamed(numbered)
+        # A number in a column's name may be its class, or only its place. Of two classes, those are the same.
+        if sorted(named) != sorted(numbered) or self.run.spec.columns.get("scores"):
+            return named
+        return self._encoded(named) or (self._checked(named, list(map(int, named))) if self.width > 2 else named)
+
+    def _stated(self) -> list[str] | None:
+        stated, key = inherited(self.job, self.run.spec, "class_order")
+        if stated and len(stated) != self.width:
+            name = self.run.file.table.name
+            message = f"this lists {len(stated):,} classes, but {name} has {self.width:,} scores a row.\nList them all."
+            raise self.job.fault(key, message)
+        return stated and list(stated)
+
+    def _encoded(self, numbers: list[str]) -> list[str] | None:
+        if not self.encoding or not self.encoding.keys() <= set(numbers):
+            return None
+        order = [self._as_written[self.encoding[own]] if own in self.encoding else f"index {own}" for own in numbers]
+        return self._noted(order, f"{quoted(self.run.file.columns.encoded_truth)} shows")
+
+    def _unnamed(self, numbered: list[str]) -> list[str]:
+        classes, written = self.classes, self._as_written
+        if not self._own_names and {classes.code_in_file(key) for key in numbered} >= set(range(len(classes))):
+            if (order := self._checked(numbered)) is numbered:
+                self.run.file.table.note("Score k of each row belongs to class k.")
+            return order
+        if shown := self._shown_by_predictions():
+            return self._noted(shown, "the predictions show")
+        if self.width != len(classes) or self._own_names:
+            raise self._question()
+        if classes.conventional is not None:
+            order = [written[1 - classes.conventional], written[classes.conventional]]
+            return self._noted(self._checked(order), "is the convention")
+        if all(map(is_number, written)) and (ranks := rough_numbers(pl.Series(written))) is not None:
+            return self._noted(self._checked([written[at] for at in ranks.arg_sort()]), "their numbers suggest")
+        raise self._question()
+
+    def _checked(self, assumed: list[str], places: Sequence[int] = ()) -> list[str]:
+        """`places` has each score's place in the model's own order, where the file has them in another."""
+        if self.width * len(self.classes) > fit.MOST_CELLS:
+            return assumed
+        places, counts, reading = places or range(self.width), self._counts_and_sums[0], self._reading(assumed)
+        if not fit.may_misfit(counts, reading):
+            return assumed
+        as_text = [sorted(assumed)[at] for at in places]  # as scikit-learn orders classes that are text
+        other = as_text if fit.fits_far_better(counts, self._reading(as_text), reading, floor=0) else None
+        if not other and self.width == len(self.classes) and not fit.could_be_fitted_by_chance(counts):
+            other = self._best if fit.fits_far_better(counts, self._reading(self._best), reading) else None
+        if other is None:
+            return assumed
+        if stated := self._stated():
+            return [stated[at] for at in places]
+        if (shown := self._shown_by_predictions()) and self._reading(shown) != reading:
+            return self._noted(shown, "the predictions show")
+        now, then = (
+            percent(fit.right_answers(counts, own).sum() / counts.sum()) for own in (reading, self._reading(other))
         )
-    table.note(f"The scores belong to {listed(map(quoted, order))} in that order, as {why}.")
-    return order
+        answers = [self._as_configured([own[at] for at in np.argsort(places)]) for own in (other, assumed)]
+        raise Question(
+            f"{self.run.file.table.name}: its top score is right on {now} of rows if its scores follow the classes' "
+            f"numbers, but on {then} in another order.\nSay which it is: {order_advice(answers[0])}, or "
+            f"{order_advice(answers[1])}.",
+            "class_order",
+            answers,
+        )
+
+    def _question(self) -> Question:
+        start = (
+            f"{self.run.file.table.name}: nothing says which class each of a row's {self.width:,} scores belongs to."
+        )
+        if self.width != len(self.classes):
+            return Question(f"{start}\nList them in order under `class_order`, with any that the truth lacks.")
+        order = self._as_configured(self._best if self.width**2 <= fit.MOST_CELLS else self._as_written)
+        if self._own_names and all(map(is_number, order)) and self.width <= MOST_ADVISED:
+            renames = dict(zip(self._best, self._own_names, strict=True))
+            fix = f"Give the truth's numbers their names. Going by the scores, that is `labels: {as_yaml(renames)}`."
+            return Question(f"{start}\n{fix}", "labels", [renames])
+        return Question(
+            f"{start}\nList them in order. Going by the truth, that is {order_advice(order)}.", "class_order", [order]
+        )
+
+    def _shown_by_predictions(self) -> list[str] | None:
+        pairs = sorted(self.rows.total(_top_places_and_predictions))
+        places, codes = [place for place, _ in pairs], [code for _, code in pairs]
+        if places != list(range(self.width)) or sorted(codes) != list(range(len(self.classes))):
+            return None
+        return [self._as_written[code] for code in codes]
+
+    def _noted(self, order: list[str], why: str) -> list[str]:
+        if not any(note.startswith("The scores belong") for note in self.run.file.table.notes):
+            self.run.file.table.note(f"The scores belong to {listed(map(quoted, order))} in that order, as {why}.")
+        return order
+
+    def _reading(self, order: Sequence[str]) -> list[int]:
+        return [fit.NO_CLASS if (code := self.classes.code_in_file(name)) is None else code for name in order]
+
+    def _as_configured(self, order: Sequence[str]) -> list[str]:
+        return [self.classes.labels.renamed(name) for name in order]
+
+    @cached_property
+    def _as_written(self) -> list[str]:
+        return [next(iter(self.classes.labels.originals(name)), name) for name in self.classes.names]
+
+    @cached_property
+    def _own_names(self) -> list[str]:
+        """What the score columns are named after, if that is neither a class nor a place."""
+        columns = [] if self.run.file.table.headerless else self.run.file.columns.unnamed
+        names = without_affixes(columns)[0] if columns else []
+        return [] if all(name.isdecimal() for name in names) else names
+
+    @cached_property
+    def _counts_and_sums(self) -> tuple[Array, Array]:
+        return self.rows.total(partial(_by_true_class, len(self.classes)))
+
+    @cached_property
+    def _best(self) -> list[str]:
+        """By each score's mean in each class, which tells even where one class always has the top score."""
+        counts, sums = self._counts_and_sums
+        return [self._as_written[code] for code in fit.best_reading(np.nan_to_num(ratio(sums, counts.sum(axis=0))))]
+
+
+def _by_true_class(classes: int, written: WrittenAnswers, units: Units) -> tuple[Array, Array]:
+    """For each score, how often it is the top one, and its sum; from a sample."""
+    step = len(written.truth) // fit.SAMPLED_ROWS + 1
+    truth, scores = written.truth[::step], [score[::step] for score in written.scores]
+    counts = fit.cross_counts(top_class(dict(enumerate(scores))), len(scores), truth, classes)
+    return counts, np.array([np.bincount(truth, score.astype(np.float64).clip(-100, 100), classes) for score in scores])
 
 
 def _top_places_and_predictions(written: WrittenAnswers, units: Units) -> dict[tuple[int, int], None]:

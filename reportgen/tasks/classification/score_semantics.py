@@ -7,12 +7,11 @@ import numpy as np
 
 from reportgen.arrays import Array
 from reportgen.errors import InputError, Question
-from reportgen.read.columns import names
 from reportgen.read.table import Table
 from reportgen.read.values.classes import Classes
 from reportgen.tasks.per_class.score_columns import class_in
 from reportgen.tasks.per_class.sweeps import PROBABILITY_SLACK, ScoreRange
-from reportgen.wording import as_yaml, counted, listed, quoted
+from reportgen.wording import as_yaml, counted, cut_list, quoted
 
 
 @dataclass(frozen=True)
@@ -44,6 +43,8 @@ class ScoreEvidence(NamedTuple):
     """The range within each of two predicted classes; with more classes, the whole range under -1."""
     class_sums: Array
     """Of the scores and of the rows in each true class, from a sample."""
+    predicted_rows: Array
+    """Of each of two classes."""
 
     @classmethod
     def of(cls, score: Array, predicted: Array | None, truth: Array, classes: int) -> "ScoreEvidence":
@@ -53,12 +54,19 @@ class ScoreEvidence(NamedTuple):
             if len(within := score[predicted == code]):
                 ranges[code] = ScoreRange.of(within)
         sums = [np.bincount(truth[::step], weights, classes) for weights in (score[::step], None)]
-        return cls(span, ranges, np.array(sums))
+        second = 0 if predicted is None else np.count_nonzero(predicted == 1)
+        return cls(span, ranges, np.array(sums), np.array([len(score) - second, second]))
 
     @property
     def likeliest(self) -> int:
         """The class whose rows have the highest mean score, to suggest when the user must be asked."""
         return int((self.class_sums[0] / np.maximum(self.class_sums[1], 1)).argmax())
+
+    @property
+    def has_one_class(self) -> bool:
+        """Whether one class's rows score far higher than any other's, or some row all but 0."""
+        means = np.sort(self.class_sums[0] / np.maximum(self.class_sums[1], 1))
+        return bool(means[-1] > 1.5 * means[-2]) or self.span.lowest < 0.2 / len(means)
 
     @property
     def follows(self) -> int | None:
@@ -69,9 +77,20 @@ class ScoreEvidence(NamedTuple):
                 return code
         return None
 
+    @property
+    def surely_follows(self) -> int | None:
+        """Likewise, on too many rows for chance."""
+        return self.follows if self.predicted_rows.min() >= 10 else None
+
 
 def semantics_of_score(
-    table: Table, column: str, classes: Classes, stated: int | None, threshold: float | None, evidence: ScoreEvidence
+    table: Table,
+    column: str,
+    called_confidence: bool,
+    classes: Classes,
+    stated: int | None,
+    threshold: float | None,
+    evidence: ScoreEvidence,
 ) -> ScoreSemantics:
     """`stated` is the config's score_class."""
     binary, follows, name = len(classes) == 2, evidence.follows, class_in(column, classes)
@@ -83,7 +102,7 @@ def semantics_of_score(
         "the predictions follow it": follows if binary else None,
     }
     why, code = next(((why, code) for why, code in sources.items() if code is not None), ("", None))
-    if in_name is None and _is_confidence(column, evidence, len(classes), code):
+    if in_name is None and _is_confidence(called_confidence, evidence, len(classes), code):
         use = "was converted to a probability" if binary else "serves only to check calibration"
         table.warn(
             "score-is-confidence", f"{quoted(column)} is the confidence in the predicted class, and {use}.", "note"
@@ -94,12 +113,15 @@ def semantics_of_score(
                 + ("Set `score_class`." if binary else "Remove the threshold, or give a score per class.")
             )
         return ScoreSemantics((code or 0,), True, True, threshold)
+    if binary and why == "by convention" and evidence.surely_follows not in (None, code):
+        why, code = "the predictions follow it", follows
     if code is None:
         guesses = list(dict.fromkeys([classes.names[evidence.likeliest], *classes.names[:6]]))
         measured = len(classes) > 10 and all(name.lstrip("-").isdigit() for name in classes.names)
         raise Question(
             f"{table.name}: nothing says which class a high {quoted(column)} points to.\n"
-            f"Set `score_class: {as_yaml(guesses[0])}`, or another of {listed(map(quoted, classes.names))}."
+            f"Set `score_class: {as_yaml(guesses[0])}`, or another of {cut_list(classes.names, 'the truth')}."
+            + (" If it is no class's score, set `columns: {score: null}`." if evidence.by_prediction else "")
             + (" If the truth holds measurements, set `task: regression`." if measured else ""),
             *(("task", ["regression"]) if measured else ("score_class", guesses)),
         )
@@ -138,15 +160,23 @@ def semantics_of_scores(
     return ScoreSemantics(tuple(scored), span.probabilities, False, threshold, code)
 
 
-def _is_confidence(column: str, evidence: ScoreEvidence, classes: int, score_class: int | None) -> bool:
-    """The probability of the top class is never below an even split, whichever class that is."""
-    if not evidence.by_prediction or not evidence.span.probabilities:
+def _is_confidence(named: bool, evidence: ScoreEvidence, classes: int, score_class: int | None) -> bool:
+    """Whether the score is the probability of whichever class was predicted."""
+    span, lowest = evidence.span, [own.lowest for own in evidence.by_prediction.values()]
+    if not lowest or not span.probabilities or classes < 2:
         return False
-    named = names.plain(column) in names.CONFIDENCE
-    if classes > 2:
-        return score_class is None or named
-    if classes < 2 or evidence.span.lowest < 0.5 - PROBABILITY_SLACK:
+    if classes > 2:  # the top class is never below an even split, but the truth may lack some classes
+        return named or (
+            score_class is None and (span.lowest >= 1 / classes - PROBABILITY_SLACK or not evidence.has_one_class)
+        )
+    if evidence.surely_follows is not None:
         return False
+    if span.lowest < 0.5 - PROBABILITY_SLACK:  # under a threshold t, one class starts at t and the other at 1 - t
+        return (
+            evidence.follows is None
+            and sum(lowest) >= 1 - PROBABILITY_SLACK
+            and (named or evidence.predicted_rows.min() >= 10)
+        )
     if evidence.follows is not None and evidence.follows == score_class and not named:
         return False  # a probability, cut at a high threshold
     return named or evidence.by_prediction.keys() != {score_class}

@@ -13,8 +13,6 @@ from reportgen.tasks.classification.score_semantics import ScoreSemantics
 from reportgen.tasks.per_class.analyses.calibration import BinsByClass, CalibrationBins
 from reportgen.tasks.per_class.metrics import NO_PREDICTIONS
 
-_EPSILON = float(np.finfo(np.float64).eps)
-
 
 class _Claim(NamedTuple):
     code: int | None
@@ -98,4 +96,5 @@ def _losses(rows: Predictions, units: Units, classes: int) -> Sums:
             np.copyto(of_truth, probability, where=here)
             squares += (probability - here) ** 2
         squares /= 2 if len(rows.scores) == 2 else 1  # as scikit-learn scales two classes
-    return {"log_loss": -units.sum(np.log(of_truth.clip(_EPSILON, 1 - _EPSILON))), "brier": units.sum(squares)}
+    tiny = float(np.finfo(np.result_type(*rows.scores.values())).eps)  # as scikit-learn clips
+    return {"log_loss": -units.sum(np.log(of_truth.clip(tiny, 1 - tiny))), "brier": units.sum(squares)}

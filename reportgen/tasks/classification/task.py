@@ -77,6 +77,7 @@ class Classification(PerClassTask):
             tally=swept.tally.compact(COUNTS),
             analyses=[*analyses, *self.analyse_scores(run.spec.name, swept, bins)],
             by_role={"prediction": found.prediction_column},
+            unreadable=found.unreadable,
             right=rows.map(_right) if self.paired else None,
             mistakes=mistakes,
             placements=swept.placements,

@@ -8,20 +8,30 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, hstack
 
-from reportgen.arrays import Array
+from reportgen.arrays import Array, ratio
 from reportgen.config import Job, RunSpec
 from reportgen.errors import InputError, Question
 from reportgen.read.table import Table
 from reportgen.read.values.classes import Classes
 from reportgen.tally import Rows
 from reportgen.tasks.base import AlignedRun
-from reportgen.tasks.multilabel.label_sets import as_codes, as_matrix, label_counts
+from reportgen.tasks.multilabel.label_sets import as_codes, as_matrix, label_counts, unmeasured_matrix
 from reportgen.tasks.multilabel.options import MultilabelRun
-from reportgen.tasks.per_class.class_codes import class_code, code_predictions, code_scores
+from reportgen.tasks.per_class.class_codes import (
+    RENAME_THEM,
+    class_code,
+    code_predictions,
+    code_scores,
+    literal_codes,
+    order_advice,
+)
 from reportgen.tasks.per_class.options import inherited
 from reportgen.tasks.per_class.score_columns import AnswerColumns, score_arrays
 from reportgen.tasks.per_class.sweeps import ScoreRange
-from reportgen.wording import as_yaml, listed
+from reportgen.wording import listed
+
+_MOST_FITTED, _FITTED_ROWS = 1000, 5000
+"""Labels, and rows, on which an order of scores is tried."""
 
 
 @dataclass(frozen=True)
@@ -30,9 +40,23 @@ class LabelMatrices:
 
     truth: csr_array
     predicted: csr_array | None
+    unmeasured: csr_array | None = None
+    """Where the truth is not known. Nothing is predicted there."""
+
+    @classmethod
+    def of(cls, truth: pl.Series, labels: int, predicted: csr_array | None) -> "LabelMatrices":
+        unmeasured = unmeasured_matrix(truth, labels)
+        if predicted is not None and unmeasured is not None:
+            widened = csr_array((unmeasured.data, unmeasured.indices, unmeasured.indptr), shape=predicted.shape)
+            predicted = predicted - predicted.multiply(widened)
+        return cls(as_matrix(truth, labels), predicted, unmeasured)
 
     def __getitem__(self, rows: Array | slice) -> "LabelMatrices":
-        return LabelMatrices(self.truth[rows], None if self.predicted is None else self.predicted[rows])
+        predicted, unmeasured = (None if own is None else own[rows] for own in (self.predicted, self.unmeasured))
+        return LabelMatrices(self.truth[rows], predicted, unmeasured)
+
+    def measured_rows(self, code: int) -> Array | None:
+        return None if self.unmeasured is None else self.unmeasured[:, [code]].toarray().ravel() == 0
 
 
 class Interpreted(NamedTuple):
@@ -41,27 +65,30 @@ class Interpreted(NamedTuple):
     probabilities: bool
     thresholds: dict[int, float]
     unknown_labels: list[str]
+    unreadable: float
 
 
 def interpret(job: Job, classes: Classes, run: AlignedRun[AnswerColumns]) -> Interpreted:
     table, frame = run.file.table, run.rows.collect()[0]
-    predicted, unknown_labels = None, list[str]()
+    predicted, unknown_labels, unreadable = None, list[str](), 0.0
     if "prediction" in frame.columns:
-        codes, unknown_labels = code_predictions(job, label_counts(frame["prediction"]), classes, table)
+        counts = label_counts(frame["prediction"])
+        known = literal_codes(counts, classes)
+        codes, unknown_labels, unreadable = code_predictions(job, counts, known, classes, table, RENAME_THEM)
         predicted = as_matrix(as_codes(frame["prediction"], codes), len(classes) + len(unknown_labels))
     scores = _scores(job, classes, run, frame)
     probabilities = all(ScoreRange.of(score).probabilities for score in scores.values())
     thresholds = _thresholds(job, run.spec, classes, scores, 0.5 if predicted is None and probabilities else None)
     predicted = _predictions(predicted, scores, thresholds, len(classes), table)
-    rows = run.rows.map(lambda own: LabelMatrices(as_matrix(own["truth"], len(classes)), predicted))
-    return Interpreted(rows, scores, probabilities, thresholds, unknown_labels)
+    rows = run.rows.map(lambda own: LabelMatrices.of(own["truth"], len(classes), predicted))
+    return Interpreted(rows, scores, probabilities, thresholds, unknown_labels, unreadable)
 
 
 def _scores(job: Job, classes: Classes, run: AlignedRun[AnswerColumns], frame: pl.DataFrame) -> dict[int, Array]:
     table, columns = run.file.table, score_arrays(frame)
     if not columns:
         return {}
-    names = run.file.columns.score_names(run.schema) or _order(job, run.spec, table, classes, len(columns))
+    names = run.file.columns.score_names(run.schema) or _order(job, run.spec, table, classes, columns, frame["truth"])
     codes = code_scores(job, run.spec, names, classes, [], table).codes
     if len(set(codes.values())) < len(names):
         raise InputError(
@@ -70,17 +97,38 @@ def _scores(job: Job, classes: Classes, run: AlignedRun[AnswerColumns], frame: p
     return {code: column for code, column in zip(codes.values(), columns, strict=True) if code < len(classes)}
 
 
-def _order(job: Job, run: RunSpec, table: Table, classes: Classes, width: int) -> list[str]:
-    stated = inherited(job, run, "class_order")[0]
-    order = stated or [str(at) for at in range(width)]
-    if len(order) != width or not (stated or {classes.code_in_file(key) for key in order} >= set(range(len(classes)))):
-        raise Question(
-            f"{table.name}: nothing says which label each of a row's {width:,} scores belongs to.\n"
-            f"List all of them in order: `class_order: [{', '.join(map(as_yaml, classes.names[:8]))}]`.",
-            "class_order",
-            [list(classes.names)] if width == len(classes) else (),
+def _order(job: Job, run: RunSpec, table: Table, classes: Classes, scores: list[Array], truth: pl.Series) -> list[str]:
+    stated, numbered = inherited(job, run, "class_order")[0], [str(at) for at in range(len(scores))]
+    if stated and len(stated) == len(scores):
+        return list(stated)
+    start = f"{table.name}: nothing says which label each of a row's {len(scores):,} scores belongs to."
+    by_number = not stated and {classes.code_in_file(key) for key in numbered} >= set(range(len(classes)))
+    if len(scores) != len(classes) or len(scores) > _MOST_FITTED:
+        if by_number:
+            return numbered
+        raise Question(f"{start}\nList all of them in order under `class_order`, with any that the truth lacks.")
+    fits = _correlations(scores, as_matrix(truth[:_FITTED_ROWS], len(classes)))
+    if by_number:
+        ours, as_text = (
+            fits[range(len(scores)), [classes.code_in_file(key) or 0 for key in own]].mean()
+            for own in (numbered, sorted(numbered))
         )
-    return order
+        if as_text - ours < 0.2:
+            return numbered
+    from scipy.optimize import linear_sum_assignment  # slow to import
+
+    order = [classes.names[code] for code in linear_sum_assignment(fits, maximize=True)[1]]
+    raise Question(
+        f"{start}\nList them in order. Going by the truth, that is {order_advice(order)}.", "class_order", [order]
+    )
+
+
+def _correlations(scores: list[Array], truth: csr_array) -> Array:
+    """Of each score with each label."""
+    matrix = np.array([score[: truth.shape[0]] for score in scores], np.float64).clip(-100, 100)
+    centred, shares = matrix - matrix.mean(axis=1, keepdims=True), truth.mean(axis=0)
+    spreads = np.outer(centred.std(axis=1), np.sqrt(shares * (1 - shares)))
+    return np.nan_to_num(ratio(centred @ truth / truth.shape[0], spreads))
 
 
 def _thresholds(

@@ -8,13 +8,15 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from reportgen.errors import InputError
+from reportgen.read.columns import names
 from reportgen.read.table import Place, Table, first_true
 from reportgen.read.values import ValueType
 from reportgen.read.values.classes import Labels, names_in
+from reportgen.read.values.indicators import flags
 from reportgen.read.values.spelling import as_text
-from reportgen.wording import quoted
+from reportgen.wording import counted, listed, quoted
 
-_JOIN = "\x1f"
+_JOIN, _UNMEASURED = "\x1f", "\x1e"
 _BRACKETED = r"^(\[.*\]|\{.*\}|\(.*\)|set\(\))$"
 _ITEM = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^,;|'"\s][^,;|]*"""
 
@@ -29,22 +31,26 @@ class LabelSets(ValueType):
     def read(self, values: pl.Series, role: str, table: Table, place: Place) -> pl.Series:
         cells, order = _as_lists(values), self.order
         long = cells.alias("label").to_frame().with_row_index("row").explode("label", empty_as_null=True)
-        if (width := _indicator_width(cells, long["label"])) is not None:
-            if order and len(order) != width:
-                raise InputError(
-                    f"{table.name}: the {role} has {width:,} places, but `class_order` lists {len(order):,}.\n"
-                    "List them all."
+        sets, prefix = pl.repeat("", len(values), eager=True), pl.lit("")
+        if values.dtype == pl.Struct or _are_indicators(cells, long["label"]):
+            order = names.classes_named_by(values.struct.fields) if values.dtype == pl.Struct else order
+            long = _by_flag(cells, long, order, role, table, place)
+            # A prediction is whole or missing, and a truth is missing if nothing of it was measured.
+            gaps = long.group_by("row").agg(some=pl.col("flag").has_nulls(), all=pl.col("flag").is_null().all())
+            sets = sets.scatter(gaps.filter("all" if role == "truth" else "some")["row"], None)
+            long = long.filter(pl.col("flag").fill_null(True) & sets.is_not_null()[long["row"]])
+            prefix = pl.when(pl.col("flag").is_null()).then(pl.lit(_UNMEASURED)).otherwise(prefix)
+            if unmeasured := long["flag"].null_count():
+                text = (
+                    f"the truth has no 0 or 1 in {counted(unmeasured, 'cell')}. Such a case is left out for that label."
                 )
-            ordering = "of `class_order`" if order else "0, 1, 2 and so on"
-            table.note(f"The {role} holds a 0 or 1 per label, in the order {ordering}.")
-            names = pl.Series(order or [str(at) for at in range(width)]).gather(np.arange(long.height) % width)
-            long = long.with_columns(label=names).filter(long["label"].str.contains("^(1|[tT])"))
+                table.warn("labels-not-measured", text, "note")
         rows = long["row"]
         named = self.labels.read(long["label"].alias(values.name), role, table, lambda at: place(rows[at]))
         _refuse_commas(named, rows, role, place)
-        joined = pl.col("label").unique().sort().cast(pl.String).str.join(_JOIN)
-        sets = long.with_columns(label=named).drop_nulls().group_by("row").agg(joined)
-        return pl.repeat("", len(values), eager=True).scatter(sets["row"], sets["label"])
+        marked = long.with_columns(label=named).select("row", label=prefix + pl.col("label").cast(pl.String))
+        joined = marked.drop_nulls().group_by("row").agg(pl.col("label").unique().sort().str.join(_JOIN))
+        return sets.scatter(joined["row"], joined["label"])
 
     def differ(self, a: pl.Series, b: pl.Series) -> pl.Series:
         left, right = (side.str.to_lowercase().str.split(_JOIN).list.sort().list.join(_JOIN) for side in (a, b))
@@ -53,29 +59,41 @@ class LabelSets(ValueType):
 
 def label_counts(sets: pl.Series) -> dict[str, int]:
     counts = dict(sets.str.split(_JOIN).explode(empty_as_null=True).alias("label").value_counts().iter_rows())
-    return {label: count for label, count in counts.items() if label}
+    return {label: count for label, count in counts.items() if label and not label.startswith(_UNMEASURED)}
 
 
 def as_codes(sets: pl.Series, codes: Mapping[str, int]) -> pl.Series:
-    """Each set as a sorted list of distinct codes."""
-    code = pl.element().replace_strict({"": None, **codes}, return_dtype=pl.Int32)
+    """Each set as a sorted list of distinct codes. A label that was never measured has -1 less its code."""
+    signed = {**codes, **{_UNMEASURED + name: -1 - code for name, code in codes.items()}}
+    code = pl.element().replace_strict({"": None, **signed}, default=None, return_dtype=pl.Int32)
     return sets.str.split(_JOIN).list.eval(code).list.drop_nulls().list.unique().list.sort()
+
+
+def unmeasured_matrix(codes: pl.Series, width: int) -> csr_array | None:
+    """As `as_matrix`, of the labels that were never measured; None if there are none."""
+    if not (codes.explode(empty_as_null=False) < 0).any():
+        return None
+    return as_matrix(codes.list.eval(-1 - pl.element()), width)
 
 
 def as_matrix(codes: pl.Series, width: int) -> csr_array:
     """A row per case and a column per code, 1 where the case has the label."""
     columns, ends = codes.explode(empty_as_null=False).to_numpy(), codes.list.len().cum_sum().to_numpy()
-    return csr_array((np.ones(len(columns)), columns, np.append(0, ends)), shape=(len(codes), width))
+    held = columns >= 0
+    starts = np.append(0, np.cumsum(held))[np.append(0, ends).astype(np.intp)]
+    return csr_array((np.ones(starts[-1]), columns[held], starts), shape=(len(codes), width))
 
 
 def _as_lists(values: pl.Series) -> pl.Series:
+    if values.dtype == pl.Struct:
+        return pl.DataFrame(map(as_text, values.struct.unnest())).select(pl.concat_list(pl.all())).to_series()
     if isinstance(values.dtype, pl.List | pl.Array) and not values.dtype.inner.is_nested():
         return values.cast(pl.List(pl.String))
     text = as_text(values).fill_null("").str.strip_chars()
     if not (text.str.contains(_BRACKETED) | (text == "")).all():
         return text.str.replace_all(";", "|", literal=True).str.split("|")
     inner = text.replace("set()", "").str.replace_all(r"^.|.$", "").str.replace_all(r"np\.\w+\(([^)]*)\)", "${1}")
-    if inner.str.contains(r"^[-\d.\s]*$").all():  # NumPy prints no commas
+    if inner.str.contains(r"^([-\d.\s]|nan)*$").all():  # NumPy prints no commas
         return inner.str.extract_all(r"\S+")
     unquoted = pl.element().str.replace(r"""^['"](.*)['"]$""", "${1}")
     escaped = pl.element().str.starts_with('"') & pl.element().str.contains("\\", literal=True)
@@ -83,13 +101,37 @@ def _as_lists(values: pl.Series) -> pl.Series:
     return inner.str.extract_all(_ITEM).list.eval(pl.coalesce(decoded, unquoted))
 
 
-def _indicator_width(cells: pl.Series, items: pl.Series) -> int | None:
-    """Lists of one length, of 0s and 1s with repeats among them, are indicators: a set has no repeats."""
-    lengths = cells.list.len()
-    binary = items.unique().str.contains(r"(?i)^([01](\.0*)?|true|false)$").fill_null(False).all()
-    if binary and lengths.n_unique() == 1 and (cells.list.n_unique() < lengths).any():
-        return int(lengths[0])
-    return None
+def _are_indicators(cells: pl.Series, items: pl.Series) -> bool:
+    """Lists of 0s and 1s with repeats among them are indicators: a set has no repeats."""
+    return flags(items) is not None and bool((cells.list.n_unique() < cells.list.len()).any())
+
+
+def _by_flag(
+    cells: pl.Series, long: pl.DataFrame, order: Sequence[str] | None, role: str, table: Table, place: Place
+) -> pl.DataFrame:
+    """`long`, in which each 0 or 1 has become its `label` and its `flag`."""
+    found, lengths, rows = flags(long["label"]), cells.list.len(), long["row"]
+    if found is None:
+        odd = [text for text in long["label"].drop_nulls().unique() if flags(pl.Series([text, "0"])) is None]
+        at = first_true(long["label"].is_in(odd)) if odd else 0
+        raise InputError(
+            f"{place(rows[at])}: the {role} {quoted(long['label'][at])} is neither 0 nor 1.\n"
+            "Correct it, or empty the cell if it was never measured."
+        )
+    width = int(lengths.to_frame().max().item())
+    if (short := (lengths[rows] != width) & found.is_not_null()).any():
+        raise InputError(
+            f"{place(rows[first_true(short)])}: this {role} has fewer than the {width:,} places of others.\n"
+            "Give every label a place, with NaN where it was never measured."
+        )
+    if order and len(order) != width:
+        raise InputError(
+            f"{table.name}: the {role} has {width:,} places, but `class_order` lists {len(order):,}.\nList them all."
+        )
+    labels = pl.Series(order or [str(at) for at in range(width)])
+    table.note(f"The {role} holds a 0 or 1 for each of {listed(map(quoted, labels))}.")
+    places = long.select(pl.int_range(pl.len()).over("row")).to_series()
+    return long.with_columns(label=labels.gather(places), flag=found)
 
 
 def _refuse_commas(named: pl.Series, rows: pl.Series, role: str, place: Place) -> None:

@@ -9,11 +9,12 @@ from reportgen.read.columns.roles import ColumnRoles
 from reportgen.read.layout import Layout
 from reportgen.read.table import Table
 from reportgen.read.values.classes import Classes, Labels
+from reportgen.read.values.indicators import indicator_columns
 from reportgen.read.values.numbers import has_fractions
 from reportgen.read.values.score_lists import holds_scores
 from reportgen.tasks.multilabel.label_sets import LabelSets, as_codes, label_counts
 from reportgen.tasks.per_class.options import PerClassConfig, inherited
-from reportgen.tasks.per_class.score_columns import AnswerColumns, class_columns
+from reportgen.tasks.per_class.score_columns import AnswerColumns, class_columns, zero_shot_scores
 from reportgen.wording import quoted
 
 
@@ -32,18 +33,27 @@ class LabelLayout(Layout[AnswerColumns]):
     def encode(truth: pl.Series, classes: Classes) -> pl.Series:
         return as_codes(truth, {name: code for code, name in enumerate(classes.names)})
 
+    def spread_truth(self, table: Table, columns: list[str]) -> list[str]:
+        return indicator_columns(table, columns)
+
+    def known_answers(self, run: RunSpec, table: Table) -> dict[str, list[str]]:
+        return zero_shot_scores(run, table)
+
     def run_columns(self, run: RunSpec, roles: ColumnRoles, classes: Classes) -> AnswerColumns:
         table, named, free = roles.table, roles.named, roles.free if roles.searchable else []
         prediction, score, scores = named.get("prediction"), named.get("score"), named.get("scores") or {}
         if not named.keys() & {"score", "scores"}:
             scores = class_columns(table, free, classes)
         free = [column for column in free if column not in scores.values()]
-        lone = free if len(free) == 1 and not (score or scores) else []
+        flagged = indicator_columns(table, [column for column in free if names.hints_at(column, "prediction")])
+        if "prediction" not in named and len(flagged) > 1 and set(names.classes_named_by(flagged)) != set(flagged):
+            prediction, free = table.combine(flagged), [column for column in free if column not in flagged]
+        lone = free if len(free) == 1 and not (prediction or score or scores) else []
         predictions = names.likely(free, "prediction") or [*filter(None, [roles.either])] or lone
         lists = [c for c in dict.fromkeys([*names.candidates(free, "score"), *predictions]) if _holds_scores(table, c)]
         if not scores and "score" not in named:
             score = search.only(table, "score", lists)
-        if "prediction" not in named and not ((score or scores) and predictions == [roles.either]):
+        if not prediction and "prediction" not in named and not ((score or scores) and predictions == [roles.either]):
             prediction = search.only(table, "prediction", [column for column in predictions if column not in lists])
         if not (prediction or score or scores):
             raise search.not_found(table, "prediction or the scores", "prediction", " or `columns: {scores: …}`")

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from reportgen.arrays import Array, ratio
 from reportgen.tally import Metric, Share, Sums, Units, described, mean_of
 from reportgen.tasks.multilabel.interpret import LabelMatrices
-from reportgen.tasks.per_class.metrics import averages
+from reportgen.tasks.per_class.metrics import averages, measured
 
 
 def row_sums(rows: LabelMatrices, units: Units) -> Sums:
@@ -16,11 +16,12 @@ def row_sums(rows: LabelMatrices, units: Units) -> Sums:
         places, codes = matrix.nonzero()
         return units[places].sum(None, codes, matrix.shape[1])
 
+    sizes = {} if rows.unmeasured is None else {"measured": units.sum()[:, None] - summed(rows.unmeasured)}
     if rows.predicted is None:
-        return {"actual": summed(rows.truth)}
+        return sizes | {"actual": summed(rows.truth)}
     known, unknown = rows.predicted[:, : rows.truth.shape[1]], rows.predicted[:, rows.truth.shape[1] :]
     hits = rows.truth.multiply(known)
-    return {
+    return sizes | {
         "tp": summed(hits),
         "fp": summed(known - hits),
         "fn": summed(rows.truth - hits),
@@ -38,7 +39,9 @@ def wrong_labels(rows: LabelMatrices) -> Array:
 
 
 def hamming_loss(s: Sums) -> Array:
-    return ratio((s["fp"] + s["fn"]).sum(-1) + s["unknown"].sum(-1), s["total"] * s["tp"].shape[-1])
+    return ratio(
+        (s["fp"] + s["fn"]).sum(-1) + s["unknown"].sum(-1), np.broadcast_to(measured(s), s["tp"].shape).sum(-1)
+    )
 
 
 def _counting_unknown(metric: Metric) -> Metric:

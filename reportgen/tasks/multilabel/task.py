@@ -14,7 +14,7 @@ from reportgen.tally import RunTally, Units
 from reportgen.tally.scores.sweep import ScoreColumn
 from reportgen.tasks.base import AcrossRuns, AlignedRun
 from reportgen.tasks.multilabel.interpret import Interpreted, LabelMatrices, interpret
-from reportgen.tasks.multilabel.label_sets import as_matrix
+from reportgen.tasks.multilabel.label_sets import as_matrix, unmeasured_matrix
 from reportgen.tasks.multilabel.layout import LabelLayout
 from reportgen.tasks.multilabel.metrics import WHOLE_RUN, row_sums, wrong_labels
 from reportgen.tasks.multilabel.options import OPTIONS
@@ -48,23 +48,33 @@ class Multilabel(PerClassTask):
         truth = as_matrix(rows["truth"], classes)
         return truth.sum(axis=0), truth.sum(axis=0) if units.weight is None else truth.T @ units.weight
 
+    def measured_weight(self) -> Array:
+        (frame, units), total = self.truth.rows.collect(), super().measured_weight()
+        unmeasured = unmeasured_matrix(frame["truth"], len(self.classes))
+        weight = np.ones(len(units)) if units.weight is None else units.weight
+        return np.asarray(total - (np.zeros(len(self.classes)) if unmeasured is None else unmeasured.T @ weight))
+
     def summarise(self, run: AlignedRun[AnswerColumns]) -> PerClassSummary:
         found = interpret(self.job, self.classes, run)
         tally = replace(found.rows.tally(row_sums), lacks=NO_PREDICTIONS | {"auc_positives": "the run has no scores"})
         columns, bins = {}, BinsByClass()
         for code, score in found.scores.items():
-            columns[code] = ScoreColumn(partial(_score_of, score, code))
+            counted = found.rows.collect()[0].measured_rows(code)
+            columns[code] = ScoreColumn(partial(_score_of, score, code), counted=counted)
             if code in self.positives.featured:
                 span = None if found.probabilities else ScoreRange.of(score)
                 criteria = point_criteria(self.config.targets, found.thresholds.get(code), span, len(score))
                 columns[code] = replace(columns[code], criteria=criteria)
                 if found.probabilities:
-                    frame, units = run.rows.collect()
-                    bins[code] = CalibrationBins.of(self.has_class(frame["truth"], code), score, units)
+                    (frame, units), rows = run.rows.collect(), slice(None) if counted is None else counted
+                    bins[code] = CalibrationBins.of(
+                        self.has_class(frame["truth"], code)[rows], score[rows], units[rows]
+                    )
         swept = sweep_scores(run.rows, tally, columns, len(self.classes), found.probabilities)
         return PerClassSummary(
             tally=swept.tally.compact(COUNTS),
             analyses=list(self.analyse_scores(run.spec.name, swept, bins)),
+            unreadable=found.unreadable,
             right=found.rows.map(lambda rows: packed(wrong_labels(rows) == 0)) if self.paired else None,
             mistakes=list(self._mistakes(found, run.row_name)),
         )
@@ -91,12 +101,14 @@ class Multilabel(PerClassTask):
     def _trivial_models(self) -> Iterator[tuple[str, RunTally]]:
         """No label at all, and the expected result of giving each label at its own rate."""
         (frame, units), sizes, actual = self.truth.rows.collect(), self.truth.rows.sizes, self.actual
-        truth, total = as_matrix(frame["truth"], len(actual)), sizes.whole.total("total")
+        truth, total = as_matrix(frame["truth"], len(actual)), self.measured_weight()
+        unmeasured = unmeasured_matrix(frame["truth"], len(actual))
         for name, rates in (("never any label", np.zeros(len(actual))), ("random guess", actual / total)):
             held = rates.clip(1e-300, 1 - 1e-15)
             chance = np.exp(np.log1p(-held).sum() + truth @ (np.log(held) - np.log1p(-held)))
+            chance /= 1 if unmeasured is None else np.exp(unmeasured @ np.log1p(-held))
             ranked = unranked(actual, rates) if rates.any() else {}
-            sums = guessed(actual, total, rates) | ranked | {"exact": units.sum(chance).sum()}
+            sums = guessed(actual, total, rates) | ranked | {"exact": units.sum(chance).sum(), "measured": total}
             yield name, sizes.with_totals(sums, NO_SCORES)
 
 

@@ -1,6 +1,6 @@
 """From the names that configs, predictions and score columns give to the codes of the truth's classes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from reportgen.config import Job, KeyPath, RunSpec
@@ -13,41 +13,48 @@ from reportgen.wording import as_yaml, counted, did_you_mean, listed, quoted
 
 UNKNOWN_KEPT_APART = 64
 OTHER = "(other)"
+MOST_ADVISED = 100
+"""Classes in a line of config that a message spells out."""
+RENAME_THEM = "If a class is meant, rename it with `labels`."
 _SHORT, _RECURS = 24, 2
+_MANY_ROWS, _MANY_SHARE = 5, 0.05
 
 
 class Coded(NamedTuple):
     codes: dict[str, int]
     unknown_labels: list[str]
     """Names that are no class of the truth. Their codes follow those of the classes."""
+    unreadable: float = 0.0
+    """The share of answers that are no known class, if they are many enough to sway a comparison."""
 
 
 def class_code(job: Job, key: KeyPath, name: str, classes: Classes) -> int:
     code = classes.code(name)
     if code is None:
         renamed = classes.labels.renamed(normalise(name))
-        fix = did_you_mean(name, classes.names)
+        fix = did_you_mean(name, classes.names, "the truth")
         if renamed != normalise(name):
             fix = f"`labels` renames it {quoted(renamed)}, and every other key uses the new names."
         raise job.fault(key, f"the truth has no class {quoted(name)}.\n{fix}")
     return code
 
 
-def code_predictions(job: Job, counts: Mapping[str, int], classes: Classes, table: Table) -> Coded:
-    """Given how often each name is predicted. An unknown one is named only if it looks like a label, not like data."""
-    codes = {name: code for name in counts if (code := _code(name, classes)) is not None}
+def code_predictions(
+    job: Job, counts: Mapping[str, int], codes: Mapping[str, int], classes: Classes, table: Table, fix: str
+) -> Coded:
+    """Given how often each name is predicted, the codes of those that are classes, and what to do about the rest."""
     unknown = sorted(counts.keys() - codes.keys(), key=lambda name: (-counts[name], name))
     if unknown and not codes:
-        pairs = (f"{as_yaml(a)}: {as_yaml(b)}" for a, b in zip(sorted(unknown), classes.names[:2], strict=False))
         raise InputError(
             f"{table.name}: it predicts {listed(map(quoted, sorted(unknown)))}, but the truth's classes are "
-            f"{listed(map(quoted, classes.names))}.\n"
-            f"Say which is which with `labels`, in the form `labels: {{{', '.join(pairs)}}}`."
+            f"{listed(map(quoted, classes.names))}.\n{fix}"
         )
     shows_rows = job.config.of(PerClassConfig).examples
-    shown = [
-        n if shows_rows or (len(n) <= _SHORT and counts[n] >= _RECURS and "@" not in n) else OTHER for n in unknown
-    ]
+    shown = [name if shows_rows or _is_label_like(name, counts[name]) else OTHER for name in unknown]
+    strays = sum(counts[name] for name in unknown if not _is_known_class(job, name, classes))
+    share = (
+        strays / sum(counts.values()) if strays >= _MANY_ROWS and strays >= _MANY_SHARE * sum(counts.values()) else 0
+    )
     if unknown:
         rows, named = counted(sum(counts[name] for name in unknown), "row"), [name for name in shown if name != OTHER]
         what, unseen = f"predicts {listed(map(quoted, named), 4, 'or')}, which", ""
@@ -56,13 +63,23 @@ def code_predictions(job: Job, counts: Mapping[str, int], classes: Classes, tabl
                 "predicts text" + (f", such as {listed(map(quoted, named[:3]), last='or')}," if named else "") + " that"
             )
             unseen = " With `examples` on, such text is quoted."
-        table.warn(
-            "stray-predictions",
-            f"on {rows} it {what} is no class of the truth and counts as wrong. If a class is meant, rename it with "
-            f"`labels`.{unseen}",
-        )
+        text = f"on {rows} it {what} is no class of the truth and counts as wrong. {fix}{unseen}"
+        table.warn("stray-predictions", text, "serious" if share else "warning")
     others = {name: len(classes) + min(at, UNKNOWN_KEPT_APART) for at, name in enumerate(unknown)}
-    return Coded(codes | others, [*shown[:UNKNOWN_KEPT_APART], *([OTHER] if unknown[UNKNOWN_KEPT_APART:] else [])])
+    labels = [*shown[:UNKNOWN_KEPT_APART], *([OTHER] if unknown[UNKNOWN_KEPT_APART:] else [])]
+    return Coded({**codes, **others}, labels, share)
+
+
+def literal_codes(names: Iterable[str], classes: Classes) -> dict[str, int]:
+    """Of the predicted names that are classes."""
+    return {name: code for name in names if (code := _code(name, classes)) is not None}
+
+
+def order_advice(classes: Sequence[str]) -> str:
+    """The line of config for an order of classes, whole unless it is very long."""
+    if len(classes) <= MOST_ADVISED:
+        return f"`class_order: {as_yaml(classes)}`"
+    return f"`class_order`, starting {as_yaml(classes[:3])} (`reportgen init` writes out all {len(classes):,})"
 
 
 def code_scores(
@@ -82,6 +99,17 @@ def code_scores(
         table.warn("scores-of-absent-classes", text, "note")
     unknown = [*unknown_labels, *(name for name in absent if name not in unknown_labels)]
     return Coded({name: len(classes) + unknown.index(name) if k is None else k for name, k in known.items()}, unknown)
+
+
+def _is_label_like(name: str, count: int) -> bool:
+    """Anything else may be the user's data, which reports must not carry."""
+    return len(name) <= _SHORT and count >= _RECURS and "@" not in name
+
+
+def _is_known_class(job: Job, name: str, classes: Classes) -> bool:
+    """Whether it is plainly a class, which only this test set lacks."""
+    numbered = name.isdecimal() and all(own.isdecimal() for own in classes.names[:50])
+    return numbered or name in classes.labels.listed or name in (job.config.of(PerClassConfig).class_order or ())
 
 
 def _code(name: str, classes: Classes) -> int | None:

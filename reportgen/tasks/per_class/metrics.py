@@ -34,6 +34,11 @@ def tn(s: Sums) -> Array:
     return _rest(s, s["tp"] + s["fp"] + s["fn"])
 
 
+def measured(s: Sums) -> Array:
+    """The weight of the rows for which it is known whether they are of the class."""
+    return s["measured"] if "measured" in s else s["total"][..., None]
+
+
 def actual(s: Sums) -> Array:
     return s["actual"] if "actual" in s else s["tp"] + s["fn"]
 
@@ -69,7 +74,7 @@ def average_precision(s: Sums) -> Array:
 
 
 def cost(s: Sums, fp_costs: Array, fn_costs: Array) -> Array:
-    return ratio(fp(s) * fp_costs + fn(s) * fn_costs, s["total"][..., None])
+    return ratio(fp(s) * fp_costs + fn(s) * fn_costs, measured(s))
 
 
 def macro(formula: Formula, s: Sums, undefined: float = 0.0) -> Array:
@@ -88,7 +93,7 @@ def micro(formula: Formula, s: Sums) -> Array:
 
 def _rest(s: Sums, part: Array) -> Array:
     """The total less a part of it, with what rounding leaves of an exact 0 taken away."""
-    total = s["total"][..., None]
+    total = measured(s)
     rest = total - part
     return np.where(rest > 1e-13 * total, rest, 0.0)
 

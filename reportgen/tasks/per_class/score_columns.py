@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.arrays import Array
+from reportgen.config import RunSpec
 from reportgen.errors import Question
 from reportgen.read.columns import names
 from reportgen.read.layout import Field
@@ -15,8 +16,8 @@ from reportgen.read.table import Table, positional
 from reportgen.read.values import ValueType
 from reportgen.read.values.classes import Classes
 from reportgen.read.values.numbers import Numbers, has_fractions, is_number, rough_numbers
-from reportgen.read.values.score_lists import ScoreLists
-from reportgen.wording import listed, quoted
+from reportgen.read.values.score_lists import ScoreLists, TopEntry, label_lists
+from reportgen.wording import as_yaml, listed, quoted
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,10 @@ class AnswerColumns:
     """A column per class, known only by position."""
     either: str | None = None
     """A column that holds predictions, unless it turns out to be a copy of the truth."""
+    top_only: bool = False
+    """Whether the one column holds both: the top label with its score."""
+    encoded_truth: str | None = None
+    """A copy of the truth in the numbers that the model was trained on."""
 
     @property
     def numbers(self) -> list[str]:
@@ -40,8 +45,16 @@ class AnswerColumns:
     @property
     def fields(self) -> dict[str, Field]:
         label, kind = self.prediction or self.either, ScoreLists() if self.is_list else Numbers()
-        scores = {f"score {at}": Field(column, "score", kind) for at, column in enumerate(self.numbers)}
-        return ({"prediction": Field(label, "prediction", self.prediction_type)} if label else {}) | scores
+        kinds = (
+            (TopEntry("label", self.prediction_type), TopEntry("score", kind))
+            if self.top_only
+            else (self.prediction_type, kind)
+        )
+        found = {"prediction": Field(label, "prediction", kinds[0])} if label else {}
+        found |= {f"score {at}": Field(column, "score", kinds[1]) for at, column in enumerate(self.numbers)}
+        if self.encoded_truth:
+            found["encoded truth"] = Field(self.encoded_truth, "encoded truth", Numbers())
+        return found
 
     @property
     def by_role(self) -> dict[str, str | None]:
@@ -64,8 +77,16 @@ def score_arrays(rows: pl.DataFrame) -> list[Array]:
     return [column.to_numpy() for column in columns]
 
 
+def zero_shot_scores(run: RunSpec, table: Table) -> dict[str, list[str]]:
+    """As `Layout.known_answers`."""
+    pair = None if run.columns.get("scores") else label_lists(table)
+    return {"score": pair} if pair and run.columns.get("score", pair[1]) == pair[1] else {}
+
+
 def class_in(column: str, classes: Classes) -> str | None:
-    """The class that a score column is named after, as in `p_spam`."""
+    """The class that a score column is named after, as in `p_spam`. But pandas calls any column without a name 0."""
+    if column == "0":
+        return None
     found = [name for (before, after), name in _splits(column, classes) if names.is_score_affix(f"{before} {after}")]
     return max(found, key=len, default=None)
 
@@ -86,9 +107,10 @@ def class_columns(table: Table, free: list[str], classes: Classes) -> dict[str, 
     likely = [affixes for affixes in whole if not names.is_raw_score(" ".join(affixes))] or list(whole)
     if len(likely) > 1:
         sets = listed((quoted(f"{before}…{after}") for before, after in likely), last="or")
-        example = ", ".join(f"{name}: {column}" for name, column in list(whole[likely[0]].items())[:2])
+        first = whole[likely[0]]
+        example = as_yaml(first) if len(first) <= 100 else f"…, a column for each of the {len(first):,} classes"
         raise Question(
-            f"{table.name}: the scores could be the columns {sets}.\nName them: `columns: {{scores: {{{example}}}}}`."
+            f"{table.name}: the scores could be the columns {sets}.\nName them: `columns: {{scores: {example}}}`."
         )
     return _with_absent_classes(table, free, likely[0], whole[likely[0]]) if likely else {}
 
@@ -119,7 +141,7 @@ def _are_scores(table: Table, family: list[str], affix: str) -> bool:
     if not all_numbers(table, family):
         return False
     known = names.is_score_affix(affix)
-    if _sums_to_one(table, family):
+    if sums_to_one(table, family):
         return known or any(has_fractions(column) for column in table.peek(family[:20]))
     return known and (not affix.strip() or any(has_fractions(column) for column in table.peek(family[:20])))
 
@@ -138,7 +160,7 @@ def _with_absent_classes(
         and column.endswith(after)
         and len(column) > len(before + after)
     }
-    if not extra or _sums_to_one(table, list(used), within=1e-6):
+    if not extra or sums_to_one(table, list(used), within=1e-6):
         return family
     sample = table.peek(list(extra.values()))
     extra = {
@@ -146,14 +168,14 @@ def _with_absent_classes(
     }
     widened = family | extra
     plainly_marked = bool(before or after) and names.is_score_affix(f"{before} {after}")
-    return widened if extra and (plainly_marked or _sums_to_one(table, list(widened.values()))) else family
+    return widened if extra and (plainly_marked or sums_to_one(table, list(widened.values()))) else family
 
 
 def all_numbers(table: Table, family: list[str]) -> bool:
     return all(rough_numbers(column) is not None for column in table.peek(family[:50]))
 
 
-def _sums_to_one(table: Table, family: list[str], within: float = 0.02) -> bool:
+def sums_to_one(table: Table, family: list[str], within: float = 0.02) -> bool:
     sample = table.peek(family).head(50)
     as_floats = pl.all().cast(pl.String).str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False)
     sums = sample.select(as_floats).drop_nulls().to_numpy().sum(axis=1)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.arrays import Array
+from reportgen.read.values.numbers import LOWEST_SCORE
 from reportgen.tally import Rows, RunTally, Sums, T
 from reportgen.tally.scores.operating_points import OperatingPoints, PointCriteria
 from reportgen.tally.scores.sweep import ScoreColumn
@@ -19,13 +20,19 @@ PROBABILITY_SLACK = 0.001
 class ScoreRange:
     lowest: float
     highest: float
+    lowest_finite: float
 
     @classmethod
     def of(cls, scores: Array) -> "ScoreRange":
-        return cls(float(scores.min()), float(scores.max()))
+        lowest, highest = float(scores.min()), float(scores.max())
+        finite = lowest if lowest > LOWEST_SCORE else float(scores[scores > lowest].min(initial=highest))
+        return cls(lowest, highest, finite)
 
     def __add__(self, other: "ScoreRange") -> "ScoreRange":
-        return ScoreRange(min(self.lowest, other.lowest), max(self.highest, other.highest))
+        finite = min(
+            (end for end in (self.lowest_finite, other.lowest_finite) if end > LOWEST_SCORE), default=LOWEST_SCORE
+        )
+        return ScoreRange(min(self.lowest, other.lowest), max(self.highest, other.highest), finite)
 
     @property
     def probabilities(self) -> bool:
@@ -50,7 +57,7 @@ class SweptScores(NamedTuple):
 def point_criteria(targets: Targets, threshold: float | None, span: ScoreRange | None, rows: int) -> PointCriteria:
     """`span` is None for probabilities."""
     own = 0.5 if threshold is None and span is None else threshold
-    ends = (0.0, 1.0) if span is None else (span.lowest, span.highest)
+    ends = (0.0, 1.0) if span is None else (span.lowest_finite, span.highest)
     return PointCriteria(targets.precision, targets.recall, own, ends, every_level=rows <= 2000)
 
 

@@ -61,7 +61,7 @@ class PerClassTask(Task[AnswerColumns, PerClassSummary]):
         super().__init__(job, truth)
         self.config, self.classes = job.config.of(PerClassConfig), truth.classes
         rows, self.actual = truth.rows.total(partial(self.class_sizes, len(self.classes)))
-        shares = self.actual / truth.rows.sizes.whole.total("total")
+        shares = self.actual / self.measured_weight()
         self.positives = PositiveClasses.of(job, self.classes, rows, shares, self.exclusive and len(self.classes) == 2)
         self.views = self.positives.views
         self.metrics = [*metrics.per_class(self.config, *self.positives.costs), *self.whole_run_metrics]
@@ -80,6 +80,10 @@ class PerClassTask(Task[AnswerColumns, PerClassSummary]):
     def class_sizes(classes: int, rows: pl.DataFrame, units: Units) -> tuple[Array, Array]:
         """Each class's rows, and their weight."""
         raise NotImplementedError
+
+    def measured_weight(self) -> Array:
+        """Of the rows for which a class's truth is known: one figure, or one for each class."""
+        return self.truth.rows.sizes.whole.total("total")
 
     def in_cases(self, evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
         return in_cases(self.exact_match, evaluation, run, other, positive)

@@ -9,7 +9,7 @@ from reportgen.read.table import Table, first_true
 from reportgen.tasks.base import AlignedRun
 from reportgen.tasks.ranking.layout import ResultColumns
 from reportgen.tasks.ranking.metrics import Hits, ranks
-from reportgen.wording import counted, percent
+from reportgen.wording import as_yaml, counted, percent, quoted
 
 _TOP = 10
 
@@ -24,9 +24,7 @@ def run_hits(run: AlignedRun[ResultColumns], truth_name: str) -> tuple[Hits, Arr
     """With the number of results that each query got."""
     queries, table = run.rows.collect()[0], run.file.table
     judgements = _lines(queries["truth"])
-    # As in trec_eval, the rank column is ignored and equal scores go by id, from Z to A.
-    results = _judged(run, _lines(queries["results"]), judgements, truth_name)
-    results = results.sort("query", "score", "id", descending=[False, True, True])
+    results = _in_order(run, _judged(run, _lines(queries["results"]), judgements, truth_name))
     query, score, truth = (results[name].to_numpy() for name in ("query", "score", "truth"))
     rank, gain = ranks(query), np.nan_to_num(truth).clip(0)
     lengths = np.bincount(query, minlength=queries.height)
@@ -36,6 +34,15 @@ def run_hits(run: AlignedRun[ResultColumns], truth_name: str) -> tuple[Hits, Arr
             f"it has no results for {counted(missing, 'judged query')}, which count as 0. Add them, or set `rows: common`.",
         )
     _warn_of_ties(table, query, score, gain)
+    if (
+        "itself" in results.columns
+        and (own := int((results["itself"].to_numpy() & (rank == 1) & (gain == 0)).sum())) > len(lengths) / 5
+    ):
+        text = (
+            f"for {counted(own, 'query')} the first result is the query itself, by its id, and counts as irrelevant. "
+            "BEIR drops such results, and so reports higher figures; remove them to match it."
+        )
+        table.warn("query-finds-itself", text)
     if (unjudged := float(np.isnan(truth[rank <= _TOP]).mean())) > 0.1:
         text = (
             f"{percent(unjudged)} of the first {_TOP} results were never judged, and count as irrelevant. "
@@ -44,6 +51,41 @@ def run_hits(run: AlignedRun[ResultColumns], truth_name: str) -> tuple[Hits, Arr
         # Where only relevant results are listed, the rest are meant to be irrelevant.
         table.warn("unjudged-results", text, "warning" if (judgements["truth"] <= 0).any() else "note")
     return Hits(query[gain > 0], rank[gain > 0], gain[gain > 0], len(lengths)), lengths
+
+
+def _in_order(run: AlignedRun[ResultColumns], results: pl.DataFrame) -> pl.DataFrame:
+    """By score, unless that runs against the file's ranks, and those put the relevant results higher."""
+    table, (*_, score, rival), by_score = run.file.table, run.file.columns, _sorted(results)
+    if rival is None or results["other_score"].has_nulls():
+        return by_score
+    otherwise = _sorted(results.with_columns(score="other_score"))
+    gains = _discounted_gains(otherwise) - _discounted_gains(by_score)
+    won, lost, stated = int((gains > 0).sum()), int((gains < 0).sum()), run.spec.columns.get("score")
+    fix = f"`columns: {{rank: {as_yaml(rival)}}}`"
+    if rival != score and not stated and gains.sum() > 0:
+        text = (
+            f"{quoted(score)} rises down each list, as a distance does, so the rank column gave the order. To reverse "
+            f"the lists as trec_eval would, set `columns: {{score: {as_yaml(score or '')}}}`."
+        )
+        table.warn("score-against-rank", text)
+        return otherwise
+    if won - lost > 3 * np.sqrt(won + lost):
+        text = f"its lists are far better in reverse, as if {quoted(score)} were a distance or a rank. If so, set {fix}"
+        table.warn("score-against-rank", text + (" in place of `score`." if stated else "."), "serious")
+    elif rival != score and not stated:
+        text = f"{quoted(score)} runs against the rank column, and gave the order. To reverse the lists, set {fix}."
+        table.warn("score-against-rank", text)
+    return by_score
+
+
+def _sorted(results: pl.DataFrame) -> pl.DataFrame:
+    """As in trec_eval, equal scores go by id, from Z to A."""
+    return results.sort("query", "score", "id", descending=[False, True, True])
+
+
+def _discounted_gains(results: pl.DataFrame) -> Array:
+    query = results["query"].to_numpy()
+    return np.bincount(query, results["truth"].fill_null(0).to_numpy().clip(0) / np.log2(ranks(query) + 1))
 
 
 def _lines(lists: pl.Series) -> pl.DataFrame:

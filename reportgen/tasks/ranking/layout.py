@@ -29,6 +29,9 @@ class ResultColumns(NamedTuple):
     line_place: Place
     first_result: str
     """In words, as an example."""
+    score: str | None
+    rival: str | None
+    """A column that may order the results better than the score does."""
 
     @property
     def fields(self) -> dict[str, Field]:
@@ -65,7 +68,8 @@ class QueryLayout(Layout[ResultColumns]):
     def run_columns(self, run: RunSpec, roles: ColumnRoles, classes: Classes) -> ResultColumns:
         query, entries = roles.table.load([QUERY, ENTRIES]).frame.row(0)
         example = f"{quoted(entries[0]['id'])} for the query {quoted(query)}"
-        return ResultColumns(_as_query_table(roles.table).line_place, example)
+        table = _as_query_table(roles.table)
+        return ResultColumns(table.line_place, example, table.by_role.get("score"), table.rival)
 
     def open_truth(self, open_run: Callable[[RunSpec], ColumnRoles]) -> tuple[None, ColumnRoles]:
         """From the truth file, or else from every run's file that has a truth column."""

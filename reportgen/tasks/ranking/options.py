@@ -12,6 +12,8 @@ Cutoff = Annotated[int, Field(ge=1, le=10**9)]
 
 class RankingColumns(Columns):
     score: Text | None = None
+    rank: Text | None = None
+    """Orders the results, lowest first, in place of a score."""
     query: Text | None = None
 
 

@@ -10,7 +10,7 @@ from reportgen.errors import InputError
 from reportgen.read.columns import names, roles, search
 from reportgen.read.open import open_table
 from reportgen.read.table import Loaded, Place, Table, first_true
-from reportgen.read.values.numbers import as_numbers
+from reportgen.read.values.numbers import as_numbers, loose_numbers
 from reportgen.read.values.spelling import as_text, normalise_ids
 from reportgen.result import Input
 from reportgen.wording import quoted
@@ -21,11 +21,17 @@ _USUAL = {"query": "query", "id": "document", "truth": "relevance", "score": "sc
 
 @dataclass(kw_only=True)
 class QueryTable(Table):
-    """Its columns are QUERY, the context columns, and ENTRIES: lists of `line`, `id`, `truth` and `score`."""
+    """Its columns are QUERY, the context columns, and ENTRIES: lists of `line`, `id`, `truth` and `score`.
+
+    Where the first lines raise a doubt, entries also have `other_score`, which orders them as the file's ranks or
+    lines do, and `itself`, true for a result with the query's own id.
+    """
 
     by_role: dict[str, str]
     lines: int
     line_place: Place
+    rival: str | None
+    """The column behind `other_score`."""
 
     def describe(self, rows: int, roles: Mapping[str, str | None]) -> Input:
         return super().describe(self.lines, self.by_role)
@@ -33,12 +39,18 @@ class QueryTable(Table):
 
 def open_by_query(job: Job, source: Source, run: RunSpec | None) -> QueryTable:
     """A run's file, or with None the truth file."""
-    table = open_table(source, roles.wanted_names(job, run), trec=True)
+    table = open_table(source, roles.wanted_names(job, run), "run" if run else "truth")
     found = _roles(job, run, table)
-    loaded = table.load(list(found.values()), [found[role] for role in ("truth", "score", "rank") if role in found])
+    rival = _rival_order(table, found) if run and "score" in found else None
+    numeric = [found[role] for role in ("truth", "score", "rank") if role in found]
+    loaded = table.load([*found.values(), rival], numeric)
     frame = _entries(table, loaded, found)
+    if rival:
+        frame = frame.with_columns(other_score=-loose_numbers(loaded.frame[rival]))
     if run:
         _refuse_repeats(frame, loaded.place)
+        if (itself := frame["query"] == frame["id"]).any():
+            frame = frame.with_columns(itself=itself)
     folded = frame.group_by("query", maintain_order=True).agg(entries=pl.struct(pl.exclude("query")))
     first_lines, place = folded["entries"].list.first().struct.field("line"), loaded.place
     own = {QUERY: folded["query"], ENTRIES: folded["entries"]}
@@ -52,7 +64,7 @@ def open_by_query(job: Job, source: Source, run: RunSpec | None) -> QueryTable:
         return Loaded(pl.DataFrame(values), lambda row: place(first_lines[row]))
 
     table = replace(table, fetch=fetch, peek=lambda columns: fetch(columns, ()).frame, by_column=True)
-    return QueryTable(**vars(table), by_role=found, lines=frame.height, line_place=place)
+    return QueryTable(**vars(table), by_role=found, lines=frame.height, line_place=place, rival=rival)
 
 
 def _entries(table: Table, loaded: Loaded, found: Mapping[str, str]) -> pl.DataFrame:
@@ -75,6 +87,23 @@ def _entries(table: Table, loaded: Loaded, found: Mapping[str, str]) -> pl.DataF
     return frame
 
 
+def _rival_order(table: Table, found: Mapping[str, str]) -> str | None:
+    """The rank column, if the score rises with it; or with no such column the score itself, if it rises down the lists."""
+    rank = next(iter(names.candidates(table.columns, "rank")), None)
+    score, queries = loose_numbers(table.sample(found["score"])), table.sample(found["query"])
+    places = loose_numbers(table.sample(rank)) if rank else pl.int_range(len(score), eager=True)
+    lines = pl.DataFrame({"query": queries, "score": score, "place": places})
+    steps = lines.select((pl.col("score").diff() * pl.col("place").diff()).over("query")).to_series()
+    return (rank or found["score"]) if (steps > 0).sum() > 4 * (steps < 0).sum() else None
+
+
+def _counts_up(table: Table, query: str, column: str) -> bool:
+    """Whether each query's lines are numbered from 0 or 1."""
+    lines = pl.DataFrame({"query": table.sample(query), "value": loose_numbers(table.sample(column))})
+    offsets = lines.select(pl.col("value") - pl.int_range(pl.len()).over("query")).to_series().unique()
+    return offsets.to_list() in ([0], [1]) and lines["query"].n_unique() < lines.height
+
+
 def _refuse_repeats(frame: pl.DataFrame, place: Place) -> None:
     keys = frame.select("query", "id")
     if keys.hash_rows().n_unique() < keys.height and (repeat := ~keys.to_struct().is_first_distinct()).any():
@@ -95,7 +124,15 @@ def _refuse_variation(frame: pl.DataFrame, column: str, place: Place) -> None:
 
 
 def _roles(job: Job, run: RunSpec | None, table: Table) -> dict[str, str]:
-    given = {} if table.format.startswith("TREC") else run.columns if run else job.config.columns.given()
+    given = run.columns if run else job.config.columns.given()
+    if (
+        table.headerless and "query" in table.columns
+    ):  # its format names its columns, so other files' names do not apply
+        given = {role: name for role, name in given.items() if role in ("score", "rank") and name in table.columns}
+    elif table.headerless and len(table.columns) == 3:
+        given = dict(zip(("query", "id", "score" if run else "truth"), table.columns, strict=True)) | given
+    if given.get("rank") and run and not given.get("score"):
+        given = given | {"score": None}
     context = {role: search.lookup(table, name) for role, name in roles.context_names(job, run).items()}
     needed = ("query", "score") if run else ("query", "truth")
     found: dict[str, str | None] = {}
@@ -110,13 +147,18 @@ def _roles(job: Job, run: RunSpec | None, table: Table) -> dict[str, str]:
             found[role] = search.only(
                 table, role, names.candidates(free, _USUAL[role]) or _second_best(role, free, run)
             )
-    if run and not found["score"]:
-        found["rank"] = search.only(table, "rank", names.candidates(table.columns, "rank"), "score")
-    elif run and names.candidates([found["score"] or ""], "rank"):
-        found["rank"] = found.pop("score")
+    if run and given.get("rank") and not found["score"]:
+        found["rank"] = search.named(table, given["rank"], "rank")
+    elif run and not found["score"]:
+        found["rank"] = search.only(table, "rank", names.candidates(table.columns, "rank"))
+    elif run and (score := found["score"]):
+        unnamed = table.headerless and len(table.columns) == 3 and score not in run.columns.values()
+        if names.candidates([score], "rank") or (unnamed and _counts_up(table, found["query"] or "", score)):
+            found["rank"] = found.pop("score")
     for role in needed:
         if not found.get(role) and not (role == "score" and found.get("rank")):
-            raise search.not_found(table, role)
+            also = ", or if it is a place in the list, `columns: {rank: …}`" if role == "score" else ""
+            raise search.not_found(table, role, also=also)
     if not found["id"] and "id" not in given and (job.truth is not None or not found["truth"]):
         raise search.not_found(table, "id")
     return {role: column for role, column in (found | context).items() if column}

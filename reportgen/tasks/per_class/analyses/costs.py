@@ -21,7 +21,7 @@ def analyse(
     as_run = [
         (run, float(tally.total("fp")[code] / total), float(tally.total("fn")[code] / total))
         for run, tally in runs.items()
-        if "fp" in tally and (total := tally.total("total"))
+        if "fp" in tally and (total := tally.total("measured")[code] if "measured" in tally else tally.total("total"))
     ]
     curves = [curve for curve in analyses if isinstance(curve, Curve) and curve.positive == name]
     reachable = [

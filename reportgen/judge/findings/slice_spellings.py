@@ -1,0 +1,22 @@
+"""Two slices whose names differ only in letter case are usually one."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from reportgen.judge.evaluation import Evaluation
+from reportgen.read.values.spelling import caseless
+from reportgen.result import Finding
+from reportgen.wording import listed
+
+
+def find(evaluation: Evaluation) -> Iterator[Finding]:
+    spellings: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for part in [*(info.slice for info in evaluation.test_set.slices), *evaluation.folded]:
+        spellings[part.column][" ".join(caseless(part.value).removesuffix(".").split())].append(f"“{part.value}”")
+    for column, alike in spellings.items():
+        if pairs := [listed(values) for values in alike.values() if values[1:]]:
+            yield Finding(
+                level="warning",
+                code="slice-spellings",
+                message=f"In “{column}”, {'; '.join(pairs[:3])} are separate slices. If they are one, spell them alike.",
+            )

@@ -1,0 +1,61 @@
+"""Checking, on the first rows, what was assumed of a file against what its data show."""
+
+import re
+
+import polars as pl
+
+from reportgen.errors import Question
+from reportgen.read.columns import names
+from reportgen.read.table import Table
+from reportgen.read.values.numbers import has_fractions, loose_numbers
+from reportgen.read.values.spelling import as_text, normalise_ids
+from reportgen.wording import as_yaml, quoted
+
+_ENOUGH_ROWS, _NO_SKILL, _CLEAR_SKILL = 30, 0.2, 0.4
+
+
+def check_truth(table: Table, truth: str, features: list[str], rows: pl.Series, answer: pl.Series) -> None:
+    """Ask if the answers follow a feature and not the column that was taken for the truth.
+
+    `rows` holds the place in the table's sample of each answer.
+    """
+    if len(answer) < _ENOUGH_ROWS or not features or skill(table.sample(truth)[rows], answer) > _NO_SKILL:
+        return
+    skills = {own.name: skill(own[rows], answer) for own in table.peek(features[:200])}
+    # One that they equal is another copy of them.
+    if rivals := sorted((name for name in skills if _CLEAR_SKILL < skills[name] < 1), key=lambda name: -skills[name]):
+        raise Question(
+            f"{table.name}: {quoted(truth)} is named like the truth, but the answers follow {quoted(rivals[0])}.\n"
+            f"Name the truth: `columns: {{truth: {as_yaml(rivals[0])}}}` or `columns: {{truth: {as_yaml(truth)}}}`.",
+            "columns.truth",
+            [rivals[0], truth],
+        )
+
+
+def skill(truth: pl.Series, answer: pl.Series) -> float:
+    """1 if the answers are perfect, and 0 if they are as good as chance: R² for measurements, else Cohen's kappa."""
+    if has_fractions(answer):
+        both = pl.DataFrame({"a": loose_numbers(truth), "b": loose_numbers(answer)}).drop_nulls()
+        spread, error = both.select(pl.var("a", ddof=0), (pl.col("b") - pl.col("a")).pow(2).mean()).row(0)
+        return float(1 - error / spread) if spread and both.height > len(truth) / 2 else 0.0
+    both = pl.DataFrame({"a": _caseless(truth), "b": _caseless(answer)})
+    shares = [dict(own.value_counts(normalize=True).iter_rows()) for own in both]
+    chance = sum(share * shares[1].get(name, 0) for name, share in shares[0].items())
+    return float((both["a"].eq_missing(both["b"]).sum() / both.height - chance) / (1 - chance)) if chance < 1 else 0.0
+
+
+def refuse_ranking(table: Table) -> None:
+    """For a file in which another task has found no truth or no answers."""
+    if table.headerless and len(table.columns) in (4, 6):
+        second = table.sample(table.columns[1]).cast(pl.String)
+        found = second.n_unique() == 1 and bool(re.fullmatch("Q?0", second[0] or "", re.I))
+    elif table.headerless and len(table.columns) == 1:
+        found = bool(as_text(table.sample(table.columns[0])).str.contains(r"^\S+\s+Q?0\s+\S+\s+[-\d]").all())
+    else:
+        found = all(names.candidates(table.columns, role) for role in ("query", "document"))
+    if found:
+        raise Question(f"{table.name}: this holds results for queries.\nSet `task: ranking`.", "task", ["ranking"])
+
+
+def _caseless(values: pl.Series) -> pl.Series:
+    return as_text(normalise_ids(values)).str.to_lowercase().replace({"true": "1", "false": "0"})

@@ -1,0 +1,50 @@
+"""A last row of totals. It must say so, and add up."""
+
+import contextlib
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+from reportgen.read.values.numbers import is_number
+
+_WORD = re.compile(r"((grand|sub) ?)?(totale?s?|sum|summe|gesamt|somme|suma|mean|average|avg|итого|合计|合計):?", re.I)
+
+ColumnSum = Callable[[int, str], tuple[float, int]]
+"""Given a column's place and a decimal mark: the sum of the numbers above the last row, and how many they are."""
+
+
+def says_total(cells: Sequence[str]) -> bool:
+    """Whether the row holds one word such as Total, and otherwise only numbers."""
+    words = [cell.strip() for cell in cells if cell.strip() and not is_number(cell)]
+    return len(cells) > 1 and len(words) == 1 and bool(_WORD.fullmatch(words[0]))
+
+
+def adds_up(cells: Sequence[str], column_sum: ColumnSum) -> bool:
+    """Whether each number is its column's sum, mean or count, to the digits shown."""
+
+    def fits(at: int, mark: str) -> bool:
+        (total, count), (shown, *_) = column_sum(at, mark), [*numbers([cells[at]], mark), float("nan")]
+        digits = len(re.sub(r"\D", "", cells[at].partition(mark)[2]))
+        # A small whole number is near some mean by chance, so it must be exact.
+        slack = 0.51 * 10.0**-digits + 1e-4 * abs(shown) if digits or abs(shown) >= 10 else 1e-9
+        return count > 0 and any(abs(shown - value) <= slack for value in (total, total / count, count))
+
+    return all(fits(at, ".") or fits(at, ",") for at, cell in enumerate(cells) if is_number(cell))
+
+
+def sum_of(rows: Sequence[Sequence[str]]) -> ColumnSum:
+    def column_sum(at: int, mark: str) -> tuple[float, int]:
+        found = list(numbers((row[at] for row in rows if len(row) > at and is_number(row[at])), mark))
+        return sum(found), len(found)
+
+    return column_sum
+
+
+def ornaments(mark: str) -> str:
+    """A pattern for what stands in a number besides its digits, signs and decimal mark."""
+    return f"[^-0-9eE{mark}]"
+
+
+def numbers(cells: Iterable[str], mark: str) -> Iterable[float]:
+    for cell in cells:
+        with contextlib.suppress(ValueError):
+            yield float(re.sub(ornaments(mark), "", cell.replace("−", "-")).replace(mark, "."))

@@ -1,0 +1,135 @@
+"""Loading a file's rows so that each case stands once, and saying so where cases are not independent."""
+
+import math
+from collections.abc import Collection, Sequence
+
+import polars as pl
+
+from reportgen.config import Job
+from reportgen.errors import InputError
+from reportgen.read.alignment_rules import counted_once, empty_ids, enforce, repeated_id
+from reportgen.read.columns import names, search
+from reportgen.read.columns.roles import ColumnRoles, all_context_names
+from reportgen.read.table import Loaded, first_true
+from reportgen.read.values.numbers import Numbers
+from reportgen.read.values.spelling import DATE, as_text, normalise_ids
+from reportgen.wording import as_yaml, quoted
+
+
+def load_rows(
+    roles: ColumnRoles, columns: Sequence[str], numeric: Collection[str] = (), expected: int | None = None
+) -> tuple[Loaded, pl.Series | None]:
+    """With the checked ids. A file that has the `expected` number of rows is not searched for repeats, and gives none."""
+    key, ids = roles.id or roles.index, None
+    rows = roles.table.load([roles.id, roles.index, *columns], numeric)
+    if key and rows.frame.height != expected:
+        ids = normalise_ids(rows.frame[key]).alias("id")
+        if not _distinct(ids):
+            rows, ids = _without_copies(roles, rows, ids)
+        elif roles.id:
+            enforce([empty_ids(ids, key, rows.place)])
+    if roles.order == "by index" and roles.index:
+        order = _by_number(roles, rows, roles.index)
+        rows, ids = rows.pick(rows.frame.columns, order.to_numpy()), None if ids is None else ids[order]
+    return rows, ids if roles.id else None
+
+
+def checked_ids(roles: ColumnRoles, rows: Loaded, column: str) -> pl.Series:
+    ids = normalise_ids(rows.frame[column]).alias("id")
+    enforce([empty_ids(ids, column, rows.place)])
+    if not _distinct(ids):
+        row = first_true(~ids.is_first_distinct())
+        place, earlier = rows.place(row), rows.place(first_true(ids == ids[row]))
+        file, _, line = earlier.rpartition(", ")
+        where = f", as on {line}" if place.rpartition(", ")[0] == file else f", as in {earlier}"
+        raise InputError(repeated_id(place, ids[row], column, where, _other_readings(roles, column)))
+    return ids
+
+
+def warn_of_dependence(job: Job, roles: ColumnRoles, truth: pl.Series) -> None:
+    """Intervals take rows as independent, which those of one series, or repeats of one case, are not."""
+    table = roles.table
+    if "group" in all_context_names(job):
+        return
+    if series := _series_column(roles):
+        fix = f"set `columns: {{group: {as_yaml(series)}}}`"
+        sign = f"rows that share a {quoted(series)}"
+    elif roles.id and _starts_with_a_series(table.sample(roles.id)):
+        fix = "put its first part into a column, and name that with `columns: {group: …}`"
+        sign = f"rows whose {quoted(roles.id)} differs only in its date"
+    elif not roles.id and (rounds := _repeating_rounds(roles, truth)):
+        own = as_yaml({"truth": roles.truth or "", "group": roles.truth or ""})
+        fix = "name a column that identifies the case with `columns: {group: …}`"
+        fix += f", or group by the truth itself with `columns: {own}`" if truth.dtype.is_float() else ""
+        sign = f"going by {quoted(rounds)}, each case stands several times, and its repeats"
+    else:
+        return
+    table.warn("rows-not-independent", f"{sign} are not independent, so intervals are too narrow. To mend that, {fix}.")
+
+
+def _distinct(ids: pl.Series) -> bool:
+    return (
+        ids.dtype == pl.Int64 and not ids.has_nulls() and bool((ids[1:] > ids[:-1]).all())
+    ) or ids.n_unique() == len(ids)
+
+
+def _without_copies(roles: ColumnRoles, rows: Loaded, ids: pl.Series) -> tuple[Loaded, pl.Series]:
+    """Row numbers that repeat otherwise, as when frames were joined, identify nothing."""
+    table = roles.table
+    first = search.first_copies(table.load([c for c in table.columns if c not in table.repeated]).frame) | ids.is_null()
+    if not roles.id and not _distinct(ids.filter(first)):
+        return rows, ids
+    kept = rows.pick(rows.frame.columns, first.arg_true().to_numpy())
+    ids = checked_ids(roles, kept, roles.id) if roles.id else ids
+    if (finding := counted_once(table.name, len(first) - kept.frame.height)) not in table.findings:
+        table.findings.append(finding)
+    return kept, ids
+
+
+def _by_number(roles: ColumnRoles, rows: Loaded, column: str) -> pl.Series:
+    checked_ids(roles, rows, column)
+    roles.table.note(f"Rows were put in the order of {quoted(column)}.")
+    return Numbers().read(rows.frame[column], "position", roles.table, rows.place).arg_sort()
+
+
+def _other_readings(roles: ColumnRoles, column: str) -> str:
+    """Why an id may repeat. None of the remedies takes one case for two independent ones."""
+    table, parts = roles.table, roles.table.stored([column])
+    others = [other for other in table.columns[:200] if other not in parts and table.sample(other).n_unique() > 1]
+    if rounds := next(filter(names.is_round, others), None):
+        return f" If {quoted(rounds)} tells trainings apart, save a file for each, and list them as runs."
+    for time in filter(names.is_time, others):
+        if table.peek([*parts, time]).is_unique().all():
+            return f" Here {quoted(time)} tells such rows apart: `columns: {{id: {as_yaml([*parts, time])}}}`."
+    ids = table.sample(column)
+    if parts[1:] or not roles.truth or search.is_key(ids, 0.8):
+        return ""
+    if (
+        table.peek(table.stored([column, roles.truth])).n_unique() == ids.n_unique()
+        and ids.unique_counts().n_unique() < 3
+    ):
+        return ""  # as when a second run was appended
+    return f" If they are different cases of one patient or user, set `columns: {{group: {as_yaml(column)}}}` instead."
+
+
+def _series_column(roles: ColumnRoles) -> str | None:
+    """Of an id's columns, the first that several rows share."""
+    parts = roles.table.combined.get(roles.id or "", ())
+    shared = (part for part in parts if not search.is_key(roles.table.sample(part)))
+    return next((part for part in shared if not names.is_round(part) and not names.is_time(part)), None)
+
+
+def _starts_with_a_series(ids: pl.Series) -> bool:
+    starts = as_text(ids).str.extract(rf"^(.+?)[ _/|:-]{DATE}") if ids.dtype == pl.String else None
+    return starts is not None and not starts.has_nulls() and 1 < starts.n_unique() < len(starts) / 2
+
+
+def _repeating_rounds(roles: ColumnRoles, truth: pl.Series) -> str | None:
+    """A column of folds or repeats, if it names several repeats or every measurement stands several times."""
+    for column in filter(names.is_round, roles.free):
+        values = as_text(roles.table.sample(column))
+        if (names.is_repeat(column) and values.n_unique() > 1) or values.str.contains(r"(?i)rep(eat)?0*2\b").any():
+            return column
+        if truth.dtype.is_float() and len(counts := truth.unique_counts()) >= 10 and math.gcd(*counts) > 1:
+            return column
+    return None

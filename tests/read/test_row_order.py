@@ -1,0 +1,106 @@
+"""Position is the last resort, and each case counts once."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn import metrics as sk
+
+from tests.support import binary, close, codes, evaluate, refusal
+
+FRAME = binary(300, [2])[0].to_pandas()
+AUC = close(sk.roc_auc_score(FRAME["truth"], FRAME["score"]))
+MIXED = FRAME.sample(frac=1, random_state=0)
+
+
+def saved(frame, path, index=False):
+    writers = {".csv": frame.to_csv, ".parquet": frame.to_parquet, ".xlsx": frame.to_excel}
+    writers[path.suffix](path, index=index)
+    return path
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet", "xlsx"])
+def test_a_shuffled_index_is_joined_on_where_both_files_have_one(kind, tmp_path):
+    truth, run = (saved(f[[c]], tmp_path / f"{c}.{kind}", True) for f, c in ((FRAME, "truth"), (MIXED, "score")))
+    assert evaluate(run, truth=truth).value("a", "roc_auc") == AUC
+
+
+def test_weights_from_a_shuffled_run_stay_with_their_rows(tmp_path):
+    truth, run = (
+        saved(FRAME[["truth"]], tmp_path / "t.csv", True),
+        saved(MIXED[["score", "w"]], tmp_path / "a.csv", True),
+    )
+    expected = sk.roc_auc_score(FRAME["truth"], FRAME["score"], sample_weight=FRAME["w"])
+    assert evaluate(run, truth=truth, columns={"weight": "w"}).value("a", "roc_auc") == close(expected)
+
+
+def test_a_fresh_index_on_the_truth_does_not_undo_an_order_that_fits(tmp_path):
+    truth = saved(MIXED[["truth"]].reset_index(drop=True), tmp_path / "truth.csv", True)
+    assert evaluate(saved(MIXED[["score"]], tmp_path / "a.csv", True), truth=truth).value("a", "roc_auc") == AUC
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize("name", ["idx", "id", "sample_index"])
+def test_shuffled_row_numbers_beside_a_truth_without_ids_are_a_question(name, first):
+    run = pd.DataFrame({name: MIXED["id"].to_numpy() + first, "score": MIXED["score"].to_numpy()})
+    assert f"`columns: {{position: {name}}}`" in refusal(run, truth=FRAME[["truth"]])
+    assert evaluate(run, truth=FRAME[["truth"]], columns={"position": name}).value("a", "roc_auc") == AUC
+
+
+def test_a_split_keeps_its_shuffled_index_beside_answers_in_that_order():
+    assert evaluate(MIXED["score"].to_numpy(), truth=MIXED[["truth"]]).value("a", "roc_auc") == AUC
+
+
+@pytest.mark.parametrize("shared", [["text"], ["g", "place"]])
+def test_columns_in_common_that_stand_in_another_order_are_a_question(shared):
+    truth, run = (
+        own.assign(text="row " + own["id"].astype(str), place=own["id"] % 4).reset_index()[[*shared, column]]
+        for own, column in ((FRAME, "truth"), (MIXED, "score"))
+    )
+    assert "in another order" in refusal(run, truth=truth)
+    assert evaluate(run, truth=truth, columns={"id": shared}).value("a", "roc_auc") == AUC
+
+
+@pytest.mark.parametrize("engine", ["local", pytest.param("spark", marks=pytest.mark.xdist_group("spark"))])
+def test_an_id_of_two_columns_joins_however_its_date_is_stored(engine, request, tmp_path):
+    if engine == "spark":
+        request.getfixturevalue("spark")
+    frame = FRAME.assign(shop=FRAME["id"] % 4, ds=pd.Timestamp(2026, 1, 1) + pd.to_timedelta(FRAME["g"], "D"))
+    truth = saved(frame[["shop", "ds", "truth"]].assign(ds=frame["ds"].dt.date), tmp_path / "truth.parquet")
+    run = saved(frame[["ds", "shop", "score"]][::-1], tmp_path / "run.csv")
+    result = evaluate(run, truth=truth, columns={"id": ["shop", "ds"]}, engine=engine)
+    assert result.value("a", "roc_auc") == AUC and "rows-not-independent" in codes(result)
+
+
+def test_the_parts_of_an_id_do_not_run_together():
+    frame = {"a": ["x|y", "x"], "b": ["z", "y|z"], "truth": [0, 1], "prediction": [0, 0]}
+    assert evaluate(frame, columns={"id": ["a", "b"]}).value("a", "accuracy") == 0.5
+
+
+@pytest.mark.parametrize("truth_file", [False, True])
+@pytest.mark.parametrize("name", ["id", "idx", "index", "image_id"])
+def test_rows_that_a_sampler_repeated_count_once(name, truth_file, tmp_path):
+    frame = FRAME.rename(columns={"id": name})[[name, "truth", "score"]]
+    padded = pd.concat([frame, frame[:4]])
+    for rank in range(8):
+        saved(padded[rank::8], tmp_path / f"rank-{rank}.csv")
+    result = evaluate(tmp_path, **({"truth": frame[[name, "truth"]]} if truth_file else {}))
+    assert (result.test_set.rows, result.value("a", "roc_auc")) == (300, AUC)
+    assert any("4 rows that repeat another" in finding.message for finding in result.findings)
+
+
+def test_equal_rows_without_an_id_all_count():
+    assert evaluate({"truth": [1, 1, 1, 0], "prediction": [1, 1, 1, 1]}).value("a", "accuracy") == 0.75
+
+
+def test_an_id_that_repeats_across_parts_names_both(tmp_path):
+    saved(FRAME[:200], tmp_path / "part-0.csv")
+    saved(FRAME[199:].assign(score=0.5), tmp_path / "part-1.csv")
+    said = refusal(tmp_path)
+    assert "part-1.csv, line 2" in said and "part-0.csv, line 201" in said
+
+
+@pytest.mark.parametrize("extra", [{}, {"seed": np.repeat([1, 2], 300)}])
+def test_a_second_run_under_the_first_is_never_offered_as_more_rows(extra):
+    said = refusal(pl.concat(binary(300)).drop("w", "g").with_columns(**extra))
+    assert "stands twice" in said and "id: null" not in said and "group" not in said
