@@ -22,7 +22,7 @@ def measure_runs(task: Task[Any, Any], runs: Mapping[str, RunSummary], across: A
     tallies = {name: run.tally for name, run in runs.items()}
     whole = Scope(test_set, tallies, views.positives, across.classical_tests, intervals=job.config.statistics)
     values, comparisons = measure(whole, task.metrics, job.baseline)
-    folded = task.truth.rows.sizes.with_slices(folded=True).sliced
+    lumped = task.truth.rows.sizes.with_slices(lumped=True).sliced
     for scope, metrics in _slice_scopes(task, whole):
         more = measure(scope, metrics, job.baseline)
         values, comparisons = values.extended(more[0]), comparisons.extended(more[1])
@@ -50,19 +50,19 @@ def measure_runs(task: Task[Any, Any], runs: Mapping[str, RunSummary], across: A
         analyses=[*(analysis for run in runs.values() for analysis in run.analyses), *across.analyses],
         definitions={metric.name: metric for metric in task.metrics},
         gated=views.gated,
-        folded=[part.slice for part in (folded.parts if folded else ()) if part.slice],
+        lumped=[part.slice for part in (lumped.parts if lumped else ()) if part.slice],
         unreadable={name: run.unreadable for name, run in runs.items() if run.unreadable},
     )
 
 
 def _slice_scopes(task: Task[Any, Any], whole: Scope) -> Iterator[tuple[Scope, list[Metric]]]:
-    """The page's slices get every metric; the folded ones, only what a gate on slices watches."""
+    """The page's slices get every metric; the lumped ones, only what a gate on slices watches."""
     views, watched = task.views, {gate.metric for gate in task.job.config.gates if gate.slice}
     gated = [name for name in views.sliced if name in (*views.gated.named.values(), *views.gated.implied)]
-    for folded, positives in ((False, views.sliced), (True, gated)):
-        if task.truth.rows.sizes.with_slices(folded).sliced:
-            runs = {name: tally.with_slices(folded) for name, tally in whole.runs.items()}
-            metrics = [metric for metric in task.metrics if not folded or metric.name in watched]
+    for lumped, positives in ((False, views.sliced), (True, gated)):
+        if task.truth.rows.sizes.with_slices(lumped).sliced:
+            runs = {name: tally.with_slices(lumped) for name, tally in whole.runs.items()}
+            metrics = [metric for metric in task.metrics if not lumped or metric.name in watched]
             yield replace(whole, runs=runs, positives=positives, sliced=True), metrics
 
 
@@ -74,7 +74,7 @@ def _trivial(name: str, tally: RunTally, scope: Scope, task: Task[Any, Any]) -> 
 
 
 def _test_set(task: Task[Any, Any]) -> TestSet:
-    truth, sizes = task.truth, task.truth.rows.sizes.with_slices(folded=False)
+    truth, sizes = task.truth, task.truth.rows.sizes.with_slices(lumped=False)
     return TestSet(
         rows=len(truth.rows),
         unit=task.layout.unit,

@@ -66,7 +66,8 @@ def evaluate(config: ConfigSource, *, settings: Sequence[str] = (), as_of: date 
 
 def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Evaluated:
     folder = read_folder(job.history) if job.history else HistoryFolder()
-    job = replace(without_absent(job), gated_classes=folder.gated_classes(job.built.date()))
+    day = job.built.date()
+    job = replace(without_absent(job), gated_classes=folder.gated_classes(day), earlier_baseline=folder.baseline(day))
     while True:
         try:
             task, runs, across_runs = _tally(job, progress)

@@ -24,6 +24,8 @@ class Source:
     address: str | None = None
     absent: str | None = None
     """Why there is nothing to read, under `if_missing: report`."""
+    stale: bool = False
+    """Whether it stands in for newer predictions that were never finished."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +62,14 @@ class Job:
     gated_classes: Sequence[str] = ()
     """Those that earlier builds judged for the gates that name none."""
 
+    earlier_baseline: str | None = None
+    """That of the last good build."""
+
     @property
     def intended_baseline(self) -> str:
-        return self.config.baseline or self.names[0]
+        """Which match of a pattern comes first can change overnight, and must not move the gates."""
+        kept = self.config.gates and self.config.runs[0].predictions is None and self.earlier_baseline in self.names
+        return self.config.baseline or (self.earlier_baseline if kept else None) or self.names[0]
 
     @property
     def baseline(self) -> str:

@@ -193,7 +193,7 @@ class SliceSpec(_ByColumn):
     bins: Annotated[list[float], Field(min_length=1, max_length=100)] | None = None
     """Edges for a column of numbers; a value on an edge belongs above it."""
     top: Annotated[int, Field(ge=1, le=500)] = 40
-    """How many values get a slice of their own; rarer ones are folded together."""
+    """How many values get a slice of their own; rarer ones are lumped together."""
 
     @field_validator("bins")
     @classmethod

@@ -5,6 +5,7 @@ import os
 import posixpath
 import tempfile
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 from itertools import islice
 from pathlib import Path
@@ -54,7 +55,7 @@ def fetch_runs(
     if len(runs) > limits.RUNS or next(found, None):
         raise ValueError(f"over the limit of {limits.RUNS:,} runs. Narrow the `filter`, or set `latest: true`.")
     scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reportgen-")))
-    logged, parents = [], []
+    logged, parents, last = [], [], {_name(run): run.info.status for run in matches}
     for run in runs:
         name, shown = _name(run), f"MLflow run {run.info.run_id}/{artifact}"
         fault = f"the artifact {quoted(artifact)} of the MLflow run {quoted(name)} could not be fetched"
@@ -69,7 +70,13 @@ def fetch_runs(
             long_name = f"{name} {run.info.run_id[:8]}"
             plain = run is newest[name] and not any(one.endswith(long_name) for one in config.named_runs())
             params = dict(sorted(run.data.params.items()))
-            logged.append(LoggedRun([name, long_name] if plain else [long_name], source, params))
+            logged.append(
+                LoggedRun(
+                    [name, long_name] if plain else [long_name],
+                    replace(source, stale=last[name] != "FINISHED" and run is newest[name]),
+                    params,
+                )
+            )
     if not logged:
         why = f"has the artifact {quoted(artifact)}. Correct `artifact`" if parents else "matches. Loosen the `filter`"
         raise ValueError(f"no finished run of {quoted(spec.experiment)} {why}.")

@@ -1,5 +1,6 @@
 """The config as the results record it: resolved, and safe to forward."""
 
+from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any
 
@@ -33,3 +34,11 @@ def recorded(job: Job) -> dict[str, Any]:
         return paths.shown(text, job.folder) if PurePath(text).is_absolute() else text
 
     return dict(plain(job.config))
+
+
+def flat(keys: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """With nested keys joined by dots, as `--set` spells them."""
+    found: dict[str, Any] = {}
+    for key, value in keys.items():
+        found |= flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+    return found

@@ -18,6 +18,10 @@ _SECRET_NAME = re.compile(
 )
 _TOKEN_OF_TEXT = re.compile(r"(^|_)(bos|eos|pad|unk|sep|cls|mask|start|stop|end|special|per|first|last|max|min)_token$")
 _ADDRESS = re.compile(r"(?<=://)(?:[^\s/@]*:\S*@|[^\s/]*@)?([^\s?'\"]*)(?:\?[^\s'\"]*=[^\s'\"]*)?")
+_BARE_ADDRESS = re.compile(
+    r"(?<![\w/.-])([\w.-]+[:/])(?!/)[^\s@/:]+(?=@(?:tcp\(|unix\(|//|[\w.-]+:\d+(?:[/:]|$)))", re.MULTILINE
+)
+"""A database's, with no scheme: user:password@host:5432/db, or Oracle's user/password@host:1521."""
 _ASSIGNMENT = re.compile(
     r"""(?<![\w.-])(?:(--[\w.-]+) +(?!-)|([\w.-]+)['"]? ?[=:] ?)(?=((?:(?:Bearer|Basic) )?[^\s,;&'"{}\[\]]+|'[^']*'|"[^"]*"))"""
 )
@@ -31,7 +35,11 @@ _KNOWN_FORMS = re.compile(
 def masked(value: Any) -> Any:
     """Parameters at any depth, with what is named or shaped like a secret hidden. A flag or a null is no secret."""
     if isinstance(value, dict):
-        return {name: HIDDEN if _is_secret(name) and _is_set(item) else masked(item) for name, item in value.items()}
+        entry = str(value.get("name", value.get("key", "")))  # as in {name: DB_PASSWORD, value: …}
+        return {
+            name: HIDDEN if _is_secret(entry if name == "value" else name) and _is_set(item) else masked(item)
+            for name, item in value.items()
+        }
     if isinstance(value, list):
         flags = ["", *(item if isinstance(item, str) and re.fullmatch(r"--[\w.-]+", item) else "" for item in value)]
         return [HIDDEN if _is_secret(flag) else masked(item) for flag, item in zip(flags, value, strict=False)]
@@ -44,7 +52,7 @@ def scrubbed(text: str, address: str = "") -> str:
     secrets += [
         value for name, value in os.environ.items() if len(value) >= 6 and "PWD" not in name and _is_secret(name)
     ]
-    text = _ADDRESS.sub(r"\1", _KNOWN_FORMS.sub(HIDDEN, text))
+    text = _BARE_ADDRESS.sub(rf"\1{HIDDEN}", _ADDRESS.sub(r"\1", _KNOWN_FORMS.sub(HIDDEN, text)))
     for match in reversed(list(_ASSIGNMENT.finditer(text))):
         if _is_secret(match[1] or match[2]) and _is_set(match[3]):
             text = text[: match.start(3)] + HIDDEN + text[match.end(3) :]

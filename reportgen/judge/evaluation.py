@@ -41,7 +41,7 @@ class Evaluation:
     analyses: list[AnyAnalysis]
     definitions: Mapping[str, Metric]
     gated: GatedClasses
-    folded: Sequence[Slice]
+    lumped: Sequence[Slice]
     """The slices that only gates look at."""
     unreadable: Mapping[str, float]
     """For the runs with many answers that could not be read, their share."""

@@ -82,9 +82,9 @@ def _match(source: Truth, run: RunSpec, roles: ColumnRoles, loaded: Loaded) -> t
     if span is not None and len(span) == count:
         if count == keys.count:
             return None, None
-        found = np.full(keys.count, matching.ABSENT)
-        found[span.start : span.stop] = np.arange(count)
-        return found, None
+        own = np.full(keys.count, matching.ABSENT)
+        own[span.start : span.stop] = np.arange(count)
+        return own, None
     found = matching.match(keys, roles, loaded)
     if found is None and keys.ids is None and roles.id is not None:
         return None, hash(as_text(checked_ids(roles, loaded, roles.id)).str.join("\0")[0])

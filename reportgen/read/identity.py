@@ -20,8 +20,8 @@ def load_rows(
     roles: ColumnRoles, columns: Sequence[str], numeric: Collection[str] = (), expected: int | None = None
 ) -> tuple[Loaded, pl.Series | None]:
     """With the checked ids. A file that has the `expected` number of rows is not searched for repeats, and gives none."""
-    key, ids = roles.id or roles.index, None
-    rows = roles.table.load([roles.id, roles.index, *columns], numeric)
+    key, ids = roles.id or roles.index or next(filter(names.names_a_case, roles.free), None), None
+    rows = roles.table.load([key, roles.index, *columns], numeric)
     if key and rows.frame.height != expected:
         ids = normalise_ids(rows.frame[key]).alias("id")
         if not _distinct(ids):
@@ -76,7 +76,9 @@ def _distinct(ids: pl.Series) -> bool:
 def _without_copies(roles: ColumnRoles, rows: Loaded, ids: pl.Series) -> tuple[Loaded, pl.Series]:
     """Row numbers that repeat otherwise, as when frames were joined, identify nothing."""
     table = roles.table
-    first = search.first_copies(table.load([c for c in table.columns if c not in table.repeated]).frame) | ids.is_null()
+    fresh = search.row_labels(table, {roles.id}) if roles.id else None  # rows numbered after they were gathered
+    compared = [column for column in table.columns if column not in table.repeated and column != fresh]
+    first = search.first_copies(table.load(compared).frame) | ids.is_null()
     if not roles.id and not _distinct(ids.filter(first)):
         return rows, ids
     kept = rows.pick(rows.frame.columns, first.arg_true().to_numpy())
@@ -115,6 +117,8 @@ def _other_readings(roles: ColumnRoles, column: str) -> str:
 def _series_column(roles: ColumnRoles) -> str | None:
     """Of an id's columns, the first that several rows share."""
     parts = roles.table.combined.get(roles.id or "", ())
+    if not roles.id and any(map(names.is_time, roles.free)):
+        parts = list(filter(names.is_series, roles.free))
     shared = (part for part in parts if not search.is_key(roles.table.sample(part)))
     return next((part for part in shared if not names.is_round(part) and not names.is_time(part)), None)
 
@@ -124,12 +128,23 @@ def _starts_with_a_series(ids: pl.Series) -> bool:
     return starts is not None and not starts.has_nulls() and 1 < starts.n_unique() < len(starts) / 2
 
 
+def _is_shuffled(truth: pl.Series) -> bool:
+    """Stratified folds of sorted rows have equal truths too."""
+    return int((truth[1:] != truth[:-1]).sum()) >= 20
+
+
 def _repeating_rounds(roles: ColumnRoles, truth: pl.Series) -> str | None:
     """A column of folds or repeats, if it names several repeats or every measurement stands several times."""
     for column in filter(names.is_round, roles.free):
         values = as_text(roles.table.sample(column))
         if (names.is_repeat(column) and values.n_unique() > 1) or values.str.contains(r"(?i)rep(eat)?0*2\b").any():
             return column
+        rounds = values.drop_nulls().unique()
+        if len(rounds) > 1 or len(truth) > len(values):
+            every = as_text(load_rows(roles, [column], expected=len(truth))[0].frame[column])
+            lists = pl.DataFrame({"round": every, "truth": as_text(truth)}).group_by("round").agg("truth")["truth"]
+            if len(lists) > 1 and lists.n_unique() == 1 and _is_shuffled(lists[0]):
+                return column
         if truth.dtype.is_float() and len(counts := truth.unique_counts()) >= 10 and math.gcd(*counts) > 1:
             return column
     return None

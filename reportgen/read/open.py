@@ -36,9 +36,14 @@ _UNREAD = {
 """By a pattern for their first bytes."""
 
 
-def open_table(source: Source, wanted: Collection[str] = (), ranking: Literal["run", "truth"] | None = None) -> Table:
+def open_table(
+    source: Source,
+    wanted: Collection[str] = (),
+    ranking: Literal["run", "truth"] | None = None,
+    holds_sets: bool = False,
+) -> Table:
     """`wanted` holds the column names that the config gives, which help to find a header."""
-    hints = HeaderHints(source.options, frozenset(wanted), ranking)
+    hints = HeaderHints(source.options, frozenset(wanted), ranking, holds_sets)
     if source.frame is not None:
         table = frames.read(source.name, source.frame)
     elif len(source.files) == 1:

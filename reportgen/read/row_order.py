@@ -1,7 +1,7 @@
 """Position is the last resort: what two files show of their rows standing in another order."""
 
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from reportgen.read.columns import names, search
 from reportgen.read.columns.roles import ColumnRoles, named_columns
 from reportgen.read.identity import load_rows
 from reportgen.read.table import Loaded
-from reportgen.read.values.numbers import loose_numbers
+from reportgen.read.values.numbers import loose_numbers, rough_numbers
 from reportgen.read.values.spelling import as_text, normalise_ids
 from reportgen.wording import as_yaml, listed, quoted
 
@@ -26,6 +26,8 @@ class _OtherOrder(NamedTuple):
     """For each row of the truth's file, its row in the other."""
     question: Question | None
     """None if it is safe to take."""
+    is_weak: bool = False
+    """Whether it counts only if the answers fit better so."""
 
 
 def order_by_evidence(first: ColumnRoles, labels: pl.Series | None, second: ColumnRoles, rows: Loaded) -> Array | None:
@@ -36,14 +38,26 @@ def order_by_evidence(first: ColumnRoles, labels: pl.Series | None, second: Colu
     """
     if "as stated" in (first.order, second.order) or not first.truth or _truths_vouch(first, second):
         return None
-    own = second.id or second.index
+    own, count = second.id or second.index, rows.frame.height
     theirs = normalise_ids(rows.frame[own]) if own else None
-    for other in chain(_by_row_numbers(first, labels, second, theirs), _by_common_columns(first, second)):
+    for other in chain(
+        _by_row_numbers(first, labels, second, theirs),
+        _by_overlap(first, first.id or first.index, labels, second, own, theirs),
+        _by_common_columns(first, second, count),
+    ):
         truth = _as_scale(load_rows(first, [first.truth])[0].frame[first.truth])
         answers = _possible_answers(second)
-        scales = [_as_scale(column) for column in load_rows(second, answers)[0].frame[answers]] if answers else []
-        gains = [_association(truth, scale) - _association(truth, scale[other.rows]) for scale in scales]
-        if max(gains, default=0) < 3 / np.sqrt(len(truth)):
+        scales = (
+            [_as_scale(column) for column in load_rows(second, answers, expected=count)[0].frame[answers]]
+            if answers
+            else []
+        )
+        now, then = ([_association(truth, scale[order]) for scale in scales] for order in (slice(None), other.rows))
+        if (
+            max(then, default=0) > max(now, default=0)
+            if other.is_weak
+            else max(np.subtract(now, then), default=0) < 3 / np.sqrt(len(truth))
+        ):
             if other.question:
                 raise other.question
             return other.rows
@@ -88,7 +102,7 @@ def _by_row_numbers(
         yield _OtherOrder(rows, Question(message + _OR_AS_THEY_STAND, "columns.position", [column]))
 
 
-def _by_common_columns(first: ColumnRoles, second: ColumnRoles) -> Iterator[_OtherOrder]:
+def _by_common_columns(first: ColumnRoles, second: ColumnRoles, count: int) -> Iterator[_OtherOrder]:
     """Columns that hold the same values in both files, in different orders."""
     if first.table.headerless or second.table.headerless:
         return
@@ -97,14 +111,17 @@ def _by_common_columns(first: ColumnRoles, second: ColumnRoles) -> Iterator[_Oth
     used |= first.table.repeated | second.table.repeated
     pairs = {c: search.lookup(second.table, c) for c in first.table.columns[:200] if not names.is_answer(c)}
     common = [(a, b) for a, b in pairs.items() if b and not {a, b} & used]
+    common = [*common, *_renamed_keys(first, second, {*used, *(name for pair in common for name in pair)})]
     if not (common := common[:_MOST_COLUMNS]):
         return
     ours, theirs = (
-        pl.DataFrame({a: as_text(normalise_ids(frame[name])) for (a, _), name in zip(common, own, strict=True)})
+        pl.DataFrame({a: _spelled(frame[name]) for (a, _), name in zip(common, own, strict=True)})
         for roles, own in zip((first, second), zip(*common, strict=True), strict=True)
-        for frame in [load_rows(roles, own)[0].frame]
+        for frame in [load_rows(roles, own, expected=count)[0].frame]
     )
-    alike = [name for name in ours.columns if ours[name].sort().equals(theirs[name].sort())]
+    alike = [a for a, b in common if search.lookup(second.table, a) == b and ours[a].sort().equals(theirs[a].sort())]
+    for a, b in (pair for pair in common if pair[0] not in alike):
+        yield from _by_overlap(first, a, ours[a], second, b, theirs[a])
     if ours[alike].equals(theirs[alike]):
         return
     key = _key_among(ours[alike])
@@ -117,6 +134,47 @@ def _by_common_columns(first: ColumnRoles, second: ColumnRoles) -> Iterator[_Oth
     )
     orders = (own[key or alike].to_struct().arg_sort().to_numpy() for own in (ours, theirs))
     yield _OtherOrder(_paired(*orders), Question(message + _OR_AS_THEY_STAND, "columns.id", [key] if key else []))
+
+
+def _by_overlap(
+    first: ColumnRoles,
+    name: str | None,
+    ours: pl.Series | None,
+    second: ColumnRoles,
+    own: str | None,
+    theirs: pl.Series | None,
+) -> Iterator[_OtherOrder]:
+    """Two columns that each tell the rows apart and share most of their values, but not row by row."""
+    if not name or not own or ours is None or theirs is None or ours.dtype != theirs.dtype or ours.equals(theirs):
+        return
+    places = theirs.alias("key").to_frame().with_row_index("place")
+    found = ours.alias("key").to_frame().join(places.unique("key"), "key", "left", maintain_order="left")["place"]
+    if ours.is_unique().all() and theirs.is_unique().all() and found.null_count() < len(found) / 2:
+        fix = f"set `columns: {{id: {as_yaml(name)}}}`" if own == name else "give them one name, and set it as the id"
+        message = (
+            f"{second.table.name}: its {quoted(own)} shares its values with {quoted(name)} in {first.table.name}, but "
+            f"not row by row.\nTo match rows by them, {fix}{' and `rows: common`' if found.has_nulls() else ''}. "
+        )
+        rows = found.fill_null(places["place"]).to_numpy()
+        yield _OtherOrder(rows, Question(message + _OR_AS_THEY_STAND), is_weak=True)
+
+
+def _renamed_keys(first: ColumnRoles, second: ColumnRoles, used: set[str]) -> Iterator[tuple[str, str]]:
+    """Columns of text that hold the same values under two names, as `text` and `prompt` may."""
+
+    def keys(roles: ColumnRoles) -> dict[str, set[str]]:
+        free = [column for column in roles.free[:_MOST_COLUMNS] if column not in used and not names.is_answer(column)]
+        texts = (own for own in map(roles.table.sample, free) if own.dtype == pl.String and rough_numbers(own) is None)
+        return {own.name: set(own) for own in texts if own.is_unique().all()}
+
+    for (a, ours), (b, theirs) in product(keys(first).items(), keys(second).items()):
+        if len(ours & theirs) > len(ours) / 2:
+            yield a, b
+
+
+def _spelled(values: pl.Series) -> pl.Series:
+    """As a part of an id is, so that a time is the same whether it was stored as text or not."""
+    return normalise_ids(as_text(values).to_frame().to_struct()) if not values.dtype.is_nested() else as_text(values)
 
 
 def _key_among(frame: pl.DataFrame) -> list[str]:

@@ -128,7 +128,7 @@ def _with_context(files: RunFiles, truth: Truth) -> Truth:
         seen.append(replace(roles, table=roles.table.closed()))
         if not (here := {role: column for role, column in roles.context.items() if role not in columns}):
             continue
-        loaded, _ = load_rows(roles, list(here.values()))
+        loaded, _ = load_rows(roles, list(here.values()), expected=keys.count)
         found = matching.match(keys, roles, loaded)
         may_lack = layout.absent_is_empty and not here.keys() & {"weight", "group"}
         if found is not None and layout.job.config.rows != "common" and not may_lack:

@@ -13,6 +13,7 @@ from reportgen.result.rows import Comparison, Keyed, MetricInfo, MetricValue, Ou
 
 FORMAT_VERSION: Final = 2
 
+GATE_SLACK = 1e-12  # a value at the limit passes, whatever the last bit of the arithmetic says
 RowsMode = Literal["same", "common", "separate"]
 GateState = Literal["failed", "not judged", "passed"]
 
@@ -130,6 +131,11 @@ class GateResult(Record, Keyed):
     message: str
     judged: bool
     """False if a limit had nothing to be set against. It has then `passed` only in that the build goes on."""
+
+    @property
+    def excused(self) -> bool:
+        """Whether it is past a limit, and passed only since that could be chance."""
+        return self.passed and (self.margin or 0) < -GATE_SLACK * max(abs(self.value or 0), 1.0)
 
     @property
     def state(self) -> GateState:

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.arrays import Array
 from reportgen.result import TestSet
 from reportgen.statistics import jackknife
-from reportgen.statistics.contrast import ALPHA
+from reportgen.statistics.contrast import ALPHA, least_p
 from reportgen.statistics.intervals import Estimate
 from reportgen.statistics.scope import Scope
 from reportgen.tally import Axis, Metric, RunTally, Tally
@@ -54,6 +54,11 @@ class Single:
             if side * ((found.low if side > 0 else found.high).item() - limit) > 0:
                 return True
         return False
+
+    @property
+    def has_too_few_units(self) -> bool:
+        """Whether no test could reject anything."""
+        return bool(least_p(self._whole.occupied).item() >= ALPHA)
 
     def outlier(self) -> Outlier | None:
         """The bucket that pulls hardest, if a few carry the variance and it dwarfs the usual one."""

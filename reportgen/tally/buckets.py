@@ -137,7 +137,7 @@ class BucketedRows:
 
 
 def part_labels(slicings: Sequence[Slicing]) -> list[Part]:
-    slices = (Part(Slice(own.column, value), folded=own.folded) for own in slicings for value in own.values)
+    slices = (Part(Slice(own.column, value), lumped=own.lumped) for own in slicings for value in own.values)
     return [Part(), *slices]
 
 

@@ -44,6 +44,8 @@ class Metric:
     share: Share | None = None
     smooth: bool = True
     """False if noise in the sums can only push it one way, which would mislead the sign-flip test."""
+    settings: tuple[str, ...] = ()
+    """The config keys that define it, so that two builds' values can be compared only if those agree."""
     term: str | None = None
     """The label within a sentence, if it starts with a name that keeps its capital."""
 

@@ -31,8 +31,8 @@ class Part(NamedTuple):
     slice: Slice | None = None
     repeat: str | None = None
     """Which training of the run; None where there is only one."""
-    folded: bool = False
-    """A slice that the page folds into `(other)`, and that only a gate looks at."""
+    lumped: bool = False
+    """A slice that the page lumps into `(other)`, and that only a gate looks at."""
 
 
 @dataclass(frozen=True)
@@ -104,9 +104,9 @@ class RunTally:
             return self.whole
         return self.sliced.only([[part.slice for part in self.sliced.parts].index(wanted)])
 
-    def with_slices(self, folded: bool) -> "RunTally":
-        """With only the folded slices, or only the others."""
-        places = [at for at, part in enumerate(self.sliced.parts if self.sliced else ()) if part.folded == folded]
+    def with_slices(self, lumped: bool) -> "RunTally":
+        """With only the lumped slices, or only the others."""
+        places = [at for at, part in enumerate(self.sliced.parts if self.sliced else ()) if part.lumped == lumped]
         return replace(self, sliced=self.sliced.only(places) if self.sliced and places else None)
 
     def compact(self, counts: Collection[str]) -> "RunTally":

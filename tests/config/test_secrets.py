@@ -11,6 +11,10 @@ SECRETS = {
     "credentials": ["S3CRET"],
     "address": "postgres://ci:S3CRET/a@b@db.example/x",
     "signed": "https://store.example/data.csv?sig=S3CRET&se=2030",
+    "oracle": "jdbc:oracle:thin:scott/S3CRET@db.example:1521/x",
+    "dsn": "ci:S3CRET@tcp(db.example:3306)/x",
+    "bare": "ci:S3CRET@db.example:5432/x",
+    "env": [{"name": "DB_PASSWORD", "value": "S3CRET"}],
     "odbc": "Server=db;Uid=ci;Pwd=S3CRET;",
     "command": "train --lr 0.1 --api-key S3CRET",
     "arguments": ["--token", "S3CRET"],
@@ -26,6 +30,8 @@ HARMLESS = {
     "sort_key": "id",
     "author": "team",
     "data": "s3://bucket/a@2026/train.csv",
+    "weights": "team/model@v2",
+    "image": "team/model@sha256:12ab",
     "prompt": "Is this spam? a=b",
 }
 

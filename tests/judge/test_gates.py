@@ -126,7 +126,7 @@ def test_a_gate_holds_for_both_of_two_nearly_as_rare_classes(spam, classes):
     assert ("gate-needs-class" in codes(result)) == (len(classes) == 2)
 
 
-def test_a_gate_covers_folded_values_and_changes_no_other_number():
+def test_a_gate_covers_lumped_values_and_changes_no_other_number():
     frames = [frame.with_columns(shop=pl.format("s{}", pl.col("id") % 6)) for frame in binary()]
     keys = {"slices": [{"column": "shop", "top": 2}]}
     result = evaluate(*frames, gates=[{"metric": "accuracy", "slice": "shop", "min": 0.5}], **keys)
@@ -173,3 +173,76 @@ def test_a_candidate_that_becomes_the_first_match_stays_gated(tmp_path):
 
     assert night(1, a=1, b=3, c=3) == night(2, b=3, c=3) == {"b": "passed", "c": "passed"}
     assert night(3, b=1, c=3) == {"b": "failed", "c": "passed"}
+
+
+def last_states(tmp_path, *nights, **keys):
+    """Each night is a list of frames, and may end in keys of its own."""
+    for day, night in enumerate(nights, 1):
+        frames, own = (
+            (night[:-1], night[-1]) if isinstance(night[-1], dict) and "truth" not in night[-1] else (night, {})
+        )
+        config = config_of(*frames, history=tmp_path / "history", **keys | own)
+        result = reportgen.build(config, tmp_path / "out", as_of=date(2026, 3, day)).result
+    return {(gate.slice.value if gate.slice else gate.run): gate.state for gate in result.gates}
+
+
+def erring(size, wild=None, lean=0):
+    errors = size * np.random.default_rng(0).normal(size=2000) + lean
+    errors[0] = wild or errors[0]
+    return pl.DataFrame({"truth": np.arange(2000.0), "prediction": np.arange(2000) + errors})
+
+
+def test_a_night_that_passed_only_as_chance_is_not_the_new_normal(tmp_path):
+    gates = [{"metric": "mae", "max_drop": 0.5, "against": "previous", "only_if_clear": True}]
+    nights = [erring(5)], [erring(5, wild=1e6)], [erring(20)]
+    assert last_states(tmp_path, *nights, task="regression", gates=gates) == {"a": "failed"}
+
+
+@pytest.mark.parametrize("odd", [{"gates": []}, {"baseline": "b"}])
+def test_a_build_that_did_not_gate_a_run_does_not_vouch_for_it(odd, tmp_path):
+    good, bad, gates = labelled(90, 5), labelled(40, 5), [{"metric": "f1", "max_drop": 0.02, "against": "previous"}]
+    assert last_states(tmp_path, [good, good], [good, bad, odd], [good, bad], gates=gates) == {"b": "failed"}
+
+
+def test_a_slice_that_vanishes_is_not_judged_and_keeps_its_reference(tmp_path):
+    (good,) = binary(3000, [2.5])
+    blank = good.with_columns(pl.col("region").replace("east", "north"))
+    bad = good.with_columns(score=pl.when(region="east").then(1 - pl.col("score")).otherwise("score"))
+    keys = {
+        "slices": ["region"],
+        "gates": [{"metric": "accuracy", "slice": "region", "max_drop": 0.1, "against": "previous"}],
+    }
+    assert last_states(tmp_path / "1", [good], [blank], **keys)["east"] == "not judged"
+    assert last_states(tmp_path / "2", [good], [blank], [bad], **keys)["east"] == "failed"
+
+
+def test_the_baseline_stays_when_another_match_comes_first(tmp_path):
+    config = {
+        "runs": [{"each": tmp_path / "*.csv"}],
+        "gates": [{"metric": "f1", "max_drop": 0.02}],
+        "history": tmp_path / "h",
+    }
+    for day, files in enumerate([{"live": 90, "new": 90}, {"a-new": 40}], 1):
+        for name, caught in files.items():
+            pl.DataFrame(labelled(caught, 5)).write_csv(tmp_path / f"{name}.csv")
+        result = reportgen.build(config, tmp_path / "out", as_of=date(2026, 3, day)).result
+    assert result.baseline == "live" and "baseline-moved" in codes(result)
+    assert {gate.run: gate.state for gate in result.gates} == {"a-new": "failed", "new": "passed"}
+
+
+def test_a_wild_row_does_not_excuse_a_bias():
+    gates = [{"metric": "bias", "max_drop": 0.01, "only_if_clear": True}]
+    assert evaluate(erring(5), erring(5, wild=1e6, lean=10), task="regression", gates=gates).gates[0].state == "failed"
+
+
+def test_a_drop_that_too_few_groups_could_never_show_is_not_judged():
+    old, new = (frame.with_columns(g=pl.col("id") % 5) for frame in binary(600, [3, 0.1]))
+    gates = [{"metric": "accuracy", "max_drop": 0.01, "only_if_clear": True}]
+    assert evaluate(old, new, columns={"group": "g"}, gates=gates).gates[0].state == "not judged"
+
+
+@pytest.mark.parametrize(("price", "state"), [(10, "failed"), (1, "not judged")])
+def test_a_cost_is_not_set_against_one_at_other_prices(price, state, tmp_path):
+    first, second = ({"costs": {"spam": {"fp": own, "fn": own}}} for own in (10, price))
+    gates = [{"metric": "cost", "max_drop": 0.01, "against": "previous"}]
+    assert last_states(tmp_path, [labelled(90, 5), first], [labelled(40, 5), second], gates=gates) == {"a": state}

@@ -223,6 +223,30 @@ CASES = {
         SIZES,
         REGRESSION,
     ),
+    "days that are one apart": Case(
+        "columns: {id: day",
+        {"truth": {"day": IDS[:-1], "y": SIZE[:-1]}, "a": {"day": IDS[1:], "yhat": GUESS[1:]}},
+        {"mae": sk.mean_absolute_error(SIZE[1:-1], GUESS[1:-1])},
+        REGRESSION | {"then": {"rows": "common"}},
+    ),
+    "two headers of 0": Case("read: {header: true", {"truth": {0: Y}, "a": {0: SAID}}, TWO),
+    "a flag among the labels": Case(
+        "columns: {truth",
+        {"truth": dict(zip(PETS, HAS.T * 1, strict=True)) | {"checked": Y}, "a": dict(zip(PETS, LEANS.T, strict=True))},
+        LABELLED,
+        MULTILABEL,
+        "dog, cat, bee",
+    ),
+    "a flag beside sets of labels": Case(
+        "columns: {truth",
+        {
+            "truth": dict(zip(PETS, HAS.T * 1, strict=True)) | {"checked": Y},
+            "a": {"id": IDS, "pred": ["|".join(PETS[r]) for r in LEANS >= 0.5]},
+        },
+        LABELLED,
+        MULTILABEL,
+        "dog, cat, bee",
+    ),
     "a series": Case(
         "columns: {group",
         {"a": {"shop": IDS % 4, "week": QUERY, "y": SIZE, "yhat": GUESS}},
@@ -313,6 +337,10 @@ CASES = {
     "no judgements": Case("truth: qrels", {"a": trec(-PLACE), "qrels.txt": QRELS}, RANKED, RANKING),
     "a place by another name": Case("columns: {rank", {"a": RESULTS | {"nth": PLACE}}, RANKED, RANKING, "nth"),
     "a distance": Case("columns: {rank", {"a": RESULTS | {"score": PLACE / 7}}, RANKED, RANKING),
+    "a distance, in no order": Case(
+        "columns: {rank", {"a": {k: v[MIXED] for k, v in (RESULTS | {"score": PLACE / 7}).items()}}, RANKED, RANKING
+    ),
+    "a distance by name": Case("columns: {rank", {"a": RESULTS | {"l2": PLACE / 7}}, RANKED, RANKING, "l2"),
     "as trec_eval has it": Case(
         "columns: {score", {"truth": QRELS, "a": trec(PLACE / 7)}, {"mrr": (1 / 4 + 1 / 3) / 2}, RANKING
     ),

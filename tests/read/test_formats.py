@@ -298,3 +298,16 @@ def test_a_damaged_file_is_refused_or_has_every_row_accounted_for(name, tmp_path
             assert result.test_set.rows + dropped == (12 if lines is None else lines), damaged
             built += 1
     assert built < 60
+
+
+@pytest.mark.parametrize("texts", [['"Best film', "so so", 'he said wow"', "bad"], ['"Jaws" again', "so so", "x", "y"]])
+def test_quotes_in_unquoted_tab_separated_text_are_text(texts, tmp_path):
+    rows = (f"{text}\t{truth}\t{said}\n" for text, truth, said in zip(texts, "1010", "0110", strict=True))
+    (tmp_path / "run.tsv").write_text("text\tlabel\tprediction\n" + "".join(rows))
+    result = evaluate(tmp_path / "run.tsv")
+    assert (result.test_set.rows, result.value("a", "accuracy")) == (4, 0.5)
+
+
+def test_a_class_called_all_is_no_total(tmp_path):
+    (tmp_path / "run.csv").write_text("truth,p_all\nall,0.75\nnone,0.25\nall,0.5\n")
+    assert evaluate(tmp_path / "run.csv").test_set.rows == 3

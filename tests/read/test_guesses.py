@@ -150,3 +150,32 @@ def test_many_unread_answers_stand_in_the_verdict():
 def test_a_format_that_is_not_read_is_called_by_its_name(start, name, tmp_path):
     (tmp_path / "run.csv").write_bytes(start + b"a,b\n")
     assert name in refusal(tmp_path / "run.csv")
+
+
+@pytest.mark.parametrize("names", [WORDS, np.array([0, 1])], ids=["words", "numbers"])
+@pytest.mark.parametrize("scale", [lambda c: 100 * c, np.log], ids=["percent", "logarithm"])
+def test_a_confidence_that_is_no_probability_is_not_ranked_as_one_class(scale, names):
+    said = (P >= 0.5) * 1
+    result = evaluate({"truth": names[Y], "prediction": names[said], "score": scale(np.maximum(P, 1 - P))})
+    assert result.value("a", "roc_auc") is None and "score-left-out" in codes(result)
+
+
+def test_one_low_value_does_not_hide_a_confidence():
+    said, sure = (P >= 0.5) * 1, np.append(0.1, np.maximum(P, 1 - P)[1:])
+    result = evaluate({"truth": Y, "prediction": said, "confidence": sure})
+    assert result.value("a", "roc_auc") == close(sk.roc_auc_score(Y, np.where(said, sure, 1 - sure)))
+
+
+@pytest.mark.parametrize(
+    ("form", "pattern"), [('{{"label": "{}"}}', 'label": "(.)'), ('{{"a": {}}}', r"(\d)"), ("[{}]", r"\[(\d)")]
+)
+def test_extract_sees_an_answer_as_it_is_written(form, pattern):
+    assert accuracy({"truth": KINDS, "prediction": list(map(form.format, TOP))}, extract=pattern) == close(
+        np.mean(KINDS == TOP)
+    )
+
+
+def test_a_pattern_that_finds_several_classes_in_an_answer_is_warned_of():
+    frame = {"truth": [*"BBBAA"], "prediction": ["A look gives B"] * 3 + ["A"] * 2}
+    assert "extract-ambiguous" in codes(evaluate(frame, extract=r"\b([AB])\b"))
+    assert accuracy(frame, extract=r"(?s).*\b([AB])\b") == 1

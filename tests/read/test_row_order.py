@@ -89,6 +89,32 @@ def test_rows_that_a_sampler_repeated_count_once(name, truth_file, tmp_path):
     assert any("4 rows that repeat another" in finding.message for finding in result.findings)
 
 
+@pytest.mark.parametrize(("name", "index"), [("image_path", False), ("text", False), ("id", True)])
+def test_a_copy_is_known_by_any_name_of_its_case(name, index, tmp_path):
+    frame = FRAME[["truth", "score"]].assign(**{name: [f"val/{at}.jpg" for at in range(300)]})
+    path = saved(pd.concat([frame, frame[:3]], ignore_index=True), tmp_path / "run.csv", index)
+    assert evaluate(path).value("a", "roc_auc") == AUC
+
+
+@pytest.mark.parametrize("name", ["text", "prompt"])
+def test_texts_that_do_not_line_up_are_a_question(name):
+    frame = FRAME.assign(text=[f"case {at}" for at in range(300)])
+    run = frame[["text", "score"]].drop(10).rename(columns={"text": name}).reset_index(drop=True)
+    assert "not row by row" in refusal(run, truth=frame[["text", "truth"]][:-1])
+
+
+def test_an_index_from_one_beside_one_from_zero_is_no_shift():
+    truth, run = FRAME[["truth"]].assign(index=range(300)), FRAME[["score"]].assign(index=range(1, 301))
+    assert evaluate(run, truth=truth).value("a", "roc_auc") == AUC
+
+
+@pytest.mark.parametrize("name", ["fold", "epoch", "run"])
+def test_cases_that_stand_once_a_round_get_a_word(name):
+    frame = pd.concat([FRAME[["truth", "score"]].assign(**{name: at}) for at in range(3)], ignore_index=True)
+    assert "rows-not-independent" in codes(evaluate(frame))
+    assert "rows-not-independent" not in codes(evaluate(FRAME[["truth", "score"]].assign(**{name: FRAME["id"] % 3})))
+
+
 def test_equal_rows_without_an_id_all_count():
     assert evaluate({"truth": [1, 1, 1, 0], "prediction": [1, 1, 1, 1]}).value("a", "accuracy") == 0.75
 

@@ -34,7 +34,7 @@ def test_codes_that_look_like_numbers_stay_categories():
     assert set(sizes(["01", "02", "10", "01"])) == {"01", "02", "10"}
 
 
-def test_a_long_tail_is_folded():
+def test_a_long_tail_is_lumped():
     assert sizes(list("aaabbcde"), top=2) == {"a": 3, "b": 2, "(other)": 3}
 
 

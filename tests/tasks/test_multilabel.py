@@ -105,3 +105,23 @@ def test_a_column_per_label_serves_the_truth_and_the_predictions():
     }
     result = evaluate(frame, task="multilabel")
     assert result.value("a", "macro_f1") == close(sk.f1_score(truth, scores > 0.6, average="macro"))
+
+
+def test_a_row_of_two_empty_sets_counts(tmp_path):
+    (tmp_path / "run.csv").write_text("y_true,y_pred\na,a\n,\n\nb,a\na|b,a|b\n,\n")
+    assert evaluate(tmp_path / "run.csv", task="multilabel").value("a", "subset_accuracy") == 0.8
+
+
+@pytest.mark.parametrize("form", ["spaces", -100, -1])
+def test_labels_may_be_words_or_padded_numbers(form):
+    truth, scores, _ = drawn(0)
+
+    def cells(matrix):
+        return (
+            sets(matrix, " ".join)
+            if form == "spaces"
+            else [[*np.flatnonzero(row).tolist(), *[form] * 4][:4] for row in matrix]
+        )
+
+    result = evaluate({"truth": cells(truth), "prediction": cells(scores > 0.6)}, task="multilabel")
+    assert result.value("a", "macro_f1") == close(sk.f1_score(truth, scores > 0.6, average="macro"))

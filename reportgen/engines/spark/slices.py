@@ -31,11 +31,11 @@ class SliceCoder(NamedTuple):
     numbers: ColumnReader | None
     slicer: Slicer
     sizes: Array | None = None
-    folded: bool = False
+    lumped: bool = False
 
     def __call__(self, batch: pl.DataFrame) -> Slicing:
         values = self.numbers(batch[self.column]) if self.numbers else batch[self.column]
-        slicing = Slicing(self.spec.column, self.slicer.names, self.slicer.codes(values), self.folded)
+        slicing = Slicing(self.spec.column, self.slicer.names, self.slicer.codes(values), self.lumped)
         return slicing if self.sizes is None else slicing.without_empty(self.sizes)
 
 
@@ -64,5 +64,5 @@ def slice_coders(
         slicer = slices.Categories.of(fold(frame, lambda own: slices.value_counts(own[column])), spec.top)
     coder = SliceCoder(spec, column, numbers, slicer)
     yield coder._replace(sizes=fold(frame, lambda own: np.bincount(coder(own).codes, minlength=len(slicer.names))))
-    if isinstance(slicer, slices.Categories) and (rare := slicer.unfolded(job, spec.column)):
-        yield SliceCoder(spec, column, None, rare, folded=True)
+    if isinstance(slicer, slices.Categories) and (rare := slicer.unlumped(job, spec.column)):
+        yield SliceCoder(spec, column, None, rare, lumped=True)

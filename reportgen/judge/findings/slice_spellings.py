@@ -11,7 +11,7 @@ from reportgen.wording import listed
 
 def find(evaluation: Evaluation) -> Iterator[Finding]:
     spellings: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for part in [*(info.slice for info in evaluation.test_set.slices), *evaluation.folded]:
+    for part in [*(info.slice for info in evaluation.test_set.slices), *evaluation.lumped]:
         spellings[part.column][" ".join(caseless(part.value).removesuffix(".").split())].append(f"“{part.value}”")
     for column, alike in spellings.items():
         if pairs := [listed(values) for values in alike.values() if values[1:]]:

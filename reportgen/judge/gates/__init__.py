@@ -33,12 +33,13 @@ def judge_gates(job: Job, evaluation: Evaluation, past: Past) -> JudgedGates:
     covered = [(gate, key) for at, gate in gates for key in coverage.keys(job, at, evaluation, past)]
     results = [judge.result(gate, key) for gate, key in covered]
     measured = [(gate, key) for gate, key in covered if gate.against == "previous" and evaluation.lookup.row(*key)]
-    references = {key.run: judge.reference(gate, key.run) for gate, key in measured}
+    references = {key.run: judge.reference(gate, key) for gate, key in measured}
     implied = [gate for _, gate in gates if gate.positive is None and evaluation.definitions[gate.metric].per_class]
     classes = evaluation.gated.implied if implied else []
     findings = [
         *(finding for _, gate in gates for finding in _cannot_fail(gate, evaluation)),
         *_several_classes(classes),
+        *_other_baseline(job, past),
         *(_not_compared(result) for result in results if result.state == "not judged"),
     ]
     return JudgedGates(
@@ -47,7 +48,7 @@ def judge_gates(job: Job, evaluation: Evaluation, past: Past) -> JudgedGates:
         absent=list(dict.fromkeys(key.run for _, key in covered if key.run not in job.names)),
         classes=classes,
         references={run: found.builds[-1] for run, found in references.items() if found.builds},
-        unread=sorted({name for gate, key in measured for name in judge.reference(gate, key.run).unread}),
+        unread=sorted({name for gate, key in measured for name in judge.reference(gate, key).unread}),
         to_pair=[key for gate, key in measured if gate.only_if_clear],
     )
 
@@ -72,6 +73,14 @@ def _cannot_fail(gate: Gate, evaluation: Evaluation) -> Iterator[Finding]:
             f"is never {' or '.join(ends)}. Set `{key}` in the metric’s own units"
             + (", such as 0.05 for 5%." if high == 1 else "."),
         )
+
+
+def _other_baseline(job: Job, past: Past) -> Iterator[Finding]:
+    was = past.last_good.baseline if past.last_good and job.config.gates and job.config.baseline is None else None
+    if was and job.config.runs[0].predictions is None and was != job.names[0]:
+        now = "was kept" if was == job.intended_baseline else f"is gone, so “{job.intended_baseline}” took its place"
+        message = f"Another run now comes first. The earlier baseline, “{was}”, {now}. Name one with `baseline`."
+        yield Finding(level="warning", code="baseline-moved", message=message)
 
 
 def _several_classes(classes: list[str]) -> Iterator[Finding]:

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from reportgen.config import Gate, Job
+from reportgen.config.record import flat, recorded
 from reportgen.judge.evaluation import Evaluation
 from reportgen.judge.history import HistoryEntry, Past
 from reportgen.judge.history.folder import Reference
 from reportgen.result import GateResult, Key, MetricValue
+from reportgen.result.model import GATE_SLACK
 from reportgen.wording import decimals, figure, listed
-
-_SLACK = 1e-12  # a value at the limit passes, whatever the last bit of the arithmetic says
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ class GateJudge:
     evaluation: Evaluation
     past: Past
 
-    def reference(self, gate: Gate, run: str) -> Reference:
-        return self.past.reference(run, None if gate.across_test_sets else self.evaluation.test_set.fingerprint)
+    def reference(self, gate: Gate, key: Key) -> Reference:
+        return self.past.reference(key, None if gate.across_test_sets else self.evaluation.test_set.fingerprint)
 
     def result(self, gate: Gate, key: Key) -> GateResult:
         where = f" in “{key.slice}”" if key.slice else ""
@@ -56,17 +56,21 @@ class GateJudge:
         )
         if row is None:
             return self._not_judged(gate, base, f"{subject} was not judged: {self._why_absent(key)}.")
-        if row.value is None and key.slice in self.evaluation.folded:  # so rare a value often lacks a class
+        if row.value is None and key.slice in self.evaluation.lumped:  # so rare a value often lacks a class
             return self._not_judged(gate, base, f"{subject} was not judged: it is undefined ({row.reason}).")
         if row.value is None:
             return base.model_copy(update={"message": f"{subject} is undefined ({row.reason}), so the gate fails."})
         checks = list(self._checks(gate, row, row.value))
         margins = [check.margin for check in checks if check.margin is not None and math.isfinite(check.margin)]
-        missed = [check for check in checks if (check.margin or 0) < -_SLACK * max(abs(row.value), 1.0)]
+        missed = [check for check in checks if (check.margin or 0) < -GATE_SLACK * max(abs(row.value), 1.0)]
         failed = [check for check in missed if not gate.only_if_clear or check.is_clear()]
         start = f"{subject} is {figure(row.value, _places(row.value, *margins))}"
         told = "; ".join(check.wording for check in failed or checks if check.wording)
         message, doubts = f"{start}, {told}." if told else f"{start}.", [check.doubt for check in checks if check.doubt]
+        if missed and not failed and self.evaluation.single(key).has_too_few_units:
+            doubts.append("it rests on so few independent cases that no shortfall could be clear")
+        if any(run.name == key.run and run.source.stale for run in self.job.runs):
+            doubts.append("its newest job did not finish, so these are older predictions")
         base = base.model_copy(update={"margin": min(margins, default=None)})
         if doubts and not failed:
             return self._not_judged(gate, base, f"{message} The gate was not judged: {doubts[0]}.")
@@ -83,6 +87,8 @@ class GateJudge:
 
     def _why_absent(self, key: Key) -> str:
         last = self.past.last_good
+        if key.slice and self.evaluation.lookup.row(*key._replace(slice=None)) and last:
+            return f"the build of {last.day} had that slice on the same rows, and this one lacks it"
         if key.run in self.evaluation.tallies:
             return "the truth no longer holds that class, which earlier builds judged. Name a class with `positive`"
         if key.run in self.job.names or last is None:
@@ -102,7 +108,7 @@ class GateJudge:
     def _limit(self, key: Key, value: float, limit: float, side: int) -> _Check:
         """`side` is 1 for a maximum and -1 for a minimum."""
         margin, (bound, past) = side * (limit - value), ("maximum", "above") if side > 0 else ("minimum", "below")
-        wording = f"{figure(-margin, _places(value, margin))} {past}" if margin < -_SLACK else "which meets"
+        wording = f"{figure(-margin, _places(value, margin))} {past}" if margin < -GATE_SLACK else "which meets"
         return _Check(
             f"{wording} the {bound} of {limit:g}", margin, lambda: self.evaluation.single(key).clearly_past(limit, side)
         )
@@ -116,11 +122,14 @@ class GateJudge:
         if other.value is None:
             return _Check(f"but for “{baseline}” it is undefined", -math.inf)
         comparison = lookup.comparison(*key)
-        check = self._drop(key, value, other.value, f"“{baseline}”", allowed)
-        return replace(check, is_clear=lambda: comparison is not None and comparison.verdict == "worse")
+        check, worse = (
+            self._drop(key, value, other.value, f"“{baseline}”", allowed),
+            comparison and comparison.verdict == "worse",
+        )
+        return replace(check, is_clear=lambda: worse or self._leans_clearly_further(key, value, other))
 
     def _against_previous(self, gate: Gate, row: MetricValue, value: float, allowed: float) -> _Check:
-        builds, unread = self.reference(gate, row.run)
+        builds, unread = self.reference(gate, row.key)
         checks = [self._against_build(row, value, build, allowed) for build in builds]
         check = min(checks, key=lambda one: one.margin or 0.0) if checks else self._no_reference(row, value)
         if unread:
@@ -133,15 +142,22 @@ class GateJudge:
         if other is None or other.value is None:
             return _Check(doubt=f"the build of {build.day} has no such value to compare")
 
+        for setting in self.evaluation.definitions[row.metric].settings:
+            if build.settings is not None and build.setting(setting) != flat(
+                {setting: recorded(self.job).get(setting)}
+            ):
+                return _Check(doubt=f"`{setting}` has changed since the build of {build.day}")
+
         def is_clear() -> bool:
             sums = build.tally(row.key) if build.test_set == self.evaluation.test_set.fingerprint else None
             paired = self.evaluation.single(row.key).clearly_worse_than(sums) if sums else None
-            return self._clearly_apart(row, other) if paired is None else paired
+            clear = self._clearly_apart(row, other) if paired is None else paired
+            return clear or self._leans_clearly_further(row.key, value, other)
 
         return replace(self._drop(row.key, value, other.value, f"on {build.day}", allowed), is_clear=is_clear)
 
     def _no_reference(self, row: MetricValue, value: float) -> _Check:
-        for build in self.past.reference(row.run, None).builds[:1]:
+        for build in self.past.reference(row.key, None).builds[:1]:
             other = build.row(row.key)
             wording = self._change(row.key, value, other.value, f"on {build.day}") if other and other.value else ""
             doubt = f"the build of {build.day} had another test set (`across_test_sets: true` would judge it)"
@@ -161,7 +177,14 @@ class GateJudge:
         merit, places = self.evaluation.lookup.info[key.metric].merit, _places(value, margin)
         drop = merit(other) - merit(value)
         change = f"{figure(abs(drop), places)} {'worse' if drop > 0 else 'better'} than" if drop else "the same as"
-        return f"{change} {name} ({figure(other, places)})"
+        return f"{change} {name} ({figure(other, max(places, decimals(other)))})"
+
+    def _leans_clearly_further(self, key: Key, value: float, other: MetricValue) -> bool:
+        """A metric that is best at 0 has no sign-flip test to withstand a wild row, so its interval must."""
+        if self.evaluation.definitions[key.metric].better != "zero" or other.low is None or other.high is None:
+            return False
+        side = 1 if value > 0 else -1
+        return self.evaluation.single(key).clearly_past(side * max(-other.low, other.high), side)
 
     def _clearly_apart(self, now: MetricValue, then: MetricValue) -> bool:
         """Where they cannot be paired: by square-and-add, or, should a wild row defeat that, by not overlapping."""
@@ -177,5 +200,5 @@ class GateJudge:
 
 def _places(value: float, *margins: float) -> int:
     """Enough decimals to show any shortfall."""
-    short = [1 - math.floor(math.log10(-margin)) for margin in margins if margin < -_SLACK]
+    short = [1 - math.floor(math.log10(-margin)) for margin in margins if margin < -GATE_SLACK]
     return min(max([decimals(value), *short]), 8)

@@ -15,8 +15,17 @@ def keys(job: Job, index: int, evaluation: Evaluation, past: Past) -> Iterator[K
     classes: Sequence[str | None] = evaluation.gated.implied if named is None else [named]
     for run in [gate.run] if gate.run else _runs(job, gate, past):
         for positive in classes if evaluation.definitions[gate.metric].per_class else [None]:
-            measured = evaluation.lookup.row(run, gate.metric, positive) is not None
-            yield from (Key(run, gate.metric, positive, part) for part in (slices if measured else [None]))
+            key = Key(run, gate.metric, positive)
+            parts = [*slices, *_earlier_slices(gate, key, evaluation, past)] if evaluation.lookup.row(*key) else [None]
+            yield from (key._replace(slice=part) for part in dict.fromkeys(parts))
+
+
+def _earlier_slices(gate: Gate, key: Key, evaluation: Evaluation, past: Past) -> list[Slice]:
+    """On the same rows, a value has no good reason to vanish."""
+    last, wanted = past.last_good, gate.slice
+    if last is None or wanted is None or wanted.value is not None or last.test_set != evaluation.test_set.fingerprint:
+        return []
+    return last.slices_of(key, wanted.column)
 
 
 def _runs(job: Job, gate: Gate, past: Past) -> list[str]:
@@ -37,7 +46,7 @@ def _slices(job: Job, index: int, evaluation: Evaluation) -> Sequence[Slice | No
     wanted = job.config.gates[index].slice
     if wanted is None:
         return [None]
-    every = [*(info.slice for info in evaluation.test_set.slices), *evaluation.folded]
+    every = [*(info.slice for info in evaluation.test_set.slices), *evaluation.lumped]
     parts = [part for part in every if part.column == wanted.column]
     if wanted.value is None:
         return parts

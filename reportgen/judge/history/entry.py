@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import AfterValidator, Field
 
 from reportgen.config.secrets import masked
-from reportgen.result import Digests, GateState, Key, MetricValue
+from reportgen.result import Digests, GateState, Key, MetricValue, Slice
 from reportgen.result.rows import Record
 from reportgen.tally import Part, Sums, Tally
 
@@ -46,6 +46,8 @@ class GateRecord(Record):
     runs: list[str]
     classes: list[str]
     """Those judged by the gates that name none."""
+    excused: list[str] = Field(default_factory=list)
+    """The runs that were past a limit, and passed only since that could be chance."""
 
 
 class HistoryEntry(Record):
@@ -100,6 +102,21 @@ class HistoryEntry(Record):
         if self.format_version == 1:
             return [name for name in next(iter(self.metrics), "").split("\t")[1:2] if name]
         return self.gates.classes if self.gates else []
+
+    def vouches_for(self, run: str) -> bool:
+        """Given that the build passed: whether its gates held the run to their limits."""
+        if self.accepted or self.format_version == 1:
+            return True
+        return self.gates is not None and run in self.gates.runs and run not in self.gates.excused
+
+    def setting(self, key: str) -> dict[str, Any]:
+        """What stood under a config key, spelled as `settings` is."""
+        return {name: value for name, value in (self.settings or {}).items() if name.partition(".")[0] == key}
+
+    def slices_of(self, key: Key, column: str) -> list[Slice]:
+        """Those in which it measured that number."""
+        start = series_name(key._replace(slice=Slice(column, "")))
+        return [Slice(column, name.removeprefix(start)) for name in self.metrics if name.startswith(start)]
 
     def row(self, key: Key) -> MetricValue | None:
         series, at = self.metrics.get(series_name(key)), self.places.get(key.run)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,13 +11,14 @@ from pydantic import ValidationError
 
 from reportgen.errors import InputError
 from reportgen.judge.history.entry import HISTORY_VERSION, HistoryEntry
-from reportgen.result import Finding
+from reportgen.result import Finding, Key
 from reportgen.result.stored import NewerFormat, read_versioned
 
 
 class Reference(NamedTuple):
     builds: list[HistoryEntry]
-    """The latest that qualifies, if any; then any that it could not read at the time, and was never set against."""
+    """The latest that qualifies, if any. Then any that it could not read at the time, and was never set against; and,
+    if it did not hold this number to a limit, the latest that did."""
     unread: list[str]
     """The files that might hold a better one. While there are some, a gate can fail but cannot pass."""
 
@@ -36,11 +38,11 @@ class Past:
     def last_good(self) -> HistoryEntry | None:
         return next(filter(_is_good, reversed(self.builds)), None)
 
-    def reference(self, run: str, test_set: str | None) -> Reference:
+    def reference(self, key: Key, test_set: str | None) -> Reference:
         """Among the builds whose gates passed and that hold the run on that test set; with None, on any."""
 
         def qualifies(entry: HistoryEntry) -> bool:
-            return _is_good(entry) and run in entry.places and test_set in (None, entry.test_set)
+            return _is_good(entry) and key.run in entry.places and test_set in (None, entry.test_set)
 
         latest = next(filter(qualifies, reversed(self.builds)), None)
         if latest is None:
@@ -48,7 +50,11 @@ class Past:
         restored = [self.files[name] for name in latest.unread if name in self.files]
         later = [name for name in self.unread if name[:10] > str(latest.day) or _is_same_day(name, latest)]
         unread = dict.fromkeys([*(name for name in latest.unread if name in self.unread), *later])
-        return Reference([latest, *filter(qualifies, restored)], list(unread))
+        vouching = (
+            one for one in reversed(self.builds) if qualifies(one) and one.vouches_for(key.run) and one.row(key)
+        )
+        builds = [latest, *filter(qualifies, restored), *islice(vouching, 1)]
+        return Reference(list({one.file_name: one for one in builds}.values()), list(unread))
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,10 @@ class HistoryFolder:
     def gated_classes(self, day: date) -> list[str]:
         """Those of the latest build, up to that day, whose gates had to choose a class."""
         return next((e.gated_classes for e in reversed(self.builds) if e.day <= day and e.gated_classes), [])
+
+    def baseline(self, day: date) -> str | None:
+        """That of the latest good build up to that day."""
+        return next((entry.baseline for entry in reversed(self.builds) if entry.day <= day and _is_good(entry)), None)
 
     def before(self, day: date, build_id: str) -> Past:
         """A rebuild sees what that day's first build of the same inputs saw, unless one of them was accepted."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from reportgen.config import Job
+from reportgen.config.record import flat
 from reportgen.judge.evaluation import Evaluation
 from reportgen.judge.gates import JudgedGates
 from reportgen.judge.history.entry import GateRecord, HistoryEntry, Measured, PastFile, PastRun, packed, series_name
@@ -24,7 +25,7 @@ def entry_for(job: Job, result: Result, evaluation: Evaluation, gates: JudgedGat
             sha256=run.input.sha256,
             params=run.params,
             file=run.input.name,
-            settings=_flat(_without(result.config["runs"][spec.key[1]], _NOT_RUN_SETTINGS))
+            settings=flat(_without(result.config["runs"][spec.key[1]], _NOT_RUN_SETTINGS))
             | {f"columns.{role}": column for role, column in run.input.columns.items()},
             sums={str(part or ""): packed(own) for part, own in sums[run.name].items()},
         )
@@ -46,7 +47,7 @@ def entry_for(job: Job, result: Result, evaluation: Evaluation, gates: JudgedGat
         missing=result.missing,
         gates=_gate_record(result, gates) if result.gates else None,
         unread=gates.unread,
-        settings=_flat(_without(result.config, _NOT_SETTINGS))
+        settings=flat(_without(result.config, _NOT_SETTINGS))
         | {"baseline": result.baseline, "reportgen": result.versions["reportgen"]},
         truth=test_set.input and PastFile(name=test_set.input.name, sha256=test_set.input.sha256),
         digests=test_set.digests,
@@ -86,16 +87,9 @@ def _gate_record(result: Result, gates: JudgedGates) -> GateRecord:
         messages=[gate.message for gate in unpassed[:MOST_MESSAGES]],
         runs=[run.name for run in result.runs if run.name in gated],
         classes=gates.classes,
+        excused=list(dict.fromkeys(gate.run for gate in result.gates if gate.excused)),
     )
 
 
 def _without(keys: Mapping[str, Any], unwanted: set[str]) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if key not in unwanted}
-
-
-def _flat(keys: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """With nested keys joined by dots, as `--set` spells them."""
-    flat: dict[str, Any] = {}
-    for key, value in keys.items():
-        flat |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
-    return flat

@@ -39,9 +39,10 @@ _TIERS: dict[str, list[set[str]]] = {
     "document": [{"id", "doc", "docid", "docno", "document", "documentid", "corpusid", "item", "itemid", "pid"}],
     "relevance": [_TRUTH | {"relevance", "rel", "relevant", "grade", "judgment", "judgement", "rating"}],
     "rank": [{"rank", "position"}],
+    "distance": [{"distance", "dist"}],
 }
 _REPEAT_WORDS = {"repeat", "repetition", "rep", "seed"}
-_ROUND_WORDS = _REPEAT_WORDS | {"fold", "kfold", "cv", "split", "resample", "epoch", "model"}
+_ROUND_WORDS = _REPEAT_WORDS | {"fold", "kfold", "cv", "split", "resample", "epoch", "model", "run"}
 _TIME_WORDS = {"ds", "date", "time", "timestamp", "datetime", "day", "week", "month", "year", "period", "horizon"}
 _SCORE_WORDS = {"prob", "probs", "proba", "probability", "probabilities", "score", "scores", "logit", "logits"}
 _PREDICTION_WORDS = {"pred", "preds", "predicted", "prediction", "predictions", "yhat"}
@@ -117,6 +118,17 @@ def is_round(name: str) -> bool:
 
 def is_repeat(name: str) -> bool:
     return plain(name) in _REPEAT_WORDS
+
+
+def is_series(name: str) -> bool:
+    """As forecasting libraries call the column."""
+    return plain(name) in ("uniqueid", "seriesid", "itemid", "series")
+
+
+def names_a_case(name: str) -> bool:
+    """Too loose to join files by, but it can show that a row is a copy."""
+    last = {"path", "filepath", "file", "fname", "image", "img", "name", "url", "utt", "sample", "smiles", "text"}
+    return bool(set(words(name)[-1:]) & last)
 
 
 def is_time(name: str) -> bool:

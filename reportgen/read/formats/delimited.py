@@ -34,6 +34,10 @@ class Head(NamedTuple):
 def read(name: str, data: bytes, hints: grid.HeaderHints) -> Table:
     utf8.check_line_length(data, name)
     head = read_head(name, data[: _line_start(data, SAMPLE_ROWS, most=2 * limits.MB)].decode(), hints)
+    if head.separator == "\t" and dialect.has_bare_quotes(data, _line_start(data, head.records[0][0] - 1)):
+        table = read(name, dialect.with_quotes_as_text(data), hints)
+        table.note("Its quotes were read as text, since every line is a full row.")
+        return table
     return table_of(name, head, _Body(name, data, head).load)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from types import ModuleType
 
 import numpy as np
+import polars as pl
 
 from reportgen import limits
 from reportgen.errors import InputError
@@ -85,6 +86,22 @@ def is_standard(data: bytes, offset: int, separator: str, width: int) -> bool:
     return data.find(b'"', offset) < 0 or (
         data.count(b'"', offset) % 2 == 0 and _quotes_surround_cells(data, offset, separator)
     )
+
+
+def has_bare_quotes(data: bytes, offset: int) -> bool:
+    """Of tab-separated text: whether its quotes are only text, since each line is a full row and they are not paired."""
+    if data.find(b'"', offset) < 0 or b'"' in data[:offset] or b'\\"' in data:
+        return False
+    lines = pl.Series([data[offset:].decode().strip("\n")]).str.split("\n").explode(empty_as_null=False)
+    unpaired = lines.filter(lines.str.count_matches('"', literal=True) % 2 == 1)
+    width = data[:offset].splitlines()[-1].count(b"\t") if offset else lines[0].count("\t")
+    if (lines.str.count_matches("\t", literal=True) != width).any() or unpaired.str.contains(r'(^|\t)"?(\t|$)').any():
+        return False
+    return len(unpaired) > 0 or not _quotes_surround_cells(data, offset, "\t")
+
+
+def with_quotes_as_text(data: bytes) -> bytes:
+    return re.sub(rb'[^\t\n]*"[^\t\n]*', lambda cell: b'"' + cell[0].replace(b'"', b'""') + b'"', data)
 
 
 def _quotes_surround_cells(data: bytes, offset: int, separator: str) -> bool:

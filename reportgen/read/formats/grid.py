@@ -34,6 +34,8 @@ class HeaderHints:
     wanted: frozenset[str] = frozenset()
     ranking: Literal["run", "truth"] | None = None
     """For a file of that task, which has formats of its own."""
+    holds_sets: bool = False
+    """Whether an empty cell is a value: the empty set."""
 
     @cached_property
     def _wanted(self) -> set[str]:
@@ -63,6 +65,10 @@ class Header:
     body: Sequence[Record]
     """The first records of data."""
     units_line: int | None = None
+    may_be_all_empty: bool = False
+    """Whether a row of empty cells is data."""
+    maybe_numbered: bool = False
+    """Whether its first line of data could be pandas' name for a lone column."""
 
     @cached_property
     def numeric(self) -> list[int]:
@@ -135,8 +141,11 @@ def find_header(name: str, records: Sequence[Record], hints: HeaderHints) -> Hea
         if header is None and width > 1 and hints.wanted.intersection(map(str.strip, records[index][1])):
             header = True  # the config names one of its cells, though that is a number
         if not (_reads_as_header(name, records[index:], width) if header is None else header):
-            notes = [*_skipped(records[:index]), "There is no header, so every line is data."]
-            return Header(positional(width), None, index, width, frozenset(), notes, records[index:])
+            notes = [*_skipped(records[:index]), "No header was recognised, so every line is data."]
+            doubtful = header is None and records[index][1] == ["0"] and ".csv" in name.lower()
+            return Header(
+                positional(width), None, index, width, frozenset(), notes, records[index:], maybe_numbered=doubtful
+            )
     cells = _uncommented(records[index][1])
     notes = _skipped(records[:index])
     start, units_line = index + 1, None
@@ -152,12 +161,13 @@ def find_header(name: str, records: Sequence[Record], hints: HeaderHints) -> Hea
             cells = ["", *cells]
     named = max((at + 1 for at, cell in enumerate(cells) if cell), default=len(cells))
     columns, repeated = distinct_names(cells)
-    return Header(columns, records[index][1], start, named, repeated, notes, records[start:], units_line)
+    only_sets = hints.holds_sets and len(columns) == 2 and not any(map(names.ends_in_id, columns))
+    return Header(columns, records[index][1], start, named, repeated, notes, records[start:], units_line, only_sets)
 
 
 def why_not_data(cells: Sequence[str], header: Header) -> str | None:
     width = len(header.names)
-    if is_blank(cells):
+    if is_blank(cells) and not (header.may_be_all_empty and len(cells) == width):
         return "empty row" if width > 1 else None  # in a single column, an empty line is a missing value
     if re.match(COMMENT_START, cells[0]) and is_comment(cells, width, header.numeric):
         return "comment"
@@ -179,12 +189,14 @@ def rows_to_leave_out(
         kinds |= {at: "comment" for at, (_, cells) in suspects.items() if cells and remarks[cells[0]] == 1}
     for at in (at for at in reversed(range(count)) if at not in kinds):
         ((lines[at], cells),) = records(range(at, at + 1))
-        if is_blank(cells):
+        if is_blank(cells) and not header.may_be_all_empty:
             kinds[at] = ""
             continue
         if not at or not totals.says_total(cells):
             break
         above = [row for place, (_, row) in enumerate(records(range(at))) if place not in kinds]
+        if totals.is_a_value(cells, above):
+            break
         while len(above) > 1 and totals.says_total(above[-1]) and totals.adds_up(above[-1], totals.sum_of(above[:-1])):
             above.pop()  # a mean may stand under a sum
         if not totals.adds_up(cells, totals.sum_of(above)):
@@ -229,6 +241,12 @@ def table_of(
         repeated=header.repeated,
         notes=list(header.notes),
     )
+    if header.maybe_numbered:
+        text = (
+            "its first line, 0, was read as data. If it is the header that pandas writes, set `read: {header: true}`; "
+            "if not, `read: {header: false}`."
+        )
+        table.warn("header-or-data", text)
     return with_decimal_marks(table, [cells for _, cells in sample], separator)
 
 

@@ -19,6 +19,10 @@ _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 _VECTOR_FIELDS = {"type", "values"}  # a Spark ML vector, which stays one value
 
 
+class _ByQuery(list[Any]):
+    """Records from {query: {document: number}}, whose columns the format names."""
+
+
 def read(name: str, data: bytes, hints: HeaderHints) -> Table:
     if b"//" in data[:200] or data.startswith(b"#"):
         data = re.sub(rb"(?m)^[ \t]*(//|#).*$", b"", data)
@@ -28,7 +32,8 @@ def read(name: str, data: bytes, hints: HeaderHints) -> Table:
     if len(first) == 2 and _is_whole(first[0]):
         return _read_lines(name, data, hints)
     values = _records(_parse(data, name, 1), hints, name)
-    return _table(name, "JSON", values, lambda row: f"{name}, record {row + 1:,}", hints)
+    table = _table(name, "JSON", values, lambda row: f"{name}, record {row + 1:,}", hints)
+    return replace(table, headerless=True) if isinstance(values, _ByQuery) else table
 
 
 def as_text(value: Any) -> str | None:
@@ -115,7 +120,7 @@ def _records(document: Any, hints: HeaderHints, name: str) -> list[Any]:
         inner = list(islice(next(iter(document.values())), 200))
         if hints.ranking and not any(map(hints.knows_exactly, [*inner, *islice(document, 200)])):
             pairs = ((query, *pair) for query, results in document.items() for pair in results.items())
-            return [dict(zip(("query", "id", "score"), pair, strict=True)) for pair in pairs]
+            return _ByQuery(dict(zip(("query", "id", "score"), pair, strict=True)) for pair in pairs)
         if not by_column and (any(map(hints.knows, inner)) or len(document) > len(inner)):
             return [{"index": label} | row for label, row in document.items()]
         labels = list(dict.fromkeys(label for column in document.values() for label in column))

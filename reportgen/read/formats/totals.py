@@ -6,7 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 
 from reportgen.read.values.numbers import is_number
 
-_WORD = re.compile(r"((grand|sub) ?)?(totale?s?|sum|summe|gesamt|somme|suma|mean|average|avg|итого|合计|合計):?", re.I)
+_WORD = re.compile(
+    r"((grand|sub) ?)?(totale?s?|sum|summe|gesamt|somme|suma|all|overall|mean|average|avg|std|stdev|median|итого|合计|合計):?",
+    re.I,
+)
 
 ColumnSum = Callable[[int, str], tuple[float, int]]
 """Given a column's place and a decimal mark: the sum of the numbers above the last row, and how many they are."""
@@ -16,6 +19,12 @@ def says_total(cells: Sequence[str]) -> bool:
     """Whether the row holds one word such as Total, and otherwise only numbers."""
     words = [cell.strip() for cell in cells if cell.strip() and not is_number(cell)]
     return len(cells) > 1 and len(words) == 1 and bool(_WORD.fullmatch(words[0]))
+
+
+def is_a_value(cells: Sequence[str], above: Sequence[Sequence[str]]) -> bool:
+    """Whether the row's word stands in its column elsewhere, as a class called "all" does."""
+    at = next(at for at, cell in enumerate(cells) if _WORD.fullmatch(cell.strip()))
+    return any(row[at : at + 1] == [cells[at]] for row in above)
 
 
 def adds_up(cells: Sequence[str], column_sum: ColumnSum) -> bool:

@@ -25,7 +25,10 @@ def holds_scores(values: pl.Series) -> bool:
     cells = values.drop_nulls().head(20).str.strip_chars()
     if not len(cells) or not cells.str.contains(r"^(array\(|tensor\(|DenseVector\()?[\[{]").all():
         return False
-    return bool(cells.str.contains(":").all()) or rough_numbers(_split(cells).explode(empty_as_null=True)) is not None
+    return (
+        bool(cells.str.contains(r""":[\s\['"]*(np\.float\d+\()?[-\d.]""").all())
+        or rough_numbers(_split(cells).explode(empty_as_null=True)) is not None
+    )
 
 
 class ScoreLists(ValueType):
@@ -64,7 +67,10 @@ class TopEntry(ValueType):
 
 
 def holds_top_entry(values: pl.Series) -> bool:
-    if values.dtype == pl.String and values.drop_nulls().str.contains(r"""^\[?\{['"]label['"]: """).all():
+    if (
+        values.dtype == pl.String
+        and values.drop_nulls().str.contains(r"""^\[?\{['"]label['"]:.*['"]score['"]:""").all()
+    ):
         values = _from_text(values)
     entries = unwrapped(values)
     return entries.dtype == pl.Struct and set(entries.struct.fields) == {"label", "score"}

@@ -1,4 +1,4 @@
-"""Cutting a column into slices: numbers into bins, a long tail folded together, empty cells on their own."""
+"""Cutting a column into slices: numbers into bins, a long tail lumped together, empty cells on their own."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,7 +26,7 @@ class Slicing:
     values: list[str]
     codes: Array
     """For each row, its place in `values`; or the place after the last, if it is in no slice."""
-    folded: bool = False
+    lumped: bool = False
 
     def __getitem__(self, rows: Array) -> "Slicing":
         return replace(self, codes=self.codes[rows])
@@ -59,7 +59,7 @@ class Categories:
     """Largest first."""
     places: dict[str, int]
     """Of each value as it is written."""
-    folded: dict[str, str]
+    lumped: dict[str, str]
     """The name of each written value that falls into OTHER."""
 
     @classmethod
@@ -79,10 +79,10 @@ class Categories:
             {text: _shown(name) for text, name in names.items() if name not in places},
         )
 
-    def unfolded(self, job: Job, column: str) -> "Categories | None":
+    def unlumped(self, job: Job, column: str) -> "Categories | None":
         """The values in OTHER, each on its own, if a gate covers them."""
         gated = {gate.slice.value for gate in job.config.gates if gate.slice and gate.slice.column == column}
-        names = sorted({name for name in self.folded.values() if None in gated or name in gated})
+        names = sorted({name for name in self.lumped.values() if None in gated or name in gated})
         if len(names) > limits.GATED_VALUES:
             raise job.fault(
                 ("gates",),
@@ -90,7 +90,7 @@ class Categories:
                 f"Gate a coarser column, or name each value: `slice: {{column: {as_yaml(column)}, value: …}}`.",
             )
         places = {name: at for at, name in enumerate(names)}
-        codes = {text: places.get(self.folded.get(text, ""), len(names)) for text in self.places}
+        codes = {text: places.get(self.lumped.get(text, ""), len(names)) for text in self.places}
         return Categories(names, codes, {}) if names else None
 
     def codes(self, values: pl.Series) -> Array:
@@ -110,8 +110,8 @@ def cut(job: Job, spec: SliceSpec, values: pl.Series, table: Table, place: Place
         slicer = Categories.of(value_counts(values), spec.top)
     codes = slicer.codes(values)
     yield Slicing(spec.column, slicer.names, codes).without_empty(np.bincount(codes, minlength=len(slicer.names)))
-    if isinstance(slicer, Categories) and (rare := slicer.unfolded(job, spec.column)):
-        yield Slicing(spec.column, rare.names, rare.codes(values), folded=True)
+    if isinstance(slicer, Categories) and (rare := slicer.unlumped(job, spec.column)):
+        yield Slicing(spec.column, rare.names, rare.codes(values), lumped=True)
 
 
 def value_counts(values: pl.Series) -> dict[str, int]:

@@ -9,6 +9,7 @@ import polars as pl
 from reportgen.read.table import Place, Table
 from reportgen.read.values.classes import Classes, ClassLabels
 from reportgen.read.values.spelling import as_text, unwrapped
+from reportgen.wording import percent
 
 NO_MATCH = "(no match)"
 _WITHOUT_PUNCTUATION = r"^\W*(.*\w)\W*$"
@@ -19,17 +20,27 @@ class ExtractedLabels(ClassLabels):
     pattern: str
 
     def read(self, values: pl.Series, role: str, table: Table, place: Place) -> pl.Series:
+        pattern, start = re.compile(self.pattern), as_text(unwrapped(values.head(1000))).fill_null("")
+        torn = sum(len({_group_of(match).casefold() for match in pattern.finditer(text)}) > 1 for text in start)
+        if pattern.groups and torn >= max(len(start) / 20, 3):
+            text = (
+                f"in {percent(torn / len(start))} of its first answers, `extract` finds several different things, and "
+                "the first counts. If another is meant, tie the pattern to its place; one that starts `(?s).*` finds the last."
+            )
+            table.warn("extract-ambiguous", text)
         return super().read(self._extracted(values), role, table, place)
 
     def exemplars(self, values: pl.Series) -> pl.Series:
         return super().exemplars(values.filter(self._extracted(values).is_first_distinct()))
 
     def _extracted(self, values: pl.Series) -> pl.Series:
-        answers, pattern = as_text(unwrapped(values)).fill_null(""), re.compile(self.pattern)
+        """From what a list of one holds, or else from the cell as it is written."""
+        pattern = re.compile(self.pattern)
+        answers = pl.DataFrame({"inner": as_text(unwrapped(values)), "cell": as_text(values)}).fill_null("")
         distinct = answers.unique()
-        return answers.replace_strict(
-            distinct, pl.Series([_first_group(pattern, one) for one in distinct], dtype=pl.String)
-        )
+        found = [_first_group(pattern, *texts) for texts in distinct.iter_rows()]
+        distinct = distinct.with_columns(pl.Series("found", found, pl.String))
+        return answers.join(distinct, ["inner", "cell"], maintain_order="left")["found"].alias(values.name)
 
 
 def fitting_pattern(strays: Mapping[str, int], classes: Classes) -> str | None:
@@ -50,7 +61,10 @@ def fitting_pattern(strays: Mapping[str, int], classes: Classes) -> str | None:
     return best.pattern if found(best) > sum(common.values()) / 2 else None
 
 
-def _first_group(pattern: re.Pattern[str], answer: str) -> str:
-    match = pattern.search(answer)
-    groups = () if match is None else match.groups() or (match[0],)
-    return next((group for group in groups if group is not None), "").strip() or NO_MATCH
+def _first_group(pattern: re.Pattern[str], *spellings: str) -> str:
+    match = next(filter(None, map(pattern.search, spellings)), None)
+    return (match and _group_of(match)) or NO_MATCH
+
+
+def _group_of(match: re.Match[str]) -> str:
+    return next((group for group in match.groups() or (match[0],) if group is not None), "").strip()

@@ -87,7 +87,7 @@ class _ScoreReader:
             evidence = evidence if uses_column else evidence._replace(by_prediction={})
         named = self.columns.top_only or is_confidence(column)
         semantics = semantics_of_score(self.table, column, named, self.classes, self.stated, self.threshold, evidence)
-        return self._interpreted(semantics, [evidence.span], self.unknown_labels, uses_column)
+        return self._interpreted(semantics, [evidence.span][: len(semantics.scored)], self.unknown_labels, uses_column)
 
     def several_scores(self, width: int, encoding: Mapping[str, int]) -> Interpreted:
         job, spec, table, classes = self.job, self.run.spec, self.table, self.classes

@@ -14,7 +14,7 @@ from reportgen.read.layout import Layout
 from reportgen.read.table import Place, Table
 from reportgen.read.values.classes import SKIPPED, Classes, ClassLabels, Labels, names_in
 from reportgen.read.values.indicators import indicator_columns, one_hot_classes
-from reportgen.read.values.numbers import has_fractions, is_number, loose_numbers
+from reportgen.read.values.numbers import has_fractions, is_number, loose_numbers, rough_numbers
 from reportgen.read.values.score_lists import holds_scores, holds_top_entry
 from reportgen.read.values.spelling import unwrapped
 from reportgen.tasks.classification.extract import ExtractedLabels
@@ -84,8 +84,12 @@ class ClassLayout(Layout[AnswerColumns]):
         pattern, _ = inherited(self.job, run, "extract")
         kind = ExtractedLabels(labels, pattern) if pattern else ClassLabels(labels)
         found = AnswerColumns(kind, named.get("prediction"), named.get("score"), scores=named.get("scores") or {})
+        if pattern and roles.searchable and "prediction" not in named:  # prose may look like anything
+            prose = [c for c in names.likely(roles.free, "prediction") if rough_numbers(table.sample(c)) is None]
+            if column := search.only(table, "prediction", prose):
+                roles, found = replace(roles, named=named | {"prediction": column}), replace(found, prediction=column)
         found = _search(roles, found, classes) if roles.searchable else found
-        if (one := found.score or found.prediction) and holds_top_entry(table.sample(one)):
+        if (one := found.score or (None if pattern else found.prediction)) and holds_top_entry(table.sample(one)):
             return replace(found, prediction=one, score=one, top_only=True)
         is_list = found.score is not None and holds_scores(table.sample(found.score))
         return replace(found, is_list=is_list, encoded_truth=_encoded_truth(roles, found))

@@ -41,6 +41,8 @@ class Predictions:
     def of(cls, semantics: ScoreSemantics, classes: int, use_column: bool, written: WrittenAnswers) -> "Predictions":
         """The threshold decides, else the prediction column, else the top score, else a probability of one half."""
         truth, predicted, columns = written.truth, written.predicted if use_column else None, written.scores
+        if not semantics.scored:
+            return cls(truth, predicted)
         if semantics.confidence and classes > 2:
             return cls(truth, predicted, confidence=columns[0], probabilities=True)
         if semantics.confidence:

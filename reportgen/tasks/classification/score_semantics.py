@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.arrays import Array
+from reportgen.arrays import Array, ratio
 from reportgen.errors import InputError, Question
 from reportgen.read.table import Table
 from reportgen.read.values.classes import Classes
@@ -45,6 +45,8 @@ class ScoreEvidence(NamedTuple):
     """Of the scores and of the rows in each true class, from a sample."""
     predicted_rows: Array
     """Of each of two classes."""
+    by_outcome: Array
+    """From a sample: the rows, their scores and the squares of those, by predicted class and wrong or right."""
 
     @classmethod
     def of(cls, score: Array, predicted: Array | None, truth: Array, classes: int) -> "ScoreEvidence":
@@ -55,7 +57,29 @@ class ScoreEvidence(NamedTuple):
                 ranges[code] = ScoreRange.of(within)
         sums = [np.bincount(truth[::step], weights, classes) for weights in (score[::step], None)]
         second = 0 if predicted is None else np.count_nonzero(predicted == 1)
-        return cls(span, ranges, np.array(sums), np.array([len(score) - second, second]))
+        by_outcome = np.zeros((3, classes, 2))
+        if predicted is not None:
+            said, own = predicted[::step].astype(np.intp), score[::step].astype(np.float64).clip(-1e3, 1e3)
+            cell = np.minimum(said, classes) * 2 + (said == truth[::step])
+            moments = [np.bincount(cell, own**power, 2 * classes + 2)[: 2 * classes] for power in range(3)]
+            by_outcome = np.reshape(moments, by_outcome.shape)
+        return cls(span, ranges, np.array(sums), np.array([len(score) - second, second]), by_outcome)
+
+    @property
+    def rises_when_right(self) -> bool:
+        """Whichever class is predicted. One class's score would fall when another is rightly predicted."""
+        rows, sums, squares = self.by_outcome
+        means = np.nan_to_num(ratio(sums, rows))
+        variance = (squares - sums * means).sum() / max(rows.sum() - 2, 1)
+        weights = np.nan_to_num(ratio(rows.prod(axis=1), rows.sum(axis=1)))
+        gains, top = (
+            weights * (means[:, 1] - means[:, 0]),
+            np.nan_to_num(ratio(sums.sum(1), rows.sum(1)), nan=-np.inf).argmax(),
+        )
+        others = np.arange(len(rows)) != top
+        return bool(
+            variance > 0 and gains[top] > 0 and gains[others].sum() > 3 * np.sqrt(variance * weights[others].sum()) > 0
+        )
 
     @property
     def likeliest(self) -> int:
@@ -102,7 +126,18 @@ def semantics_of_score(
         "the predictions follow it": follows if binary else None,
     }
     why, code = next(((why, code) for why, code in sources.items() if code is not None), ("", None))
-    if in_name is None and _is_confidence(called_confidence, evidence, len(classes), code):
+    by_outcome = in_name is None and follows is None and evidence.rises_when_right
+    if by_outcome and not evidence.span.probabilities and threshold is None:
+        text = (
+            f"{quoted(column)} is high when the prediction is right, whichever class that is, so it is a confidence. It "
+            "is no probability, and was left out. To use it, save it on a scale from 0 to 1."
+        )
+        table.warn("score-left-out", text)
+        return ScoreSemantics()
+    named_class = stated is not None and not binary
+    if (by_outcome and evidence.span.probabilities and not named_class) or (
+        in_name is None and _is_confidence(called_confidence, evidence, len(classes), code)
+    ):
         use = "was converted to a probability" if binary else "serves only to check calibration"
         table.warn(
             "score-is-confidence", f"{quoted(column)} is the confidence in the predicted class, and {use}.", "note"

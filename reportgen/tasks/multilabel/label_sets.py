@@ -11,7 +11,7 @@ from reportgen.errors import InputError
 from reportgen.read.columns import names
 from reportgen.read.table import Place, Table, first_true
 from reportgen.read.values import ValueType
-from reportgen.read.values.classes import Labels, names_in
+from reportgen.read.values.classes import SKIPPED, Labels, names_in
 from reportgen.read.values.indicators import flags
 from reportgen.read.values.spelling import as_text
 from reportgen.wording import counted, listed, quoted
@@ -30,6 +30,9 @@ class LabelSets(ValueType):
 
     def read(self, values: pl.Series, role: str, table: Table, place: Place) -> pl.Series:
         cells, order = _as_lists(values), self.order
+        if values.dtype == pl.String and self._are_words(cells):
+            table.note(f"The labels in {quoted(values.name)} are separated by spaces.")
+            cells = cells.list.first().fill_null("").str.extract_all(r"\S+")
         long = cells.alias("label").to_frame().with_row_index("row").explode("label", empty_as_null=True)
         sets, prefix = pl.repeat("", len(values), eager=True), pl.lit("")
         if values.dtype == pl.Struct or _are_indicators(cells, long["label"]):
@@ -45,6 +48,9 @@ class LabelSets(ValueType):
                     f"the truth has no 0 or 1 in {counted(unmeasured, 'cell')}. Such a case is left out for that label."
                 )
                 table.warn("labels-not-measured", text, "note")
+        elif padding := self._padding(cells, long["label"]):
+            table.note(f"In {quoted(values.name)}, {listed(padding)} is padding, and no label.")
+            long = long.filter(~pl.col("label").is_in(padding))
         rows = long["row"]
         named = self.labels.read(long["label"].alias(values.name), role, table, lambda at: place(rows[at]))
         _refuse_commas(named, rows, role, place)
@@ -55,6 +61,22 @@ class LabelSets(ValueType):
     def differ(self, a: pl.Series, b: pl.Series) -> pl.Series:
         left, right = (side.str.to_lowercase().str.split(_JOIN).list.sort().list.join(_JOIN) for side in (a, b))
         return left != right
+
+    def _are_words(self, cells: pl.Series) -> bool:
+        """No cell holds two labels as it stands, and the cells are combinations of fewer words."""
+        if (cells.list.len() > 1).any():
+            return False
+        texts = cells.list.first().drop_nulls().unique()
+        words = texts.str.extract_all(r"\S+").explode(empty_as_null=False)
+        spaced = texts.filter(texts.str.contains(r"\S\s+\S"))
+        plain = len(spaced) > 1 and not texts.str.contains(",").any() and self.labels.listed.isdisjoint(spaced)
+        return plain and words.n_unique() < len(texts)
+
+    def _padding(self, cells: pl.Series, items: pl.Series) -> list[str]:
+        """What fills up lists of labels that are numbered from 0. A set has no repeats, so there -1 does too."""
+        found = set(items.drop_nulls().unique().str.strip_chars()) - {""}
+        marks = {SKIPPED, "-1"} if "-1" in found and (cells.list.count_matches("-1") > 1).any() else {SKIPPED}
+        return sorted(found & marks - self.labels.listed) if all(map(str.isdecimal, found - marks)) else []
 
 
 def label_counts(sets: pl.Series) -> dict[str, int]:

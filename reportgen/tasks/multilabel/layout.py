@@ -1,12 +1,15 @@
 """The truth as sets of labels, and which columns of a run's file hold its sets and its scores."""
 
+from functools import partial
+
 import polars as pl
 
-from reportgen.config import RunSpec
+from reportgen.config import Job, RunSpec
 from reportgen.errors import InputError
 from reportgen.read.columns import names, search
 from reportgen.read.columns.roles import ColumnRoles
 from reportgen.read.layout import Layout
+from reportgen.read.open import open_table
 from reportgen.read.table import Table
 from reportgen.read.values.classes import Classes, Labels
 from reportgen.read.values.indicators import indicator_columns
@@ -15,10 +18,13 @@ from reportgen.read.values.score_lists import holds_scores
 from reportgen.tasks.multilabel.label_sets import LabelSets, as_codes, label_counts
 from reportgen.tasks.per_class.options import PerClassConfig, inherited
 from reportgen.tasks.per_class.score_columns import AnswerColumns, class_columns, zero_shot_scores
-from reportgen.wording import quoted
+from reportgen.wording import listed, quoted
 
 
 class LabelLayout(Layout[AnswerColumns]):
+    def __init__(self, job: Job) -> None:
+        super().__init__(job, partial(open_table, holds_sets=True))
+
     @property
     def truth(self) -> LabelSets:
         config = self.job.config.of(PerClassConfig)
@@ -34,7 +40,15 @@ class LabelLayout(Layout[AnswerColumns]):
         return as_codes(truth, {name: code for code, name in enumerate(classes.names)})
 
     def spread_truth(self, table: Table, columns: list[str]) -> list[str]:
-        return indicator_columns(table, columns)
+        found = indicator_columns(table, [column for column in columns if not names.is_round(column)])
+        if found[1:] and names.classes_named_by(found) == found:
+            text = (
+                f"{listed(map(quoted, found), 12)} hold 0s and 1s, and were taken as the labels. If one is no label, "
+                "list the others: `columns: {truth: […]}`."
+            )
+            if not names.candidates(table.columns, "truth"):
+                table.warn("labels-from-columns", text, "note")
+        return found
 
     def known_answers(self, run: RunSpec, table: Table) -> dict[str, list[str]]:
         return zero_shot_scores(run, table)
@@ -56,7 +70,13 @@ class LabelLayout(Layout[AnswerColumns]):
         if not prediction and "prediction" not in named and not ((score or scores) and predictions == [roles.either]):
             prediction = search.only(table, "prediction", [column for column in predictions if column not in lists])
         if not (prediction or score or scores):
-            raise search.not_found(table, "prediction or the scores", "prediction", " or `columns: {scores: …}`")
+            also = " or `columns: {scores: …}`"
+            if lacking := [name for name in classes.names if name not in free][
+                : 5 * bool(set(free) & set(classes.names))
+            ]:
+                also += f". It has no column {listed(map(quoted, lacking), last='or')}; if that is no label, list the truth's "
+                also += "columns with `columns: {truth: […]}`"
+            raise search.not_found(table, "prediction or the scores", "prediction", also)
         if score and not holds_scores(table.sample(score)):
             raise InputError(
                 f"{table.name}: {quoted(score)} is not a list of scores.\n"

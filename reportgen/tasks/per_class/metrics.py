@@ -182,7 +182,9 @@ def per_class(config: PerClassConfig, fp_costs: Array, fn_costs: Array) -> Itera
         yield replace(_F1, name=f"f{beta:g}", label=f"F{beta:g}", meaning=meaning, formula=formula, share=None)
     if config.costs:
         priced = partial(cost, fp_costs=fp_costs, fn_costs=fn_costs)
-        yield _of_counts("cost", priced, "`costs` has no entry for {positive}", "lower", bounds=FROM_ZERO)
+        yield _of_counts(
+            "cost", priced, "`costs` has no entry for {positive}", "lower", bounds=FROM_ZERO, settings=("costs",)
+        )
 
 
 def hint(name: str) -> str | None:

@@ -34,6 +34,7 @@ def run_hits(run: AlignedRun[ResultColumns], truth_name: str) -> tuple[Hits, Arr
             f"it has no results for {counted(missing, 'judged query')}, which count as 0. Add them, or set `rows: common`.",
         )
     _warn_of_ties(table, query, score, gain)
+    _warn_of_reversal(run, ((rank - 0.5) / lengths[query])[gain > 0])
     if (
         "itself" in results.columns
         and (own := int((results["itself"].to_numpy() & (rank == 1) & (gain == 0)).sum())) > len(lengths) / 5
@@ -111,6 +112,18 @@ def _judged(
             f"the truth file.\nMake them agree, or set `columns: {{truth: null}}` on the run."
         )
     return results
+
+
+def _warn_of_reversal(run: AlignedRun[ResultColumns], depths: Array) -> None:
+    """`depths` say how far down its list each relevant result stands, from 0 to 1."""
+    table, score = run.file.table, run.file.columns.score
+    said = any(finding.code == "score-against-rank" for finding in table.findings)
+    if score and not said and len(depths) and depths.mean() > 0.55 + 3 / np.sqrt(12 * len(depths)):
+        text = (
+            f"its relevant results stand low in their lists, as if {quoted(score)} were a distance. If so, set "
+            f"`columns: {{rank: {as_yaml(score)}}}` on that run, in place of any `score`."
+        )
+        table.warn("score-against-rank", text, "serious")
 
 
 def _warn_of_ties(table: Table, query: Array, score: Array, gain: Array) -> None:

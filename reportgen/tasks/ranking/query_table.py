@@ -124,7 +124,7 @@ def _refuse_variation(frame: pl.DataFrame, column: str, place: Place) -> None:
 
 
 def _roles(job: Job, run: RunSpec | None, table: Table) -> dict[str, str]:
-    given = run.columns if run else job.config.columns.given()
+    given = run.columns if run else {k: v for k, v in job.config.columns.given().items() if k not in ("score", "rank")}
     if (
         table.headerless and "query" in table.columns
     ):  # its format names its columns, so other files' names do not apply
@@ -144,20 +144,24 @@ def _roles(job: Job, run: RunSpec | None, table: Table) -> dict[str, str]:
                 search.lookup(table, given[role]) if optional else search.named(table, given[role], role)
             )
         else:
-            found[role] = search.only(
-                table, role, names.candidates(free, _USUAL[role]) or _second_best(role, free, run)
-            )
+            usual = names.candidates(free, _USUAL[role]) or _second_best(role, free, run)
+            ids = [column for column in usual if role == "query" and names.plain(column).endswith("id")]
+            found[role] = search.only(table, role, ids or usual)  # PyTerrier keeps a query's text beside its id
     if run and given.get("rank") and not found["score"]:
         found["rank"] = search.named(table, given["rank"], "rank")
     elif run and not found["score"]:
-        found["rank"] = search.only(table, "rank", names.candidates(table.columns, "rank"))
+        found["rank"] = search.only(
+            table, "rank", names.candidates(table.columns, "rank") or names.candidates(table.columns, "distance")
+        )
     elif run and (score := found["score"]):
         unnamed = table.headerless and len(table.columns) == 3 and score not in run.columns.values()
         if names.candidates([score], "rank") or (unnamed and _counts_up(table, found["query"] or "", score)):
             found["rank"] = found.pop("score")
     for role in needed:
         if not found.get(role) and not (role == "score" and found.get("rank")):
-            also = ", or if it is a place in the list, `columns: {rank: …}`" if role == "score" else ""
+            also = (
+                ", or if lower is better, as of a place or a distance, `columns: {rank: …}`" if role == "score" else ""
+            )
             raise search.not_found(table, role, also=also)
     if not found["id"] and "id" not in given and (job.truth is not None or not found["truth"]):
         raise search.not_found(table, "id")
