@@ -84,10 +84,14 @@ class View:
     def explained(self, sentence: str) -> Markup:
         """The sentence, with each metric's name made a term. Names in quotes are the user's, and stay text."""
         names, pattern = self._terms
+
+        def marked(part: str) -> Markup:
+            if part.startswith("`"):
+                return Markup("<code>{}</code>").format(part[1:-1])
+            return self.term(names[part.lower()], part) if part.lower() in names else escape(part)
+
         parts = pattern.split(visible(sentence))
-        return Markup().join(
-            self.term(names[p.lower()], p) if at % 2 and p.lower() in names else escape(p) for at, p in enumerate(parts)
-        )
+        return Markup().join(marked(part) if at % 2 else escape(part) for at, part in enumerate(parts))
 
     @cached_property
     def _terms(self) -> tuple[dict[str, str], re.Pattern[str]]:

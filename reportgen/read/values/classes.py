@@ -119,7 +119,8 @@ class Classes:
         for name in names:
             alike[caseless(name).removesuffix(".")].append(name)
         if unsettled := [own for own in alike.values() if own[1:] and not labels.listed.issuperset(own)]:
-            merged = as_yaml({name: own[-1] for own in unsettled for name in own[:-1]})
+            plainest = (sorted(own, key=lambda name: (len(name.encode()), name.swapcase())) for own in unsettled)
+            merged = as_yaml({name: first for first, *rest in plainest for name in rest})
             apart = as_yaml({name: name for own in unsettled for name in own})
             raise InputError(
                 f"{where}: the truth holds both {quoted(unsettled[0][0])} and {quoted(unsettled[0][1])}.\n"
