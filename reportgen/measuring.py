@@ -1,6 +1,6 @@
 """From the runs' tallies to the Evaluation: which numbers get measured, for the whole, the slices and trivial models."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,19 +8,28 @@ import numpy as np
 
 from reportgen.judge.evaluation import Evaluation
 from reportgen.result import Lookup, SliceInfo, TestSet, Trivial
-from reportgen.statistics.measure import measure
+from reportgen.statistics.measure import measure, values_by_training
 from reportgen.statistics.scope import Scope
 from reportgen.statistics.standings import standings
+from reportgen.tallied_runs import TalliedRun
 from reportgen.tally import FEW_UNITS, Axis, Metric, RunTally, Tally
-from reportgen.tasks.base import AcrossRuns, RunSummary, Task
+from reportgen.tasks.base import AcrossRuns, Task
 
 SMALL_SLICE = 100
 
 
-def measure_runs(task: Task[Any, Any], runs: Mapping[str, RunSummary], across: AcrossRuns) -> Evaluation:
+def measure_runs(task: Task[Any, Any], tallied: Sequence[TalliedRun], across: AcrossRuns) -> Evaluation:
+    runs = {run.info.name: run.summary for run in tallied}
     job, views, test_set = task.job, task.views, _test_set(task)
     tallies = {name: run.tally for name, run in runs.items()}
-    whole = Scope(test_set, tallies, views.positives, across.classical_tests, intervals=job.config.statistics)
+    whole = Scope(
+        test_set,
+        tallies,
+        views.positives,
+        across.classical_tests,
+        intervals=job.config.statistics,
+        matched=job.config.matched_repeats,
+    )
     values, comparisons = measure(whole, task.metrics, job.baseline)
     lumped = task.truth.rows.sizes.with_slices(lumped=True).sliced
     for scope, metrics in _slice_scopes(task, whole):
@@ -52,6 +61,9 @@ def measure_runs(task: Task[Any, Any], runs: Mapping[str, RunSummary], across: A
         gated=views.gated,
         lumped=[part.slice for part in (lumped.parts if lumped else ()) if part.slice],
         unreadable={name: run.unreadable for name, run in runs.items() if run.unreadable},
+        infos={run.info.name: run.info for run in tallied},
+        repeats=list(values_by_training(whole, task.metrics)),
+        matched=whole.matched,
     )
 
 

@@ -1,7 +1,7 @@
 """`if_missing: report`: leaving out the runs whose files are absent or unreadable."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import TypeVar
@@ -30,37 +30,36 @@ def or_error(work: Callable[[RunSpec], T]) -> Callable[[RunSpec], T | InputError
     return attempt
 
 
-def all_or_errors(job: Job, outcomes: Iterable[T | InputError]) -> list[T]:
+def all_or_errors(job: Job, outcomes: Iterable[T | InputError]) -> Iterator[T]:
     """Under `report` every run is tried, so that the build need start again only once."""
-    done, errors = [], []
+    errors = []
     for run, outcome in zip(job.runs, outcomes, strict=True):
         if not isinstance(outcome, InputError):
-            done.append(outcome)
+            yield outcome
         elif job.config.if_missing == "stop":
             raise outcome
         else:
             errors.append((run, outcome))
     if errors:
         raise RunErrors(errors)
-    return done
 
 
 def without_absent(job: Job) -> Job:
-    absent = {run: run.source.absent for run in job.runs if run.source.absent}
+    absent = {run.name: run.source.absent for run in job.runs if run.source.absent}
     return _without(job, absent, InputError(f"No run can be read: {next(iter(absent.values()), '')}.\nCheck `runs`."))
 
 
 def without_unreadable(job: Job, errors: Sequence[tuple[RunSpec | None, InputError]]) -> Job:
     """Every message about a file starts with its name. One about anything else still stops the build."""
-    reasons: dict[RunSpec, str] = {}
+    reasons: dict[str, str] = {}
     for reading, error in errors:
-        blamed = [run for run in job.runs if _is_about(run.source, str(error))]
+        blamed = [run.name for run in job.runs if _is_about(run.source, str(error))]
         if job.config.if_missing == "stop" or not blamed:
             raise error
         # What the message quotes may be a cell or an id, and reports get forwarded.
         cause = re.sub(r'".*?"(?=\W|$)', '"…"', str(error).split("\n")[0]).removesuffix(".")
         hint = "`reportgen check` with `--set if_missing=stop` says more"
-        reasons.setdefault(reading if reading and reading in blamed else blamed[0], f"{cause}. {hint}")
+        reasons.setdefault(reading.name if reading and reading.name in blamed else blamed[0], f"{cause}. {hint}")
     return _without(job, reasons, errors[0][1])
 
 
@@ -69,11 +68,12 @@ def _is_about(source: Source, message: str) -> bool:
     return message.startswith(tuple(source.name + mark for mark in ":,/")) or fnmatchcase(start, source.name)
 
 
-def _without(job: Job, reasons: dict[RunSpec, str], if_none_left: InputError) -> Job:
-    if len(reasons) == len(job.runs):
+def _without(job: Job, reasons: dict[str, str], if_none_left: InputError) -> Job:
+    """A run goes with all of its repeats, since those that finished may be the lucky ones."""
+    if all(run.name in reasons for run in job.runs):
         raise if_none_left
     findings = [
-        Finding(level="serious", code="missing-run", run=run.name, message=f"“{run.name}” was left out: {reason}.")
+        Finding(level="serious", code="missing-run", run=run, message=f"“{run}” was left out: {reason}.")
         for run, reason in reasons.items()
     ]
-    return replace(job, runs=[run for run in job.runs if run not in reasons], findings=[*job.findings, *findings])
+    return replace(job, runs=[run for run in job.runs if run.name not in reasons], findings=[*job.findings, *findings])

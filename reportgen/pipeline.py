@@ -1,4 +1,4 @@
-"""The one way through: for each run read, align and tally; then, once, measure and judge."""
+"""The one way through: for each run and repeat read, align and tally; then, once, measure and judge."""
 
 import hashlib
 import json
@@ -28,9 +28,9 @@ from reportgen.judge.verdict import verdicts
 from reportgen.measuring import measure_runs
 from reportgen.missing_runs import RunErrors, all_or_errors, or_error, without_absent, without_unreadable
 from reportgen.read.align import check_one_order
-from reportgen.read.layout import RunFile
 from reportgen.result import Result, RunInfo
-from reportgen.tasks.base import AcrossRuns, RunSummary, Task
+from reportgen.tallied_runs import TalliedFile, TalliedRun, combined
+from reportgen.tasks.base import AcrossRuns, Task
 from reportgen.version import __version__
 
 _LIBRARIES = ("numpy", "polars", "scipy")
@@ -41,18 +41,6 @@ class Evaluated(NamedTuple):
     entry: HistoryEntry | None
     """What the history would gain."""
     folder: HistoryFolder
-
-
-class _TalliedRun(NamedTuple):
-    spec: RunSpec
-    file: RunFile[Any]
-    summary: RunSummary
-
-    def info(self) -> RunInfo:
-        spec, file, summary = self
-        read = file.table.describe(file.rows, {**file.by_role, **file.columns.by_role, **summary.by_role})
-        rows = int(summary.tally.whole.total("rows"))
-        return RunInfo(name=spec.name, rows=rows, input=read, params=spec.params, notes=spec.entry.notes)
 
 
 def evaluate(config: ConfigSource, *, settings: Sequence[str] = (), as_of: date | None = None) -> Result:
@@ -76,35 +64,36 @@ def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Evalua
             job = without_unreadable(job, failed.errors)
         except InputError as error:
             job = without_unreadable(job, [(None, error)])
-    evaluation = measure_runs(task, {run.spec.name: run.summary for run in runs}, across_runs)
+    evaluation = measure_runs(task, runs, across_runs)
     return _judge(job, task, runs, evaluation, folder)
 
 
-def _tally(job: Job, progress: Progress) -> tuple[Task[Any, Any], list[_TalliedRun], AcrossRuns]:
+def _tally(job: Job, progress: Progress) -> tuple[Task[Any, Any], list[TalliedRun], AcrossRuns]:
     task_type = tasks.task_named(job.config.task)
     with open_engine(job, task_type, progress) as engine:
-        task = task_type(job, engine.truth)
+        task = task_type(engine.job, engine.truth)
 
-        def tally(spec: RunSpec) -> _TalliedRun:
+        def tally(spec: RunSpec) -> TalliedFile:
             aligned = engine.align(spec)
-            return _TalliedRun(spec, aligned.file, task.summarise(aligned))
+            return TalliedFile(spec, aligned.file, task.summarise(aligned))
 
-        runs = all_or_errors(job, each_run(job.runs, or_error(tally), engine.workers, progress))
-        check_one_order([run.file for run in runs], engine.truth.name)
-        return task, runs, task.compare({run.spec.name: run.summary for run in runs})
+        files = all_or_errors(engine.job, each_run(engine.job.runs, or_error(tally), engine.workers, progress))
+        runs = list(combined(task, files))
+        check_one_order([file for run in runs for file in run.files], engine.truth.name)
+        return task, runs, task.compare({run.info.name: run.summary for run in runs})
 
 
 def _judge(
-    job: Job, task: Task[Any, Any], runs: Sequence[_TalliedRun], evaluation: Evaluation, folder: HistoryFolder
+    job: Job, task: Task[Any, Any], runs: Sequence[TalliedRun], evaluation: Evaluation, folder: HistoryFolder
 ) -> Evaluated:
-    record, infos, day = recorded(job), [run.info() for run in runs], job.built.date()
+    record, infos, day = recorded(job), [run.info for run in runs], job.built.date()
     build_id = _build_id(job, record, infos, evaluation)
     past = folder.before(day, build_id)
     gates = judge_gates(job, evaluation, past)
     findings = [
         *job.findings,
         *task.truth.findings,
-        *(finding for run in runs for finding in run.file.table.findings),
+        *(finding for run in runs for finding in run.findings()),
         *find_all(task.findings, evaluation),
         *gates.findings,
         *folder.unread.values(),
@@ -135,6 +124,7 @@ def _judge(
         metrics=evaluation.metrics,
         comparisons=evaluation.comparisons,
         missing=job.missing,
+        repeats=list(evaluation.repeats),
     )
     if not job.history:
         return Evaluated(result, None, folder)
@@ -149,7 +139,7 @@ def _build_id(job: Job, record: Mapping[str, object], runs: Sequence[RunInfo], e
     """Of all that bears on the outcome, but the history. Where an input has no file to hash, the sums stand in."""
     files = [file.sha256 for file in (evaluation.test_set.input, *(run.input for run in runs)) if file]
     config = {key: value for key, value in record.items() if key not in ("output", "history")}
-    named = [(run.name, run.params) for run in runs]
+    named = [(run.name, run.params, *run.trainings) for run in runs]
     known = [__version__, config, job.names, named, files, evaluation.test_set.fingerprint]
     digest = hashlib.sha256(json.dumps(known, sort_keys=True).encode())
     for run in evaluation.tallies.values() if None in files else ():

@@ -1,22 +1,28 @@
 """A config made from prediction files alone, for `compare` and `init`."""
 
+import glob
 import json
 import os
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-from reportgen import tasks
+from reportgen import limits, tasks
 from reportgen.atomic_write import replace_files
+from reportgen.config import patterns
+from reportgen.config.load import load_job
 from reportgen.config.paths import is_url
 from reportgen.config.schema import config_schema
 from reportgen.errors import InputError, Question
 from reportgen.outputs.page.environment import template_folder
 from reportgen.pipeline import evaluate
 from reportgen.read.columns import names
+from reportgen.read.columns.guesses import likely_rounds
+from reportgen.read.open import open_table
 from reportgen.result import Result
 from reportgen.wording import as_yaml, listed, one_line
 
@@ -43,6 +49,8 @@ def write_starter(files: Sequence[str], path: Path, **keys: Any) -> list[str]:
         raise InputError("There is no prediction file in this folder.\nName some: reportgen init runs/*.csv")
     config = config_for(files, **keys)
     doubts: dict[str, str] = {}
+    _join_repeats(config, doubts)
+    _name_rounds(config, doubts)
     result = _evaluate_with_guesses(config, doubts)
     schema = {path.with_name(SCHEMA_FILE): [json.dumps(config_schema(tasks), indent=2).encode()]}
     text = _config_text(config, result, doubts, path.parent)
@@ -52,6 +60,42 @@ def write_starter(files: Sequence[str], path: Path, **keys: Any) -> list[str]:
 
 def _is_truth_file(file: str) -> bool:
     return bool(set(names.words(Path(file).stem)) & {"truth", "labels", "gold", "solution", "qrels", "true"})
+
+
+def _join_repeats(config: dict[str, Any], doubts: dict[str, str]) -> None:
+    """Files whose paths differ only in the number of a seed or a fold become one run."""
+    groups: dict[str, list[str]] = defaultdict(list)
+    for run in config["runs"]:
+        for file in _matches(run["each"]) if "each" in run else [run["predictions"]]:
+            groups[patterns.over_seeds(file) or file].append(file)
+    groups = {
+        pattern: own for pattern, files in groups.items() if (own := [f for f in files if f != config.get("truth")])
+    }
+    if any(files[1:] for files in groups.values()):
+        config["runs"] = [
+            {"repeats": pattern if len(_matches(pattern)) == len(files) else files}
+            if files[1:]
+            else {"predictions": files[0]}
+            for pattern, files in groups.items()
+        ]
+        doubts["repeats"] = "files that differ only in a seed or a fold became one run."
+
+
+def _matches(pattern: str) -> list[str]:
+    return sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207 - the pattern may be absolute
+
+
+def _name_rounds(config: dict[str, Any], doubts: dict[str, str]) -> None:
+    """Columns that number repeats and folds count only when they are named."""
+    with load_job(config, tasks) as job:
+        run = job.runs[0]
+        table = open_table(run.source, ranking="run" if job.config.task == "ranking" else None)
+        rounds = likely_rounds(table, [column for column in table.columns if column not in table.repeated])
+        for role, column in rounds.items():
+            count = table.load([column]).frame.to_series().n_unique()
+            if not (role == "fold" and run.source.folds) and 1 < count <= limits.RUNS:
+                config.setdefault("columns", {})[role] = column
+                doubts[role] = "a guess, by its name."
 
 
 def _evaluate_with_guesses(config: dict[str, Any], doubts: dict[str, str]) -> Result:
@@ -72,7 +116,9 @@ def _evaluate_with_guesses(config: dict[str, Any], doubts: dict[str, str]) -> Re
 
 
 def _config_text(config: dict[str, Any], result: Result, doubts: dict[str, str], folder: Path) -> str:
-    def relative(file: str) -> str:
+    def relative(file: str | list[str]) -> str | list[str]:
+        if isinstance(file, list):
+            return [str(relative(one)) for one in file]
         return file if is_url(file) or Path(file).is_absolute() else Path(os.path.relpath(file, folder)).as_posix()
 
     environment = Environment(

@@ -21,6 +21,9 @@ runs:
 {% for run in config.runs %}
 {% if "each" in run %}
   - each: {{ run.each | relative | yaml }}
+{% elif "repeats" in run %}
+  - name: {{ result.runs[loop.index0].name | yaml }}
+    repeats: {{ run.repeats | relative | yaml }}{{ doubt("repeats") }}
 {% elif one_each %}
   - name: {{ result.runs[loop.index0].name | yaml }}
     predictions: {{ run.predictions | relative | yaml }}

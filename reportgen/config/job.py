@@ -1,7 +1,7 @@
 """A config with its paths resolved and its runs spelled out: what the rest of the pipeline is given."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -11,6 +11,8 @@ from reportgen.config.keys import Config, ReadOptions, Run
 from reportgen.config.yaml_document import Document, KeyPath, Problem
 from reportgen.errors import InputError
 from reportgen.result import Finding
+
+FOLD = "fold of the file"
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +28,15 @@ class Source:
     """Why there is nothing to read, under `if_missing: report`."""
     stale: bool = False
     """Whether it stands in for newer predictions that were never finished."""
+    folds: Mapping[str, "Source"] = field(default_factory=dict)
+    """By label, if each fold has a file of its own. Together they are one table, with the column FOLD."""
+    opened: Callable[[], Any] | None = None
+    """Gives the table, if its rows are one repeat's share of a larger file."""
 
 
 @dataclass(frozen=True, eq=False)
 class RunSpec:
-    """One run, with the config's top-level keys folded in."""
+    """One run, or one of its repeats, with the config's top-level keys applied."""
 
     name: str
     key: KeyPath
@@ -42,6 +48,8 @@ class RunSpec:
     entry: Run
     """As the config has it."""
     params: dict[str, Any]
+    repeat: str | None = None
+    """Its label. The repeats of a run share its name, and stand together."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +76,7 @@ class Job:
     @property
     def intended_baseline(self) -> str:
         """Which match of a pattern comes first can change overnight, and must not move the gates."""
-        kept = self.config.gates and self.config.runs[0].predictions is None and self.earlier_baseline in self.names
+        kept = self.config.gates and not self.config.runs[0].is_one_run and self.earlier_baseline in self.names
         return self.config.baseline or (self.earlier_baseline if kept else None) or self.names[0]
 
     @property

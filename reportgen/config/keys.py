@@ -43,6 +43,14 @@ def several(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def _sources(value: Any) -> Any:
+    if isinstance(value, list) and value:
+        return list(map(_data, value))
+    if not isinstance(value := _path(value), str) or not value:
+        raise ValueError("must be a pattern such as seed-*.csv, or a list of files")
+    return value
+
+
 def _column_names(value: Any) -> Any:
     names = [_text(name) for name in several(value)]
     if not names or not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
@@ -50,12 +58,12 @@ def _column_names(value: Any) -> Any:
     return names if names[1:] else names[0]
 
 
-def _param(value: Any) -> Any:
+def as_param(value: Any) -> Any:
     """YAML hands over text; a value that reads back the same as a number or a flag becomes one."""
     if isinstance(value, dict):
-        return {str(key): _param(item) for key, item in value.items()}
+        return {str(key): as_param(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_param(item) for item in value]
+        return [as_param(item) for item in value]
     if value is None or isinstance(value, bool):
         return value
     text = str(_text(value))
@@ -72,6 +80,11 @@ _SCALAR = {"type": ["string", "number", "boolean"]}
 Text = Annotated[str, BeforeValidator(_text), WithJsonSchema(_SCALAR)]
 PathText = Annotated[str, BeforeValidator(_path), Field(min_length=1)]
 Data = Annotated[Any, AfterValidator(_data), WithJsonSchema({"type": "string"})]
+Sources = Annotated[
+    Any,
+    AfterValidator(_sources),
+    WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}]}),
+]
 Texts = Annotated[
     list[Text],
     Field(min_length=1),
@@ -110,6 +123,10 @@ class Columns(Keys):
     weight: Text | None = None
     group: Text | None = None
     """Rows of one group are not independent."""
+    repeat: Text | None = None
+    """Tells apart the trainings that one file holds, as a seed does."""
+    fold: Text | None = None
+    """The fold of a cross-validation in which each row was predicted."""
 
     def overridden_by(self, own: Self) -> dict[str, Any]:
         """The roles that are named for a run, whose entry has `own`."""
@@ -157,11 +174,13 @@ class Run(Keys):
     predictions: Data | None = None
     """A file, or a folder or glob of parts."""
     each: PathText | None = None
-    """A glob: a run per match."""
+    """A glob: a run per match. Named parts, as in {model}, match like * and become parameters."""
+    repeats: Sources | None = None
+    """A glob or a list: one recipe, trained several times."""
     mlflow: Mlflow | None = None
     columns: Columns = Field(default_factory=Columns)
     read: ReadOptions = Field(default_factory=ReadOptions)
-    params: Annotated[dict[str, Any], BeforeValidator(_param)] = {}
+    params: Annotated[dict[str, Any], BeforeValidator(as_param)] = {}
     notes: Text | None = None
 
     @model_validator(mode="before")
@@ -171,9 +190,14 @@ class Run(Keys):
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if sum(source is not None for source in (self.predictions, self.each, self.mlflow)) != 1:
-            raise ValueError("needs exactly one of `predictions`, `each` and `mlflow`")
+        if sum(source is not None for source in (self.predictions, self.each, self.repeats, self.mlflow)) != 1:
+            raise ValueError("needs exactly one of `predictions`, `each`, `repeats` and `mlflow`")
         return self
+
+    @property
+    def is_one_run(self) -> bool:
+        """Unlike a pattern or a search, whose runs may differ from night to night."""
+        return self.each is None and self.mlflow is None
 
     def qualifier(self) -> str | None:
         """What can tell this run from another of the same file and columns, in a name."""
@@ -264,6 +288,10 @@ class Config(Keys):
     read: ReadOptions = Field(default_factory=ReadOptions)
     rows: Literal["same", "common", "separate"] = "same"
     runs: Annotated[list[Run], Field(min_length=1)]
+    repeat_over: Texts | None = None
+    """Runs whose parameters differ only in these are repeats of one run."""
+    matched_repeats: bool = False
+    """Whether repeats with one label share a split or a data order."""
     baseline: Text | None = None
     """By default the first run."""
     primary_metric: str | None = None

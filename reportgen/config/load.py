@@ -52,10 +52,10 @@ def load_job(
     with locator.cleanup:
         known = len(problems.found)
         runs = locator.runs()
-        names = [run.name for run in runs]
+        names = list(dict.fromkeys(run.name for run in runs))
         if len(problems.found) == known:
             _check_run_names(config, names, problems)
-        elif all(run.name and run.predictions is not None for run in config.runs):
+        elif all(run.name and run.is_one_run for run in config.runs):
             _check_run_names(config, [run.name or "" for run in config.runs], problems)
         truth = None
         if config.truth is not None:

@@ -50,12 +50,17 @@ def fetch_runs(
         found = store.runs(experiment, spec.filter)
         matches = list(found if spec.latest else islice(found, 20 * limits.RUNS))
     finished = [run for run in matches if run.info.status == "FINISHED"]
-    newest = {_name(run): run for run in finished}
-    runs = [run for run in finished if run is newest[_name(run)] or not spec.latest]
+
+    def slot(run: Any) -> tuple[str | None, ...]:
+        """Repeats may share a name, and each has its own newest."""
+        return _name(run), *(run.data.params.get(name) for name in config.repeat_over or ())
+
+    newest = {slot(run): run for run in finished}
+    runs = [run for run in finished if run is newest[slot(run)] or not spec.latest]
     if len(runs) > limits.RUNS or next(found, None):
         raise ValueError(f"over the limit of {limits.RUNS:,} runs. Narrow the `filter`, or set `latest: true`.")
     scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reportgen-")))
-    logged, parents, last = [], [], {_name(run): run.info.status for run in matches}
+    logged, parents, last = [], [], {slot(run): run.info.status for run in matches}
     for run in runs:
         name, shown = _name(run), f"MLflow run {run.info.run_id}/{artifact}"
         fault = f"the artifact {quoted(artifact)} of the MLflow run {quoted(name)} could not be fetched"
@@ -68,19 +73,19 @@ def fetch_runs(
             raise ValueError(f"{fault}: it has none. Correct `artifact`, or leave the run out with `filter`.")
         else:
             long_name = f"{name} {run.info.run_id[:8]}"
-            plain = run is newest[name] and not any(one.endswith(long_name) for one in config.named_runs())
+            plain = run is newest[slot(run)] and not any(one.endswith(long_name) for one in config.named_runs())
             params = dict(sorted(run.data.params.items()))
             logged.append(
                 LoggedRun(
                     [name, long_name] if plain else [long_name],
-                    replace(source, stale=last[name] != "FINISHED" and run is newest[name]),
+                    replace(source, stale=last[slot(run)] != "FINISHED" and run is newest[slot(run)]),
                     params,
                 )
             )
     if not logged:
         why = f"has the artifact {quoted(artifact)}. Correct `artifact`" if parents else "matches. Loosen the `filter`"
         raise ValueError(f"no finished run of {quoted(spec.experiment)} {why}.")
-    return logged, list(_findings(matches, runs, parents))
+    return logged, list(_findings(matches, runs, parents, bool(config.repeat_over)))
 
 
 def _open(spec: Mlflow, folder: Path, day: date, cleanup: contextlib.ExitStack) -> tuple["Store", str]:
@@ -131,7 +136,7 @@ def _is_parent(store: "Store", experiment: str, run: Any) -> bool:
     return next(store.runs(experiment, f"tags.`mlflow.parentRunId` = '{run.info.run_id}'"), None) is not None
 
 
-def _findings(matches: Sequence[Any], runs: Sequence[Any], parents: Sequence[str]) -> Iterator[Finding]:
+def _findings(matches: Sequence[Any], runs: Sequence[Any], parents: Sequence[str], merges: bool) -> Iterator[Finding]:
     def named(names: Sequence[str]) -> str:
         return listed((f"“{name}”" for name in dict.fromkeys(names)), 3)
 
@@ -139,7 +144,7 @@ def _findings(matches: Sequence[Any], runs: Sequence[Any], parents: Sequence[str
         message = f"Skipped in MLflow, as the parent of other runs and without the artifact: {named(parents)}."
         yield Finding(level="note", code="mlflow-parent", message=message)
     names = [name for name in map(_name, runs) if name not in parents]
-    if shared := [name for at, name in enumerate(names) if name in names[:at]]:
+    if not merges and (shared := [name for at, name in enumerate(names) if name in names[:at]]):
         message = (
             f"Several MLflow runs are called {named(shared)}. The newest keeps the name, and the others gain their "
             "ids. To compare only the newest of each name, set `latest: true`."

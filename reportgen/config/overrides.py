@@ -88,7 +88,9 @@ def _paths(data: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
     spots += [(data.get("page"), "logo"), (data.get("page"), "templates")]
     runs = data.get("runs")
     for index, run in enumerate(runs if isinstance(runs, list) else []):
-        spots += [(run, "predictions"), (run, "each")]
+        spots += [(run, "predictions"), (run, "each"), (run, "repeats")]
+        if isinstance(run, dict) and isinstance(run.get("repeats"), list):
+            yield from ((run["repeats"], at) for at, path in enumerate(run["repeats"]) if isinstance(path, str))
         if isinstance(run, str):
             yield runs, index
     yield from ((holder, key) for holder, key in spots if isinstance(holder, dict) and isinstance(holder.get(key), str))

@@ -9,7 +9,7 @@ from reportgen.config.job import Job
 from reportgen.config.keys import Columns, Keys
 from reportgen.config.secrets import masked, without_secrets
 
-_PATH_KEYS = {"truth", "predictions", "each", "history", "output", "logo", "templates"}
+_PATH_KEYS = {"truth", "predictions", "each", "repeats", "history", "output", "logo", "templates"}
 
 
 def recorded(job: Job) -> dict[str, Any]:
@@ -27,7 +27,9 @@ def recorded(job: Job) -> dict[str, Any]:
             return path(value)
         return masked(value) if key in ("params", "filter") else plain(value)
 
-    def path(value: Any) -> str | None:
+    def path(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(path, value))
         if not isinstance(value, str):
             return None if value is None else "(a data frame)"
         text = without_secrets(paths.expand(value, job.built.date()))

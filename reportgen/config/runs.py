@@ -7,12 +7,13 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path, PurePath
-from typing import Any, NamedTuple
+from typing import Any
 
 from reportgen import limits
-from reportgen.config import paths
-from reportgen.config.job import Problems, RunSpec, Source
-from reportgen.config.keys import Config, ReadOptions, Run, answer_roles
+from reportgen.config import loose_seeds, paths, patterns
+from reportgen.config.job import FOLD, Problems, RunSpec, Source
+from reportgen.config.keys import Config, ReadOptions, Run, answer_roles, as_param
+from reportgen.config.recipes import Found, Recipe, described, recipes
 from reportgen.config.secrets import masked, without_secrets
 from reportgen.config.yaml_document import KeyPath
 from reportgen.result import Finding
@@ -21,14 +22,6 @@ from reportgen.wording import quoted
 _ENDINGS = re.compile(
     r"(\.(csv|tsv|txt|dat|gz|zstd?|parquet|pq|arrow|feather|ipc|\w*jsonl?|xls\w?|ods|np[yz]))+$", re.I
 )
-
-
-class _UnnamedRun(NamedTuple):
-    entry_index: int
-    source: Source
-    names: list[str]
-    """What the run could be called, shortest first."""
-    params: dict[str, Any]
 
 
 @dataclass
@@ -70,72 +63,94 @@ class Locator:
         return Source(paths.shown(text, self.folder), options, tuple(files))
 
     def runs(self) -> list[RunSpec]:
-        found: list[_UnnamedRun] = []
+        found: list[Found] = []
         for index, run in enumerate(self.config.runs):
-            origin = "each" if run.each else "mlflow" if run.mlflow else "predictions"
+            origin = next(key for key in ("each", "repeats", "mlflow", "predictions") if getattr(run, key) is not None)
             with self.checking(("runs", index, origin)):
-                found += self._find(index, run)
+                found += (replace(one, params=one.params | run.params) for one in self._find(index, run))
             if len(found) > limits.RUNS:
-                message = f"over the limit of {limits.RUNS:,} runs. Split them among several reports."
+                message = f"over the limit of {limits.RUNS:,} runs and repeats. Split them among several reports."
                 self.problems.add(("runs", index), message)
                 return []
-        specs = [self._spec(item, name) for item, name in zip(found, _distinct_names(found), strict=True)]
-        seen: set[str] = set()
-        for spec in specs:
-            if spec.name in seen:
-                self.problems.add(spec.key, f"two runs are called {quoted(spec.name)}. Give each its own `name`.")
-            seen.add(spec.name)
+        made, specs, seen = recipes(found, self.config, self.problems), list[RunSpec](), set[str]()
+        for recipe, name in zip(made, _distinct_names(made), strict=True):
+            if name in seen:
+                message = f"two runs are called {quoted(name)}. Give each its own `name`."
+                self.problems.add(("runs", recipe.entry_index), message)
+            seen.add(name)
+            specs += self._specs(recipe, name)
+        self.findings += loose_seeds.find(specs)
         return [*specs, *self._unmatched(seen)]
 
-    def _find(self, index: int, run: Run) -> Iterator[_UnnamedRun]:
+    def _find(self, index: int, run: Run) -> Iterator[Found]:
         options = self.config.read.model_copy(update=run.read.given())
-        prefix = f"{run.name} " if run.name else ""
         if run.mlflow:
             from reportgen.config.mlflow import fetch_runs
 
             fetched, findings = fetch_runs(run.mlflow, self.folder, self.day, self.cleanup, self.config)
             self.findings += findings
             for logged in fetched:
-                source = replace(logged.source, options=options)
-                yield _UnnamedRun(index, source, [prefix + name for name in logged.names], logged.params)
-        elif run.each:
-            pattern = paths.expand(run.each, self.day)
-            try:
-                found = self._each(pattern)
-            except paths.AbsentError as error:
-                shown = paths.shown(pattern, self.folder)
-                yield _UnnamedRun(index, self._absent(error, shown, "nothing matches"), [run.name or shown], {})
-                return
-            for path in found[: limits.RUNS + 1]:
-                shown = paths.shown(path, self.folder)
-                try:
-                    source = Source(shown, options, tuple(paths.parts_of([path])), address=str(path.absolute()))
-                except paths.AbsentError as error:
-                    source = self._absent(error, shown)
-                yield _UnnamedRun(index, source, [prefix + name for name in _names_from(path, self.folder)], {})
+                yield Found(index, replace(logged.source, options=options), _prefixed(run, logged.names), logged.params)
+        elif isinstance(run.repeats, list):
+            names = self._own_names(index, run, run.repeats[0])
+            for number, data in enumerate(run.repeats, 1):
+                source = self._or_absent(data, options, f"frame {number} of {names[0]}")
+                yield Found(index, source, names, round={"": str(number)})
+        elif pattern := run.each or run.repeats:
+            yield from self._matches(index, run, paths.expand(pattern, self.day), options)
         else:
-            name = run.name or f"run {index + 1}"
+            names = self._own_names(index, run, run.predictions)
+            yield Found(index, self._or_absent(run.predictions, options, f"the frame of {names[0]}"), names)
+
+    def _own_names(self, index: int, run: Run, data: Any) -> list[str]:
+        if run.name or not isinstance(data, str):
+            return [run.name or f"run {index + 1}"]
+        path = without_secrets(paths.expand(data, self.day))
+        names = _names_from(
+            patterns.without_wildcards(patterns.over_seeds(path) or path) if run.repeats else path, self.folder
+        )
+        names += [c for c in answer_roles(run.columns.given()).values() if isinstance(c, str)][:1]
+        return names + ([f"{names[0]} {run.qualifier()}"] if run.qualifier() else [])
+
+    def _or_absent(self, data: Any, options: ReadOptions, frame_name: str) -> Source:
+        try:
+            return self.source(data, options, frame_name)
+        except paths.AbsentError as error:
+            return self._absent(error, paths.shown(paths.expand(data, self.day), self.folder))
+
+    def _matches(self, index: int, run: Run, pattern: str, options: ReadOptions) -> Iterator[Found]:
+        try:
+            if not (found := [one for one in patterns.matches(pattern, self.folder) if not self._is_truth(one.path)]):
+                raise paths.AbsentError(f"{quoted(pattern)} matches no prediction file. Check the pattern.")
+        except paths.AbsentError as error:
+            shown = paths.shown(pattern, self.folder)
+            names = self._own_names(index, run, pattern) if run.repeats else [run.name or shown]
+            yield Found(index, self._absent(error, shown, "nothing matches"), names)
+            return
+        for match in found[: limits.RUNS + 1]:
+            shown = paths.shown(match.path, self.folder)
             try:
-                source = self.source(run.predictions, options, f"the frame of {name}")
+                source = Source(shown, options, tuple(paths.parts_of([match.path])), address=str(match.path.absolute()))
             except paths.AbsentError as error:
-                source = self._absent(error, paths.shown(paths.expand(str(run.predictions), self.day), self.folder))
-            names = [name]
-            if not run.name and isinstance(run.predictions, str):
-                names = _names_from(without_secrets(paths.expand(run.predictions, self.day)), self.folder)
-                names += [c for c in answer_roles(run.columns.given()).values() if isinstance(c, str)][:1]
-                names += [f"{names[0]} {run.qualifier()}"] if run.qualifier() else []
-            yield _UnnamedRun(index, source, names, {})
+                source = self._absent(error, shown)
+            if run.repeats:
+                yield Found(index, source, self._own_names(index, run, pattern), round=_round_of(match))
+            else:
+                yield self._one_of_each(index, run, pattern, match, source)
+
+    def _one_of_each(self, index: int, run: Run, pattern: str, match: patterns.Match, source: Source) -> Found:
+        over = {name: value for name, value in match.named.items() if name in (self.config.repeat_over or ())}
+        params, names = as_param(match.named), _prefixed(run, _names_from(match.path, self.folder))
+        unnamed = [value for _, value in match.unnamed if value]
+        rest = {name: value for name, value in match.named.items() if name not in over}
+        if rest or (over and unnamed):
+            names = [*_prefixed(run, [" ".join([described(rest), *unnamed]).strip()]), *([] if over else names)]
+        elif over:
+            names = [run.name] if run.name else _names_from(patterns.without_wildcards(pattern), self.folder)
+        return Found(index, source, names, params, over, (*rest.values(), *unnamed))
 
     def _path(self, text: str) -> Path:
         return self.folder / (Path(text).expanduser() if text.startswith("~/") else text)
-
-    def _each(self, pattern: str) -> list[Path]:
-        found = paths.matches(pattern, self.folder)
-        if len(found) == 1 and found[0].is_dir() and not set(pattern) & set("*?"):
-            found = sorted(found[0].glob("[!._]*"), key=paths.natural_order)
-        if not (found := [path for path in found if not self._is_truth(path)]):
-            raise paths.AbsentError(f"{quoted(pattern)} matches no prediction file. Check the pattern.")
-        return found
 
     def _absent(self, error: paths.AbsentError, name: str, why: str = "there is no data at") -> Source:
         if self.config.if_missing == "stop":
@@ -144,27 +159,43 @@ class Locator:
 
     def _unmatched(self, found: Collection[str]) -> Iterator[RunSpec]:
         """The runs that the baseline or a gate names, and that a pattern may have had on other nights."""
-        patterns = [index for index, run in enumerate(self.config.runs) if run.predictions is None]
-        for name in self.config.named_runs() if patterns and self.config.if_missing == "report" else ():
+        searches = [index for index, run in enumerate(self.config.runs) if not run.is_one_run]
+        for name in self.config.named_runs() if searches and self.config.if_missing == "report" else ():
             if name not in found:
                 source = Source(name, self.config.read, absent="no run has that name")
-                yield self._spec(_UnnamedRun(patterns[0], source, [name], {}), name)
+                yield from self._specs(Recipe(searches[0], [name], {}, {None: source}), name)
 
     def _is_truth(self, path: Path) -> bool:
         truth = self.config.truth
         return isinstance(truth, str) and path.resolve() == self._path(paths.expand(truth, self.day)).resolve()
 
-    def _spec(self, found: _UnnamedRun, name: str) -> RunSpec:
-        run = self.config.runs[found.entry_index]
-        return RunSpec(
-            name=name,
-            key=("runs", found.entry_index),
-            source=found.source,
-            columns=self.config.columns.overridden_by(run.columns),
-            own_columns=frozenset(run.columns.given()),
-            entry=run,
-            params=masked(found.params | run.params),
-        )
+    def _specs(self, recipe: Recipe, name: str) -> Iterator[RunSpec]:
+        run = self.config.runs[recipe.entry_index]
+        for label, source in recipe.repeats.items():
+            folds = {"fold": FOLD} if source.folds else {}
+            yield RunSpec(
+                name=name,
+                key=("runs", recipe.entry_index),
+                source=source,
+                columns=self.config.columns.overridden_by(run.columns) | folds,
+                own_columns=frozenset(run.columns.given()),
+                entry=run,
+                params=masked(recipe.params),
+                repeat=label,
+            )
+
+
+def _prefixed(run: Run, names: list[str]) -> list[str]:
+    return [f"{run.name} {name}" for name in names] if run.name else names
+
+
+def _round_of(match: patterns.Match) -> dict[str, str]:
+    """Under `repeats`, every wildcard tells repeats apart, unless it stands for a fold."""
+    found = dict(match.named)
+    for word, value in match.unnamed:
+        key = "fold" if re.match("(?i)fold", value) else word
+        found[key] = f"{found.get(key, '')} {_ENDINGS.sub('', value)}".strip()
+    return found or {"": "1"}
 
 
 def _names_from(path: PurePath | str, folder: Path) -> list[str]:
@@ -176,7 +207,7 @@ def _names_from(path: PurePath | str, folder: Path) -> list[str]:
     return [*reversed(stems[-4:]), *("/".join(stems[-n:]) for n in (2, 3)), steps[-1]]
 
 
-def _distinct_names(found: list[_UnnamedRun]) -> list[str]:
+def _distinct_names(found: list[Recipe]) -> list[str]:
     """For the runs that would share a name, the first choice that tells them all apart."""
     names = [item.names[0] for item in found]
     for name in [name for name, count in Counter(names).items() if count > 1]:

@@ -16,7 +16,7 @@ def open_engine(job: Job, task: type[Task[Any, Any]], progress: Progress) -> Ite
     """The config's engine, with the truth read."""
     with contextlib.ExitStack() as cleanup:
         if job.config.engine == "local":
-            yield LocalEngine(task.layout(job), cleanup, progress)
+            yield LocalEngine(job, task.layout, cleanup, progress)
             return
         _check_spark_can_run(job, task)
         from reportgen.engines.spark.engine import SparkEngine

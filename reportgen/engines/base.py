@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol, TypeVar
 
-from reportgen.config import RunSpec
+from reportgen.config import Job, RunSpec
 from reportgen.tasks.base import AlignedRun, TruthRows
 
 T = TypeVar("T")
@@ -14,6 +14,8 @@ Progress = Callable[[int, int], None]
 
 
 class Engine(Protocol):
+    job: Job
+    """With a run for each repeat that a file holds."""
     truth: TruthRows
     workers: int
     """How many runs it can work on at a time."""

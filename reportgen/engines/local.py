@@ -4,7 +4,7 @@ import contextlib
 import os
 import tempfile
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +12,14 @@ import numpy as np
 import polars as pl
 
 from reportgen.arrays import Array
-from reportgen.config import RunSpec
+from reportgen.config import FOLD, Job, RunSpec
 from reportgen.engines.base import Progress, each_run
 from reportgen.read.align import Aligned, align
 from reportgen.read.alignment_rules import common_rows, enforce
 from reportgen.read.columns.roles import slice_role
 from reportgen.read.dataset import Dataset
 from reportgen.read.layout import Layout, RunFile
+from reportgen.read.repeats import fold_labels, split_in_memory, split_repeats
 from reportgen.read.run_files import RunFiles, spill
 from reportgen.read.truth import gather_truth
 from reportgen.read.values.slices import cut
@@ -56,9 +57,12 @@ class LocalRows(Rows[T]):
 class LocalEngine:
     workers = min(os.cpu_count() or 1, 4)
 
-    def __init__(self, layout: Layout[Any], cleanup: contextlib.ExitStack, progress: Progress) -> None:
-        self._layout, job = layout, layout.job
+    def __init__(
+        self, job: Job, layout_type: type[Layout[Any]], cleanup: contextlib.ExitStack, progress: Progress
+    ) -> None:
         self._scratch = cache(lambda: Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reportgen-"))))
+        self.job = job = split_repeats(job, layout_type(job).open_rows, partial(split_in_memory, self._scratch))
+        self._layout = layout = layout_type(job)
         self._files = RunFiles(layout, self._scratch)
         source = gather_truth(self._files)
         self._dataset = Dataset.of(source)
@@ -90,6 +94,12 @@ class LocalEngine:
     def align(self, run: RunSpec) -> AlignedRun[Any]:
         file, answers, rows = self._common_answers(run) if self._spilled else self._read(run)
         own = self._rows if rows is None else LocalRows(self._rows.batch[rows], self._rows.bucketed.only(rows))
+        if FOLD in answers.columns:
+            folds, answers = answers[FOLD], answers.drop(FOLD)
+            labels = fold_labels(file.table.name, folds.unique().to_list())
+            own = LocalRows(
+                own.batch, own.bucketed.by_fold(labels, folds.cast(pl.Enum(labels)).to_physical().to_numpy())
+            )
 
         def row_name(at: int) -> str:
             return self._dataset.row_name(at if rows is None else int(rows[at]))

@@ -3,7 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from reportgen.result import Comparison, Key, Lookup, MetricValue, Slice, Standing, TestSet, Trivial
+from reportgen.result import (
+    Comparison,
+    Key,
+    Lookup,
+    MetricValue,
+    RepeatValues,
+    RunInfo,
+    Slice,
+    Standing,
+    TestSet,
+    Trivial,
+)
 from reportgen.result.analyses import AnyAnalysis
 from reportgen.result.long_table import LongTable
 from reportgen.statistics.single import Single
@@ -45,6 +56,10 @@ class Evaluation:
     """The slices that only gates look at."""
     unreadable: Mapping[str, float]
     """For the runs with many answers that could not be read, their share."""
+    infos: Mapping[str, RunInfo]
+    repeats: Sequence[RepeatValues]
+    matched: bool
+    """Whether repeats with one label belong together."""
 
     @property
     def runs(self) -> list[str]:
@@ -59,9 +74,8 @@ class Evaluation:
         return next(iter(self.positives), None)
 
     def single(self, key: Key) -> Single:
-        return Single(
-            self.test_set, self.definitions[key.metric], key.positive, self.tallies[key.run].of_slice(key.slice)
-        )
+        tally = self.tallies[key.run].of_slice(key.slice)
+        return Single(self.test_set, self.definitions[key.metric], key.positive, tally, self.matched)
 
     def values(self, runs: Sequence[str | None], metric: str, positive: str | None = None) -> list[float | None]:
         """None also where there is no run."""

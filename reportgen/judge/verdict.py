@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from reportgen.judge import luck
 from reportgen.judge.evaluation import Evaluation
 from reportgen.result import Standing, Verdict
-from reportgen.wording import counted, decimals, figure, listed, percent, plural, roughly
+from reportgen.wording import decimals, figure, listed, percent
 
 InCases = Callable[[Evaluation, str, str | None, str | None], str | None]
 """Given a run, the run to set it against if any, and the positive class: what that means in cases."""
@@ -34,10 +35,12 @@ def _verdict(evaluation: Evaluation, positive: str | None, in_cases: InCases) ->
     other = None if len(order) == 1 else evaluation.baseline if evaluation.baseline in order[1:] else order[1]
     clear = standing is not None and len(order) > 1 and not standing.contenders
     score = evaluation.shown(leader, evaluation.primary, positive)
+    closest = [leader]
     if other is None:
         title, lead = f"“{leader}” scores {score} on {label}", _range(evaluation, leader, positive)
     else:
         rival = standing.contenders[0] if standing and standing.contenders else order[1]
+        closest.append(rival)
         title = _title(evaluation, order, rival, positive, standing)
         lead = _lead(evaluation, leader, rival, positive, standing)
     sentences = [in_cases(evaluation, leader, other, positive), lead]
@@ -45,7 +48,7 @@ def _verdict(evaluation: Evaluation, positive: str | None, in_cases: InCases) ->
         sentences.append(f"{listed(unread, 2)} could not be read. They count as wrong, whatever they meant.")
         if any(_gap(evaluation, leader, run, positive) for run in evaluation.unreadable if run in order):
             title, clear = f"“{leader}” is ahead, but the comparison may be unfair", False
-    caveats = [*_what_would_settle(evaluation, standing), *_other_winners(evaluation, leader, positive)]
+    caveats = [*luck.caveats(evaluation, closest, positive, standing), *_other_winners(evaluation, leader, positive)]
     if unranked := [f"“{run}”" for run in evaluation.runs if run not in order]:
         caveats.append(f"Left unranked, since {label} is undefined there: {listed(unranked, 3)}.")
     return Verdict(
@@ -80,6 +83,9 @@ def _range(evaluation: Evaluation, run: str, positive: str | None) -> str | None
     if row is None or row.value is None or row.low is None or row.high is None:
         return None
     low, high = (figure(end, decimals(row.value, row.low, row.high)) for end in (row.low, row.high))
+    if basis := luck.averaged_over(evaluation, [run]):
+        ends = f"between {low} and {high} ({_direction(evaluation)})"
+        return f"That is {basis}. On new data of the same kind, expect an average {ends}."
     return f"On new data of the same kind, expect between {low} and {high} ({_direction(evaluation)})."
 
 
@@ -98,26 +104,17 @@ def _lead(evaluation: Evaluation, leader: str, rival: str, positive: str | None,
         f"It scores {figure(row.value, places)} against {figure(row.value - gap, places)} for “{rival}” on "
         f"{evaluation.lookup.label(evaluation.primary, positive)} ({_direction(evaluation)})"
     )
+    basis = luck.averaged_over(evaluation, [leader, rival])
+    text += f", {basis}" if basis else ""
     if standing is None:
         return f"{text}. Statistics are turned off, so this may be chance."
     if not standing.contenders:
+        if basis and all(evaluation.tallies[run].trainings > 1 for run in (leader, rival)):
+            return f"{text}. That lead is too large to be the luck of training or of the test set."
         return f"{text}, a lead too large to be the luck of the test set."
     rest = [f"“{run}”" for run in standing.contenders if run != rival]
-    return f"{text}; another test set could put either first" + (f", or {listed(rest, 2, 'or')}." if rest else ".")
-
-
-def _what_would_settle(evaluation: Evaluation, standing: Standing | None) -> Iterator[str]:
-    test_set = evaluation.test_set
-    if standing and standing.powerless:
-        yield "That does not make them equal: this test set is too small or too uneven to show any gap reliably."
-    if standing is None or standing.detectable is None:
-        return
-    size, gap = counted(test_set.rows, test_set.unit), roughly(standing.detectable)
-    text = f"That does not make them equal: {size} can reliably show only a gap of {gap} or more."
-    if standing.rows_needed:
-        needed = f"{standing.rows_needed:,} {plural(test_set.unit)}"
-        text += f" If the present gap is real, roughly {needed} would settle it."
-    yield text
+    chance = "other trainings or another test set" if basis else "another test set"
+    return f"{text}; {chance} could put either first" + (f", or {listed(rest, 2, 'or')}." if rest else ".")
 
 
 def _other_winners(evaluation: Evaluation, leader: str, positive: str | None) -> Iterator[str]:

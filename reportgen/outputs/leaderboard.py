@@ -6,7 +6,7 @@ from statistics import median_high
 from typing import Literal
 
 from reportgen.result import Comparison, MetricValue, Outcome, Result, Slice
-from reportgen.wording import amount, decimals, figure
+from reportgen.wording import amount, counted, decimals, figure
 
 Role = Literal["baseline", "trivial"]
 
@@ -53,6 +53,20 @@ class Line:
     run: str
     role: Role | None
     cells: list[Cell]
+    trainings: Sequence[float | None] = ()
+    """The first metric in each, if there are several."""
+    noun: str = "training"
+
+    @property
+    def known(self) -> list[float]:
+        return [value for value in self.trainings if value is not None]
+
+    @property
+    def spread(self) -> str:
+        """As in "5 trainings: 0.78 to 0.82"."""
+        ends = dict.fromkeys(self.cells[0].shown(end(self.known)) for end in (min, max) if self.known)
+        count = counted(len(self.trainings), self.noun) if self.trainings else ""
+        return f"{count}: {' to '.join(ends)}" if ends else count
 
 
 @dataclass(frozen=True)
@@ -80,7 +94,13 @@ def leaderboard(result: Result, positive: str | None) -> Leaderboard:
     columns = [column(result, [*real, *trivial], metric, positive) for metric in metrics]
     roles: dict[str, Role] = {result.baseline: "baseline"} if len(real) > 1 else {}
     roles |= dict.fromkeys(trivial, "trivial")
-    lines = [Line(run, roles.get(run), cells) for run, *cells in zip([*real, *trivial], *columns, strict=True)]
+    nouns = {run.name: "fold" for run in result.runs if run.has_folds}
+    lines = [
+        Line(
+            run, roles.get(run), cells, result.values_by_training(run, metrics[0], positive), nouns.get(run, "training")
+        )
+        for run, *cells in zip([*real, *trivial], *columns, strict=True)
+    ]
     return Leaderboard(positive, metrics, lines)
 
 

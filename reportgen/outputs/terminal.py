@@ -54,6 +54,12 @@ def show_reading(result: Result) -> None:
         _show_input("The truth", test_set.input)
     for run in result.runs:
         _show_input(f"Run “{run.name}”", run.input)
+        if run.repeats:
+            say(
+                f"{counted(len(run.trainings), 'training')}: {'; '.join(run.trainings[:20])}"
+                + ("; …" if run.trainings[20:] else ""),
+                indent=2,
+            )
     say(f"Task: {result.task}, on {counted(test_set.rows, test_set.unit)}.", "bold")
     if test_set.classes:
         say(f"Classes: {listed((f'{info.name} ({info.rows:,})' for info in test_set.classes), 20)}.", indent=2)
@@ -113,6 +119,8 @@ def _table(result: Result, console: Console) -> Table:
             columns.append(("95% interval", [Text(cell.interval) for cell in cells]))
         if not at and board.compared:
             columns.append(("Against baseline", [Text(c.change, _STYLES.get(c.verdict or "", "")) for c in cells]))
+        if not at and any(line.trainings for line in lines):
+            columns.append(("Spread", [Text(line.spread) for line in lines]))
     widths = [2 + max(len(header), *(text.cell_len for text in texts)) for header, texts in columns]
     while console.is_terminal and len(columns) > 2 and sum(widths[: len(columns)]) > console.width:
         columns.pop()

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.arrays import Array
-from reportgen.config import RunSpec
+from reportgen.config import FOLD, RunSpec
 from reportgen.errors import InputError
 from reportgen.read import matching
 from reportgen.read.alignment_rules import Mismatch, enforce, has_gap
@@ -17,12 +17,13 @@ from reportgen.read.identity import checked_ids, load_rows
 from reportgen.read.layout import C, Field, Layout, RunFile
 from reportgen.read.table import Loaded
 from reportgen.read.truth import Truth
-from reportgen.read.values.spelling import as_text
+from reportgen.read.values.spelling import as_text, normalise_ids
 
 
 class Aligned(NamedTuple):
     file: RunFile[Any]
     answers: pl.DataFrame
+    """With the column FOLD, if the run has folds."""
     rows: Array | None
     """The dataset's rows that they are for; None for all."""
 
@@ -32,7 +33,8 @@ def align(layout: Layout[C], dataset: Dataset, run: RunSpec, roles: ColumnRoles,
     table, fields, source, rules = roles.table, columns.fields, dataset.source, layout.rules(dataset.name)
     own = {} if run is source.anchor else roles.by_role
     copies = [Field(own[role], role, layout.type_of(role)) for role in ("truth", "weight", "group") if role in own]
-    loaded = _load(roles, [*copies, *fields.values()], source.keys.count if rules.mode == "same" else None)
+    fold = [Field(roles.context["fold"], "fold", layout.type_of("fold"))] if "fold" in roles.context else []
+    loaded = _load(roles, [*copies, *fold, *fields.values()], source.keys.count if rules.mode == "same" else None)
     found, id_order = _match(source, run, roles, loaded)
     table.findings += enforce(_mismatches(layout, source, roles, loaded, found, copies))
 
@@ -49,8 +51,11 @@ def align(layout: Layout[C], dataset: Dataset, run: RunSpec, roles: ColumnRoles,
     answers = pl.DataFrame(
         {name: field.type.read(cells[name], field.role, table, written.place) for name, field in fields.items()}
     )
-    if (gaps := has_gap(answers)).any():
-        enforce([rules.gaps(answers, lambda name, row: (cells[name].name, cells[name][row]), written.place)])
+    gaps, given = has_gap(answers), answers
+    if run.columns.get("fold"):
+        answers = answers.with_columns(_folds(dataset, rows, loaded.pick([fold[0].column], found) if fold else None))
+    if gaps.any():
+        enforce([rules.gaps(given, lambda name, row: (cells[name].name, cells[name][row]), written.place)])
         kept = np.flatnonzero(~gaps.to_numpy())
         answers, rows = answers[kept], kept if rows is None else rows[kept]
         _require_rows(answers.height, table.name, dataset)
@@ -67,6 +72,13 @@ def check_one_order(files: Sequence[RunFile[Any]], truth_name: str) -> None:
             f"{file.table.name}: its ids differ from those of {ordered[0].table.name}, or their order does, "
             f"and {truth_name} has no ids to match them by.\nAdd the id column to {truth_name}."
         )
+
+
+def _folds(dataset: Dataset, rows: Array | None, own: Loaded | None) -> pl.Series:
+    """From the run's file; where that has none, from the file that first gave some."""
+    shared = as_text(dataset.column("fold").values)
+    shared = shared if rows is None else shared[rows]
+    return (shared if own is None else as_text(normalise_ids(own.frame.to_series())).fill_null(shared)).alias(FOLD)
 
 
 def _load(roles: ColumnRoles, fields: Sequence[Field], expected: int | None) -> Loaded:

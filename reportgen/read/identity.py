@@ -8,9 +8,9 @@ import polars as pl
 from reportgen.config import Job
 from reportgen.errors import InputError
 from reportgen.read.alignment_rules import counted_once, empty_ids, enforce, repeated_id
-from reportgen.read.columns import names, search
-from reportgen.read.columns.roles import ColumnRoles, all_context_names
-from reportgen.read.table import Loaded, first_true
+from reportgen.read.columns import guesses, names, search
+from reportgen.read.columns.roles import ColumnRoles
+from reportgen.read.table import Loaded, Table, first_true
 from reportgen.read.values.numbers import Numbers
 from reportgen.read.values.spelling import DATE, as_text, normalise_ids
 from reportgen.wording import as_yaml, quoted
@@ -49,7 +49,8 @@ def checked_ids(roles: ColumnRoles, rows: Loaded, column: str) -> pl.Series:
 def warn_of_dependence(job: Job, roles: ColumnRoles, truth: pl.Series) -> None:
     """Intervals take rows as independent, which those of one series, or repeats of one case, are not."""
     table = roles.table
-    if "group" in all_context_names(job):
+    named = {role for run in job.runs for role, name in run.columns.items() if name}
+    if named & {"group", "repeat"}:
         return
     if series := _series_column(roles):
         fix = f"set `columns: {{group: {as_yaml(series)}}}`"
@@ -57,14 +58,37 @@ def warn_of_dependence(job: Job, roles: ColumnRoles, truth: pl.Series) -> None:
     elif roles.id and _starts_with_a_series(table.sample(roles.id)):
         fix = "put its first part into a column, and name that with `columns: {group: …}`"
         sign = f"rows whose {quoted(roles.id)} differs only in its date"
-    elif not roles.id and (rounds := _repeating_rounds(roles, truth)):
-        own = as_yaml({"truth": roles.truth or "", "group": roles.truth or ""})
-        fix = "name a column that identifies the case with `columns: {group: …}`"
-        fix += f", or group by the truth itself with `columns: {own}`" if truth.dtype.is_float() else ""
+    elif rounds := _round_in_the_id(roles) or (None if roles.id else _repeating_rounds(roles, truth)):
+        fix = _repeat_advice(roles, rounds, truth)
         sign = f"going by {quoted(rounds)}, each case stands several times, and its repeats"
     else:
         return
     table.warn("rows-not-independent", f"{sign} are not independent, so intervals are too narrow. To mend that, {fix}.")
+
+
+def rounds_advice(table: Table, ids: Sequence[str]) -> str:
+    """For an id that repeats: the line that makes repeats of it, if some column could tell them apart."""
+    rounds = guesses.likely_rounds(table, [column for column in table.columns if column not in ids])
+    other = next((column for column in table.columns if names.is_round(column) and column not in ids), None)
+    if "repeat" in rounds or (other and other not in rounds.values()):
+        rounds = {"repeat": other or ""} | rounds
+        return f" If {quoted(rounds['repeat'])} tells trainings apart, set `columns: {as_yaml(rounds)}`."
+    return " If this is a repeated cross-validation, add a column that numbers the `repeat`." if rounds else ""
+
+
+def _round_in_the_id(roles: ColumnRoles) -> str | None:
+    return next(filter(names.is_repeat, roles.table.combined.get(roles.id or "", ())), None)
+
+
+def _repeat_advice(roles: ColumnRoles, column: str, truth: pl.Series) -> str:
+    if roles.id:
+        return "take it out of `id`, and name it as the `repeat`"
+    rounds = guesses.likely_rounds(roles.table, [*roles.free, *filter(None, [roles.context.get("fold")])])
+    if "repeat" in rounds or not truth.dtype.is_float():
+        line = as_yaml(rounds if "repeat" in rounds else {"repeat": column})
+        return f"set `columns: {line}`; if the repeats list their rows in different orders, also `rows: separate`"
+    line = as_yaml({"truth": roles.truth or "", "group": roles.truth or ""})
+    return f"add a column that numbers the `repeat` of each `fold`, or group by the truth itself with `columns: {line}`"
 
 
 def _distinct(ids: pl.Series) -> bool:
@@ -98,8 +122,8 @@ def _other_readings(roles: ColumnRoles, column: str) -> str:
     """Why an id may repeat. None of the remedies takes one case for two independent ones."""
     table, parts = roles.table, roles.table.stored([column])
     others = [other for other in table.columns[:200] if other not in parts and table.sample(other).n_unique() > 1]
-    if rounds := next(filter(names.is_round, others), None):
-        return f" If {quoted(rounds)} tells trainings apart, save a file for each, and list them as runs."
+    if advice := rounds_advice(table, parts):
+        return advice
     for time in filter(names.is_time, others):
         if table.peek([*parts, time]).is_unique().all():
             return f" Here {quoted(time)} tells such rows apart: `columns: {{id: {as_yaml([*parts, time])}}}`."
@@ -135,7 +159,7 @@ def _is_shuffled(truth: pl.Series) -> bool:
 
 def _repeating_rounds(roles: ColumnRoles, truth: pl.Series) -> str | None:
     """A column of folds or repeats, if it names several repeats or every measurement stands several times."""
-    for column in filter(names.is_round, roles.free):
+    for column in filter(names.is_round, [*roles.free, *filter(None, [roles.context.get("fold")])]):
         values = as_text(roles.table.sample(column))
         if (names.is_repeat(column) and values.n_unique() > 1) or values.str.contains(r"(?i)rep(eat)?0*2\b").any():
             return column

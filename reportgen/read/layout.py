@@ -86,8 +86,13 @@ class Layout(Generic[C]):
         """By role, the answer columns that could be mistaken for the truth, and so are settled before it."""
         return {}
 
-    def open(self, run: RunSpec) -> Table:
+    def open_rows(self, run: RunSpec) -> Table:
+        """As the file has them."""
         return self.opener(run.source, wanted_names(self.job, run))
+
+    def open(self, run: RunSpec) -> Table:
+        """With a row per unit."""
+        return self.open_rows(run)
 
     def run_roles(self, run: RunSpec, table: Table, anchor: ColumnRoles | None) -> ColumnRoles:
         return run_file_roles(self.job, run, table, anchor, self.spread_truth, self.known_answers(run, table))
@@ -104,7 +109,7 @@ class Layout(Generic[C]):
         raise search.no_truth(table)
 
     def type_of(self, role: str) -> ValueType:
-        return {"truth": self.truth, "weight": Weights(), "group": Ids()}.get(role, ValueType())
+        return {"truth": self.truth, "weight": Weights(), "group": Ids(), "fold": Ids()}.get(role, ValueType())
 
     def rules(self, truth_name: str) -> AlignmentRules:
         return AlignmentRules(truth_name, self.job.truth is not None, self.job.config.rows, self.left_out)

@@ -5,7 +5,7 @@ import mmap
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 from reportgen.config import Source
 from reportgen.errors import InputError
@@ -44,7 +44,11 @@ def open_table(
 ) -> Table:
     """`wanted` holds the column names that the config gives, which help to find a header."""
     hints = HeaderHints(source.options, frozenset(wanted), ranking, holds_sets)
-    if source.frame is not None:
+    if source.opened:
+        return cast(Table, source.opened())
+    if source.folds:
+        table = parts.of_folds(source, lambda fold: open_table(fold, wanted, ranking, holds_sets))
+    elif source.frame is not None:
         table = frames.read(source.name, source.frame)
     elif len(source.files) == 1:
         table = _open_file(source.files[0], source.name, hints)

@@ -1,5 +1,6 @@
 """What every reader gives: column names now, and the values of chosen columns on demand."""
 
+import hashlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NoReturn, Self
@@ -179,3 +180,8 @@ def damaged(name: str, kind: str, error: BaseException) -> InputError:
 
 def first_true(mask: pl.Series) -> int:
     return int(mask.arg_true()[0])
+
+
+def joint_digest(digests: Sequence[str | None]) -> str | None:
+    """Of several files; None unless each has one."""
+    return None if None in digests else hashlib.sha256("".join(filter(None, digests)).encode()).hexdigest()

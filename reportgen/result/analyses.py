@@ -1,13 +1,19 @@
 """What the analyses add to the Result. `kind` tells them apart."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
 from reportgen.result.rows import Record
 
+MOST_REPEATS = 10
+"""As many of a run's repeats as a chart draws."""
+_NO_REPEATS: Any = Field(default_factory=list, exclude_if=lambda repeats: not repeats)
+
 
 class Analysis(Record):
+    """Of a run with repeats or folds, counts are per training."""
+
     charted: ClassVar[bool] = False  # whether the page carries it for its scripts to draw
     kind: str
     run: str | None = None
@@ -43,6 +49,8 @@ class Curve(Analysis):
     thresholds: list[float]
     tp: list[float]
     fp: list[float]
+    repeats: list[tuple[list[float], list[float]]] = _NO_REPEATS
+    """For some of the run's repeats, their own `tp` and `fp` at fewer points."""
 
 
 class TunedThreshold(Record):
@@ -59,6 +67,8 @@ class TunedThreshold(Record):
     fn: float
     tn: float
     config: str
+    spread: tuple[float, float] | None = Field(default=None, exclude_if=lambda spread: spread is None)
+    """The lowest and the highest value among the run's repeats."""
 
 
 class Thresholds(Analysis):
@@ -150,6 +160,8 @@ class Residuals(Analysis):
     band_bias: list[float]
     quantiles: dict[str, float]
     """Of the absolute error, by percentage."""
+    repeats: list[dict[str, list[float]]] = _NO_REPEATS
+    """For some of the run's repeats, their own `band_mae` and `band_bias`."""
 
 
 class Cutoffs(Analysis):
@@ -157,6 +169,8 @@ class Cutoffs(Analysis):
     kind: Literal["cutoffs"] = "cutoffs"
     cutoffs: list[int]
     values: dict[str, list[float]]
+    repeats: list[dict[str, list[float]]] = _NO_REPEATS
+    """For some of the run's repeats, their own `values`."""
 
 
 class QueryRecord(Analysis):

@@ -9,7 +9,7 @@ from pydantic import Field
 from reportgen.result.analyses import AnyAnalysis
 from reportgen.result.long_table import LongTable
 from reportgen.result.lookup import Lookup
-from reportgen.result.rows import Comparison, Keyed, MetricInfo, MetricValue, Outcome, Record, Slice
+from reportgen.result.rows import Comparison, Key, Keyed, MetricInfo, MetricValue, Outcome, Record, Slice
 
 FORMAT_VERSION: Final = 2
 
@@ -29,12 +29,43 @@ class Input(Record):
     notes: list[str]
 
 
+class RepeatInfo(Record):
+    label: str | None
+    input: Input
+    folds: list[str]
+
+
 class RunInfo(Record):
     name: str
     rows: int
     input: Input
     params: dict[str, Any]
     notes: str | None
+    repeats: list[RepeatInfo] = Field(default_factory=list)
+    """Empty for a run that was trained once. Otherwise `input` stands for all of their files."""
+
+    @property
+    def trainings(self) -> list[str]:
+        """What each is called: every fold of every repeat."""
+        pairs = ((own.label, fold) for own in self.repeats for fold in own.folds or [""])
+        return [", ".join(filter(None, [label, fold and _named_fold(fold)])) for label, fold in pairs]
+
+    @property
+    def has_folds(self) -> bool:
+        return any(own.folds for own in self.repeats)
+
+
+def _named_fold(label: str) -> str:
+    return label if "fold" in label.lower() else f"fold {label}"
+
+
+class RepeatValues(Record):
+    """A metric on the whole test set, for each of the run's `trainings` in turn."""
+
+    run: str
+    positive: str | None
+    metric: str
+    values: list[float | None]
 
 
 class Trivial(Record):
@@ -87,6 +118,16 @@ class TestSet(Record):
         return not self.weighted and self.groups is None
 
 
+class Doubt(Record):
+    """Where runs were trained several times: what makes the lead uncertain, and what would settle it."""
+
+    training: float
+    """The share of its variance that more repeats would remove."""
+    repeats_needed: int | None = None
+    needs_both: bool = False
+    """Whether it takes `repeats_needed` and `rows_needed` together. Otherwise either would do."""
+
+
 class Standing(Record):
     """All pairs of runs on the primary metric. `grid[i][j]` is how `order[i]` fares against `order[j]`."""
 
@@ -101,6 +142,8 @@ class Standing(Record):
     rows_needed: int | None
     powerless: bool = False
     """Whether no gap that the metric can have would be shown that often."""
+    doubt: Doubt | None = None
+    """Against the closest contender, or else the runner-up; of a lone run, about its own value."""
 
 
 class Verdict(Record):
@@ -232,6 +275,7 @@ class Result(Record):
     comparisons: LongTable[Comparison]
     missing: list[str] = Field(default_factory=list)
     """The runs that `if_missing: report` left out."""
+    repeats: list[RepeatValues] = Field(default_factory=list)
 
     @property
     def passed(self) -> bool:
@@ -242,6 +286,14 @@ class Result(Record):
     def lookup(self) -> Lookup:
         trivial = [row for model in self.trivial for row in model.metrics]
         return Lookup(self.glossary, self.metrics, self.comparisons, trivial)
+
+    def values_by_training(self, run: str, metric: str, positive: str | None = None) -> list[float | None]:
+        """Empty for a run that was trained once."""
+        return self._by_training.get(self.lookup.key(run, metric, positive or next(iter(self.positives), None)), [])
+
+    @cached_property
+    def _by_training(self) -> dict[Key, list[float | None]]:
+        return {Key(row.run, row.metric, row.positive): row.values for row in self.repeats}
 
     def value(self, run: str, metric: str, positive: str | None = None) -> float | None:
         """One number. A per-class metric is the first positive class's, unless `positive` names another."""

@@ -1,5 +1,6 @@
 """Whether two estimates differ, and by how much; and Holm's correction for testing many."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import scipy
 from reportgen.arrays import Array, ratio
 from reportgen.statistics import jackknife
 from reportgen.statistics.intervals import Estimate, Z, t_quantile
+from reportgen.statistics.jackknife import StandardError
 from reportgen.statistics.method import Method
 from reportgen.tally import Metric
 
@@ -39,7 +41,19 @@ class Decisions(NamedTuple):
     """Where the sign-flip test's p stands, since it gives another verdict."""
 
 
-def contrast(metric: Metric, run: Estimate, other: Estimate, paired: bool) -> Contrast:
+PairedError = Callable[[Sequence[Array] | None], StandardError | None]
+"""That of a difference, given a sign for each side if they have some. None if the sides cannot be paired."""
+
+
+def by_buckets(run: Estimate, other: Estimate, signs: Sequence[Array] | None) -> StandardError:
+    if signs is None:
+        return jackknife.standard_error(run.influence - other.influence, run.occupied)
+    return jackknife.standard_error(
+        signs[0][:, None] * run.influence - signs[1][:, None] * other.influence, run.occupied
+    )
+
+
+def contrast(metric: Metric, run: Estimate, other: Estimate, paired_error: PairedError) -> Contrast:
     value = run.value - other.value
     value[np.abs(value) <= 1e-13 * np.maximum(np.abs(run.value), np.abs(other.value))] = 0.0
     signs = [_toward_better(metric, side.value) for side in (run, other)]
@@ -50,13 +64,8 @@ def contrast(metric: Metric, run: Estimate, other: Estimate, paired: bool) -> Co
     error = np.where(value > 0, below, above) / Z
     p = np.where(gain == 0, 1.0, np.nan_to_num(2 * scipy.special.ndtr(-ratio(np.abs(gain), error)), nan=1.0))
     method, df = np.full(p.shape, Method.SQUARE_AND_ADD, np.uint8), np.full(p.shape, np.nan)
-    if paired:
-        spread = jackknife.standard_error(run.influence - other.influence, run.occupied)
-        tested = spread
-        if metric.better == "zero":
-            tested = jackknife.standard_error(
-                signs[0][:, None] * run.influence - signs[1][:, None] * other.influence, run.occupied
-            )
+    if spread := paired_error(None):
+        tested = (metric.better == "zero" and paired_error(signs)) or spread
         moves = spread.error > 1e-9 * error
         margin = t_quantile(spread.df) * spread.error
         below, above = np.where(moves, margin, below), np.where(moves, margin, above)

@@ -1,6 +1,6 @@
 """95% intervals of one run's metrics."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
@@ -47,25 +47,37 @@ def point_estimate(metric: Metric, sample: Sample, classes: Array | slice) -> Ar
 def estimate(metric: Metric, sample: Sample, classes: Array | slice, independent: bool) -> Estimate:
     value = point_estimate(metric, sample, classes)
     influence = jackknife.influence_of(metric, sample, value, classes)
-    with np.errstate(all="ignore"):
-        if independent and metric.share:
+    if independent and metric.share:
+        with np.errstate(all="ignore"):
             ends = wilson(metric.share.of_value(value), _cases(metric, sample, classes))
-            (low, high), method = map(metric.share.to_value, ends), Method.WILSON
-        elif np.isfinite(metric.bounds).all():
-            low, high = _bounded(metric, sample, classes, value, jackknife.standard_error(influence, sample.occupied))
-            method = Method.JACKKNIFE_WILSON
-        else:
-            low, high = _open_ended(metric, value, jackknife.standard_error(influence, sample.occupied))
-            method = Method.JACKKNIFE_LOG if np.isfinite(metric.bounds).any() else Method.JACKKNIFE
-        methods = np.full(value.shape, method, np.uint8)
-        if metric.better is None or method == Method.JACKKNIFE_WILSON:
-            methods[~influence.any(axis=1)] = Method.WILSON  # no bucket moves it, so the cases were counted
-        if metric.better is None:
-            low, high = _count_floor(value, low, high, sample)
+            low, high = _within_bounds(metric, value, *map(metric.share.to_value, ends))
+        method = Method.WILSON
+    else:
+        spread, bounded = jackknife.standard_error(influence, sample.occupied), np.isfinite(metric.bounds)
+        # Wilson's form already allows for a variance that moves with the share, so half the usual widening does.
+        low, high = interval(metric, sample, classes, value, replace(spread, df=spread.df * (1 + bounded.all())))
+        method = (Method.JACKKNIFE, Method.JACKKNIFE_LOG, Method.JACKKNIFE_WILSON)[bounded.sum()]
+    methods = np.full(value.shape, method, np.uint8)
+    if metric.better is None or method == Method.JACKKNIFE_WILSON:
+        methods[~influence.any(axis=1)] = Method.WILSON  # no bucket moves it, so the cases were counted
+    return Estimate(value, low, high, influence, sample.occupied, methods * ~np.isnan(low))
+
+
+def interval(
+    metric: Metric, sample: Sample, classes: Array | slice, value: Array, spread: StandardError
+) -> tuple[Array, Array]:
+    """From a standard error, in the form that the metric's bounds call for."""
+    with np.errstate(all="ignore"):
+        if np.isfinite(metric.bounds).all():
+            return _within_bounds(metric, value, *_bounded(metric, sample, classes, value, spread))
+        ends = _open_ended(metric, value, spread)
+        return _within_bounds(metric, value, *(ends if metric.better else _count_floor(value, *ends, sample)))
+
+
+def _within_bounds(metric: Metric, value: Array, low: Array, high: Array) -> tuple[Array, Array]:
     low, high = np.clip(low, metric.bounds[0], value), np.clip(high, value, metric.bounds[1])
     known = np.isfinite(low) & np.isfinite(high)
-    low, high = np.where(known, low, np.nan), np.where(known, high, np.nan)
-    return Estimate(value, low, high, influence, sample.occupied, methods * known)
+    return np.where(known, low, np.nan), np.where(known, high, np.nan)
 
 
 def _bounded(
@@ -80,8 +92,7 @@ def _bounded(
     units = _independent_cases(metric, sample, classes)
     if metric.cases:  # a handful of cases that all went one way hides variance from the jackknife
         effective = np.where(units < FEW_UNITS, np.minimum(effective, units), effective)
-    # Wilson's form already allows for a variance that moves with the share, so half the usual widening does.
-    low, high = wilson(share, effective, t_quantile(np.minimum(2 * spread.df, sample.occupied[:, 0] - 1).clip(1)))
+    low, high = wilson(share, effective, t_quantile(np.minimum(spread.df, sample.occupied[:, 0] - 1).clip(1)))
     collapsed = ~(effective > 0)
     counted_low, counted_high = wilson(share, units)
     low, high = np.where(collapsed, counted_low, low), np.where(collapsed, counted_high, high)

@@ -1,16 +1,18 @@
 """Every metric of every run with its interval, and its comparison with the baseline, as the Result's long tables."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from reportgen.arrays import Array
-from reportgen.result import Comparison, MetricValue
+from reportgen.result import Comparison, MetricValue, RepeatValues
 from reportgen.result.long_table import LongTable, slice_column
 from reportgen.statistics.contrast import ALPHA, Contrast, Decisions, decide, outcomes
 from reportgen.statistics.method import Method, method_names
+from reportgen.statistics.repeats import RepeatedSample, point_estimates
 from reportgen.statistics.scope import Scope
 from reportgen.tally import Metric, RunTally
 
@@ -42,6 +44,17 @@ def measure(
     return _value_table(scope, metrics, values), _comparison_table(scope, baseline, contrasts)
 
 
+def values_by_training(scope: Scope, metrics: Sequence[Metric]) -> Iterator[RepeatValues]:
+    """Of the runs that have several."""
+    for run in (run for run, tally in scope.runs.items() if tally.trainings > 1):
+        sample = RepeatedSample(scope.runs[run], sliced=False)
+        for metric in (metric for metric in metrics if metric.needs in sample.sums):
+            values = point_estimates(metric, sample, scope.classes)[1][:, 0].T
+            for positive, own in zip(scope.views(metric), values.tolist(), strict=True):
+                known = [None if math.isnan(value) else value for value in own]
+                yield RepeatValues(run=run, positive=positive, metric=metric.name, values=known)
+
+
 def _value_table(scope: Scope, metrics: Sequence[Metric], values: Sequence[_Values]) -> LongTable[MetricValue]:
     """`values` are in order of run, and then of metric."""
     found = _columns(values, _Values._fields)
@@ -58,7 +71,8 @@ def _value_table(scope: Scope, metrics: Sequence[Metric], values: Sequence[_Valu
 
 
 def _reason(run: RunTally, metric: Metric) -> str:
-    return metric.undefined if metric.needs in run.whole else run.lacks.get(metric.needs, metric.undefined)
+    why = metric.undefined if metric.needs in run.whole else run.lacks.get(metric.needs, metric.undefined)
+    return f"{why}, in one repeat or more" if run.repeats[1:] else why
 
 
 def _comparison_table(scope: Scope, baseline: str, contrasts: dict[Metric, list[Contrast]]) -> LongTable[Comparison]:

@@ -17,6 +17,9 @@ class Method(IntEnum):
     MCNEMAR = auto()
     SIGN_FLIP = auto()
     SQUARE_AND_ADD = auto()
+    REPEATS = auto()
+    FOLDS = auto()
+    POOLED_FOLDS = auto()
 
 
 def method_names(codes: Array) -> pl.Series:

@@ -8,12 +8,15 @@ import numpy as np
 
 from reportgen.arrays import Array
 from reportgen.result import TestSet
+from reportgen.statistics import repeats
 from reportgen.statistics.classical import ClassicalTest, difference_variance
-from reportgen.statistics.contrast import Contrast, contrast, least_p
+from reportgen.statistics.contrast import Contrast, by_buckets, contrast, least_p
 from reportgen.statistics.intervals import Estimate, Z, estimate, point_estimate
 from reportgen.statistics.jackknife import Sample
+from reportgen.statistics.method import Method
+from reportgen.statistics.repeats import Luck, RepeatedEstimate, RepeatedSample
 from reportgen.statistics.sign_flip import sign_flip_p, swap_effects
-from reportgen.tally import Axis, Metric, Part, RunTally, Tally
+from reportgen.tally import FEW_UNITS, Axis, Metric, Part, RunTally, Tally
 
 # Student's test is trusted while no bucket has about a tenth of the variance, or a fiftieth of the weight.
 _STEADY_DF, _HEAVY_BUCKET = 200, 0.02
@@ -29,6 +32,8 @@ class Scope:
     classical: Sequence[ClassicalTest] = ()
     sliced: bool = False
     intervals: bool = True
+    matched: bool = False
+    """Whether repeats with one label belong together."""
 
     @property
     def parts(self) -> Sequence[Part]:
@@ -44,14 +49,17 @@ class Scope:
         return self.positives if metric.per_class else [None]
 
     def sample(self, run: str) -> Sample:
-        return Sample(self._tally(run).sums)
+        tally = self.runs[run]
+        return RepeatedSample(tally, self.sliced) if tally.trainings > 1 else Sample(self._tally(run).sums)
 
     def estimate(self, metric: Metric, sample: Sample, run: int) -> Estimate:
         """`run` is the run's place. A classical interval stands in, unless within five cases of a bound."""
         if metric.needs not in sample.sums or not self.intervals:
             blank = np.full((len(self.parts), len(self.views(metric))), np.nan)
-            value = point_estimate(metric, sample, self.classes) if metric.needs in sample.sums else blank
+            value = self._value(metric, sample) if metric.needs in sample.sums else blank
             return Estimate(value, blank, blank, blank[:, None], sample.occupied, np.zeros(blank.shape, np.uint8))
+        if isinstance(sample, RepeatedSample):
+            return repeats.estimate(metric, sample, self.classes, self.matched)
         found = estimate(metric, sample, self.classes, self.test_set.independent)
         low, high, method = found.low.copy(), found.high.copy(), found.method.copy()
         for view, test in self._classical_tests(metric).items():
@@ -64,7 +72,9 @@ class Scope:
 
     def contrast(self, metric: Metric, a: Estimate, b: Estimate, pair: tuple[int, int | slice]) -> Contrast:
         """`pair` holds the runs' places. Outside slices, `b` may hold a range of runs, one in each part."""
-        found = contrast(metric, a, b, self.test_set.paired)
+        if isinstance(a, RepeatedEstimate) or isinstance(b, RepeatedEstimate):
+            return self._contrast_over_repeats(metric, a, b, pair)
+        found = contrast(metric, a, b, lambda signs: by_buckets(a, b, signs) if self.test_set.paired else None)
         p, error, low, high, method = map(np.copy, (found.p, found.error, found.low, found.high, found.method))
         for view, test in self._classical_tests(metric).items():
             difference = found.difference[:, view]
@@ -78,6 +88,31 @@ class Scope:
         flipped = np.maximum(self._sign_flip(metric, found, pair), least_p(a.occupied))
         robust_p = np.where(np.isnan(flipped), p, flipped)
         return replace(found, p=p, error=error, low=low, high=high, method=method, robust_p=robust_p)
+
+    def luck(self, a: Estimate, b: Estimate, signs: Sequence[Array] | None = None) -> Luck | None:
+        """Of the difference, where at least one of the two has repeats."""
+        return repeats.luck_of_difference(a, b, signs, self.test_set.paired, self.matched)
+
+    def _value(self, metric: Metric, sample: Sample) -> Array:
+        if isinstance(sample, RepeatedSample):
+            return repeats.point_estimates(metric, sample, self.classes)[0]
+        return point_estimate(metric, sample, self.classes)
+
+    def _contrast_over_repeats(
+        self, metric: Metric, a: Estimate, b: Estimate, pair: tuple[int, int | slice]
+    ) -> Contrast:
+        if np.isnan(a.value - b.value).all():
+            return contrast(metric, a, b, lambda signs: None)
+        luck = self.luck(a, b)
+        found = contrast(metric, a, b, lambda signs: (own := self.luck(a, b, signs) if signs else luck) and own.spread)
+        method = np.where(found.method == Method.JACKKNIFE, np.maximum(_over(a), _over(b)), found.method)
+        found = replace(found, method=method)
+        if luck is None or not self.test_set.paired or np.isfinite(metric.bounds).all():
+            return found
+        rows_df = by_buckets(a, b, None).df
+        flipped = self._sign_flip(metric, replace(found, df=np.where(rows_df < FEW_UNITS, rows_df, np.nan)), pair)
+        tamed = repeats.p_despite_wild_rows(a, b, luck, np.maximum(flipped, least_p(a.occupied)))
+        return replace(found, robust_p=np.fmin(found.p, tamed))
 
     def _sign_flip(self, metric: Metric, found: Contrast, pair: tuple[int, int | slice]) -> Array:
         """Its p where a few buckets carry the variance or the weight, and otherwise NaN."""
@@ -118,3 +153,8 @@ class Scope:
         """By the place of their class among the views."""
         tests = {test.positive: test for test in self.classical if test.metric == metric.name and not self.sliced}
         return {at: tests[view] for at, view in enumerate(self.views(metric) if tests else ()) if view in tests}
+
+
+def _over(side: Estimate) -> Array | int:
+    """Which of the methods for repeats and folds it took, if any."""
+    return np.maximum(side.method, Method.REPEATS) if isinstance(side, RepeatedEstimate) else Method.NONE

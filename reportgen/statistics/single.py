@@ -11,8 +11,9 @@ from reportgen.result import TestSet
 from reportgen.statistics import jackknife
 from reportgen.statistics.contrast import ALPHA, least_p
 from reportgen.statistics.intervals import Estimate
+from reportgen.statistics.repeats import RepeatedEstimate
 from reportgen.statistics.scope import Scope
-from reportgen.tally import Axis, Metric, RunTally, Tally
+from reportgen.tally import Axis, Metric, RunTally
 
 _SIZES = ("rows", "total", "squares", "groups")
 _FEW_DF, _OUTLYING = 30, 20
@@ -29,11 +30,15 @@ class Single:
     test_set: TestSet
     metric: Metric
     positive: str | None
-    tally: Tally
+    tally: RunTally
+    """With the part as its whole."""
+    matched: bool = False
 
-    def clearly_worse_than(self, other: Tally) -> bool | None:
+    def clearly_worse_than(self, other: RunTally) -> bool | None:
         """By the paired test. None if the other tally's rows were not dealt into the same buckets."""
-        if not all(np.array_equal(self.tally.sums.get(name, ()), other.sums.get(name, ())) for name in _SIZES):
+        if not all(
+            np.array_equal(self.tally.whole.sums.get(name, ()), other.whole.sums.get(name, ())) for name in _SIZES
+        ):
             return None
         try:
             scope = self._scope(self.tally, other)
@@ -62,7 +67,7 @@ class Single:
 
     def outlier(self) -> Outlier | None:
         """The bucket that pulls hardest, if a few carry the variance and it dwarfs the usual one."""
-        found, rows = self._whole, self.tally.sums["rows"].ravel()
+        found, rows = self._whole, self.tally.whole.sums["rows"].ravel()
         pulls, df = np.abs(found.influence.ravel()), jackknife.standard_error(found.influence, found.occupied).df
         if np.isnan(pulls).any() or df >= _FEW_DF or pulls.max() <= _OUTLYING * np.median(pulls[rows > 0]):
             return None
@@ -71,29 +76,48 @@ class Single:
 
     def needed_sums(self) -> set[str]:
         """Those without which the metric or its interval cannot be worked out."""
+        whole = self.tally.whole
+        full = self._estimate(RunTally(whole))
 
         def needs(name: str) -> bool:
-            others = {other: own for other, own in self.tally.sums.items() if other != name}
+            others = {other: own for other, own in whole.sums.items() if other != name}
             try:
-                without = self._estimate(replace(self.tally, sums=others))
+                without = self._estimate(RunTally(replace(whole, sums=others)))
             except KeyError:
                 return True
-            return not np.array_equal(without.influence, self._whole.influence, equal_nan=True)
+            return not np.array_equal(without.influence, full.influence, equal_nan=True)
 
-        return {name for name in self.tally.sums if name in (*_SIZES, self.metric.needs) or needs(name)}
+        return {name for name in whole.sums if name in (*_SIZES, self.metric.needs) or needs(name)}
+
+    def error_of_one_training(self) -> float:
+        """The standard error that the rows alone give it."""
+        found = self._whole
+        assert isinstance(found, RepeatedEstimate)
+        return float(np.sqrt(found.trainings.within.item() * self.tally.fold_count))
 
     @cached_property
     def _whole(self) -> Estimate:
         return self._estimate(self.tally)
 
-    def _scope(self, *tallies: Tally) -> Scope:
-        runs = {str(at): RunTally(tally) for at, tally in enumerate(tallies)}
-        paired = self.test_set.model_copy(update={"mode": "same"})
-        return Scope(paired, runs, [] if self.positive is None else [self.positive])
+    def _scope(self, *tallies: RunTally) -> Scope:
+        runs, paired = (
+            {str(at): tally for at, tally in enumerate(tallies)},
+            self.test_set.model_copy(update={"mode": "same"}),
+        )
+        return Scope(paired, runs, [] if self.positive is None else [self.positive], matched=self.matched)
 
-    def _estimate(self, tally: Tally) -> Estimate:
+    def _estimate(self, tally: RunTally) -> Estimate:
         scope = self._scope(tally)
         return scope.estimate(self.metric, scope.sample("0"), 0)
 
-    def _without(self, buckets: Array) -> Tally:
-        return self.tally | {name: np.delete(own, buckets, Axis.BUCKET) for name, own in self.tally.sums.items()}
+    def _without(self, buckets: Array) -> RunTally:
+        """Folds keep no buckets, so without some they are pooled."""
+
+        def cut(own: RunTally) -> RunTally:
+            if "complete" in own.whole:
+                return RunTally(own.whole | {"complete": np.zeros_like(own.whole.sums["complete"])})
+            return RunTally(
+                own.whole | {name: np.delete(s, buckets, Axis.BUCKET) for name, s in own.whole.sums.items()}
+            )
+
+        return self.tally.each(cut) if len(buckets) else self.tally

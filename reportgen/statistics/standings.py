@@ -1,54 +1,84 @@
 """All pairs of runs on one metric: who leads, and who cannot be told from the leader."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
+from itertools import combinations
 
 import numpy as np
-import scipy
 
-from reportgen.result import Lookup, Standing
-from reportgen.statistics.contrast import ALPHA, holm, outcomes
+from reportgen.result import Doubt, Lookup, Standing
+from reportgen.statistics import power
+from reportgen.statistics.contrast import Contrast, holm, outcomes
 from reportgen.statistics.intervals import Estimate
+from reportgen.statistics.repeats import RepeatedEstimate
 from reportgen.statistics.scope import Scope
 from reportgen.tally import Metric
-
-_POWER = 0.8
 
 
 def standings(scope: Scope, metric: Metric, lookup: Lookup) -> Iterator[Standing]:
     """The leader is chosen after looking, so Holm's correction runs over every pair."""
     names, views = list(scope.runs), scope.views(metric)
     estimates = [scope.estimate(metric, scope.sample(name), at) for at, name in enumerate(names)]
-    stacked = [np.concatenate([getattr(one, field.name) for one in estimates]) for field in fields(Estimate)]
     p, gain, error = (np.full((len(names), len(names), len(views)), np.nan) for _ in range(3))
-    for a in range(len(names) - 1):
-        b = slice(a + 1, len(names))
-        found = scope.contrast(metric, estimates[a], Estimate(*(array[b] for array in stacked)), (a, b))
+    for a, b, found in _all_pairs(scope, metric, estimates):
         p[a, b], gain[a, b], gain[b, a] = found.robust_p, found.gain, -found.gain
         error[a, b] = error[b, a] = found.error
     adjusted = holm(p.reshape(-1, len(views))).reshape(p.shape)
     adjusted = np.fmin(adjusted, adjusted.transpose(1, 0, 2))
+
     for view, positive in enumerate(views):
         order = [names.index(name) for name in lookup.ranked(names, metric.name, positive)]
         grid = outcomes(gain[..., view], adjusted[..., view])[np.ix_(order, order)].tolist()
         contenders = [run for at, run in enumerate(order) if at and grid[0][at] != "better"]
-        detectable, needed, powerless = None, None, False
-        if contenders and error[order[0], contenders[0], view] > 0:
-            z = scipy.special.ndtri(1 - ALPHA / 2 / math.comb(len(order), 2)) + scipy.special.ndtri(_POWER)
-            detectable, gap = z * error[order[0], contenders[0], view], gain[order[0], contenders[0], view]
-            rows = scope.runs[names[order[0]]].whole.total("rows")
-            if detectable >= metric.bounds[1] - metric.bounds[0]:
-                detectable, powerless = None, True
-            elif gap > detectable * 1e-4:
-                needed = int(float(f"{rows * max((detectable / gap) ** 2, 1.5):.2g}"))
+        closest = [*order[:1], *(contenders or order[1:])[:1]]
+        sides, pair = [estimates[at] for at in closest], (*closest, view)
+        variance, needs = _variance(scope, sides, error[pair] if sides[1:] else math.nan, view), None
+        if contenders and error[pair] > 0:
+            rows, pairs = float(scope.runs[names[order[0]]].whole.total("rows")), math.comb(len(order), 2)
+            repeats = min((len(side.labels) for side in sides if isinstance(side, RepeatedEstimate)), default=1)
+            needs = (
+                power.needs_of_repeats(variance, gain[pair], rows, repeats, pairs)
+                if variance
+                else power.needs_of_rows(error[pair], gain[pair], rows, pairs)
+            )
+        powerless = needs is not None and needs.detectable >= metric.bounds[1] - metric.bounds[0]
         yield Standing(
             positive=positive,
             metric=metric.name,
             order=[names[run] for run in order],
             grid=grid,
             contenders=[names[run] for run in contenders],
-            detectable=detectable,
-            rows_needed=needed,
+            detectable=needs.detectable if needs and not powerless else None,
+            rows_needed=needs.rows if needs and (variance or not powerless) else None,
             powerless=powerless,
+            doubt=(needs and needs.doubt) or (variance and Doubt(training=power.training_share(variance))),
         )
+
+
+def _all_pairs(scope: Scope, metric: Metric, estimates: Sequence[Estimate]) -> Iterator[tuple[int, slice, Contrast]]:
+    """Runs that were trained once are set against all later ones in one go."""
+    if any(isinstance(one, RepeatedEstimate) for one in estimates):
+        for a, b in combinations(range(len(estimates)), 2):
+            yield a, slice(b, b + 1), scope.contrast(metric, estimates[a], estimates[b], (a, slice(b, b + 1)))
+        return
+    stacked = [np.concatenate([getattr(one, field.name) for one in estimates]) for field in fields(Estimate)]
+    for a in range(len(estimates) - 1):
+        later = slice(a + 1, len(estimates))
+        yield a, later, scope.contrast(metric, estimates[a], Estimate(*(array[later] for array in stacked)), (a, later))
+
+
+def _variance(scope: Scope, sides: Sequence[Estimate], error: float, view: int) -> power.Variance | None:
+    """Of the difference of two runs, or of a lone one. None if neither has repeats."""
+    lucks = [side.luck for side in sides if isinstance(side, RepeatedEstimate)]
+    if not lucks:
+        return None
+    own = [power.Variance(*(float(array[0, view]) for array in luck)) for luck in lucks]
+    if len(sides) == 1:
+        found = own[0]
+    elif luck := scope.luck(sides[0], sides[1]):
+        found = power.Variance(*(float(array[0, view]) for array in luck))
+    else:
+        by_rows = error**2 - sum(one.total - one.by_rows for one in own)
+        found = power.Variance(error**2, math.inf, sum(one.by_repeats for one in own), by_rows)
+    return found if found.total > 0 else None

@@ -128,6 +128,12 @@ class BucketedRows:
     def only(self, places: Array) -> "BucketedRows":
         return BucketedRows.of(self.units[places], [own[places] for own in self.slicings], self.slice_buckets)
 
+    def by_fold(self, folds: Sequence[str], codes: Array) -> "BucketedRows":
+        """With a further part for each fold of the whole, and of each slice. `codes` are the rows' folds."""
+        whole = Slicing("", [""], np.zeros(len(codes), np.int8))
+        crossed = [own.by_fold(folds, codes) for own in (whole, *self.slicings)]
+        return BucketedRows.of(self.units, [*self.slicings, *crossed], self.slice_buckets)
+
     def slice_places(self, order: Array) -> Iterator[Array]:
         """Given an order of all rows, the places of each slice's rows in that order."""
         return _slice_places([own[order] for own in self.slicings])
@@ -137,11 +143,16 @@ class BucketedRows:
 
 
 def part_labels(slicings: Sequence[Slicing]) -> list[Part]:
-    slices = (Part(Slice(own.column, value), lumped=own.lumped) for own in slicings for value in own.values)
+    slices = (
+        Part(Slice(own.column, value) if own.column else None, fold or None, own.lumped)
+        for own in slicings
+        for value in own.values
+        for fold in own.folds or [""]
+    )
     return [Part(), *slices]
 
 
 def _slice_places(slicings: Sequence[Slicing]) -> Iterator[Array]:
     for slicing in slicings:
-        ends = np.cumsum(np.bincount(slicing.codes, minlength=len(slicing.values)))[: len(slicing.values)]
+        ends = np.cumsum(np.bincount(slicing.codes, minlength=len(slicing)))[: len(slicing)]
         yield from np.split(np.argsort(slicing.codes, kind="stable"), ends)[:-1]

@@ -1,6 +1,6 @@
 """Tallies: named sums over rows, by part of the test set and by bucket. They add up over batches of rows."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any, NamedTuple, TypeVar, cast
@@ -29,8 +29,7 @@ class Part(NamedTuple):
     """A place on the part axis. Each part is estimated on its own, over the same buckets."""
 
     slice: Slice | None = None
-    repeat: str | None = None
-    """Which training of the run; None where there is only one."""
+    fold: str | None = None
     lumped: bool = False
     """A slice that the page lumps into `(other)`, and that only a gate looks at."""
 
@@ -72,6 +71,21 @@ class Tally:
         return self | {name: own for name, own in narrow.items() if np.array_equal(own, self.sums[name])}
 
 
+class Folds(NamedTuple):
+    labels: tuple[str, ...]
+    tally: "RunTally"
+    """With the folds in place of the buckets. Its sum `complete` is 0 where a fold lacks one of the part's classes."""
+    digest: str
+    """The same for two runs whose folds hold the same rows."""
+
+
+class Repeat(NamedTuple):
+    label: str | None
+    tally: "RunTally"
+    """Of all its rows, whatever their folds."""
+    folds: Folds | None = None
+
+
 @dataclass(frozen=True)
 class RunTally:
     """The whole test set and its slices stand apart, since slices have fewer buckets."""
@@ -80,6 +94,26 @@ class RunTally:
     sliced: Tally | None = None
     lacks: Mapping[str, str] = field(default_factory=dict)
     """Why a sum is absent, by its name."""
+    repeats: tuple[Repeat, ...] = ()
+    """If the run has some, its own sums are their mean."""
+
+    @property
+    def trainings(self) -> int:
+        """A fold is one too."""
+        return sum(len(own.folds.labels) if own.folds else 1 for own in self.repeats) or 1
+
+    @property
+    def fold_count(self) -> float:
+        """In each repeat; 1 without folds."""
+        return self.trainings / (len(self.repeats) or 1)
+
+    def each(self, change: Callable[["RunTally"], "RunTally"]) -> "RunTally":
+        """Changed alike in its own sums, its repeats' and their folds'."""
+        repeats = (
+            Repeat(label, change(tally), folds and folds._replace(tally=change(folds.tally)))
+            for label, tally, folds in self.repeats
+        )
+        return replace(change(self), repeats=tuple(repeats))
 
     @classmethod
     def of(cls, parts: Sequence[Part], sums: Sequence[Sums]) -> "RunTally":
@@ -98,16 +132,17 @@ class RunTally:
         sums = {name: np.asarray(total)[None] for name, total in {**sizes, **totals}.items()}
         return RunTally(Tally.stack([Part()], [sums]), None, lacks or {})
 
-    def of_slice(self, wanted: Slice | None) -> Tally:
-        """With None, the whole."""
+    def of_slice(self, wanted: Slice | None) -> "RunTally":
+        """With that slice, or for None the whole, as its whole."""
         if wanted is None or self.sliced is None:
-            return self.whole
-        return self.sliced.only([[part.slice for part in self.sliced.parts].index(wanted)])
+            return self.each(lambda own: RunTally(own.whole))
+        at = [part.slice for part in self.sliced.parts].index(wanted)
+        return self.each(lambda own: RunTally((own.sliced or own.whole).only([at])))
 
     def with_slices(self, lumped: bool) -> "RunTally":
         """With only the lumped slices, or only the others."""
         places = [at for at, part in enumerate(self.sliced.parts if self.sliced else ()) if part.lumped == lumped]
-        return replace(self, sliced=self.sliced.only(places) if self.sliced and places else None)
+        return self.each(lambda own: replace(own, sliced=own.sliced.only(places) if own.sliced and places else None))
 
     def compact(self, counts: Collection[str]) -> "RunTally":
         return replace(self, whole=self.whole.compact(counts), sliced=self.sliced and self.sliced.compact(counts))

@@ -1,11 +1,13 @@
 """What a task declares, and what an engine hands it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from statistics import fmean
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import polars as pl
 
+from reportgen.arrays import Array
 from reportgen.config import Config, Job, Options, RunSpec
 from reportgen.judge.evaluation import Evaluation, GatedClasses
 from reportgen.read.layout import C, Layout, NumberLayout, RunFile
@@ -44,7 +46,7 @@ class AlignedRun(Generic[C]):
 
 @dataclass(frozen=True)
 class RunSummary:
-    """What stays of a run when its rows are gone."""
+    """What stays of a run, or of one of its repeats, when its rows are gone."""
 
     tally: RunTally
     analyses: Sequence[AnyAnalysis] = ()
@@ -87,7 +89,7 @@ class Task(Generic[C, R]):
 
     options: ClassVar[Options] = Options()
     layout: ClassVar[type[Layout[Any]]] = NumberLayout
-    sections: ClassVar[Sequence[str]] = ("leaderboard", "slices", "history", "guide", "provenance")
+    sections: ClassVar[Sequence[str]] = ("leaderboard", "repeats", "slices", "history", "guide", "provenance")
     """Of the page, in order; each is a template."""
     findings: ClassVar[Sequence[str]] = ()
     """The packages of its own checks."""
@@ -109,6 +111,15 @@ class Task(Generic[C, R]):
 
     def summarise(self, run: AlignedRun[C]) -> R:
         return cast(R, RunSummary(run.rows.tally(self.sums)))
+
+    def combine(self, name: str, repeats: Sequence[R], tally: RunTally) -> R:
+        """A run from its repeats, of which most runs have one. `tally` already stands for them all."""
+        return replace(repeats[0], tally=tally, unreadable=fmean(own.unreadable for own in repeats))
+
+    @staticmethod
+    def class_weights(s: Sums) -> Array | None:
+        """For a task with classes, on the last axis."""
+        return None
 
     def compare(self, runs: Mapping[str, R]) -> AcrossRuns:
         ranking = [metric.name for metric in self.metrics if metric.better]

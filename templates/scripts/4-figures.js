@@ -10,6 +10,14 @@ const steps = (from, to, count) => Array.from({ length: count + 1 }, (_, at) => 
 const runLine = (run, x, y, more = {}) => ({
   name: plain(run), x, y, mode: "lines", line: { color: runColour(run), width: 2 }, ...more,
 });
+const faintLine = (run, x, y) => ({
+  x, y, mode: "lines", line: { color: runColour(run), width: 1 }, opacity: 0.25, hoverinfo: "skip", showlegend: false,
+});
+// A run's line over those of its single trainings, given how to get one's values.
+const withRepeats = (found, x, y, valuesOf) => [
+  ...(found.repeats ?? []).map((own) => faintLine(found.run, x, valuesOf(own))),
+  runLine(found.run, x, y, { mode: "lines+markers" }),
+];
 const runDot = (run, x, y, more = {}) => ({
   name: plain(run), x: [x], y: [y], mode: "markers", cliponaxis: false,
   marker: { color: runColour(run), size: 11, line: { color: shade("paper"), width: 1.5 } }, ...more,
@@ -47,9 +55,13 @@ function curves(across, up, lineShape = "linear") {
       line: { color: runColour(curve.run), width: 2, shape: lineShape },
     });
   });
+  const repeats = found.flatMap(({ run, repeats = [] }) =>
+    repeats.map(([tp, fp]) => curveCounts({ tp, fp }).map(rates))
+      .map((points) => faintLine(run, points.map((p) => p[across]), points.map((p) => p[up]))),
+  );
   const dots = drawnRuns().filter((run) => run.counts).reverse()
     .map(({ name, counts }) => runDot(name, rates(counts)[across], rates(counts)[up], { showlegend: false }));
-  return [...lines, ...dots];
+  return [...repeats, ...lines, ...dots];
 }
 
 const FIGURES = {
@@ -218,12 +230,13 @@ const FIGURES = {
   }),
 
   errorBySize: ({ field, label }) => ({
-    traces: drawnOf("residuals").reverse().map((found) => runLine(found.run, found.band_truth, found[field], { mode: "lines+markers" })),
+    traces: drawnOf("residuals").reverse().flatMap((found) => withRepeats(found, found.band_truth, found[field], (own) => own[field])),
     x: { title: "Truth" }, y: { title: label, rangemode: "tozero", zeroline: true, zerolinecolor: shade("run-0") },
   }),
 
   cutoffs: ({ family, label }) => ({
-    traces: drawnOf("cutoffs").reverse().map((found) => runLine(found.run, found.cutoffs.map(String), found.values[family], { mode: "lines+markers" })),
+    traces: drawnOf("cutoffs").reverse()
+      .flatMap((found) => withRepeats(found, found.cutoffs.map(String), found.values[family], (own) => own[family])),
     x: { title: "Results read", type: "category" }, y: { title: label, rangemode: "tozero" },
   }),
 };

@@ -11,18 +11,20 @@ import polars as pl
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
+from reportgen import limits
 from reportgen.config import Job, RunSpec
 from reportgen.engines.spark import join
 from reportgen.engines.spark.parse import ColumnReader, StoredFile, parse, survey
 from reportgen.engines.spark.rows import BucketedFrame, Bucketing, SparkRows
 from reportgen.engines.spark.slices import SliceCoder, slice_coders
-from reportgen.engines.spark.tables import SparkTable, open_table
+from reportgen.engines.spark.tables import SparkTable, open_table, split
 from reportgen.errors import InputError
 from reportgen.read.alignment_rules import bad_weight, counted_once, empty_truth
 from reportgen.read.columns import roles as column_roles
 from reportgen.read.columns.roles import ColumnRoles
-from reportgen.read.identity import warn_of_dependence
+from reportgen.read.identity import rounds_advice, warn_of_dependence
 from reportgen.read.layout import Field, Layout, RunColumns, RunFile
+from reportgen.read.repeats import fold_labels, split_repeats
 from reportgen.read.values.classes import Classes
 from reportgen.read.values.spelling import Ids
 from reportgen.result import Digests, Finding
@@ -34,6 +36,7 @@ class SparkEngine:
     workers = 1
 
     def __init__(self, job: Job, layout_type: type[Layout[Any]], spark: SparkSession, cleanup: ExitStack) -> None:
+        self.job = job = split_repeats(job, layout_type(job, partial(open_table, spark)).open_rows, split)
         self._layout = layout = layout_type(job, partial(open_table, spark))
         tables = {run: layout.open(run) for run in job.runs}
         anchor, first = layout.open_truth(lambda run: layout.run_roles(run, tables[run], None))
@@ -57,7 +60,7 @@ class SparkEngine:
         self._file_rows = dict(zip(self._roles, file_rows, strict=True))
         self._source, digests = self._bucketed(join.usable(wide, joined), joined)
         self.truth = TruthRows(
-            rows=self._rows(joined[0], []),
+            rows=self._rows(self._source, joined[0], []),
             name=first.table.name,
             classes=self._classes,
             digests=digests,
@@ -70,7 +73,17 @@ class SparkEngine:
         roles, stored = self._roles[run], self._stored[run]
         file = RunFile(roles.table, self._file_rows[run], roles.by_role, self._columns[run])
         schema = pl.Schema({name: stored.readers[name].dtype for name in stored.answers})
-        return AlignedRun(run, file, self._rows(stored, stored.answers), schema)
+        source = self._by_fold(stored) if run.columns.get("fold") else self._source
+        return AlignedRun(run, file, self._rows(source, stored, stored.answers), schema)
+
+    def _by_fold(self, run: StoredFile) -> BucketedFrame:
+        """By the run's own folds, or else by those of the first file that has some."""
+        files, source = [run, *self._stored.values()], self._source
+        column = (join.holder(files, "fold") or run).column("fold")
+        found = source.frame.select(column).distinct().limit(limits.RUNS).collect()
+        bucketing = replace(source.bucketing, folds=(column, fold_labels(run.name, [row[0] for row in found])))
+        group = join.holder(files, "group")
+        return BucketedFrame.of(source.frame, bucketing, group and group.column("group"))
 
     def _joined(self, cleanup: ExitStack) -> DataFrame:
         frames = [parse(self._roles[run].table, file) for run, file in self._stored.items()]
@@ -112,7 +125,9 @@ class SparkEngine:
             }
             readers = ({} if at else {"truth": truth}) | survey(table, {**fields, **answers})
             stored = {name: replace(own, dtype=_stored_type(name, own.dtype, whole)) for name, own in readers.items()}
-            planned.append(StoredFile(table.name, f"f{at}_", stored, list(answers)))
+            planned.append(
+                StoredFile(table.name, f"f{at}_", stored, list(answers), rounds_advice(table, table.stored([file.id])))
+            )
         return planned
 
     def _bucketed(self, frame: DataFrame, files: Sequence[StoredFile]) -> tuple[BucketedFrame, Digests]:
@@ -132,7 +147,7 @@ class SparkEngine:
         digests = Digests(*(hashlib.sha256(f"{rows} {mark}".encode()).hexdigest()[:16] for mark in marks))
         return BucketedFrame.of(frame, bucketing, group), digests
 
-    def _rows(self, file: StoredFile, answers: list[str]) -> SparkRows[pl.DataFrame]:
+    def _rows(self, source: BucketedFrame, file: StoredFile, answers: list[str]) -> SparkRows[pl.DataFrame]:
         first, encode, classes = next(iter(self._stored.values())), self._layout.encode, self._classes
 
         def convert(batch: pl.DataFrame) -> pl.DataFrame:
@@ -140,12 +155,12 @@ class SparkEngine:
             return pl.DataFrame([*(file.restore(name, batch) for name in answers), truth])
 
         columns = [*first.columns("truth"), *(column for name in answers for column in file.columns(name))]
-        return SparkRows(self._source, columns, convert)
+        return SparkRows(source, columns, convert)
 
 
 def _stored_type(name: str, dtype: pl.DataType, integer_ids: bool) -> pl.DataType:
     """Ids are text, so that files which store one id in different types still join; but integers join faster."""
-    if name in ("id", "group"):
+    if name in ("id", "group", "fold"):
         return pl.Int64() if name == "id" and integer_ids else pl.String()
     if name.startswith("slice") and not dtype.is_float():
         return pl.Int64() if dtype.is_integer() else pl.String()

@@ -73,7 +73,9 @@ def _id_mismatches(file: StoredFile, batch: pl.DataFrame) -> Iterator[Mismatch]:
     rows, column = _rows_of(file, batch), file.readers["id"].field.column if "id" in file.readers else ""
     ids, repeats = rows["id"], rows[file.column("count")] > 1
     yield alignment_rules.empty_ids(ids, column, lambda _: file.name)
-    yield Mismatch.error(repeats, lambda row: alignment_rules.repeated_id(file.name, ids[row], column))
+    yield Mismatch.error(
+        repeats, lambda row: alignment_rules.repeated_id(file.name, ids[row], column, also=file.if_repeated)
+    )
 
 
 def _row_mismatches(

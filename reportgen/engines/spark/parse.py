@@ -52,6 +52,8 @@ class StoredFile(NamedTuple):
     readers: Mapping[str, ColumnReader]
     answers: list[str]
     """The fields that may not be empty."""
+    if_repeated: str = ""
+    """Advice, should an id stand twice."""
 
     def column(self, name: str) -> str:
         """Of a field, or of `count`: how often the row's id stands in the file."""

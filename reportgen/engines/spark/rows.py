@@ -26,15 +26,22 @@ class Bucketing:
     slice_buckets: int
     weight: str | None
     coders: Sequence[SliceCoder]
+    folds: tuple[str, Sequence[str]] | None = None
+    """Their column, and their labels."""
 
     @property
     def columns(self) -> list[str]:
-        return ["bucket", *filter(None, [self.weight]), *dict.fromkeys(coder.column for coder in self.coders)]
+        named = filter(None, [self.weight, self.folds and self.folds[0]])
+        return ["bucket", *named, *dict.fromkeys(coder.column for coder in self.coders)]
 
     def __call__(self, batch: pl.DataFrame) -> BucketedRows:
         weight = batch[self.weight].to_numpy() if self.weight else None
         units = Units(batch["bucket"].to_numpy().astype(np.uint16), self.buckets, weight)
-        return BucketedRows.of(units, [coder(batch) for coder in self.coders], self.slice_buckets)
+        rows = BucketedRows.of(units, [coder(batch) for coder in self.coders], self.slice_buckets)
+        if self.folds is None:
+            return rows
+        column, labels = self.folds
+        return rows.by_fold(labels, batch[column].cast(pl.Enum(labels)).to_physical().to_numpy())
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 
 import polars as pl
 from py4j.protocol import Py4JJavaError
@@ -11,11 +11,13 @@ from pyspark.errors import PySparkException
 from pyspark.sql import Column, DataFrame, SparkSession, types
 from pyspark.sql import functions as sql
 
-from reportgen.config import Source
+from reportgen import limits
+from reportgen.config import FOLD, Source
 from reportgen.engines.spark.session import unreadable
 from reportgen.errors import InputError
 from reportgen.read.columns import names
 from reportgen.read.formats import delimited, grid, totals
+from reportgen.read.repeats import Shares, in_order, labels_of, share_name, too_many_repeats
 from reportgen.read.table import SAMPLE_ROWS, Table, in_memory, no_rows
 from reportgen.result import Finding
 
@@ -49,7 +51,41 @@ class SparkTable(Table):
         return self.frame.where(~reduce(Column.__and__, (first.eqNullSafe(other) for other in rest))).isEmpty()
 
 
+def split(table: Table, column: str, keep: bool) -> Shares:
+    """A table for each repeat that the column names."""
+    assert isinstance(table, SparkTable)
+    values = table.frame.select(table.column(column).cast("string").alias("value")).distinct()
+    written = pl.DataFrame(values.limit(limits.RUNS * limits.FOLDS + 1).toArrow())["value"].alias(column)
+    labels, kept = labels_of(written, lambda _: table.name), [own for own in table.columns if keep or own != column]
+    if labels.n_unique() > limits.RUNS:
+        raise too_many_repeats(table.name)
+
+    def share(label: str) -> SparkTable:
+        rows = table.frame.where(table.column(column).cast("string").isin(written.filter(labels == label).to_list()))
+        frame = rows.select(*(sql.col(f"c{table.columns.index(own)}").alias(f"c{at}") for at, own in enumerate(kept)))
+        return _with_frame(table, share_name(table.name, label), frame, kept)
+
+    return {label: partial(share, label) for label in in_order(labels.unique())}
+
+
+def _of_folds(spark: SparkSession, source: Source, wanted: Collection[str]) -> SparkTable:
+    tables = {label: open_table(spark, fold, wanted) for label, fold in source.folds.items()}
+    first = next(iter(tables.values()))
+    for table in (table for table in tables.values() if table.columns != first.columns):
+        raise InputError(f"{table.name}: its columns differ from those of {first.name}.\nWrite the folds alike.")
+    frames = (table.frame.withColumn(f"c{len(first.columns)}", sql.lit(label)) for label, table in tables.items())
+    return _with_frame(first, source.name, reduce(lambda a, b: a.union(b), frames), [*first.columns, FOLD])
+
+
+def _with_frame(table: SparkTable, name: str, frame: DataFrame, columns: list[str]) -> SparkTable:
+    first = pl.DataFrame(frame.limit(SAMPLE_ROWS).toArrow())
+    sample = in_memory(name, table.format, first.rename(dict(zip(first.columns, columns, strict=True))))
+    return replace(table.copy(), name=name, columns=columns, peek=sample.peek, fetch=sample.fetch, frame=frame)
+
+
 def open_table(spark: SparkSession, source: Source, wanted: Collection[str]) -> SparkTable:
+    if source.opened or source.folds:
+        return source.opened() if source.opened else _of_folds(spark, source, wanted)
     try:
         frame, format, head = _opened(spark, source, grid.HeaderHints(source.options, frozenset(wanted)))
         frame, columns = _plain(frame, wanted)

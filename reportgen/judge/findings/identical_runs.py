@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from reportgen.judge.evaluation import Evaluation
 from reportgen.result import Finding
+from reportgen.tally import RunTally
 from reportgen.wording import listed
 
 
 def find(evaluation: Evaluation) -> Iterator[Finding]:
-    alike = defaultdict(list)  # runs with equal sums in every bucket gave the same answers
+    alike = defaultdict(list)
     for run, tally in evaluation.tallies.items():
-        alike[tuple((name, hash(sums.tobytes())) for name, sums in tally.whole.sums.items())].append(run)
+        alike[answers_of(tally)].append(run)
     for runs in (runs for runs in alike.values() if len(runs) > 1):
         yield Finding(
             level="warning",
@@ -20,3 +21,8 @@ def find(evaluation: Evaluation) -> Iterator[Finding]:
             message=f"{listed(f'“{run}”' for run in runs)} give identical answers on every "
             f"{evaluation.test_set.unit}. Check that each points to its own file.",
         )
+
+
+def answers_of(tally: RunTally) -> tuple[tuple[str, int], ...]:
+    """Equal sums in every bucket mean the same answers."""
+    return tuple((name, hash(sums.tobytes())) for name, sums in tally.whole.sums.items())

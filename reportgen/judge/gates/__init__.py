@@ -77,7 +77,7 @@ def _cannot_fail(gate: Gate, evaluation: Evaluation) -> Iterator[Finding]:
 
 def _other_baseline(job: Job, past: Past) -> Iterator[Finding]:
     was = past.last_good.baseline if past.last_good and job.config.gates and job.config.baseline is None else None
-    if was and job.config.runs[0].predictions is None and was != job.names[0]:
+    if was and not job.config.runs[0].is_one_run and was != job.names[0]:
         now = "was kept" if was == job.intended_baseline else f"is gone, so “{job.intended_baseline}” took its place"
         message = f"Another run now comes first. The earlier baseline, “{was}”, {now}. Name one with `baseline`."
         yield Finding(level="warning", code="baseline-moved", message=message)

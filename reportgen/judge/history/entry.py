@@ -1,20 +1,16 @@
 """What a history file holds. The fields that have a default are absent from version 1."""
 
-import base64
-import io
-import zipfile
-import zlib
 from datetime import date, datetime
 from functools import cached_property
 from typing import Annotated, Any, Final, Literal
 
-import numpy as np
 from pydantic import AfterValidator, Field
 
 from reportgen.config.secrets import masked
+from reportgen.judge.history.packed_sums import unpacked
 from reportgen.result import Digests, GateState, Key, MetricValue, Slice
 from reportgen.result.rows import Record
-from reportgen.tally import Part, Sums, Tally
+from reportgen.tally import RunTally
 
 HISTORY_VERSION: Final = 2
 
@@ -125,23 +121,13 @@ class HistoryEntry(Record):
         value, low, high = series[at]
         return MetricValue(**key._asdict(), value=value, low=low, high=high)
 
-    def tally(self, key: Key) -> Tally | None:
+    def tally(self, key: Key) -> RunTally | None:
         """None if the sums were not kept, or are damaged."""
-        try:
-            packed = self.runs[self.places[key.run]].sums[str(key.slice or "")]
-            with np.load(io.BytesIO(base64.b64decode(packed))) as sums:
-                return Tally((Part(key.slice),), dict(sums))
-        except (KeyError, ValueError, EOFError, zipfile.BadZipFile, zlib.error):
-            return None
+        text = self.runs[self.places[key.run]].sums.get(str(key.slice or "")) if key.run in self.places else None
+        return unpacked(text, key.slice) if text else None
 
 
 def series_name(key: Key) -> str:
     """The key without its run, as history files spell it."""
     positive = [] if key.positive is None and key.slice is None else [key.positive or ""]
     return "\t".join([key.metric, *positive, *((key.slice.column, key.slice.value) if key.slice else ())])
-
-
-def packed(sums: Sums) -> str:
-    archive = io.BytesIO()
-    np.savez_compressed(archive, **sums)  # type: ignore[arg-type]
-    return base64.b64encode(archive.getvalue()).decode()

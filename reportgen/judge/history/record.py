@@ -8,28 +8,30 @@ from reportgen.config import Job
 from reportgen.config.record import flat
 from reportgen.judge.evaluation import Evaluation
 from reportgen.judge.gates import JudgedGates
-from reportgen.judge.history.entry import GateRecord, HistoryEntry, Measured, PastFile, PastRun, packed, series_name
+from reportgen.judge.history.entry import GateRecord, HistoryEntry, Measured, PastFile, PastRun, series_name
+from reportgen.judge.history.packed_sums import packed
 from reportgen.result import Result, Slice
-from reportgen.tally import Sums
 
 MOST_MESSAGES, MOST_CLASSES = 5, 100
 _NOT_SETTINGS = {"runs", "truth", "baseline", "output", "history", "page", "title", "description", "extends"}
-_NOT_RUN_SETTINGS = {"name", "predictions", "each", "mlflow", "params", "notes"}
+_NOT_RUN_SETTINGS = {"name", "predictions", "each", "repeats", "mlflow", "params", "notes"}
 
 
 def entry_for(job: Job, result: Result, evaluation: Evaluation, gates: JudgedGates, sequence: int) -> HistoryEntry:
     test_set, sums = result.test_set, _sums_to_pair(evaluation, gates)
+    entries = {spec.name: spec.key[1] for spec in job.runs}
     runs = [
         PastRun(
             name=run.name,
             sha256=run.input.sha256,
             params=run.params,
             file=run.input.name,
-            settings=flat(_without(result.config["runs"][spec.key[1]], _NOT_RUN_SETTINGS))
-            | {f"columns.{role}": column for role, column in run.input.columns.items()},
-            sums={str(part or ""): packed(own) for part, own in sums[run.name].items()},
+            settings=flat(_without(result.config["runs"][entries[run.name]], _NOT_RUN_SETTINGS))
+            | {f"columns.{role}": column for role, column in run.input.columns.items()}
+            | ({"trainings": len(run.trainings)} if run.repeats else {}),
+            sums=sums.get(run.name, {}),
         )
-        for spec, run in zip(job.runs, result.runs, strict=True)
+        for run in result.runs
     ]
     return HistoryEntry(
         built=result.built,
@@ -68,14 +70,17 @@ def _metrics(result: Result) -> dict[str, tuple[Measured, ...]]:
     return {key: tuple(series) for key, series in metrics.items()}
 
 
-def _sums_to_pair(evaluation: Evaluation, gates: JudgedGates) -> dict[str, dict[Slice | None, Sums]]:
-    sums: dict[str, dict[Slice | None, Sums]] = defaultdict(lambda: defaultdict(dict))
+def _sums_to_pair(evaluation: Evaluation, gates: JudgedGates) -> dict[str, dict[str, str]]:
+    """By run, and then by slice."""
+    wanted: dict[tuple[str, Slice | None], set[str]] = defaultdict(set)
     needed: dict[str, set[str]] = {}
     for key in gates.to_pair:
-        single = evaluation.single(key)
-        if not needed.get(key.metric, {""}) <= single.tally.sums.keys():
-            needed[key.metric] = single.needed_sums()
-        sums[key.run][key.slice] |= {name: own for name, own in single.tally.sums.items() if name in needed[key.metric]}
+        if not needed.get(key.metric, {""}) <= evaluation.tallies[key.run].whole.sums.keys():
+            needed[key.metric] = evaluation.single(key).needed_sums()
+        wanted[key.run, key.slice] |= needed[key.metric]
+    sums: dict[str, dict[str, str]] = defaultdict(dict)
+    for (run, part), names in wanted.items():
+        sums[run][str(part or "")] = packed(evaluation.tallies[run].of_slice(part), names)
     return sums
 
 

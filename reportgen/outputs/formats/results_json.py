@@ -13,6 +13,7 @@ NAME = "results.json"
 def content(result: Result) -> Iterator[bytes]:
     long = {
         "analyses": map(to_json, result.analyses),
+        "repeats": map(to_json, result.repeats),
         "metrics": _lines(MetricValue, result.metrics),
         "comparisons": _lines(Comparison, result.comparisons),
     }
@@ -26,7 +27,7 @@ def content(result: Result) -> Iterator[bytes]:
         yield b"["
         for at, line in enumerate(long[name]):
             yield (b",\n  " if at else b"\n  ") + line
-        yield b"\n ]"
+        yield b"\n ]" if getattr(result, name) else b"]"
     yield b"\n}\n"
 
 

@@ -60,7 +60,8 @@ def _table(result: Result) -> Iterator[str]:
 
 
 def _name(line: Line) -> str:
-    return escaped(line.run, 80) + (f" *({line.role})*" if line.role else "")
+    about = "; ".join(filter(None, [line.role, line.spread]))
+    return escaped(line.run, 80) + (f" *({about})*" if about else "")
 
 
 def _row(cells: Sequence[str]) -> str:

@@ -3,22 +3,28 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from statistics import stdev
+from typing import Any, NamedTuple
 
-from reportgen.outputs.leaderboard import Cell
+from reportgen.outputs.leaderboard import Cell, Line
 from reportgen.outputs.page.view import View
 from reportgen.result import Comparison, MetricValue, Result, SliceInfo
 from reportgen.result.long_table import LongTable
-from reportgen.wording import listed
+from reportgen.wording import listed, roughly
 
-_INTERVALS = {
+_OF_TRAININGS = {
+    "repeats": "Obuchowski and Rockette’s variance, over rows and repeats",
+    "folds": "Nadeau and Bengio’s variance, over the folds",
+    "pooled-folds": "The jackknife on the pooled folds, with Nadeau and Bengio’s correction",
+}
+_INTERVALS = _OF_TRAININGS | {
     "wilson": "Wilson’s interval",
     "delong": "DeLong’s variance",
     "jackknife-wilson": "Wilson’s interval, at the jackknife’s variance",
     "jackknife-log": "Student’s interval on the logarithm, at the jackknife’s variance",
     "jackknife": "Student’s interval, at the jackknife’s variance",
 }
-_TESTS = {
+_TESTS = _OF_TRAININGS | {
     "mcnemar": "McNemar’s exact test",
     "delong": "DeLong’s test",
     "jackknife": "Student’s test on the jackknife",
@@ -36,20 +42,35 @@ class SliceCell:
     """Over the baseline, on a scale where more is better."""
 
 
-def interval_bars(cells: Sequence[Cell]) -> list[tuple[float, float, float] | None]:
-    """Each interval's start, value and end, in percent of an axis that just holds them all."""
-    ends = [end for cell in cells for end in (cell.row.low, cell.row.high) if end is not None]
-    start, width = min(ends, default=0.0), max(ends, default=0.0) - min(ends, default=0.0)
+class Bar(NamedTuple):
+    """In percent of an axis."""
 
-    def place(value: float) -> float:
-        return round(4 + 92 * (value - start) / width, 1)
+    low: float
+    at: float
+    high: float
+    dots: list[float]
 
-    return [
-        (place(row.low), place(row.value), place(row.high))
-        if width and row.low is not None and row.value is not None and row.high is not None
-        else None
-        for row in (cell.row for cell in cells)
-    ]
+
+def interval_bars(lines: Sequence[Line], intervals: bool = True) -> list[Bar | None]:
+    """Each line's interval, or else its range, and its trainings, on an axis that just holds them all."""
+
+    def marks(line: Line) -> list[float]:
+        row, known = line.cells[0].row, line.known
+        ends = (row.low, row.value, row.high) if intervals else (min(known), row.value, max(known)) if known else ()
+        return [*(end for end in ends if end is not None), *known] if ends and None not in ends else []
+
+    every = [mark for line in lines for mark in marks(line)]
+    start, width = min(every, default=0.0), max(every, default=0.0) - min(every, default=0.0)
+    placed = ([round(4 + 92 * (mark - start) / width, 1) for mark in marks(line)] if width else [] for line in lines)
+    return [Bar(own[0], own[1], own[2], list(dict.fromkeys(own[3:]))) if own else None for own in placed]
+
+
+def standard_deviation(line: Line) -> str:
+    return roughly(stdev(line.known)) if line.known[1:] else "undefined"
+
+
+def widest(lines: Sequence[Line]) -> Line:
+    return max(lines, key=lambda line: max(line.known, default=0) - min(line.known, default=0))
 
 
 def difference_point(label: str, run: str, cell: Cell) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Checking, on the first rows, what was assumed of a file against what its data show."""
 
 import re
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -55,6 +56,19 @@ def refuse_ranking(table: Table) -> None:
         found = all(names.candidates(table.columns, role) for role in ("query", "document"))
     if found:
         raise Question(f"{table.name}: this holds results for queries.\nSet `task: ranking`.", "task", ["ranking"])
+
+
+def likely_rounds(table: Table, columns: Sequence[str]) -> dict[str, str]:
+    """By role, the columns that seem to number repeats and folds, by their names or their first values."""
+    found: dict[str, str] = {}
+    for column in columns[:200]:
+        sample = table.sample(column)
+        first = str(sample[0]) if sample.dtype == pl.String else ""
+        if names.is_repeat(column) or re.search(rf"{names.CARET_REPEAT}|^Repeat\d+$", first):
+            found.setdefault("repeat", column)
+        if names.is_fold(column) or re.match(r"(?i)fold[-_ ]?\d", first):
+            found.setdefault("fold", column)
+    return found
 
 
 def _caseless(values: pl.Series) -> pl.Series:

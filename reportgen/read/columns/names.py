@@ -28,6 +28,7 @@ _PROBABILITY = (
     "predictionprobability score scores yscore yscores predscore predictionscore predictedscore confidence conf"
 )
 _RAW_SCORE = "logit logits rawprediction rawscore decision decisionfunction margin p phat"
+CARET_REPEAT = r"(?i)\.Rep(?:eat)?0*(\d+)$"  # caret numbers both in one column: Fold01.Rep2
 LABEL = {"label", "labels"}
 
 _TIERS: dict[str, list[set[str]]] = {
@@ -117,7 +118,11 @@ def is_round(name: str) -> bool:
 
 
 def is_repeat(name: str) -> bool:
-    return plain(name) in _REPEAT_WORDS
+    return bool(re.fullmatch(rf"(random|train|training)?({'|'.join(_REPEAT_WORDS)})(id|idx|index|no)?", plain(name)))
+
+
+def is_fold(name: str) -> bool:
+    return bool(re.fullmatch("(k|cv|test)?fold(id|idx|index|no)?", plain(name)))
 
 
 def is_series(name: str) -> bool:

@@ -14,6 +14,8 @@ from reportgen.read.values.numbers import rough_numbers
 from reportgen.read.values.spelling import as_text, normalise_ids
 from reportgen.wording import did_you_mean, quoted
 
+_DESIGN = ("weight", "group", "fold")
+
 Spread = Callable[[Table, list[str]], list[str]]
 """Of some columns, those that hold the truth between them, a class each."""
 
@@ -26,7 +28,7 @@ class ColumnRoles:
     id: str | None
     truth: str | None
     context: dict[str, str]
-    """Columns by role: `weight`, `group`, `slice: <name>`."""
+    """Columns by role: `weight`, `group`, `fold`, `slice: <name>`."""
     either: str | None = None
     """A column such as `label` that may hold predictions or a copy of the truth; its values decide."""
     named: dict[str, Any] = field(default_factory=dict)
@@ -68,7 +70,7 @@ def wanted_names(job: Job, run: RunSpec | None) -> set[str]:
 
 def context_names(job: Job, run: RunSpec | None) -> dict[str, str]:
     given = run.columns if run else job.config.columns.given()
-    roles = {role: given[role] for role in ("weight", "group") if given.get(role)}
+    roles = {role: given[role] for role in _DESIGN if given.get(role)}
     return roles | {slice_role(spec): spec.column for spec in job.config.slices}
 
 
@@ -80,7 +82,7 @@ def require_context(job: Job, files: Sequence[ColumnRoles]) -> None:
     """Some file must hold each weight, group and slice column that the config names."""
     for role, name in all_context_names(job).items():
         if not any(role in file.context for file in files):
-            key = ("columns", role) if role in ("weight", "group") else ("slices",)
+            key = ("columns", role) if role in _DESIGN else ("slices",)
             seen = dict.fromkeys(column for file in files for column in file.table.columns)
             raise job.fault(key, f"no file has a column {quoted(name)}.\n{did_you_mean(name, seen, 'their headers')}")
 
@@ -91,7 +93,7 @@ def truth_file_roles(job: Job, table: Table, spread: Spread) -> ColumnRoles:
     truth = search.named(table, given["truth"], "truth") if given.get("truth") else None
     id_column = _id(table, given, {truth, position, *context.values()}, None, required=True)
     if truth is None:
-        rest = search.free(table, {id_column, position, context.get("weight"), context.get("group")})
+        rest = search.free(table, {id_column, position, *map(context.get, _DESIGN)})
         unsliced, found = [column for column in rest if column not in context.values()], _truth_names(rest)
         truth = _spread_truth(table, found, unsliced, spread) or search.only(table, "truth", found)
         truth = truth or (unsliced[0] if len(unsliced) == 1 else None)
@@ -110,7 +112,7 @@ def run_file_roles(
     given, context = run.columns, _context(job, run, table)
     answers = {role: _named(table, name, role) for role, name in (answer_roles(given) | dict(known)).items()}
     position = _position(table, given)
-    taken = {*named_columns(answers), position, context.get("weight"), context.get("group")}
+    taken = {*named_columns(answers), position, *map(context.get, _DESIGN)}
     truth = None
     if given.get("truth") and not (isinstance(given["truth"], list) and job.truth):
         optional = anchor is not None and "truth" not in run.own_columns
@@ -268,7 +270,7 @@ def _id(table: Table, given: dict[str, Any], taken: set[str | None], like: str |
 
 def _context(job: Job, run: RunSpec | None, table: Table) -> dict[str, str]:
     found = {role: search.lookup(table, name) for role, name in context_names(job, run).items()}
-    for role in {"weight", "group"} & (run.own_columns if run else frozenset()) & found.keys():
+    for role in set(_DESIGN) & (run.own_columns if run else frozenset()) & found.keys():
         found[role] = search.named(table, context_names(job, run)[role], role)
     return {role: column for role, column in found.items() if column}
 

@@ -2,7 +2,6 @@
 
 import bisect
 import contextlib
-import hashlib
 import os
 from collections.abc import Callable, Collection, Sequence
 from itertools import accumulate
@@ -12,9 +11,9 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from reportgen.config import Source
+from reportgen.config import FOLD, Source
 from reportgen.errors import InputError
-from reportgen.read.table import SAMPLE_ROWS, Loaded, NoRows, Table, no_rows
+from reportgen.read.table import SAMPLE_ROWS, Loaded, NoRows, Table, joint_digest, no_rows
 from reportgen.wording import counted, listed, quoted
 
 
@@ -34,9 +33,17 @@ class _Part(NamedTuple):
 
 def read(source: Source, open_part: Callable[[Path, str], Table]) -> Table:
     parts = _opened(source, open_part)
-    first, tables = parts[0].table, [part.table for part in parts]
     empty = len(source.files) - len(parts)
-    notes = [f"Left out: {counted(empty, 'empty part')}."] if empty else []
+    return _as_one(source, parts, [f"Left out: {counted(empty, 'empty part')}."] if empty else [])
+
+
+def of_folds(source: Source, open_fold: Callable[[Source], Table]) -> Table:
+    return _as_one(source, [_Part(open_fold(fold), {FOLD: label}) for label, fold in source.folds.items()], [])
+
+
+def _as_one(source: Source, parts: Sequence[_Part], notes: Sequence[str]) -> Table:
+    first, tables = parts[0].table, [part.table for part in parts]
+    _refuse_other_columns(parts)
 
     def peek(columns: Sequence[str]) -> pl.DataFrame:
         frames = [part.completed(part.table.peek(part.stored(columns)), columns) for part in parts]
@@ -57,7 +64,7 @@ def read(source: Source, open_part: Callable[[Path, str], Table]) -> Table:
 
     return Table(
         source.name,
-        f"{first.format}, {counted(len(source.files), 'part')}",
+        f"{first.format}, {counted(len(source.files) or len(parts), 'part')}",
         list(dict.fromkeys([*first.columns, *parts[0].keys])),
         peek,
         fetch,
@@ -67,7 +74,7 @@ def read(source: Source, open_part: Callable[[Path, str], Table]) -> Table:
         decimal="either" if any(table.decimal for table in tables) else None,
         marks="".join(mark for mark in ".," if any(mark in table.marks for table in tables)),
         repeated=frozenset().union(*(table.repeated for table in tables)),
-        sha256=hashlib.sha256("".join(table.sha256 or "" for table in tables).encode()).hexdigest(),
+        sha256=joint_digest([table.sha256 for table in tables]),
         notes=list(dict.fromkeys([*notes, *(note for table in tables for note in table.notes)])),
         findings=[finding for table in tables for finding in table.findings],
     )
@@ -84,6 +91,10 @@ def _opened(source: Source, open_part: Callable[[Path, str], Table]) -> list[_Pa
             parts.append(_Part(open_part(path, (Path(folder) / inner).as_posix()), _partition(inner)))
     if not parts:
         raise no_rows(source.name)
+    return parts
+
+
+def _refuse_other_columns(parts: Sequence[_Part]) -> None:
     first = parts[0]
     for table, keys in parts:
         if odd := {*table.columns, *keys} ^ {*first.table.columns, *first.keys}:
@@ -92,7 +103,6 @@ def _opened(source: Source, open_part: Callable[[Path, str], Table]) -> list[_Pa
                 f"{listed(map(quoted, sorted(odd)))}.\n"
                 "Keep only parts of one table here. For a run per file, use `each` instead of `predictions`."
             )
-    return parts
 
 
 def _partition(path: Path) -> dict[str, str | None]:

@@ -27,6 +27,16 @@ class Slicing:
     codes: Array
     """For each row, its place in `values`; or the place after the last, if it is in no slice."""
     lumped: bool = False
+    folds: Sequence[str] = ()
+    """If there are some, each value has a place for each fold."""
+
+    def __len__(self) -> int:
+        return len(self.values) * (len(self.folds) or 1)
+
+    def by_fold(self, folds: Sequence[str], codes: Array) -> "Slicing":
+        """`codes` are each row's place among the folds."""
+        crossed = np.minimum(self.codes.astype(np.int32) * len(folds) + codes, len(self) * len(folds))
+        return replace(self, codes=crossed, folds=folds)
 
     def __getitem__(self, rows: Array) -> "Slicing":
         return replace(self, codes=self.codes[rows])

@@ -16,6 +16,8 @@ FOLDS = 5
 STEPS = 1000
 HISTOGRAM_BINS = 25
 SLACK = 1e-12
+_NEAR_ZERO = np.concatenate([np.arange(10, 100) / 10.0**digits for digits in range(4, 8)])
+_TAILS = np.concatenate([_NEAR_ZERO, (1 - _NEAR_ZERO).round(8)])
 _FOLD_OF_CELL = (np.arange(2 * BUCKETS) % (2 * FOLDS)).astype(np.uint8)
 
 
@@ -30,11 +32,28 @@ class PointCriteria:
     span: tuple[float, float]
     """Of the score histogram."""
     every_level: bool = False
+    shared: bool = False
+    """Whether to keep the round thresholds at which a run's repeats can be set side by side."""
 
     @property
     def edges(self) -> Array:
         low, high = self.span
-        return np.linspace(low, high if high > low else low + max(1.0, abs(low)), HISTOGRAM_BINS + 1)
+        edges = np.linspace(low, high if high > low else low + max(1.0, abs(low)), HISTOGRAM_BINS + 1)
+        return np.array([float(f"{edge:.12g}") for edge in edges]) if self.shared else edges
+
+    @property
+    def exponent(self) -> int:
+        """Of the power of ten between round thresholds. Those of a wider span are among those of a narrower one."""
+        low, high = self.span
+        return math.floor(math.log10(max(high - low, 1e-9 * max(abs(low), abs(high)), 1e-200) / 200))
+
+    @property
+    def round_thresholds(self) -> Array:
+        """From just below the span to just above it; for probabilities, more finely near 0 and 1."""
+        step = 10.0**self.exponent
+        steps = np.arange(math.floor(self.span[0] / step) - 1, math.ceil(self.span[1] / step) + 2, dtype=np.float64)
+        even = steps * step if self.exponent >= 0 else steps / 10.0**-self.exponent
+        return np.concatenate([even, _TAILS]) if self.span == (0.0, 1.0) else even
 
 
 @dataclass(frozen=True)
@@ -59,13 +78,15 @@ class OperatingPoints:
     on_grid: Array
     """The cuts chosen without regard to how good they are, and so fair to cross-fit on."""
     criteria: PointCriteria
+    by_repeat: Array | None = None
+    """If `by_fold` is the mean of several repeats, each one's, on a first axis."""
 
     def counts(self, reverse: bool) -> tuple[Array, Array]:
         """True and false positives shaped (cut, fold). The reverse class's cuts also start from flagging nothing."""
-        if not reverse:
-            return self.by_fold[..., 1], self.by_fold[..., 0]
-        unflagged = (self.by_fold[-1] - self.by_fold)[::-1]
-        return unflagged[..., 0], unflagged[..., 1]
+        return _counts(self.by_fold, reverse)
+
+    def counts_by_repeat(self, reverse: bool) -> tuple[Array, Array]:
+        return _counts(self.by_fold[None] if self.by_repeat is None else self.by_repeat, reverse)
 
     def cuts_at(self, thresholds: Array) -> Array:
         with np.errstate(over="ignore"):
@@ -77,6 +98,13 @@ class OperatingPoints:
         with np.errstate(over="ignore"):
             gaps = zip(self.below[cuts].tolist(), self.score[cuts].tolist(), strict=True)
             return [_shortest_within(low, high, kind) for low, high in gaps]
+
+
+def _counts(flagged: Array, reverse: bool) -> tuple[Array, Array]:
+    if not reverse:
+        return flagged[..., 1], flagged[..., 0]
+    unflagged = (flagged[..., -1:, :, :] - flagged)[..., ::-1, :, :]
+    return unflagged[..., 0], unflagged[..., 1]
 
 
 def _shortest_within(low: float, high: float, kind: Callable[[float], SupportsFloat]) -> float:
@@ -124,6 +152,10 @@ def _grid(chunk: SortedChunk, totals: tuple[float, float], criteria: PointCriter
     with np.errstate(over="ignore"):
         fixed = np.append(criteria.edges, [] if criteria.threshold is None else criteria.threshold).astype(lowest.dtype)
     grid[[scores.reaching(threshold) for threshold in fixed[(fixed <= highest) & (fixed > lowest)]]] = True
+    if criteria.shared:
+        with np.errstate(over="ignore"):
+            wanted = criteria.round_thresholds.astype(lowest.dtype)
+        grid[np.searchsorted(-scores.at(slice(None)), -wanted, side="right")] = True
     grid[0], grid[-1] = False, True
     return grid
 

@@ -1,16 +1,20 @@
 """What a run gets wrong: its confusion matrix, the commonest pairs in it, and its most confident mistakes."""
 
+import heapq
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import reduce
 
 import numpy as np
 
 from reportgen.arrays import Array, take
 from reportgen.result.analyses import ConfusedPair, Confusion, Mistake
-from reportgen.tally import Tally, Units
+from reportgen.tally import RunTally, Units, add
 from reportgen.tasks.classification.predictions import Predictions
 
 MOST_CLASSES = 30
 MOST_PAIRS = 20
+WrongAnswers = Mapping[tuple[int, int | str], float]
 
 
 def wrong_answers(width: int, rows: Predictions, units: Units) -> dict[int, float]:
@@ -24,25 +28,34 @@ def wrong_answers(width: int, rows: Predictions, units: Units) -> dict[int, floa
     return dict(zip(distinct[sums > 0].tolist(), sums[sums > 0].tolist(), strict=True))
 
 
-def confusion(run: str, whole: Tally, wrong: Mapping[int, float], names: Sequence[str], count: int) -> Confusion:
-    """`names` holds the `count` classes, and then the unknown labels. Past MOST_CLASSES there are only the pairs."""
-    pairs, weights = np.array(sorted(wrong.items())).reshape(-1, 2).T
-    truth, predicted = np.divmod(pairs.astype(np.intp), len(names))
-    # Unknown labels that may not be shown share a name, and so a pair.
-    firsts = np.array([*range(count), *(names.index(name, count) for name in names[count:])])
-    pairs, places = np.unique(truth * len(names) + firsts[predicted], return_inverse=True)
-    (truth, predicted), weights = np.divmod(pairs, len(names)), np.bincount(places, weights)
-    right = whole.total("tp").astype(np.float64)
-    shares = weights / (right + whole.total("fn"))[truth]
+def by_answer(wrong: Mapping[int, float], names: Sequence[str], count: int) -> WrongAnswers:
+    """`names` holds the `count` classes, and then the unknown labels. Those that may not be shown share a name."""
+    found: dict[tuple[int, int | str], float] = defaultdict(float)
+    for pair, weight in sorted(wrong.items()):
+        truth, predicted = divmod(pair, len(names))
+        found[truth, predicted if predicted < count else names[predicted]] += weight
+    return found
+
+
+def confusion(run: str, tally: RunTally, repeats: Sequence[WrongAnswers], classes: Sequence[str]) -> Confusion:
+    """Per training. Past MOST_CLASSES there are only the pairs."""
+    wrong = {pair: weight / tally.trainings for pair, weight in reduce(add, repeats).items()}
+    right, missed = (tally.whole.total(name) / tally.fold_count for name in ("tp", "fn"))
     commonest = [
-        ConfusedPair(truth=names[truth[at]], predicted=names[predicted[at]], count=weights[at], share=shares[at])
-        for at in np.argsort(-weights, kind="stable")[:MOST_PAIRS]
+        ConfusedPair(
+            truth=classes[truth],
+            predicted=said if isinstance(said, str) else classes[said],
+            count=weight,
+            share=weight / (right[truth] + missed[truth]),
+        )
+        for (truth, said), weight in heapq.nlargest(MOST_PAIRS, wrong.items(), key=lambda item: item[1])
     ]
-    if count > MOST_CLASSES:
+    if len(classes) > MOST_CLASSES:
         return Confusion(run=run, classes=[], cells=[], pairs=commonest)
-    cells = np.pad(np.diag(right), ((0, 0), (0, int((predicted >= count).any()))))
-    np.add.at(cells, (truth, np.minimum(predicted, count)), weights)
-    return Confusion(run=run, classes=list(names[:count]), cells=cells.tolist(), pairs=commonest)
+    cells = np.pad(np.diag(right), ((0, 0), (0, int(any(isinstance(said, str) for _, said in wrong)))))
+    for (truth, said), weight in wrong.items():
+        cells[truth, -1 if isinstance(said, str) else said] += weight
+    return Confusion(run=run, classes=list(classes), cells=cells.tolist(), pairs=commonest)
 
 
 def worst_mistakes(

@@ -1,6 +1,6 @@
 """What classification declares."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,7 +9,7 @@ import polars as pl
 
 from reportgen.arrays import Array
 from reportgen.config import Config
-from reportgen.result.analyses import Mistake
+from reportgen.result.analyses import AnyAnalysis, Mistake
 from reportgen.statistics.classical import ClassicalTest, delong
 from reportgen.tally import RunTally, Units
 from reportgen.tally.scores.sweep import ScoreColumn
@@ -18,7 +18,7 @@ from reportgen.tasks.classification import sums
 from reportgen.tasks.classification.interpret import Interpreted, interpret
 from reportgen.tasks.classification.layout import ClassLayout
 from reportgen.tasks.classification.metrics import WHOLE_RUN
-from reportgen.tasks.classification.mistakes import confusion, worst_mistakes, wrong_answers
+from reportgen.tasks.classification.mistakes import by_answer, confusion, worst_mistakes, wrong_answers
 from reportgen.tasks.classification.options import OPTIONS
 from reportgen.tasks.classification.predictions import Predictions
 from reportgen.tasks.per_class.agreement import packed
@@ -67,21 +67,33 @@ class Classification(PerClassTask):
         )
         whole = tally.whole | {name: values[None] for name, values in calibration.items()}
         tally = replace(tally, whole=whole, lacks=sums.lacks(semantics, classes))
-        swept = sweep_scores(rows, tally, self._score_columns(found, featured), classes, semantics.probabilities)
+        swept = sweep_scores(
+            rows,
+            tally,
+            self._score_columns(found, featured, run.spec.repeat is not None),
+            classes,
+            semantics.probabilities,
+        )
 
-        analyses = [confusion(run.spec.name, whole, wrong, names, classes)] if "tp" in whole else []
         mistakes: list[Mistake] = []
         if most := self.config.examples:
             mistakes += worst_mistakes(rows.collect()[0], most, names, semantics.reverse(classes), run.row_name)
         return PerClassSummary(
             tally=swept.tally.compact(COUNTS),
-            analyses=[*analyses, *self.analyse_scores(run.spec.name, swept, bins)],
             by_role={"prediction": found.prediction_column},
             unreadable=found.unreadable,
-            right=rows.map(_right) if self.paired else None,
+            right=[rows.map(_right)] if self.paired else [],
             mistakes=mistakes,
             placements=swept.placements,
+            views=swept.views,
+            bins=bins,
+            wrong=by_answer(wrong, names, classes),
         )
+
+    def analyse(self, run: str, repeats: Sequence[PerClassSummary], tally: RunTally) -> Iterator[AnyAnalysis]:
+        if "tp" in tally.whole:
+            yield confusion(run, tally, [own.wrong for own in repeats], self.classes.names)
+        yield from super().analyse(run, repeats, tally)
 
     def compare(self, runs: Mapping[str, PerClassSummary]) -> AcrossRuns:
         analyses, tests = self.pairwise(runs)
@@ -96,16 +108,18 @@ class Classification(PerClassTask):
             primary, leaderboard = "f1", ["f1", "precision", "recall", "accuracy", *area, *cost]
         return AcrossRuns(primary, leaderboard, dict(self._trivial_models()), analyses, [*tests, *self._delong(runs)])
 
-    def _score_columns(self, found: Interpreted, featured: list[int]) -> dict[int, ScoreColumn[Predictions]]:
+    def _score_columns(
+        self, found: Interpreted, featured: list[int], repeated: bool
+    ) -> dict[int, ScoreColumn[Predictions]]:
         semantics, classes, rows = found.semantics, len(self.classes), len(found.rows)
-        classical = self.paired and self.independent and self.config.statistics
+        classical = self.paired and self.independent and self.config.statistics and not repeated
         placements = classical and rows * (1 if classes == 2 else len(featured)) <= DELONG_ROWS
         columns = {}
         for code, span in {} if semantics.confidence and classes > 2 else found.spans.items():
             column = ScoreColumn(partial(_score_of, code), semantics.reverse(classes))
             if code in featured:
                 own = None if semantics.probabilities else span
-                criteria = point_criteria(self.config.targets, semantics.threshold, own, rows)
+                criteria = point_criteria(self.config.targets, semantics.threshold, own, rows, repeated)
                 column = replace(column, criteria=criteria, placements=placements)
             if code < classes:
                 columns[code] = column

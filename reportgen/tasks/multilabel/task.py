@@ -63,7 +63,9 @@ class Multilabel(PerClassTask):
             columns[code] = ScoreColumn(partial(_score_of, score, code), counted=counted)
             if code in self.positives.featured:
                 span = None if found.probabilities else ScoreRange.of(score)
-                criteria = point_criteria(self.config.targets, found.thresholds.get(code), span, len(score))
+                criteria = point_criteria(
+                    self.config.targets, found.thresholds.get(code), span, len(score), run.spec.repeat is not None
+                )
                 columns[code] = replace(columns[code], criteria=criteria)
                 if found.probabilities:
                     (frame, units), rows = run.rows.collect(), slice(None) if counted is None else counted
@@ -73,9 +75,10 @@ class Multilabel(PerClassTask):
         swept = sweep_scores(run.rows, tally, columns, len(self.classes), found.probabilities)
         return PerClassSummary(
             tally=swept.tally.compact(COUNTS),
-            analyses=list(self.analyse_scores(run.spec.name, swept, bins)),
+            views=swept.views,
+            bins=bins,
             unreadable=found.unreadable,
-            right=found.rows.map(lambda rows: packed(wrong_labels(rows) == 0)) if self.paired else None,
+            right=[found.rows.map(lambda rows: packed(wrong_labels(rows) == 0))] if self.paired else [],
             mistakes=list(self._mistakes(found, run.row_name)),
         )
 

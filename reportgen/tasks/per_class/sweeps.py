@@ -54,11 +54,13 @@ class SweptScores(NamedTuple):
     placements: dict[int, Array]
 
 
-def point_criteria(targets: Targets, threshold: float | None, span: ScoreRange | None, rows: int) -> PointCriteria:
+def point_criteria(
+    targets: Targets, threshold: float | None, span: ScoreRange | None, rows: int, repeated: bool
+) -> PointCriteria:
     """`span` is None for probabilities."""
     own = 0.5 if threshold is None and span is None else threshold
     ends = (0.0, 1.0) if span is None else (span.lowest_finite, span.highest)
-    return PointCriteria(targets.precision, targets.recall, own, ends, every_level=rows <= 2000)
+    return PointCriteria(targets.precision, targets.recall, own, ends, every_level=rows <= 2000, shared=repeated)
 
 
 def sweep_scores(

@@ -1,8 +1,9 @@
 """The part of a task that classification and multi-label declare alike."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import zip_longest
 from typing import ClassVar
 
 import numpy as np
@@ -13,7 +14,8 @@ from reportgen.config import Config, Job
 from reportgen.judge.evaluation import Evaluation
 from reportgen.result.analyses import AnyAnalysis, Mistake, Mistakes
 from reportgen.statistics.classical import ClassicalTest, mcnemar
-from reportgen.tally import Metric, Rows, Sums, Units
+from reportgen.tally import Metric, Rows, RunTally, Sums, Units
+from reportgen.tally.scores.shared_points import shared_points
 from reportgen.tasks.base import RunSummary, Task, TruthRows
 from reportgen.tasks.per_class import metrics
 from reportgen.tasks.per_class.agreement import count_agreement, disagreements
@@ -22,7 +24,7 @@ from reportgen.tasks.per_class.in_cases import in_cases
 from reportgen.tasks.per_class.options import PerClassConfig
 from reportgen.tasks.per_class.positive_classes import PositiveClasses
 from reportgen.tasks.per_class.score_columns import AnswerColumns
-from reportgen.tasks.per_class.sweeps import SweptScores
+from reportgen.tasks.per_class.sweeps import ScoreView
 
 COUNTS = ("tp", "fp", "fn")
 _OWN_SECTIONS = ("errors", "classes", "thresholds", "calibration")
@@ -30,10 +32,14 @@ _OWN_SECTIONS = ("errors", "classes", "thresholds", "calibration")
 
 @dataclass(frozen=True)
 class PerClassSummary(RunSummary):
-    right: Rows[Array] | None = None
-    """A packed bit per row; None where the runs have their own rows."""
+    right: Sequence[Rows[Array]] = ()
+    """For each repeat, a packed bit per row; none where the runs have their own rows."""
     mistakes: Sequence[Mistake] = ()
     placements: Mapping[int, Array] = field(default_factory=dict)
+    views: Mapping[int, ScoreView] = field(default_factory=dict)
+    bins: calibration.BinsByClass = field(default_factory=dict)
+    wrong: Mapping[tuple[int, int | str], float] = field(default_factory=dict)
+    """The weight of each truth and wrong answer, which is a class or else an unknown label."""
 
     @property
     def predicts(self) -> bool:
@@ -45,9 +51,10 @@ class PerClassSummary(RunSummary):
 
 
 class PerClassTask(Task[AnswerColumns, PerClassSummary]):
-    sections = ("leaderboard", *_OWN_SECTIONS, "slices", "history", "guide", "provenance")
+    sections = ("leaderboard", "repeats", *_OWN_SECTIONS, "slices", "history", "guide", "provenance")
     findings: ClassVar[Sequence[str]] = ("reportgen.tasks.per_class.findings",)
     hint = staticmethod(metrics.hint)
+    class_weights = staticmethod(metrics.actual)
 
     whole_run_metrics: ClassVar[Sequence[Metric]]
     exact_match: ClassVar[str]
@@ -88,19 +95,42 @@ class PerClassTask(Task[AnswerColumns, PerClassSummary]):
     def in_cases(self, evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
         return in_cases(self.exact_match, evaluation, run, other, positive)
 
-    def analyse_scores(self, run: str, swept: SweptScores, bins: calibration.BinsByClass) -> Iterator[AnyAnalysis]:
-        names, featured, whole = self.classes.names, self.positives.featured, swept.tally.whole
-        most_points = 240 if len(featured) * len(self.job.runs) <= 20 else 60
-        for code, view in ((code, swept.views[code]) for code in featured if code in swept.views):
+    def combine(self, name: str, repeats: Sequence[PerClassSummary], tally: RunTally) -> PerClassSummary:
+        """The analyses are made here, and what they were made from is let go."""
+        by_turns = (one for turn in zip_longest(*(own.mistakes for own in repeats)) for one in turn if one)
+        surest = sorted(by_turns, key=lambda mistake: -(mistake.confidence or 0))
+        return replace(
+            super().combine(name, repeats, tally),
+            analyses=list(self.analyse(name, repeats, tally)),
+            right=[rows for own in repeats for rows in own.right],
+            mistakes=list(_first_of_each(surest))[: self.config.examples] if repeats[1:] else repeats[0].mistakes,
+            placements=repeats[0].placements if tally.trainings == 1 else {},
+            views={},
+            bins={},
+            wrong={},
+        )
+
+    def analyse(self, run: str, repeats: Sequence[PerClassSummary], tally: RunTally) -> Iterator[AnyAnalysis]:
+        names, featured = self.classes.names, self.positives.featured
+        most_points = 240 if len(featured) * (len(self.job.names) - len(self.job.missing)) <= 20 else 60
+
+        def reliability(column: int | None, positive: str | None, reverse: bool) -> Iterator[AnyAnalysis]:
+            if all(column in own.bins for own in repeats):
+                yield calibration.analyse(run, positive, [own.bins[column] for own in repeats], tally.whole, reverse)
+
+        for code in featured:
+            views = [own.views[code] for own in repeats if code in own.views]
+            if len(views) < len(repeats) or len({own.column for own in views}) > 1:
+                continue
+            points = shared_points([own.points for own in views], tally.fold_count)
+            view = ScoreView(points, views[0].column, all(own.probabilities for own in views))
             prices = (self.positives.costs.fp[code], self.positives.costs.fn[code])
             tuned, cuts = thresholds.analyse(run, code, view, names, self.config.betas, prices, self.threshold_config)
             yield tuned
             yield curves.curve(run, code, view, names, cuts, most_points)
             yield curves.distribution(run, code, view, names)
-            if view.column in bins:
-                yield calibration.analyse(run, names[code], bins[view.column], whole, view.column != code)
-        if None in bins and len(names) > 2:
-            yield calibration.analyse(run, None, bins[None], whole, False)
+            yield from reliability(view.column, names[code], view.column != code)
+        yield from reliability(None, None, False) if len(names) > 2 else ()
 
     def pairwise(self, runs: Mapping[str, PerClassSummary]) -> tuple[list[AnyAnalysis], list[ClassicalTest]]:
         """Which run is cheapest, and which rows the runs get right together."""
@@ -113,11 +143,20 @@ class PerClassTask(Task[AnswerColumns, PerClassSummary]):
             analyses += [Mistakes(run=name, rows=list(run.mistakes)) for name, run in runs.items()]
         if not self.paired:
             return analyses, []
-        rows = self.truth.rows.beside([run.right for run in runs.values() if run.right is not None])
-        agreement = rows.total(partial(count_agreement, self.has_class, featured, list(runs).index(self.job.baseline)))
+        rows = self.truth.rows.beside([own for run in runs.values() for own in run.right])
+        baseline, repeats = list(runs).index(self.job.baseline), [len(run.right) for run in runs.values()]
+        agreement = rows.total(partial(count_agreement, self.has_class, featured, baseline, repeats))
         predicting = {name: at for at, (name, run) in enumerate(runs.items()) if run.predicts}
         analyses += disagreements(agreement, predicting, self.job.baseline, self.views.featured)
         return analyses, [mcnemar(self.exact_match, agreement.both_right)] if self.independent else []
+
+
+def _first_of_each(mistakes: Sequence[Mistake]) -> Iterator[Mistake]:
+    seen = set()
+    for mistake in mistakes:
+        if mistake.id not in seen:
+            seen.add(mistake.id)
+            yield mistake
 
 
 NO_SCORES = dict.fromkeys(("auc_positives", "log_loss", "brier", "calibration"), "this model gives no scores")

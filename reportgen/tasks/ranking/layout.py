@@ -9,9 +9,10 @@ import polars as pl
 from reportgen.config import RunSpec
 from reportgen.errors import InputError
 from reportgen.read.columns import search
-from reportgen.read.columns.roles import ColumnRoles, context_names
+from reportgen.read.columns.roles import ColumnRoles, context_names, wanted_names
 from reportgen.read.layout import Field, Layout
 from reportgen.read.matching import locate
+from reportgen.read.open import open_table
 from reportgen.read.table import Loaded, Place, Table, first_true
 from reportgen.read.values import ValueType
 from reportgen.read.values.classes import Classes
@@ -56,6 +57,9 @@ class QueryLayout(Layout[ResultColumns]):
     @property
     def truth(self) -> ValueType:
         return ValueType()
+
+    def open_rows(self, run: RunSpec) -> Table:
+        return open_table(run.source, wanted_names(self.job, run), "run")
 
     def open(self, run: RunSpec) -> Table:
         return open_by_query(self.job, run.source, run)

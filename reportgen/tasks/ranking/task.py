@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -9,8 +10,8 @@ import polars as pl
 from reportgen.arrays import Array
 from reportgen.config import Config, Job
 from reportgen.judge.evaluation import Evaluation
-from reportgen.result.analyses import AnyAnalysis, Cutoffs, QueryRecord
-from reportgen.tally import Metric, Sums, Units
+from reportgen.result.analyses import MOST_REPEATS, AnyAnalysis, Cutoffs, QueryRecord
+from reportgen.tally import Metric, RunTally, Sums, Units
 from reportgen.tasks.base import AcrossRuns, AlignedRun, RunSummary, Task, TruthRows
 from reportgen.tasks.ranking.hits import ideal_hits, run_hits
 from reportgen.tasks.ranking.layout import QueryLayout, ResultColumns
@@ -21,8 +22,7 @@ from reportgen.wording import more_or_fewer
 _DEPTHS = (1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000)
 
 
-@dataclass(frozen=True, kw_only=True)
-class RankingSummary(RunSummary):
+class Ranked(NamedTuple):
     hits: Hits
     ideal: Hits
     lengths: Array
@@ -30,10 +30,15 @@ class RankingSummary(RunSummary):
     units: Units
 
 
+@dataclass(frozen=True, kw_only=True)
+class RankingSummary(RunSummary):
+    repeats: Sequence[Ranked]
+
+
 class Ranking(Task[ResultColumns, RankingSummary]):
     options = OPTIONS
     layout = QueryLayout
-    sections = ("leaderboard", "cutoffs", "queries", "slices", "history", "guide", "provenance")
+    sections = ("leaderboard", "repeats", "cutoffs", "queries", "slices", "history", "guide", "provenance")
     skill = ("ndcg",)
     hint = staticmethod(hint)
 
@@ -60,11 +65,14 @@ class Ranking(Task[ResultColumns, RankingSummary]):
         ideal = self.ideal if queries.height == self.ideal.queries else ideal_hits(queries)
         values = pl.DataFrame(per_query(hits, ideal, self.cutoffs)).select(metric.name for metric in self.metrics)
         tally = run.rows.map(lambda _: values).tally(self.sums)
-        return RankingSummary(tally, hits=hits, ideal=ideal, lengths=lengths, units=units)
+        return RankingSummary(tally, repeats=[Ranked(hits, ideal, lengths, units)])
+
+    def combine(self, name: str, repeats: Sequence[RankingSummary], tally: RunTally) -> RankingSummary:
+        return RankingSummary(tally, repeats=[one for own in repeats for one in own.repeats])
 
     def compare(self, runs: Mapping[str, RankingSummary]) -> AcrossRuns:
-        main, base = min(self.cutoffs, key=lambda k: abs(k - 10)), runs[self.job.baseline]
-        deepest = max(int(run.lengths.max()) for run in runs.values())
+        main, base = min(self.cutoffs, key=lambda k: abs(k - 10)), runs[self.job.baseline].repeats[0]
+        deepest = max(int(own.lengths.max()) for run in runs.values() for own in run.repeats)
         depths = sorted(k for k in {*_DEPTHS, *self.cutoffs, min(deepest, _DEPTHS[-1])} if k <= deepest)
         analyses: list[AnyAnalysis] = [_by_depth(name, run, depths) for name, run in runs.items()]
         if self.job.config.rows != "separate":
@@ -85,7 +93,10 @@ class Ranking(Task[ResultColumns, RankingSummary]):
         return f"{text}." if theirs is None else f"{text}, {more_or_fewer(scale * ours, scale * theirs)} “{other}”."
 
     def _records(self, runs: Mapping[str, RankingSummary], metric: str) -> Iterator[QueryRecord]:
-        values = {name: per_query(run.hits, run.ideal, self.cutoffs)[metric] for name, run in runs.items()}
+        values = {
+            name: np.mean([per_query(own.hits, own.ideal, self.cutoffs)[metric] for own in run.repeats], axis=0)
+            for name, run in runs.items()
+        }
         base = values.pop(self.job.baseline)
         for name, own in values.items():
             won, lost = int((own - base > 1e-12).sum()), int((own - base < -1e-12).sum())
@@ -93,9 +104,13 @@ class Ranking(Task[ResultColumns, RankingSummary]):
 
 
 def _by_depth(name: str, run: RankingSummary, depths: Sequence[int]) -> Cutoffs:
-    values, weight = per_query(run.hits, run.ideal, depths), run.units.weight
-    weight = weight if weight is not None and weight.any() else None
-    means = {
-        family: [float(np.average(values[f"{family}@{k}"], weights=weight)) for k in depths] for family in AT_CUTOFF
-    }
-    return Cutoffs(run=name, cutoffs=list(depths), values=means)
+    def means(own: Ranked) -> dict[str, list[float]]:
+        values, weight = per_query(own.hits, own.ideal, depths), own.units.weight
+        weight = weight if weight is not None and weight.any() else None
+        return {
+            family: [float(np.average(values[f"{family}@{k}"], weights=weight)) for k in depths] for family in AT_CUTOFF
+        }
+
+    repeats = list(map(means, run.repeats))
+    values = {family: np.mean([own[family] for own in repeats], axis=0).tolist() for family in AT_CUTOFF}
+    return Cutoffs(run=name, cutoffs=list(depths), values=values, repeats=repeats[:MOST_REPEATS] if repeats[1:] else [])

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.arrays import Array, chunks, take
-from reportgen.result.analyses import Residuals
+from reportgen.result.analyses import MOST_REPEATS, Residuals
 from reportgen.tally import Sums, Units, add
 from reportgen.tasks.regression.metrics import truth_and_error
 
@@ -61,6 +61,36 @@ class ResidualGrid:
             band_bias=bias,
             quantiles={f"{100 * share:.0f}": error for share, error in zip(ERROR_SHARES, errors, strict=True)},
         )
+
+
+def mean_residuals(repeats: Sequence[Residuals]) -> Residuals:
+    """Each repeat has its own bins of errors, whose counts are spread evenly over the common ones."""
+    first, edges = repeats[0], np.mean([own.error_edges for own in repeats], axis=0)
+
+    def rebinned(own: Residuals) -> Array:
+        below = np.interp(edges[1:-1], own.error_edges, np.cumsum([0, *own.error_counts]))
+        return np.diff([0, *below, sum(own.error_counts)])
+
+    bands = [
+        {
+            name: np.interp(first.band_truth, own.band_truth, getattr(own, name)).tolist()
+            for name in ("band_mae", "band_bias")
+        }
+        for own in repeats
+    ]
+    means = {name: np.mean([own[name] for own in bands], axis=0).tolist() for name in bands[0]}
+    return first.model_copy(
+        update={
+            "density": np.mean([own.density for own in repeats], axis=0).round(3).tolist(),
+            "error_edges": edges.tolist(),
+            "error_counts": np.mean(list(map(rebinned, repeats)), axis=0).tolist(),
+            "quantiles": {
+                share: float(np.mean([own.quantiles[share] for own in repeats])) for share in first.quantiles
+            },
+            "repeats": bands[:MOST_REPEATS],
+            **means,
+        }
+    )
 
 
 def _bin(values: Array, edges: Array) -> Array:

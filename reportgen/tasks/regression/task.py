@@ -1,6 +1,6 @@
 """What regression declares. Its columns are the default ones."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -9,15 +9,16 @@ import polars as pl
 from reportgen.config import Config, Job
 from reportgen.judge.evaluation import Evaluation
 from reportgen.read.layout import NumberColumn
-from reportgen.tally import Metric, Sums, Units
+from reportgen.result.analyses import Residuals
+from reportgen.tally import Metric, RunTally, Sums, Units
 from reportgen.tasks.base import AcrossRuns, AlignedRun, RunSummary, Task, TruthRows
 from reportgen.tasks.regression.metrics import METRICS, centres, row_sums, truth_and_error
-from reportgen.tasks.regression.residuals import ERROR_SHARES, TRUTH_SHARES, ResidualGrid
+from reportgen.tasks.regression.residuals import ERROR_SHARES, TRUTH_SHARES, ResidualGrid, mean_residuals
 from reportgen.wording import percent
 
 
 class Regression(Task[NumberColumn, RunSummary]):
-    sections = ("leaderboard", "errors", "slices", "history", "guide", "provenance")
+    sections = ("leaderboard", "repeats", "errors", "slices", "history", "guide", "provenance")
     findings = ("reportgen.tasks.regression.findings",)
     skill = ("rmse",)
 
@@ -35,6 +36,10 @@ class Regression(Task[NumberColumn, RunSummary]):
         grid = ResidualGrid.of(self.truth_quantiles, errors, len(rows))
         tally, binned = rows.tally_and_total(partial(row_sums, centres(rows)), grid.sums)
         return RunSummary(tally, [grid.analysis(run.spec.name, binned, errors.tolist())])
+
+    def combine(self, name: str, repeats: Sequence[RunSummary], tally: RunTally) -> RunSummary:
+        found = [one for own in repeats for one in own.analyses if isinstance(one, Residuals)]
+        return RunSummary(tally, [mean_residuals(found) if found[1:] else found[0]])
 
     def compare(self, runs: Mapping[str, RunSummary]) -> AcrossRuns:
         rows, median = self.truth.rows, self.truth_quantiles[TRUTH_SHARES.index(0.5)]

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from reportgen.arrays import ratio
-from reportgen.result.analyses import Curve, ScoreDistribution
+from reportgen.result.analyses import MOST_REPEATS, Curve, ScoreDistribution
 from reportgen.tally.scores.operating_points import upper_hull
 from reportgen.tasks.per_class.sweeps import ScoreView
+
+_POINTS_OF_A_REPEAT = 50
 
 
 def curve(run: str, code: int, view: ScoreView, names: Sequence[str], tuned: list[int], most_points: int) -> Curve:
@@ -27,6 +29,8 @@ def curve(run: str, code: int, view: ScoreView, names: Sequence[str], tuned: lis
     if points.criteria.threshold is not None:
         own_cut = int(points.cuts_at(np.array([points.criteria.threshold]))[0])
         thresholds[last - own_cut if reverse else own_cut] = points.criteria.threshold
+    few = cuts[np.unique(np.linspace(0, len(cuts) - 1, _POINTS_OF_A_REPEAT).round().astype(int))]
+    own_tp, own_fp = (counts[:MOST_REPEATS, few].sum(axis=2).tolist() for counts in points.counts_by_repeat(reverse))
     return Curve(
         run=run,
         positive=names[code],
@@ -36,6 +40,7 @@ def curve(run: str, code: int, view: ScoreView, names: Sequence[str], tuned: lis
         thresholds=list(thresholds.values()),
         tp=tp[cuts].tolist(),
         fp=fp[cuts].tolist(),
+        repeats=list(zip(own_tp, own_fp, strict=True)) if own_tp[1:] else [],
     )
 
 

@@ -38,6 +38,7 @@ def analyse(
     points, reverse = view.points, view.column != code
     tp, fp = points.counts(reverse)
     everyone = _sums(tp.sum(axis=1), fp.sum(axis=1))
+    repeats = points.counts_by_repeat(reverse)
     fair = points.on_grid[::-1] if reverse else points.on_grid
     tuned, unreachable, cuts = [], [], []
     for goal in _goals(betas, costs, points.criteria) if tp[-1].sum() and fp[-1].sum() else ():
@@ -45,15 +46,22 @@ def analyse(
             unreachable.append(goal.name)
             continue
         point = {name: values[cut : cut + 1] for name, values in everyone.items()}
-        held_out = _cross_fitted(goal, tp[fair], fp[fair])
+        held_out = _cross_fitted(goal, *(own[:, fair] for own in repeats))
         (threshold,) = points.thresholds([len(tp) - 1 - cut if reverse else cut])
         cuts.append(cut)
+        values = np.array(
+            [
+                goal.formula(_sums(*(own[[cut, -1]].sum(axis=1) for own in pair)))[0, 0]
+                for pair in zip(*repeats, strict=True)
+            ]
+        )
+        known = points.by_repeat is not None and not np.isnan(values).any()
         tuned.append(
             TunedThreshold(
                 goal=goal.name,
                 metric=goal.metric,
                 threshold=threshold,
-                value=goal.formula(point).item(),
+                value=values.mean() if known else goal.formula(point).item(),
                 honest=_known(goal.formula(held_out)),
                 honest_constraint=_known(goal.constraint(held_out)) if goal.constraint else None,
                 tp=point["tp"].item(),
@@ -61,6 +69,7 @@ def analyse(
                 fn=point["fn"].item(),
                 tn=metrics.tn(point).item(),
                 config=config.format(as_yaml(names[view.column]), threshold),
+                spread=(values.min(), values.max()) if known else None,
             )
         )
     return Thresholds(run=run, positive=names[code], tuned=tuned, unreachable=unreachable), cuts
@@ -110,12 +119,18 @@ def _sums(tp: Array, fp: Array) -> Sums:
 
 
 def _cross_fitted(goal: _Goal, tp: Array, fp: Array) -> Sums:
-    """Each fold is judged at the cut that the other folds choose; if they find none, it flags nothing."""
-    totals = np.zeros((2, 2))
-    for fold in range(FOLDS):
-        others = np.arange(FOLDS) != fold
-        cut = goal.choose(_sums(tp[:, others].sum(axis=1), fp[:, others].sum(axis=1))) or 0
-        totals += [tp[[cut, -1], fold], fp[[cut, -1], fold]]
+    """Each fold is judged at the cut that the other folds choose; if they find none, it flags nothing.
+
+    The counts are by repeat. If there are several, those that are judged have no say either.
+    """
+    totals, batches = np.zeros((2, 2)), np.arange(len(tp)) % FOLDS
+    for batch in range(min(len(tp), FOLDS)):
+        judged = [own[batches == batch].sum(axis=0) for own in (tp, fp)]
+        choosing = [own[batches != batch].sum(axis=0) for own in (tp, fp)] if len(tp) > 1 else judged
+        for fold in range(FOLDS):
+            others = np.arange(FOLDS) != fold
+            cut = goal.choose(_sums(*(own[:, others].sum(axis=1) for own in choosing))) or 0
+            totals += [own[[cut, -1], fold] for own in judged]
     return {name: values[:1] for name, values in _sums(*totals).items()}
 
 

@@ -1,0 +1,96 @@
+"""What the verdict says about the luck of training, and about what would settle a close result."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from reportgen.judge.evaluation import Evaluation
+from reportgen.result import Doubt, Standing
+from reportgen.wording import counted, listed, plural, roughly
+
+CLOSE = 0.25
+"""A gap under this share of the way to a perfect score is one that another seed could well close."""
+
+
+def averaged_over(evaluation: Evaluation, runs: Sequence[str]) -> str:
+    """As in "averaged over 5 trainings each"; empty if no run has several."""
+    counts = [evaluation.tallies[run].trainings for run in runs]
+    noun = "fold" if all(evaluation.infos[run].has_folds for run in runs) else "training"
+    if max(counts) == 1:
+        return ""
+    if len(set(counts)) > 1:
+        return f"averaged over {counts[0]:,} and {counts[1]:,} {plural(noun)}"
+    return f"averaged over {counted(counts[0], noun)}" + (" each" if runs[1:] else "")
+
+
+def caveats(
+    evaluation: Evaluation, runs: Sequence[str], positive: str | None, standing: Standing | None
+) -> Iterator[str]:
+    """`runs` are the leader and its closest rival, if it has one."""
+    once = [f"“{run}”" for run in runs if evaluation.tallies[run].trainings == 1]
+    if len(once) == len(runs):
+        yield from _what_rows_would_settle(evaluation, standing)
+        if runs[1:] and _is_close(evaluation, runs, positive, standing):
+            yield "Each was trained only once, and another training could put them in another order."
+        return
+    if standing and standing.contenders:
+        yield "That does not make them equal."
+    if standing and standing.doubt:
+        folds = any(evaluation.infos[run].has_folds for run in runs)
+        yield _sources(standing.doubt, folds)
+        yield from _what_would_settle(evaluation, standing, standing.doubt, folds) if standing.contenders else ()
+    if once:
+        yield f"{listed(once)} was trained only once, so its luck of training is unknown, and is not allowed for."
+
+
+def error_left(evaluation: Evaluation, value: float) -> float:
+    """How far a value of the primary metric is from perfect."""
+    metric = evaluation.definitions[evaluation.primary]
+    best = 0.0 if metric.better == "zero" else metric.bounds[metric.better == "higher"]
+    return abs(value - best) if math.isfinite(best) else abs(value)
+
+
+def _is_close(evaluation: Evaluation, runs: Sequence[str], positive: str | None, standing: Standing | None) -> bool:
+    first, second = (
+        error_left(evaluation, value or 0.0) for value in evaluation.values(runs, evaluation.primary, positive)
+    )
+    return bool(standing and standing.contenders) or abs(first - second) < CLOSE * max(first, second)
+
+
+def _sources(doubt: Doubt, folds: bool) -> str:
+    training, rows = (
+        ("the luck of the splits and of training", "having only these rows") if folds else ("training", "the test set")
+    )
+    share = round(doubt.training * 20) * 5
+    if share in (0, 100):
+        return f"Nearly all of the doubt comes from {training if share else rows}, and little from {rows if share else training}."
+    return f"About {share}% of the doubt comes from {training}, and {100 - share}% from {rows}."
+
+
+def _what_would_settle(evaluation: Evaluation, standing: Standing, doubt: Doubt, folds: bool) -> Iterator[str]:
+    noun, unit = "repeat" if folds else "training", evaluation.test_set.unit
+    repeats = (
+        doubt.repeats_needed
+        and f"{counted(doubt.repeats_needed, noun)} of {'the cross-validation' if folds else 'each'}"
+    )
+    rows = standing.rows_needed and counted(standing.rows_needed, unit)
+    if repeats and rows:
+        what = f"{repeats} {'on' if doubt.needs_both else 'or'} {rows} would settle it"
+    elif repeats or rows:
+        what = f"{repeats or rows} would settle it; more {plural(unit if repeats else noun)} alone would not"
+    else:
+        yield "So small a gap is beyond any likely number of trainings."
+        return
+    yield f"If the present gap is real, roughly {what}."
+
+
+def _what_rows_would_settle(evaluation: Evaluation, standing: Standing | None) -> Iterator[str]:
+    test_set = evaluation.test_set
+    if standing and standing.powerless:
+        yield "That does not make them equal: this test set is too small or too uneven to show any gap reliably."
+    if standing is None or standing.detectable is None:
+        return
+    size, gap = counted(test_set.rows, test_set.unit), roughly(standing.detectable)
+    text = f"That does not make them equal: {size} can reliably show only a gap of {gap} or more."
+    if standing.rows_needed:
+        text += f" If the present gap is real, roughly {counted(standing.rows_needed, test_set.unit)} would settle it."
+    yield text
