@@ -25,6 +25,15 @@ def plain(folder, rows, runs, kind="csv"):
     _config(folder)
 
 
+def seeds(folder, rows, runs):
+    """Ten seeds to a recipe. `separate.yaml` lists the same files as runs of their own."""
+    plain(folder, rows, runs)
+    for run in range(runs):
+        (folder / f"run{run}.csv").rename(folder / f"run{run % 10}-{run // 10}.csv")
+    (folder / "config.yaml").rename(folder / "separate.yaml")
+    _config(folder, runs=[{"each": "run{recipe}-{seed}.csv"}], repeat_over=["seed"])
+
+
 def joined(folder, rows, runs):
     """Text ids, shuffled against a separate truth, with weights and three slices."""
     rng = np.random.default_rng(7)

@@ -62,6 +62,15 @@ def ranking():
         against("5 × 1,000,000 TREC lines", ours, {"pytrec_eval": theirs})
 
 
+def seeds():
+    with files(shapes.seeds, 100_000, 100) as folder:
+        ours, separate = measured(
+            build(folder), [*build(folder)[:-1], folder / "separate.yaml", "-o", folder / "separate"]
+        )
+        against("10 recipes × 10 seeds × 100,000 rows", ours, {"the same files as 100 runs": separate})
+        print(f"The page is {(folder / 'report' / 'report.html').stat().st_size / 1e6:.2f} MB.\n")
+
+
 def growth():
     def cost(shape, rows, runs):
         with files(shape, rows, runs) as folder:
@@ -78,7 +87,7 @@ def growth():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (million, ten_million, ranking, growth)}
+    parts = {part.__name__: part for part in (million, ten_million, ranking, seeds, growth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     for name in parser.parse_args().only:

@@ -3,6 +3,7 @@
 Every prediction is out of fold: no model saw the row that it predicts. README.md credits the data.
 """
 
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -105,6 +107,17 @@ def search():
         (HERE / f"search/pca-{size}.txt").write_text("".join(lines))
 
 
+def networks():
+    """Three small networks, each trained five times, tell odd digits from even ones."""
+    features, digit = datasets.load_digits(return_X_y=True)
+    truth, seen, held = np.where(digit % 2, "odd", "even"), np.arange(0, len(digit), 2), np.arange(1, len(digit), 2)
+    save("networks/truth.csv", {"id": held, "label": truth[held]})
+    for (name, width), seed in product({"narrow": 4, "medium": 12, "wide": 16}.items(), range(1, 6)):
+        model = MLPClassifier(width, learning_rate_init=0.01, max_iter=1000, tol=1e-3, random_state=seed)
+        chance = model.fit(features[seen] / 16, truth[seen]).predict_proba(features[held] / 16)[:, 1]
+        save(f"networks/{name}/seed-{seed}.csv", {"id": held, "p_odd": chance})
+
+
 if __name__ == "__main__":
-    for make in (tumours, digits, diabetes, tags, search):
+    for make in (tumours, digits, diabetes, tags, search, networks):
         make()

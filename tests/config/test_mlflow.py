@@ -62,6 +62,28 @@ def runs(uri, **keys):
     return [{"mlflow": {"tracking_uri": uri, "experiment": "spam", "artifact": "eval/predictions.csv"} | keys}]
 
 
+@pytest.mark.parametrize("latest", [False, True])
+def test_runs_that_differ_only_in_a_seed_are_one(store, latest, tmp_path):
+    import mlflow
+
+    client = mlflow.MlflowClient(store)
+    experiment = client.create_experiment(f"seeds {latest}", tmp_path.as_uri())
+    for at, frame in enumerate(FRAMES):
+        run = client.create_run(
+            experiment, start_time=at + 1, run_name="nightly" if latest else f"calm-{at}"
+        ).info.run_id
+        client.log_param(run, "seed", at % 3)
+        client.log_param(run, "model", "tree" if at < 3 or latest else "forest")
+        client.log_text(run, frame.write_csv(), "eval/predictions.csv")
+        client.set_terminated(run)
+    result = reportgen.evaluate(
+        {"runs": runs(store, experiment=f"seeds {latest}", latest=latest), "repeat_over": "seed"}
+    )
+    areas = [roc_auc_score(frame["truth"], frame["score"]) for frame in FRAMES]
+    expected = {"nightly": [*areas[3:], areas[2]]} if latest else {"tree": areas[:3], "forest": areas[3:]}
+    assert {run.name: result.values_by_training(run.name, "roc_auc") for run in result.runs} == close(expected)
+
+
 @pytest.mark.parametrize("place", ["store", "server"])
 def test_every_finished_run_is_found_past_one_page_and_no_credential_leaks(place, request, tmp_path, monkeypatch):
     monkeypatch.setattr("reportgen.config.mlflow.PAGE_SIZE", 2)

@@ -81,6 +81,20 @@ def test_regression(files):
     assert analyses(distributed, "residuals") == close(analyses(local, "residuals"), 1e-6)
 
 
+def test_repeats_and_folds(spark, tmp_path):
+    frames = [frame.with_columns(seed=at, k=(pl.col("id") // (at + 1)) % 3) for at, frame in enumerate(binary(1500))]
+    pl.concat(frames).write_csv(tmp_path / "stacked.csv")
+    for fold in range(3):
+        frames[0].filter(k=fold).drop("k", "seed").write_parquet(tmp_path / f"fold-{fold}.parquet")
+    stacked = {"name": "a", "predictions": tmp_path / "stacked.csv", "columns": {"repeat": "seed", "fold": "k"}}
+    config = {"runs": [stacked, {"name": "b", "repeats": tmp_path / "fold-*.parquet"}], "slices": ["region"]}
+    local, distributed = (reportgen.evaluate(config | {"engine": engine}) for engine in ("local", "spark"))
+    assert values(distributed) == close(values(local))
+    assert [row.values for row in distributed.repeats] == close([row.values for row in local.repeats])
+    assert analyses(distributed, "curve") == close(analyses(local, "curve"))
+    assert "`columns: {repeat: seed}`" in refusal(tmp_path / "stacked.csv", engine="spark")
+
+
 def test_spark_ml_frames_are_read_from_python(spark):
     from pyspark.ml.linalg import Vectors
 

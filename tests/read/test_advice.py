@@ -76,6 +76,7 @@ LATER = {"accuracy": sk.accuracy_score(Y[10:], SAID[10:])}
 PER_PET = {f"{side}_{pet}": SCORES[:, at] for side in ("prob", "score") for at, pet in enumerate(PETS)}
 BY_LABEL = "{dog: x, cat: y1, bee: z}"
 LEAN_COLUMNS = dict(zip(("x", "y1", "z"), LEANS.T, strict=True))
+TWICE = {"seed": np.repeat([1, 2], N), "truth": np.tile(Y, 2), "prediction": np.tile(SAID, 2)}
 RESULTS = {"query": QUERY, "id": IDS, "truth": RELEVANT}
 
 CASES = {
@@ -260,6 +261,9 @@ CASES = {
         REGRESSION,
         fill="shop",
     ),
+    "stacked seeds": Case("columns: {repeat", {"a": TWICE | {"id": np.tile(IDS, 2)}}, TWO),
+    "stacked seeds with no id": Case("columns: {repeat", {"a": TWICE}, TWO),
+    "leave one out": Case("columns: {fold: null", {"a": PLAIN | {"fold": IDS}}, TWO, {"columns": {"fold": "fold"}}),
     "repeated folds": Case(
         "columns: {truth",
         {"a": {"fold": np.arange(2 * N) % 5, "y": np.tile(SIZE, 2), "yhat": np.tile(GUESS, 2)}},

@@ -1,9 +1,11 @@
 """A run that has not shown that it beats a model which learns nothing."""
 
+import math
 from collections.abc import Iterator
 
 from reportgen.judge.evaluation import Evaluation
 from reportgen.result import Finding
+from reportgen.statistics.intervals import Z
 
 
 def find(evaluation: Evaluation) -> Iterator[Finding]:
@@ -35,5 +37,9 @@ def _unbeaten(evaluation: Evaluation, run: str, metric: str, clearly: bool) -> s
     if row is None or row.value is None or not rivals or lookup.info[metric].better == "zero":
         return None
     ends = [row.value, *((row.low, row.high) if clearly else ())]
+    if clearly and row.low is not None and evaluation.tallies[run].trainings > 1:
+        # Few repeats widen an interval, but do not suggest that the rows are mismatched.
+        margin = Z * evaluation.single(row.key).error_of_one_training() / math.sqrt(evaluation.tallies[run].fold_count)
+        ends = [row.value - margin, row.value + margin]
     bar = merit(lookup.value(rivals[0], metric, evaluation.positive) or 0.0)
     return rivals[0] if min(merit(end) for end in ends if end is not None) <= bar + 1e-12 * abs(bar) else None

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import scipy
 
+from reportgen.arrays import Array
 from reportgen.judge.evaluation import Evaluation
 from reportgen.judge.luck import CLOSE, error_left
 from reportgen.result import Finding
@@ -39,10 +40,10 @@ def find(evaluation: Evaluation) -> Iterator[Finding]:
             )
 
 
-def _is_outlier(value: float, rest: np.ndarray) -> bool:
-    """Grubbs's (1950) test."""
+def _is_outlier(value: float, rest: Array) -> bool:
+    """Grubbs's (1950) test, given enough different values to show their spread."""
     error = rest.std(ddof=1) * np.sqrt(1 + 1 / len(rest))
-    return bool(
+    return len(np.unique(rest)) > 2 and bool(
         abs(value - rest.mean()) > error * scipy.special.stdtrit(len(rest) - 1, 1 - _ALPHA / 2 / (len(rest) + 1))
     )
 
