@@ -99,7 +99,13 @@ def estimate(metric: Metric, sample: RepeatedSample, classes: Array | slice, mat
     trainings = Trainings(values, _within(influence, sample.occupied), kept, by_fold, pooled)
     value, mean_influence = _mean(trainings), influence.mean(axis=0)
     luck = trainings.luck(jackknife.standard_error(mean_influence, sample.occupied))
-    low, high = intervals.interval(metric, sample, classes, value, luck.spread)
+    spread = luck.spread
+    if by_fold is None and len(values) <= 3:
+        # So few often look more alike than they are, and Hillis's degrees of freedom then cover only 92%.
+        spread = StandardError(
+            spread.error, np.fmin(spread.df, (len(values) - 1) * ratio(luck.variance, luck.by_repeats))
+        )
+    low, high = intervals.interval(metric, sample, classes, value, spread)
     method = (
         np.full(value.shape, Method.REPEATS) if pooled is None else np.where(pooled, Method.POOLED_FOLDS, Method.FOLDS)
     )
