@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from datetime import date
 from importlib import import_module
@@ -28,6 +29,7 @@ from reportgen.judge.verdict import verdicts
 from reportgen.measuring import measure_runs
 from reportgen.missing_runs import RunErrors, all_or_errors, or_error, without_absent, without_unreadable
 from reportgen.read.align import check_one_order
+from reportgen.read.repeats import require_folds
 from reportgen.result import Result, RunInfo
 from reportgen.tallied_runs import TalliedFile, TalliedRun, combined
 from reportgen.tasks.base import AcrossRuns, Task
@@ -77,9 +79,12 @@ def _tally(job: Job, progress: Progress) -> tuple[Task[Any, Any], list[TalliedRu
             aligned = engine.align(spec)
             return TalliedFile(spec, aligned.file, task.summarise(aligned))
 
-        files = all_or_errors(engine.job, each_run(engine.job.runs, or_error(tally), engine.workers, progress))
-        runs = list(combined(task, files))
-        check_one_order([file for run in runs for file in run.files], engine.truth.name)
+        with closing(each_run(engine.job.runs, or_error(tally), engine.workers, progress)) as outcomes:
+            runs = list(combined(task, all_or_errors(engine.job, outcomes)))
+        files = [file for run in runs for file in run.files]
+        check_one_order(files, engine.truth.name)
+        columns = (column for file in files for column in file.table.columns)
+        require_folds(job, any(run.info.has_folds for run in runs) or bool(job.missing), columns)
         return task, runs, task.compare({run.info.name: run.summary for run in runs})
 
 

@@ -4,7 +4,7 @@ import contextlib
 import os
 import posixpath
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import islice
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from reportgen.config.mlflow_stores import Store
 
 PAGE_SIZE = 200
+_PARENT = "mlflow.parentRunId"
 
 _DEFAULTS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -38,6 +39,8 @@ class LoggedRun(NamedTuple):
     names: list[str]
     source: Source
     params: dict[str, Any]
+    family: str
+    """The name of its parent run, or else its own."""
 
 
 def fetch_runs(
@@ -49,11 +52,16 @@ def fetch_runs(
     with _reported(uri, *_SEARCH_FAILED):
         found = store.runs(experiment, spec.filter)
         matches = list(found if spec.latest else islice(found, 20 * limits.RUNS))
+    by_id = {run.info.run_id: run for run in matches}
     finished = [run for run in matches if run.info.status == "FINISHED"]
 
     def slot(run: Any) -> tuple[str | None, ...]:
-        """Repeats may share a name, and each has its own newest."""
-        return _name(run), *(run.data.params.get(name) for name in config.repeat_over or ())
+        """Repeats, and the runs that they belong to, may share a name, and each has its own newest."""
+        return (_name(run), _family(run, by_id), repr(params_of(run))) if config.repeat_over else (_name(run),)
+
+    def params_of(run: Any) -> dict[str, Any]:
+        parent = by_id.get(run.data.tags.get(_PARENT)) if config.repeat_over else None
+        return dict(sorted(((parent.data.params if parent else {}) | run.data.params).items()))
 
     newest = {slot(run): run for run in finished}
     runs = [run for run in finished if run is newest[slot(run)] or not spec.latest]
@@ -74,12 +82,13 @@ def fetch_runs(
         else:
             long_name = f"{name} {run.info.run_id[:8]}"
             plain = run is newest[slot(run)] and not any(one.endswith(long_name) for one in config.named_runs())
-            params = dict(sorted(run.data.params.items()))
+            params, family = params_of(run), _family(run, by_id)
             logged.append(
                 LoggedRun(
                     [name, long_name] if plain else [long_name],
                     replace(source, stale=last[slot(run)] != "FINISHED" and run is newest[slot(run)]),
                     params,
+                    family,
                 )
             )
     if not logged:
@@ -121,6 +130,11 @@ def _name(run: Any) -> str:
     return str(run.info.run_name or run.info.run_id[:8])
 
 
+def _family(run: Any, by_id: Mapping[str, Any]) -> str:
+    parent = run.data.tags.get(_PARENT)
+    return _name(by_id[parent]) if parent in by_id else str(parent or "")[:8] or _name(run)
+
+
 def _download(store: "Store", run: Any, artifact: str, source: Source, scratch: Path) -> Source:
     try:
         path = store.download(run, artifact, Path(tempfile.mkdtemp(dir=scratch)))
@@ -133,7 +147,7 @@ def _download(store: "Store", run: Any, artifact: str, source: Source, scratch: 
 
 
 def _is_parent(store: "Store", experiment: str, run: Any) -> bool:
-    return next(store.runs(experiment, f"tags.`mlflow.parentRunId` = '{run.info.run_id}'"), None) is not None
+    return next(store.runs(experiment, f"tags.`{_PARENT}` = '{run.info.run_id}'"), None) is not None
 
 
 def _findings(matches: Sequence[Any], runs: Sequence[Any], parents: Sequence[str], merges: bool) -> Iterator[Finding]:

@@ -29,7 +29,7 @@ class Found:
     round: Mapping[str, str] = field(default_factory=dict)
     """If its path makes it a repeat or a fold: what the wildcards that say so matched, by their names."""
     family: tuple[str, ...] = ()
-    """What the others matched."""
+    """What the others matched; or else the name of what it belongs to."""
 
 
 class Recipe(NamedTuple):
@@ -60,6 +60,11 @@ def described(params: Mapping[str, Any]) -> str:
     """For a name: a word speaks for itself, and a number needs its parameter."""
     words = (str(v) if isinstance(v, str) and re.match(r"[^\W\d]", v) else f"{k}={v}" for k, v in params.items())
     return " ".join(words)
+
+
+def has_folds(entry: Run, config: Config) -> bool:
+    """With `fold: null`, files named after folds are repeats, as when each fold's model predicts one test set."""
+    return config.columns.overridden_by(entry.columns).get("fold", "") is not None
 
 
 def settings_of(entry: Run) -> str:
@@ -98,7 +103,7 @@ def _grouped(found: Sequence[Found], config: Config) -> Iterator[list[Found]]:
 
 
 def _stem(one: Found, config: Config) -> str:
-    name = one.names[0]
+    name = one.family[0] if one.family else one.names[0]
     for key, value in _round(one, config).items():
         name = re.sub(rf"(?i)[-_ ]*({re.escape(key)}[-_= ]?|(?<![a-z])s)?(?<!\d){re.escape(value)}(?!\d)", "", name)
     return name.strip("-_ ")
@@ -115,7 +120,8 @@ def _repeats(group: Sequence[Found], name: str, config: Config, problems: Proble
     by_label: dict[str | None, dict[str | None, Source]] = defaultdict(dict)
     for one in group:
         parts = _round(one, config)
-        is_fold = {key: "fold" in key.lower() or key == config.columns.fold for key in parts}
+        may = has_folds(config.runs[one.entry_index], config)
+        is_fold = {key: may and ("fold" in key.lower() or key == config.columns.fold) for key in parts}
         repeat, fold = (_label(v for k, v in parts.items() if is_fold[k] == wanted) for wanted in (False, True))
         if (twin := by_label[repeat].get(fold)) is not None:
             what = ", ".join(f"{key or 'repeat'} {value}" for key, value in parts.items())

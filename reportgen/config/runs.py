@@ -13,7 +13,7 @@ from reportgen import limits
 from reportgen.config import loose_seeds, paths, patterns
 from reportgen.config.job import FOLD, Problems, RunSpec, Source
 from reportgen.config.keys import Config, ReadOptions, Run, answer_roles, as_param
-from reportgen.config.recipes import Found, Recipe, described, recipes
+from reportgen.config.recipes import Found, Recipe, described, has_folds, recipes
 from reportgen.config.secrets import masked, without_secrets
 from reportgen.config.yaml_document import KeyPath
 from reportgen.result import Finding
@@ -90,12 +90,18 @@ class Locator:
             fetched, findings = fetch_runs(run.mlflow, self.folder, self.day, self.cleanup, self.config)
             self.findings += findings
             for logged in fetched:
-                yield Found(index, replace(logged.source, options=options), _prefixed(run, logged.names), logged.params)
+                yield Found(
+                    index,
+                    replace(logged.source, options=options),
+                    _prefixed(run, logged.names),
+                    logged.params,
+                    family=(logged.family,),
+                )
         elif isinstance(run.repeats, list):
             names = self._own_names(index, run, run.repeats[0])
             for number, data in enumerate(run.repeats, 1):
                 source = self._or_absent(data, options, f"frame {number} of {names[0]}")
-                yield Found(index, source, names, round={"": str(number)})
+                yield Found(index, source, names, round={"": f"#{number}"})
         elif pattern := run.each or run.repeats:
             yield from self._matches(index, run, paths.expand(pattern, self.day), options)
         else:
@@ -133,10 +139,22 @@ class Locator:
                 source = Source(shown, options, tuple(paths.parts_of([match.path])), address=str(match.path.absolute()))
             except paths.AbsentError as error:
                 source = self._absent(error, shown)
+            if (run.repeats or self.config.repeat_over) and has_folds(run, self.config):
+                source = self._by_fold(source)
             if run.repeats:
                 yield Found(index, source, self._own_names(index, run, pattern), round=_round_of(match))
             else:
                 yield self._one_of_each(index, run, pattern, match, source)
+
+    def _by_fold(self, source: Source) -> Source:
+        """A folder whose parts are named after folds."""
+        labels = [re.search(r"(?i)fold[-_= ]?0*(\d+)", file.name) for file in source.files]
+        folds = {
+            label[1]: Source(paths.shown(file, self.folder), source.options, (file,), address=str(file.absolute()))
+            for label, file in zip(labels, source.files, strict=True)
+            if label
+        }
+        return replace(source, folds=folds) if len(folds) == len(source.files) > 1 else source
 
     def _one_of_each(self, index: int, run: Run, pattern: str, match: patterns.Match, source: Source) -> Found:
         over = {name: value for name, value in match.named.items() if name in (self.config.repeat_over or ())}

@@ -1,6 +1,6 @@
 """What an engine supplies, and working through the runs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol, TypeVar
 
@@ -24,7 +24,9 @@ class Engine(Protocol):
         """The run's answers beside the truth."""
 
 
-def each_run(runs: Sequence[RunSpec], work: Callable[[RunSpec], T], workers: int, progress: Progress) -> Iterator[T]:
+def each_run(
+    runs: Sequence[RunSpec], work: Callable[[RunSpec], T], workers: int, progress: Progress
+) -> Generator[T, None, None]:
     """The results in order, a few runs at a time, so that memory does not grow with their number."""
     pool = ThreadPoolExecutor(workers)
     try:

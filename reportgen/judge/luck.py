@@ -11,15 +11,22 @@ CLOSE = 0.25
 """A gap under this share of the way to a perfect score is one that another seed could well close."""
 
 
-def averaged_over(evaluation: Evaluation, runs: Sequence[str]) -> str:
+def averaged_over(evaluation: Evaluation, runs: Sequence[str], positive: str | None) -> str:
     """As in "averaged over 5 trainings each"; empty if no run has several."""
     counts = [evaluation.tallies[run].trainings for run in runs]
     noun = "fold" if all(evaluation.infos[run].has_folds for run in runs) else "training"
     if max(counts) == 1:
         return ""
+    if any(is_pooled(evaluation, run, positive) for run in runs):
+        return "taken over the rows of all folds"
     if len(set(counts)) > 1:
         return f"averaged over {counts[0]:,} and {counts[1]:,} {plural(noun)}"
     return f"averaged over {counted(counts[0], noun)}" + (" each" if runs[1:] else "")
+
+
+def is_pooled(evaluation: Evaluation, run: str, positive: str | None) -> bool:
+    row = evaluation.lookup.row(run, evaluation.primary, positive)
+    return row is not None and row.method == "pooled-folds"
 
 
 def caveats(

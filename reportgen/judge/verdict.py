@@ -83,7 +83,7 @@ def _range(evaluation: Evaluation, run: str, positive: str | None) -> str | None
     if row is None or row.value is None or row.low is None or row.high is None:
         return None
     low, high = (figure(end, decimals(row.value, row.low, row.high)) for end in (row.low, row.high))
-    if basis := luck.averaged_over(evaluation, [run]):
+    if basis := luck.averaged_over(evaluation, [run], positive):
         ends = f"between {low} and {high} ({_direction(evaluation)})"
         return f"That is {basis}. On new data of the same kind, expect an average {ends}."
     return f"On new data of the same kind, expect between {low} and {high} ({_direction(evaluation)})."
@@ -104,7 +104,7 @@ def _lead(evaluation: Evaluation, leader: str, rival: str, positive: str | None,
         f"It scores {figure(row.value, places)} against {figure(row.value - gap, places)} for “{rival}” on "
         f"{evaluation.lookup.label(evaluation.primary, positive)} ({_direction(evaluation)})"
     )
-    basis = luck.averaged_over(evaluation, [leader, rival])
+    basis = luck.averaged_over(evaluation, [leader, rival], positive)
     text += f", {basis}" if basis else ""
     if standing is None:
         return f"{text}. Statistics are turned off, so this may be chance."

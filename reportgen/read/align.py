@@ -52,7 +52,7 @@ def align(layout: Layout[C], dataset: Dataset, run: RunSpec, roles: ColumnRoles,
         {name: field.type.read(cells[name], field.role, table, written.place) for name, field in fields.items()}
     )
     gaps, given = has_gap(answers), answers
-    if run.columns.get("fold"):
+    if fold or (run.columns.get("fold") and "fold" in source.columns):
         answers = answers.with_columns(_folds(dataset, rows, loaded.pick([fold[0].column], found) if fold else None))
     if gaps.any():
         enforce([rules.gaps(given, lambda name, row: (cells[name].name, cells[name][row]), written.place)])
@@ -75,10 +75,12 @@ def check_one_order(files: Sequence[RunFile[Any]], truth_name: str) -> None:
 
 
 def _folds(dataset: Dataset, rows: Array | None, own: Loaded | None) -> pl.Series:
-    """From the run's file; where that has none, from the file that first gave some."""
-    shared = as_text(dataset.column("fold").values)
-    shared = shared if rows is None else shared[rows]
-    return (shared if own is None else as_text(normalise_ids(own.frame.to_series())).fill_null(shared)).alias(FOLD)
+    """From the run's file; where that has none, from the truth file."""
+    found = [] if own is None else [as_text(normalise_ids(own.frame.to_series())).alias("own")]
+    if "fold" in dataset.source.columns:
+        shared = as_text(dataset.column("fold").values).alias("shared")
+        found.append(shared if rows is None else shared[rows])
+    return pl.DataFrame(found).select(pl.coalesce(pl.all())).to_series().alias(FOLD)
 
 
 def _load(roles: ColumnRoles, fields: Sequence[Field], expected: int | None) -> Loaded:

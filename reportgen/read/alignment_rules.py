@@ -146,8 +146,9 @@ def counted_once(name: str, count: int) -> Finding:
 
 
 def lacks_rows(name: str, other: str, rows: pl.Series, row_name: Callable[[int], object]) -> Mismatch:
+    fix = f"Add them, {_OR_COMMON} If each run or repeat has rows of its own, set `rows: separate`."
     start = f"{name}: lacks {_ROWS} that {other} has"
-    return Mismatch.error(rows, lambda row: f"{start}, such as the id {quoted(row_name(row))}.\nAdd them, {_OR_COMMON}")
+    return Mismatch.error(rows, lambda row: f"{start}, such as the id {quoted(row_name(row))}.\n{fix}")
 
 
 def left_unlabelled(name: str, count: int) -> Finding:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
-from reportgen.config import Job
+from reportgen.config import FOLD, Job
 from reportgen.errors import InputError
 from reportgen.read.alignment_rules import counted_once, empty_ids, enforce, repeated_id
 from reportgen.read.columns import guesses, names, search
@@ -14,6 +14,9 @@ from reportgen.read.table import Loaded, Table, first_true
 from reportgen.read.values.numbers import Numbers
 from reportgen.read.values.spelling import DATE, as_text, normalise_ids
 from reportgen.wording import as_yaml, quoted
+
+_FOLDS_AS_REPEATS = "set `columns: {fold: null}`, which makes them repeats"
+_USUAL_FOLDS = 10
 
 
 def load_rows(
@@ -61,6 +64,9 @@ def warn_of_dependence(job: Job, roles: ColumnRoles, truth: pl.Series) -> None:
     elif rounds := _round_in_the_id(roles) or (None if roles.id else _repeating_rounds(roles, truth)):
         fix = _repeat_advice(roles, rounds, truth)
         sign = f"going by {quoted(rounds)}, each case stands several times, and its repeats"
+    elif not roles.id and (count := _fold_count(roles, len(truth))) > _USUAL_FOLDS:
+        fix = "add a column that numbers the `repeat`, or else one of ids"
+        sign = f"if its {count:,} folds are a repeated cross-validation, its rows"
     else:
         return
     table.warn("rows-not-independent", f"{sign} are not independent, so intervals are too narrow. To mend that, {fix}.")
@@ -68,6 +74,8 @@ def warn_of_dependence(job: Job, roles: ColumnRoles, truth: pl.Series) -> None:
 
 def rounds_advice(table: Table, ids: Sequence[str]) -> str:
     """For an id that repeats: the line that makes repeats of it, if some column could tell them apart."""
+    if FOLD in table.columns:
+        return f" If every fold's file holds the same rows, {_FOLDS_AS_REPEATS}."
     rounds = guesses.likely_rounds(table, [column for column in table.columns if column not in ids])
     other = next((column for column in table.columns if names.is_round(column) and column not in ids), None)
     if "repeat" in rounds or (other and other not in rounds.values()):
@@ -76,11 +84,18 @@ def rounds_advice(table: Table, ids: Sequence[str]) -> str:
     return " If this is a repeated cross-validation, add a column that numbers the `repeat`." if rounds else ""
 
 
+def _fold_count(roles: ColumnRoles, rows: int) -> int:
+    column = roles.context.get("fold")
+    return load_rows(roles, [column], expected=rows)[0].frame[column].n_unique() if column else 0
+
+
 def _round_in_the_id(roles: ColumnRoles) -> str | None:
     return next(filter(names.is_repeat, roles.table.combined.get(roles.id or "", ())), None)
 
 
 def _repeat_advice(roles: ColumnRoles, column: str, truth: pl.Series) -> str:
+    if column == FOLD:
+        return _FOLDS_AS_REPEATS
     if roles.id:
         return "take it out of `id`, and name it as the `repeat`"
     rounds = guesses.likely_rounds(roles.table, [*roles.free, *filter(None, [roles.context.get("fold")])])

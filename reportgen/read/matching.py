@@ -71,7 +71,8 @@ def _by_position(keys: RowKeys, roles: ColumnRoles, rows: Loaded) -> Array | Non
         labels = keys.ids if keys.index is None else normalise_ids(keys.index)
         gathered = keys.ids is not None and keys.written is None  # from several files
         found = None if gathered else order_by_evidence(keys.roles, labels, roles, rows)
-        table.note(f"Rows were matched to {other.name} by {'position' if found is None else quoted(roles.id)}.")
+        key = "position" if found is None else quoted(roles.id or roles.context.get("fold"))
+        table.note(f"Rows were matched to {other.name} by {key}.")
         return found
     ours, theirs = filled_rows(roles, rows), keys.filled
     ours, theirs = (np.arange(n) if kept is None else kept for kept, n in ((ours, count), (theirs, keys.count)))

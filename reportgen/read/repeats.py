@@ -12,6 +12,7 @@ from reportgen.config import Job, RunSpec
 from reportgen.config.paths import natural_order
 from reportgen.errors import InputError
 from reportgen.read.columns import names, search
+from reportgen.read.columns.guesses import likely_rounds
 from reportgen.read.columns.roles import wanted_names
 from reportgen.read.run_files import spill
 from reportgen.read.table import SAMPLE_ROWS, Loaded, Place, Table, first_true
@@ -33,19 +34,27 @@ def split_repeats(job: Job, open_run: Callable[[RunSpec], Table], split: Callabl
             seen |= dict.fromkeys(table.columns)
             column = search.named(table, name, "repeat") if "repeat" in run.own_columns else search.lookup(table, name)
             needed = name in wanted_names(job, replace(run, columns=run.columns | {"repeat": None}))
-            done[key] = None if column is None else split(table, column, needed)
+            only_folds = column and name == run.columns.get("fold") and "repeat" not in likely_rounds(table, [column])
+            done[key] = None if column is None else {} if only_folds else split(table, column, needed)
         for label, opened in (shares := done.get(key) or {}).items():
             own = replace(source, name=share_name(source.name, label), files=(), folds={}, opened=opened)
             runs.append(replace(run, source=own, repeat=" ".join(filter(None, [run.repeat, label]))))
         runs += [] if shares else [run]
         if len(runs) > limits.RUNS:
             raise too_many_repeats(source.name)
-    if done and not any(done.values()):
+    if done and all(shares is None for shares in done.values()):
         name = next(run.columns["repeat"] for run in job.runs if run.columns.get("repeat"))
         raise job.fault(
             ("columns", "repeat"), f"no file has a column {quoted(name)}.\n{did_you_mean(name, seen, 'their headers')}"
         )
     return replace(job, runs=runs)
+
+
+def require_folds(job: Job, found: bool, columns: Iterable[str]) -> None:
+    """`found` says whether some run has folds, and `columns` are those of the runs' files."""
+    if not found and (name := next(filter(None, (run.columns.get("fold") for run in job.runs)), None)):
+        fix = did_you_mean(name, dict.fromkeys(columns), "their headers")
+        raise job.fault(("columns", "fold"), f"no file has a column {quoted(name)}.\n{fix}")
 
 
 def split_in_memory(scratch: Callable[[], Path], table: Table, column: str, keep: bool) -> Shares:

@@ -41,6 +41,7 @@ def order_by_evidence(first: ColumnRoles, labels: pl.Series | None, second: Colu
     own, count = second.id or second.index, rows.frame.height
     theirs = normalise_ids(rows.frame[own]) if own else None
     for other in chain(
+        _by_folds(first, second, count),
         _by_row_numbers(first, labels, second, theirs),
         _by_overlap(first, first.id or first.index, labels, second, own, theirs),
         _by_common_columns(first, second, count),
@@ -78,6 +79,19 @@ def _truths_vouch(first: ColumnRoles, second: ColumnRoles) -> bool:
         return False
     ours, theirs = (as_text(normalise_ids(own.table.sample(own.truth or ""))) for own in (first, second))
     return ours.equals(theirs) and int((ours[1:] != ours[:-1]).sum()) >= 20
+
+
+def _by_folds(first: ColumnRoles, second: ColumnRoles, count: int) -> Iterator[_OtherOrder]:
+    """A run's rows stand fold after fold, and the truth says which fold each of its rows is in."""
+    columns = [first.context.get("fold") or next(filter(names.is_fold, first.free), None), second.context.get("fold")]
+    if not columns[0] or not columns[1]:
+        return
+    ours, theirs = (
+        normalise_ids(load_rows(roles, [column], expected=count)[0].frame[column]).rank("dense").fill_null(0).to_numpy()
+        for roles, column in ((first, columns[0]), (second, columns[1]))
+    )
+    if (ours != theirs).any() and np.array_equal(np.sort(ours), theirs):
+        yield _OtherOrder(_paired(np.argsort(ours, kind="stable"), np.arange(count)), None)
 
 
 def _by_row_numbers(

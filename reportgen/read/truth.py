@@ -59,7 +59,8 @@ def _load(layout: Layout[Any], roles: ColumnRoles, anchor: RunSpec | None) -> Tr
     written, index = (loaded.frame[column] if column else None for column in (roles.id, roles.index))
     ids = as_text(ids) if ids is not None and layout.ids_sort_as_text else ids
     keys = matching.RowKeys(roles, loaded.frame.height, ids, written, matching.filled_rows(roles, loaded), index)
-    columns = _read(layout, roles.table, loaded, {"truth": roles.truth, **roles.context})
+    context = {role: column for role, column in roles.context.items() if role != "fold" or anchor is None}
+    columns = _read(layout, roles.table, loaded, {"truth": roles.truth, **context})
     return Truth(keys, columns, loaded.frame[roles.truth], anchor)
 
 
@@ -126,7 +127,9 @@ def _with_context(files: RunFiles, truth: Truth) -> Truth:
             break
         roles = files.keep(run, keys.roles)
         seen.append(replace(roles, table=roles.table.closed()))
-        if not (here := {role: column for role, column in roles.context.items() if role not in columns}):
+        if not (
+            here := {role: column for role, column in roles.context.items() if role in wanted and role not in columns}
+        ):
             continue
         loaded, _ = load_rows(roles, list(here.values()), expected=keys.count)
         found = matching.match(keys, roles, loaded)

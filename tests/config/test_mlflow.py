@@ -63,25 +63,27 @@ def runs(uri, **keys):
 
 
 @pytest.mark.parametrize("latest", [False, True])
-def test_runs_that_differ_only_in_a_seed_are_one(store, latest, tmp_path):
+@pytest.mark.parametrize("model_in", ["the run", "its parent", "its parent's name"])
+def test_runs_that_differ_only_in_a_seed_are_one(store, model_in, latest, tmp_path):
     import mlflow
 
-    client = mlflow.MlflowClient(store)
-    experiment = client.create_experiment(f"seeds {latest}", tmp_path.as_uri())
-    for at, frame in enumerate(FRAMES):
-        run = client.create_run(
-            experiment, start_time=at + 1, run_name="nightly" if latest else f"calm-{at}"
-        ).info.run_id
-        client.log_param(run, "seed", at % 3)
-        client.log_param(run, "model", "tree" if at < 3 or latest else "forest")
-        client.log_text(run, frame.write_csv(), "eval/predictions.csv")
+    client, name = mlflow.MlflowClient(store), f"{model_in} {latest}"
+    experiment, parents = client.create_experiment(name, tmp_path.as_uri()), {}
+    for model in ("tree", "forest") if model_in != "the run" else ():
+        parents[model] = client.create_run(experiment, run_name=model if "name" in model_in else "search").info.run_id
+        client.log_param(parents[model], "model", "any" if "name" in model_in else model)
+        client.set_terminated(parents[model])
+    for at, model in [*enumerate(["tree"] * 3 + ["forest"] * 2), *[(4, "forest")] * latest]:
+        tags = {"mlflow.parentRunId": parents[model]} if parents else {}
+        run = client.create_run(experiment, start_time=at + 1, run_name=f"seed_{at % 3}", tags=tags).info.run_id
+        for key, value in ({"seed": at % 3} | ({} if parents else {"model": model})).items():
+            client.log_param(run, key, value)
+        client.log_text(run, FRAMES[at].write_csv(), "eval/predictions.csv")
         client.set_terminated(run)
-    result = reportgen.evaluate(
-        {"runs": runs(store, experiment=f"seeds {latest}", latest=latest), "repeat_over": "seed"}
-    )
+    result = reportgen.evaluate({"runs": runs(store, experiment=name, latest=latest), "repeat_over": "seed"})
     areas = [roc_auc_score(frame["truth"], frame["score"]) for frame in FRAMES]
-    expected = {"nightly": [*areas[3:], areas[2]]} if latest else {"tree": areas[:3], "forest": areas[3:]}
-    assert {run.name: result.values_by_training(run.name, "roc_auc") for run in result.runs} == close(expected)
+    found = {run.name: result.values_by_training(run.name, "roc_auc") for run in result.runs}
+    assert found == close({"tree": areas[:3], "forest": areas[3:]})
 
 
 @pytest.mark.parametrize("place", ["store", "server"])

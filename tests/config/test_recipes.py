@@ -73,6 +73,7 @@ def test_named_parts_are_parameters_and_a_path_that_exists_has_none(save, tmp_pa
     [
         {"runs": [{"each": "{model}/{seed}/fold-{fold}.csv"}], "repeat_over": ["seed", "fold"]},
         {"runs": [{"name": m, "repeats": f"{m}/*/fold-*.csv"} for m in AREAS]},
+        {"runs": [{"name": m, "repeats": f"{m}/*"} for m in AREAS]},
     ],
 )
 def test_each_fold_may_have_a_file_and_a_missing_one_is_named(config, save, tmp_path):
@@ -85,7 +86,37 @@ def test_each_fold_may_have_a_file_and_a_missing_one_is_named(config, save, tmp_
     ]
     assert reportgen.evaluate(config).values_by_training("tree", "roc_auc") == close(areas)
     (tmp_path / "tree/2/fold-1.csv").unlink()
-    assert 'tree/2/fold-*.csv lacks the fold "1"' in refusal(**config)
+    assert re.search('tree/2.* lacks the fold "1"', refusal(**config))
+
+
+@pytest.mark.parametrize("ids", [["id"], []])
+def test_fold_models_that_each_predict_the_test_set_are_repeats(ids, save):
+    for at, frame in enumerate(frame for (model, _), frame in FRAMES.items() if model == "tree"):
+        frame[[*ids, "truth", "score"]].write_csv(f"fold-{at}.csv")
+    config = {"runs": [{"name": "a", "repeats": "fold-*.csv"}]}
+    assert "`columns: {fold: null}`" in (refusal(**config) if ids else str(reportgen.evaluate(config).findings))
+    result = reportgen.evaluate(config | {"columns": {"fold": None}})
+    assert (result.test_set.rows, result.values_by_training("a", "roc_auc")) == (300, close(AREAS["tree"]))
+
+
+@pytest.mark.parametrize("columns", [{}, {"fold": "kfold"}])
+def test_fold_files_without_ids_find_their_rows_by_the_truths_folds(columns, save):
+    frame = FRAMES["tree", 1]
+    for fold in range(3):
+        frame[fold::3].select("score").write_csv(f"fold{fold + 1}.csv")
+    result = evaluate(
+        runs=[{"name": "a", "repeats": "fold*.csv"}],
+        truth=frame.select("truth", kfold=pl.col("id") % 3),
+        columns=columns,
+    )
+    areas = [sk.roc_auc_score(frame["truth"][k::3], frame["score"][k::3]) for k in range(3)]
+    assert result.values_by_training("a", "roc_auc") == close(areas)
+
+
+def test_carets_column_may_number_only_folds():
+    frame = FRAMES["tree", 1].with_columns(Resample=pl.format("Fold{}", pl.col("id") % 3))
+    assert len(evaluate(frame, columns={"repeat": "Resample", "fold": "Resample"}).runs[0].trainings) == 3
+    assert 'Did you mean "Resample"?' in refusal(frame, columns={"fold": "Resamples"})
 
 
 def test_carets_one_column_numbers_both():

@@ -390,8 +390,8 @@ IN_SPARK = {
         "task", {"a": {"truth": [0, 1] * 40_000, "prediction": range(80_000)}}, {"mae": 39_999}, SPARK
     ),
 }
-NO_SUGGESTION = ("which only `engine: spark` reads", "for a Spark frame, set `engine: spark`")
-"""Spark's own tests read such sources."""
+TRIED_ELSEWHERE = ("which only `engine: spark` reads", "for a Spark frame, set `engine: spark`", "makes them repeats")
+"""Spark's own tests read such sources, and those of recipes apply the last."""
 
 
 def written(case, folder):
@@ -444,7 +444,7 @@ def unexercised(places, messages):
         for node in ast.walk(tree):
             text = node.value if isinstance(node, ast.Constant) and node not in docstrings else None
             suggests = isinstance(text, str) and re.search(r"`[a-z_]+: ", text)
-            if suggests and text not in messages and not any(known in text for known in NO_SUGGESTION):
+            if suggests and text not in messages and not any(known in text for known in TRIED_ELSEWHERE):
                 yield f"{path.name}: {text}"
 
 

@@ -70,7 +70,7 @@ def test_each_fold_equals_a_build_on_its_rows_alone(task):
     result = recipes(frames, **keys | {"columns": KEYS["columns"] | {"fold": "fold"}})
     alone = [values(evaluate(frame.filter(fold=fold), **keys)) for frame in frames for fold in range(3)]
     assert values(result) == close({key: np.mean([own[key] for own in alone]) for key in alone[0]})
-    assert result.runs[0].trainings[:4] == ["1, fold 0", "1, fold 1", "1, fold 2", "2, fold 0"]
+    assert result.runs[0].trainings[:4] == ["#1, fold 0", "#1, fold 1", "#1, fold 2", "#2, fold 0"]
 
 
 def errors(rng, count, rows=400, luck=0.1):
@@ -130,6 +130,16 @@ def test_a_fold_that_lacks_a_class_is_named_and_the_folds_are_pooled():
     assert result.value("a", "roc_auc") == close(sk.roc_auc_score(frame["truth"], frame["score"]))
     (said,) = (finding.message for finding in result.findings if finding.code == "pooled-folds")
     assert "(fold 2)" in said and result.lookup.row("a", "f1", "1").method == "pooled-folds"
+    assert "odd-repeat" not in codes(result) and "averaged" not in " ".join(result.verdicts[0].sentences)
+
+
+@pytest.mark.parametrize("rows", ["same", "separate"])
+def test_a_run_without_a_fold_column_takes_no_other_runs_folds(rows):
+    old, new = binary()
+    old = old[:80].with_columns(pl.col("id") + 1000) if rows == "separate" else old
+    result = evaluate(old, new.with_columns(fold=pl.col("id") % 5), columns={"fold": "fold"}, rows=rows)
+    assert [len(run.trainings) for run in result.runs] == [0, 5]
+    assert result.value("a", "roc_auc") == close(sk.roc_auc_score(old["truth"], old["score"]))
 
 
 def test_runs_with_other_folds_are_not_paired():

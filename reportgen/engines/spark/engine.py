@@ -73,15 +73,14 @@ class SparkEngine:
         roles, stored = self._roles[run], self._stored[run]
         file = RunFile(roles.table, self._file_rows[run], roles.by_role, self._columns[run])
         schema = pl.Schema({name: stored.readers[name].dtype for name in stored.answers})
-        source = self._by_fold(stored) if run.columns.get("fold") else self._source
+        folds = join.holder([stored, self._stored.get(None, stored)], "fold") if run.columns.get("fold") else None
+        source = self._source if folds is None else self._by_fold(folds)
         return AlignedRun(run, file, self._rows(source, stored, stored.answers), schema)
 
-    def _by_fold(self, run: StoredFile) -> BucketedFrame:
-        """By the run's own folds, or else by those of the first file that has some."""
-        files, source = [run, *self._stored.values()], self._source
-        column = (join.holder(files, "fold") or run).column("fold")
+    def _by_fold(self, file: StoredFile) -> BucketedFrame:
+        files, source, column = list(self._stored.values()), self._source, file.column("fold")
         found = source.frame.select(column).distinct().limit(limits.RUNS).collect()
-        bucketing = replace(source.bucketing, folds=(column, fold_labels(run.name, [row[0] for row in found])))
+        bucketing = replace(source.bucketing, folds=(column, fold_labels(file.name, [row[0] for row in found])))
         group = join.holder(files, "group")
         return BucketedFrame.of(source.frame, bucketing, group and group.column("group"))
 

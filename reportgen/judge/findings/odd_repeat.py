@@ -7,7 +7,7 @@ import scipy
 
 from reportgen.arrays import Array
 from reportgen.judge.evaluation import Evaluation
-from reportgen.judge.luck import CLOSE, error_left
+from reportgen.judge.luck import CLOSE, error_left, is_pooled
 from reportgen.result import Finding
 from reportgen.wording import decimals, figure
 
@@ -18,6 +18,8 @@ def find(evaluation: Evaluation) -> Iterator[Finding]:
     primary, scope = evaluation.primary, evaluation.lookup.scope(evaluation.primary, evaluation.positive)
     for row in evaluation.repeats:
         if (row.metric, row.positive) != (primary, scope) or len(row.values) < 3 or None in row.values:
+            continue
+        if is_pooled(evaluation, row.run, scope):
             continue
         values = np.array(row.values)
         at = int(np.abs(values - np.median(values)).argmax())

@@ -38,6 +38,8 @@ def _missing(run: str, labels: dict[str, list[str]], evaluation: Evaluation) -> 
     """Those that a run labelled alike has, and small gaps in the numbering."""
     own = set(labels[run])
     lacking = {label: None for others in labels.values() if own & set(others) for label in others if label not in own}
+    if not evaluation.matched:  # places in a list say nothing of which training is which
+        lacking = {label: None for label in lacking if not label.startswith("#")}
     numbers = sorted(int(label) for label in own if label.isdecimal())
     if len(numbers) == len(own) > 2 and numbers[-1] - numbers[0] < len(numbers) + max(len(numbers) // 4, 1):
         lacking |= {str(number): None for number in range(numbers[0], numbers[-1]) if number not in numbers}

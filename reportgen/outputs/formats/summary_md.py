@@ -37,7 +37,9 @@ def _blocks(result: Result) -> Iterator[str]:
     yield "\n".join(_table(result))
     test_set = result.test_set
     rows = _ROWS[test_set.mode]
-    yield f"Judged on {counted(test_set.rows, test_set.unit)}{rows}. Brackets hold 95% intervals."
+    yield f"Judged on {counted(test_set.rows, test_set.unit)}{rows}." + (
+        " Brackets hold 95% intervals." if result.standings else ""
+    )
     if warnings := [finding.message for finding in gates.other_findings(result) if finding.level != "note"]:
         yield "## Warnings"
         yield _bullets(warnings)

@@ -75,7 +75,8 @@ def context_names(job: Job, run: RunSpec | None) -> dict[str, str]:
 
 
 def all_context_names(job: Job) -> dict[str, str]:
-    return {role: name for run in job.runs for role, name in context_names(job, run).items()}
+    """Those that hold for the test set. Folds are each run's own."""
+    return {role: name for run in job.runs for role, name in context_names(job, run).items() if role != "fold"}
 
 
 def require_context(job: Job, files: Sequence[ColumnRoles]) -> None:
