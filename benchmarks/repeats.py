@@ -191,7 +191,7 @@ def fold_lines(kind, folds, repeats, trials):
     for _ in range(trials):
         for name, own in fold_trial(rng, kind, folds, repeats, true):
             found[name].append(own)
-    label = f"{f'{repeats} × ' if repeats > 1 else ''}{folds} folds, {kind}"
+    label = f"{f'{repeats} × ' if repeats > 1 else ''}{folds} folds, {kind}{' †' if repeats > 1 else ''}"
     return {label: {name: 100 * np.mean(found[name], axis=0) for name in METRICS}}
 
 

@@ -34,6 +34,22 @@ def seeds(folder, rows, runs):
     _config(folder, runs=[{"each": "run{recipe}-{seed}.csv"}], repeat_over=["seed"])
 
 
+def sweep(folder, rows, runs, steps=10_000):
+    """Each trial has parameters, and two losses at every step. `bare.yaml` leaves the logs out."""
+    plain(folder, rows, runs)
+    rng, step = np.random.default_rng(7), np.arange(1, steps + 1)
+    for run in range(runs):
+        (trial := folder / f"trial{run}").mkdir()
+        (folder / f"run{run}.csv").rename(trial / "predictions.csv")
+        (trial / "params.yaml").write_text(yaml.safe_dump({name: rng.random() for name in "abcdef"}))
+        losses = {name: step**-0.2 + 0.02 * rng.random(steps) for name in ("train_loss", "val_loss")}
+        pl.DataFrame({"step": step} | losses).write_csv(trial / "log.csv")
+    entry = {"each": "trial*/predictions.csv", "params": "params.yaml"}
+    _config(folder, runs=[entry])
+    (folder / "config.yaml").rename(folder / "bare.yaml")
+    _config(folder, runs=[entry | {"logged": "log.csv"}])
+
+
 def joined(folder, rows, runs):
     """Text ids, shuffled against a separate truth, with weights and three slices."""
     rng = np.random.default_rng(7)

@@ -54,7 +54,7 @@ def has_leader(scope, metric, samples, estimated):
         return False
     equal = replace(scope, runs=dict(list(scope.runs.items())[:EQUAL_RUNS]))
     lookup = Lookup([info], *measure(replace(equal, intervals=False), [metric], "0"))
-    return not next(standings(equal, metric, lookup)).contenders
+    return not next(standings(equal, metric, equal.estimates(metric), lookup)).contenders
 
 
 def bootstrap_errors(world, truth, runs, counts):

@@ -62,13 +62,21 @@ def ranking():
         against("5 × 1,000,000 TREC lines", ours, {"pytrec_eval": theirs})
 
 
+def _two_configs(shape, size, title, other, name):
+    with files(shape, *size) as folder:
+        ours, theirs = measured(build(folder), [*build(folder)[:-1], folder / f"{name}.yaml", "-o", folder / name])
+        against(title, ours, {other: theirs})
+        sizes = [(folder / own / "report.html").stat().st_size / 1e6 for own in ("report", name)]
+        print("The pages are {:.2f} MB and {:.2f} MB.\n".format(*sizes))
+
+
 def seeds():
-    with files(shapes.seeds, 100_000, 100) as folder:
-        ours, separate = measured(
-            build(folder), [*build(folder)[:-1], folder / "separate.yaml", "-o", folder / "separate"]
-        )
-        against("10 recipes × 10 seeds × 100,000 rows", ours, {"the same files as 100 runs": separate})
-        print(f"The page is {(folder / 'report' / 'report.html').stat().st_size / 1e6:.2f} MB.\n")
+    title = "10 recipes × 10 seeds × 100,000 rows"
+    _two_configs(shapes.seeds, (100_000, 100), title, "the same files as 100 runs", "separate")
+
+
+def sweep():
+    _two_configs(shapes.sweep, (10_000, 200), "200 trials × 10,000 rows × 10,000 steps", "without the logs", "bare")
 
 
 def growth():
@@ -87,7 +95,7 @@ def growth():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (million, ten_million, ranking, seeds, growth)}
+    parts = {part.__name__: part for part in (million, ten_million, ranking, seeds, sweep, growth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     for name in parser.parse_args().only:

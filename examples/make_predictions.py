@@ -3,6 +3,7 @@
 Every prediction is out of fold: no model saw the row that it predicts. README.md credits the data.
 """
 
+import json
 from itertools import product
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from sklearn import datasets
 from sklearn.decomposition import PCA
 from sklearn.ensemble import GradientBoostingRegressor, RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeCV
-from sklearn.metrics import pairwise_distances
+from sklearn.metrics import log_loss, pairwise_distances
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB
@@ -28,7 +29,7 @@ DIGITS = np.array(["zero", "one", "two", "three", "four", "five", "six", "seven"
 
 
 def save(name, columns, places=4):
-    (HERE / name).parent.mkdir(exist_ok=True)
+    (HERE / name).parent.mkdir(parents=True, exist_ok=True)
     pl.DataFrame(columns).with_columns(pl.col(pl.Float64).round(places)).write_csv(HERE / name)
 
 
@@ -118,6 +119,41 @@ def networks():
         save(f"networks/{name}/seed-{seed}.csv", {"id": held, "p_odd": chance})
 
 
+def sweep():
+    """A random search over five settings of a network for the same task. Each trial logs its size and its losses."""
+    features, digit = datasets.load_digits(return_X_y=True)
+    features, truth, ids = features / 16, np.where(digit % 2, "odd", "even"), np.arange(len(digit))
+    parts, held = {"train_loss": ids[ids % 6 < 3], "val_loss": ids[ids % 6 == 3]}, ids[ids % 6 > 3]
+    save("sweep/truth.csv", {"id": held, "label": truth[held]})
+    rng, seen = np.random.default_rng(0), parts["train_loss"]
+    for trial in range(1, 33):
+        params = {
+            "width": int(2 ** rng.integers(3, 9)),
+            "learning_rate": float(f"{10 ** rng.uniform(-4, -1.5):.2g}"),
+            "weight_decay": float(f"{10 ** rng.uniform(-6, -2):.1g}"),
+            "batch_size": int(rng.choice([32, 64, 128])),
+            "activation": str(rng.choice(["relu", "tanh"])),
+        }
+        model = MLPClassifier(
+            params["width"],
+            params["activation"],
+            learning_rate_init=params["learning_rate"],
+            alpha=params["weight_decay"],
+            batch_size=params["batch_size"],
+            random_state=np.random.RandomState(trial),
+        )
+        epochs, folder = [], f"sweep/trial-{trial:02}"
+        for epoch in range(1, 26):
+            model.partial_fit(features[seen], truth[seen], classes=["even", "odd"])
+            losses = {name: log_loss(truth[own], model.predict_proba(features[own])) for name, own in parts.items()}
+            epochs.append({"epoch": epoch} | losses)
+        save(f"{folder}/epochs.csv", epochs)
+        save(f"{folder}/predictions.csv", {"id": held, "p_odd": model.predict_proba(features[held])[:, 1]})
+        size = sum(own.nbytes for own in (*model.coefs_, *model.intercepts_)) / 1000
+        for name, content in {"params": params, "metrics": {"size_kb": size}}.items():
+            (HERE / folder / f"{name}.json").write_text(json.dumps(content) + "\n")
+
+
 if __name__ == "__main__":
-    for make in (tumours, digits, diabetes, tags, search, networks):
+    for make in (tumours, digits, diabetes, tags, search, networks, sweep):
         make()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from reportgen import index_page, outputs, tasks
 from reportgen.atomic_write import Content, replace_files
 from reportgen.config import Job
+from reportgen.config.job import SidePath
 from reportgen.config.load import ConfigSource, build_time, load_config, load_job
 from reportgen.engines.base import Progress
 from reportgen.errors import InputError
@@ -92,6 +93,9 @@ def _way(start: Path, target: Path) -> str | None:
 def _refuse_to_overwrite_inputs(job: Job, targets: list[Path]) -> None:
     sources = [run.source for run in job.runs] + ([job.truth] if job.truth else [])
     inputs = {file.resolve() for source in sources for file in source.files}
+    for side in (own.side for source in sources for own in source.trainings):
+        files = [*(file for file, _ in side.param_files), *(log for log in side.logs if isinstance(log, SidePath))]
+        inputs |= {file.path.resolve() for file in files}
     for target in targets:
         if target.resolve() in inputs:
             raise InputError(f"{target}: this input would be overwritten by an output.\nChoose another folder with -o.")

@@ -123,7 +123,8 @@ def compare(
 @app.command()
 def init(
     files: Annotated[
-        list[str] | None, typer.Argument(metavar="[FILE...]", help="By default, those in this folder.")
+        list[str] | None,
+        typer.Argument(metavar="[FILE...]", help="Or an experiment's folder. By default, the files here."),
     ] = None,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="The config to write.")

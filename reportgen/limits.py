@@ -13,6 +13,8 @@ DISTINCT_VALUES = 3 * CLASSES  # in a column of classes, before spellings are me
 RUNS = 1_000  # each repeat, and each file of a fold, counting as one
 FOLDS = 100
 GATED_VALUES = 2_000  # of a slice column, beyond those that the page shows
+LOG_BYTES = 256 * MB
+LOGGED_NUMBERS = 2_000  # names, in all runs together
 LOGO_BYTES = 200 * 1024
 WORKBOOK_CELLS = 20_000_000
 

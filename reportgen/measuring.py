@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 
 from reportgen.judge.evaluation import Evaluation
-from reportgen.result import Lookup, SliceInfo, TestSet, Trivial
+from reportgen.logged import curves_of, metrics_of, values_of
+from reportgen.result import Lookup, MetricValue, SliceInfo, TestSet, Trivial
+from reportgen.result.long_table import LongTable
 from reportgen.statistics.measure import measure, values_by_training
 from reportgen.statistics.scope import Scope
 from reportgen.statistics.standings import standings
+from reportgen.sweep import Sweep
 from reportgen.tallied_runs import TalliedRun
 from reportgen.tally import FEW_UNITS, Axis, Metric, RunTally, Tally
 from reportgen.tasks.base import AcrossRuns, Task
@@ -36,11 +39,24 @@ def measure_runs(task: Task[Any, Any], tallied: Sequence[TalliedRun], across: Ac
         more = measure(scope, metrics, job.baseline)
         values, comparisons = values.extended(more[0]), comparisons.extended(more[1])
 
+    logs = {run.info.name: run.logs for run in tallied}
+    logged = metrics_of(job, logs, task.metrics)
+    values = values.extended(LongTable.of(MetricValue, values_of(logged, logs, job.config.statistics)))
+    definitions, infos = (
+        {metric.name: metric for metric in (*task.metrics, *logged)},
+        {run.info.name: run.info for run in tallied},
+    )
+
     featured, primary = replace(whole, positives=views.featured), job.config.primary_metric or across.primary
     trivial = [_trivial(name, tally, featured, task) for name, tally in across.trivial.items()]
-    glossary = [metric.info() for metric in task.metrics]
+    glossary = [metric.info() for metric in definitions.values()]
     lookup = Lookup(glossary, values, comparisons, (row for model in trivial for row in model.metrics))
-    deciding = next(metric for metric in task.metrics if metric.name == primary)
+    deciding, prefer = definitions[primary], job.config.prefer
+    estimates = featured.estimates(deciding) if job.config.statistics and deciding not in logged else []
+    ranked = list(standings(featured, deciding, estimates, lookup)) if estimates else []
+    sweep = Sweep(featured, deciding, estimates, lookup)
+    positives: Sequence[str | None] = views.featured or [None]
+    curves = (curve for name, own in logs.items() for curve in curves_of(name, own))
     return Evaluation(
         test_set=test_set,
         tallies=tallies,
@@ -55,15 +71,18 @@ def measure_runs(task: Task[Any, Any], tallied: Sequence[TalliedRun], across: Ac
         comparisons=comparisons,
         trivial=trivial,
         lookup=lookup,
-        standings=list(standings(featured, deciding, lookup)) if job.config.statistics else [],
-        analyses=[*(analysis for run in runs.values() for analysis in run.analyses), *across.analyses],
-        definitions={metric.name: metric for metric in task.metrics},
+        standings=ranked,
+        analyses=[*(analysis for run in runs.values() for analysis in run.analyses), *across.analyses, *curves],
+        definitions=definitions,
         gated=views.gated,
         lumped=[part.slice for part in (lumped.parts if lumped else ()) if part.slice],
         unreadable={name: run.unreadable for name, run in runs.items() if run.unreadable},
-        infos={run.info.name: run.info for run in tallied},
+        infos=infos,
         repeats=list(values_by_training(whole, task.metrics)),
         matched=whole.matched,
+        is_sweep=job.is_sweep,
+        effects=sweep.effects(infos),
+        picks={positive: sweep.pick(prefer, positive, ranked) for positive in positives} if prefer else {},
     )
 
 

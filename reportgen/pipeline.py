@@ -26,6 +26,7 @@ from reportgen.judge.history.folder import read_folder
 from reportgen.judge.history.record import entry_for
 from reportgen.judge.history.trends import history_of
 from reportgen.judge.verdict import verdicts
+from reportgen.logged import read_logs
 from reportgen.measuring import measure_runs
 from reportgen.missing_runs import RunErrors, all_or_errors, or_error, without_absent, without_unreadable
 from reportgen.read.align import check_one_order
@@ -77,7 +78,7 @@ def _tally(job: Job, progress: Progress) -> tuple[Task[Any, Any], list[TalliedRu
 
         def tally(spec: RunSpec) -> TalliedFile:
             aligned = engine.align(spec)
-            return TalliedFile(spec, aligned.file, task.summarise(aligned))
+            return TalliedFile(spec, aligned.file, task.summarise(aligned), read_logs(spec))
 
         with closing(each_run(engine.job.runs, or_error(tally), engine.workers, progress)) as outcomes:
             runs = list(combined(task, all_or_errors(engine.job, outcomes)))
@@ -95,9 +96,11 @@ def _judge(
     build_id = _build_id(job, record, infos, evaluation)
     past = folder.before(day, build_id)
     gates = judge_gates(job, evaluation, past)
+    said_of_runs = {finding.message for run in runs for file in run.files for finding in file.table.findings}
+    stated = verdicts(evaluation, task.in_cases, [*job.missing, *gates.absent], gates.results)
     findings = [
         *job.findings,
-        *task.truth.findings,
+        *(own for own in task.truth.findings if own.message not in said_of_runs),
         *(finding for run in runs for finding in run.findings()),
         *find_all(task.findings, evaluation),
         *gates.findings,
@@ -118,34 +121,43 @@ def _judge(
         positives=evaluation.positives,
         featured=evaluation.featured,
         glossary=list(evaluation.lookup.info.values()),
-        verdicts=verdicts(evaluation, task.in_cases, [*job.missing, *gates.absent]),
+        verdicts=stated,
         standings=evaluation.standings,
         findings=most_serious_first(findings),
         gates=gates.results,
         history=None,
-        appearance=appearance(job, task.sections, [evaluation.primary, *evaluation.leaderboard]),
+        appearance=appearance(job, task.sections, [evaluation.primary, *_preferred(job), *evaluation.leaderboard]),
         trivial=evaluation.trivial,
         analyses=evaluation.analyses,
         metrics=evaluation.metrics,
         comparisons=evaluation.comparisons,
         missing=job.missing,
         repeats=list(evaluation.repeats),
+        is_sweep=job.is_sweep,
+        recommended=stated[0].recommended,
+        effects=evaluation.effects,
     )
     if not job.history:
         return Evaluated(result, None, folder)
     entry = entry_for(job, result, evaluation, gates, folder.next_sequence(day))
     changed = test_set_changed(past.builds[-1], entry, result.test_set.unit) if past.builds else ()
-    story = history_of(result, entry, past.builds, gates.references)
+    story = history_of(result, entry, past.builds, gates.references, [name for _, name in job.config.named_metrics()])
     update = {"history": story, "findings": most_serious_first([*changed, *findings])}
     return Evaluated(result.model_copy(update=update), entry, folder)
+
+
+def _preferred(job: Job) -> list[str]:
+    return [job.config.prefer.metric] if job.config.prefer else []
 
 
 def _build_id(job: Job, record: Mapping[str, object], runs: Sequence[RunInfo], evaluation: Evaluation) -> str:
     """Of all that bears on the outcome, but the history. Where an input has no file to hash, the sums stand in."""
     files = [file.sha256 for file in (evaluation.test_set.input, *(run.input for run in runs)) if file]
     config = {key: value for key, value in record.items() if key not in ("output", "history")}
-    named = [(run.name, run.params, *run.trainings) for run in runs]
-    known = [__version__, config, job.names, named, files, evaluation.test_set.fingerprint]
+    named = [(run.name, run.params, *run.trainings, *(file.sha256 for file in run.side_files)) for run in runs]
+    known: list[object] = [__version__, config, job.names, named, files, evaluation.test_set.fingerprint]
+    logged = [info.name for info in evaluation.lookup.info.values() if info.is_logged]
+    known += [evaluation.values(evaluation.runs, name) for name in logged]
     digest = hashlib.sha256(json.dumps(known, sort_keys=True).encode())
     for run in evaluation.tallies.values() if None in files else ():
         for tally in filter(None, (run.whole, run.sliced)):

@@ -13,21 +13,20 @@ from jinja2 import Environment, StrictUndefined
 
 from reportgen import limits, tasks
 from reportgen.atomic_write import replace_files
-from reportgen.config import patterns
+from reportgen.config import loose_seeds, patterns
+from reportgen.config.discovery import DATA, discover, is_truth_file
 from reportgen.config.load import load_job
 from reportgen.config.paths import is_url
 from reportgen.config.schema import config_schema
 from reportgen.errors import InputError, Question
 from reportgen.outputs.page.environment import template_folder
 from reportgen.pipeline import evaluate
-from reportgen.read.columns import names
 from reportgen.read.columns.guesses import likely_rounds
 from reportgen.read.open import open_table
 from reportgen.result import Result
 from reportgen.wording import as_yaml, listed, one_line
 
 SCHEMA_FILE = "reportgen.schema.json"
-_DATA_ENDINGS = re.compile(r"\.(csv|tsv|parquet|pq|arrow|feather|jsonl|xlsx|npy|npz|gz|zst)", re.IGNORECASE)
 
 
 def config_for(files: Sequence[str], **keys: Any) -> dict[str, Any]:
@@ -40,16 +39,13 @@ def write_starter(files: Sequence[str], path: Path, **keys: Any) -> list[str]:
     """Write a config that builds, and return the choices in it that the user should check."""
     if path.exists():
         raise InputError(f"{path}: this file exists, and init never overwrites.\nMove it, or name another with -o.")
-    files = list(files) or sorted(p.name for p in Path().glob("[!.]*") if _DATA_ENDINGS.fullmatch(p.suffix))
-    truths = [file for file in files if _is_truth_file(file)]
-    if not keys.get("truth") and len(truths) == 1 and len(files) > 1:
-        keys["truth"] = truths[0]
-    files = [file for file in files if file != keys.get("truth")]
-    if not files:
-        raise InputError("There is no prediction file in this folder.\nName some: reportgen init runs/*.csv")
-    config = config_for(files, **keys)
     doubts: dict[str, str] = {}
-    _join_repeats(config, doubts)
+    files = list(files) or sorted(p.name for p in Path().glob("[!.]*") if re.search(DATA, p.name, re.IGNORECASE))
+    if len(files) == 1 and _is_experiment(files[0]):
+        config = _config_for_folder(files[0], keys, doubts)
+    else:
+        config = _config_for_files(files, keys)
+        _join_repeats(config, doubts)
     _name_rounds(config, doubts)
     result = _evaluate_with_guesses(config, doubts)
     schema = {path.with_name(SCHEMA_FILE): [json.dumps(config_schema(tasks), indent=2).encode()]}
@@ -58,8 +54,30 @@ def write_starter(files: Sequence[str], path: Path, **keys: Any) -> list[str]:
     return [f"{key}: {doubt}" for key, doubt in doubts.items()]
 
 
-def _is_truth_file(file: str) -> bool:
-    return bool(set(names.words(Path(file).stem)) & {"truth", "labels", "gold", "solution", "qrels", "true"})
+def _is_experiment(path: str) -> bool:
+    """Unlike a folder that holds the parts of one table."""
+    return Path(path).is_dir() and not any(Path(path).glob("**/part[-_.]*"))
+
+
+def _config_for_files(files: Sequence[str], keys: dict[str, Any]) -> dict[str, Any]:
+    truths = [file for file in files if is_truth_file(file)]
+    truth = keys.get("truth") or (truths[0] if len(truths) == 1 and len(files) > 1 else None)
+    if not (files := [file for file in files if file != truth]):
+        raise InputError("There is no prediction file in this folder.\nName some, or a folder: reportgen init runs")
+    return config_for(files, **keys | {"truth": truth})
+
+
+def _config_for_folder(folder: str, keys: dict[str, Any], doubts: dict[str, str]) -> dict[str, Any]:
+    runs, truth, repeat_over = discover(folder)
+    if not runs:
+        raise InputError(f"{folder}: no file here looks like predictions.\nName some: reportgen init runs/*/out.csv")
+    config = config_for([], **keys | {"truth": keys.get("truth") or truth, "repeat_over": repeat_over}) | {"runs": runs}
+    if not repeat_over:
+        with load_job(config, tasks) as job:
+            repeat_over = loose_seeds.seed_params(job.runs)
+    if repeat_over:
+        config["repeat_over"], doubts["repeat_over"] = repeat_over, "runs that differ only in these became one."
+    return config
 
 
 def _join_repeats(config: dict[str, Any], doubts: dict[str, str]) -> None:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from reportgen.config import RunSpec
 from reportgen.config.patterns import covering
+from reportgen.logged import RunLogs, joined
 from reportgen.read.layout import RunFile
 from reportgen.read.table import joint_digest
 from reportgen.result import Finding, Input, RepeatInfo, RunInfo
@@ -19,9 +20,10 @@ class TalliedFile(NamedTuple):
     spec: RunSpec
     file: RunFile[Any]
     summary: RunSummary
+    logs: RunLogs
 
     def input(self) -> Input:
-        spec, file, summary = self
+        spec, file, summary, _ = self
         repeat = {"repeat": spec.columns.get("repeat")} if spec.source.opened else {}
         return file.table.describe(file.rows, {**file.by_role, **repeat, **file.columns.by_role, **summary.by_role})
 
@@ -30,6 +32,7 @@ class TalliedRun(NamedTuple):
     info: RunInfo
     files: list[RunFile[Any]]
     summary: RunSummary
+    logs: RunLogs
 
     def findings(self) -> Iterator[Finding]:
         """What holds for several repeats' files is said once."""
@@ -42,7 +45,7 @@ class TalliedRun(NamedTuple):
                 counts[code] += 1
         for finding in first:
             more = f" Likewise in {counted(counts[finding.code], 'more repeat')}." if counts[finding.code] else ""
-            yield finding.model_copy(update={"message": finding.message + more})
+            yield finding.model_copy(update={"message": finding.message + more, "run": finding.run or self.info.name})
 
 
 def combined(task: Task[Any, Any], files: Iterable[TalliedFile]) -> Iterator[TalliedRun]:
@@ -53,19 +56,21 @@ def combined(task: Task[Any, Any], files: Iterable[TalliedFile]) -> Iterator[Tal
         repeats = [as_repeat(one.spec.repeat, one.summary.tally, task.class_weights, paired) for one in own]
         tally = over_repeats(repeats) if repeats[0].label or repeats[0].folds else own[0].summary.tally
         inputs = [one.input() for one in own]
+        logs = joined(list({id(one.spec.source.side): one.logs for one in own}.values()))  # a stacked file has one
         info = RunInfo(
             name=name,
             rows=round(float(tally.whole.total("rows"))),
             input=_as_one(inputs),
             params=own[0].spec.params,
             notes=own[0].spec.entry.notes,
+            side_files=list(logs.files),
             repeats=[
                 RepeatInfo(label=label, input=read, folds=list(folds.labels) if folds else [])
                 for (label, _, folds), read in zip(repeats, inputs, strict=True)
                 if tally.trainings > 1
             ],
         )
-        yield TalliedRun(info, [one.file for one in own], task.combine(name, [one.summary for one in own], tally))
+        yield TalliedRun(info, [one.file for one in own], task.combine(name, [one.summary for one in own], tally), logs)
 
 
 def _as_one(inputs: Sequence[Input]) -> Input:

@@ -3,8 +3,9 @@
 import difflib
 import json
 import math
+import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 # Control characters, lone surrogates, and the marks that reverse the text after them.
 _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -22,6 +23,21 @@ def one_line(text: str) -> str:
 
 def shortened(text: str, most: int = 60) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def distinctly_shortened(names: Sequence[str], most: int) -> list[str]:
+    """Each cut at its end, or else around what tells it from the others; whole if they would still look alike."""
+    start = len(os.path.commonprefix([name for name in names if len(name) > most]))  # noqa: RUF071
+    cuts: list[Callable[[str], str]] = [
+        lambda name: shortened(name, most),
+        lambda name: shortened(f"…{name[max(min(start - 4, len(name) - most + 1), 0) :]}", most),
+        lambda name: f"{name[: most // 3]}…{name[-2 * most // 3 :]}",
+    ]
+    for cut in cuts:
+        short = [cut(name) if len(name) > most else name for name in names]
+        if len(set(short)) == len(set(names)):
+            return short
+    return list(names)
 
 
 def quoted(value: object) -> str:
@@ -66,6 +82,12 @@ def plural(noun: str) -> str:
 def amount(value: float) -> str:
     """A count, which weights can make fractional."""
     return f"{value:,.0f}" if abs(value) >= 100 or value == round(value) else f"{value:.3g}"
+
+
+def with_unit(value: float, unit: str | None = None) -> str:
+    """A logged number: whole if it is, and otherwise to three digits."""
+    text = figure(value, 0 if value == round(value) else decimals(value))
+    return f"{text} {unit}" if unit else text
 
 
 def roughly(value: float, digits: int = 2) -> str:

@@ -30,6 +30,9 @@ runs:
 {% else %}
   - predictions: {{ run.predictions | relative | yaml }}
 {% endif %}
+{% for key in ("params", "logged") if key in run %}
+    {{ key }}: {{ run[key] | yaml }}
+{% endfor %}
 {% for role, column in run.get("columns", {}).items() %}
     columns: { {{- role }}: {{ column | yaml -}} }
 {% endfor %}
@@ -39,7 +42,7 @@ runs:
 {% endfor %}
 
 # The run that the others are compared with, and the metric that ranks them.
-baseline: {{ result.baseline | yaml }}
+{{ "# " if result.is_sweep else "" }}baseline: {{ result.baseline | yaml }}
 primary_metric: {{ result.primary_metric | yaml }}
 {% if result.positives %}
 
@@ -47,6 +50,11 @@ primary_metric: {{ result.primary_metric | yaml }}
 # positive: [{{ result.positives[:5] | map("yaml") | join(", ") }}]
 {% endif %}
 
+{% for info in (result.glossary | selectattr("is_logged") | selectattr("better", "eq", "lower") | rejectattr("name", "in", result.analyses | selectattr("kind", "eq", "learning_curve") | map(attribute="metric") | list) | list)[:1] %}
+# Of the runs that are good enough, pick the cheapest.
+# prefer: {lowest: {{ info.name | yaml }}, within: 0.01}
+
+{% endfor %}
 # Break the results down by other columns of the files.
 # slices: [country]
 

@@ -5,14 +5,34 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from reportgen.config.keys import Config, ReadOptions, Run
 from reportgen.config.yaml_document import Document, KeyPath, Problem
 from reportgen.errors import InputError
 from reportgen.result import Finding
+from reportgen.result.model import SWEEP_RUNS
 
 FOLD = "fold of the file"
+
+
+class SidePath(NamedTuple):
+    path: Path
+    name: str
+    """As reports show it."""
+    prefix: str = ""
+    """For the names of its numbers."""
+
+
+@dataclass(frozen=True, eq=False)
+class SideInputs:
+    """What a training left beside its predictions."""
+
+    param_files: Sequence[tuple[SidePath, str]] = ()
+    """Each with its SHA-256; they have been read."""
+    logs: Sequence[SidePath | Mapping[str, Any]] = ()
+    """In a mapping, a series is a list of values or a pair of arrays: its steps and its values."""
+    lacking: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +50,14 @@ class Source:
     """Whether it stands in for newer predictions that were never finished."""
     folds: Mapping[str, "Source"] = field(default_factory=dict)
     """By label, if each fold has a file of its own. Together they are one table, with the column FOLD."""
+    side: SideInputs = field(default_factory=SideInputs)
     opened: Callable[[], Any] | None = None
     """Gives the table, if its rows are one repeat's share of a larger file."""
+
+    @property
+    def trainings(self) -> list["Source"]:
+        """Those that may have side inputs."""
+        return [self, *self.folds.values()]
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +109,13 @@ class Job:
     def baseline(self) -> str:
         """The first run stands in for one that is missing."""
         return self.runs[0].name if self.intended_baseline in self.missing else self.intended_baseline
+
+    @property
+    def is_sweep(self) -> bool:
+        """Whether the baseline is merely the first of many matches, so that beating it means nothing."""
+        config = self.config
+        relative = any(gate.max_drop is not None and gate.against == "baseline" for gate in config.gates)
+        return len(self.names) >= SWEEP_RUNS and not (config.baseline or config.runs[0].is_one_run or relative)
 
     @property
     def missing(self) -> list[str]:

@@ -51,6 +51,13 @@ def _sources(value: Any) -> Any:
     return value
 
 
+def _side_input(value: Any) -> Any:
+    items = [as_param(item) if isinstance(item, dict) else _path(item) for item in several(value)]
+    if not all(isinstance(item, dict) or (isinstance(item, str) and item) for item in items):
+        raise ValueError("must be keys with values, such as {a: 1}, a file that holds some, or a list of those")
+    return items if isinstance(value, list | tuple) else items[0]
+
+
 def _column_names(value: Any) -> Any:
     names = [_text(name) for name in several(value)]
     if not names or not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
@@ -62,6 +69,7 @@ def as_param(value: Any) -> Any:
     """YAML hands over text; a value that reads back the same as a number or a flag becomes one."""
     if isinstance(value, dict):
         return {str(key): as_param(item) for key, item in value.items()}
+    value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, list | tuple):
         return [as_param(item) for item in value]
     if value is None or isinstance(value, bool):
@@ -85,6 +93,7 @@ Sources = Annotated[
     AfterValidator(_sources),
     WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}]}),
 ]
+SideInput = Annotated[Any, AfterValidator(_side_input), WithJsonSchema({"type": ["object", "string", "array"]})]
 Texts = Annotated[
     list[Text],
     Field(min_length=1),
@@ -180,7 +189,10 @@ class Run(Keys):
     mlflow: Mlflow | None = None
     columns: Columns = Field(default_factory=Columns)
     read: ReadOptions = Field(default_factory=ReadOptions)
-    params: Annotated[dict[str, Any], BeforeValidator(as_param)] = {}
+    params: SideInput = {}
+    """Keys with values, or files beside the predictions that hold them."""
+    logged: SideInput = {}
+    """Numbers that came from no rows, such as a latency or a loss curve; or files that hold them."""
     notes: Text | None = None
 
     @model_validator(mode="before")
@@ -260,6 +272,35 @@ class Gate(Keys):
         return self
 
 
+class Prefer(Keys):
+    """Among the runs that are good enough, the one with the lowest or the highest of some number."""
+
+    lowest: str | None = None
+    highest: str | None = None
+    within: Annotated[float, Field(ge=0)] | None = None
+    """How far behind the leader a run may be; left out, as far as cannot be told from it."""
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if (self.lowest is None) == (self.highest is None):
+            raise ValueError("needs exactly one of `lowest` and `highest`")
+        return self
+
+    @property
+    def metric(self) -> str:
+        return self.lowest or self.highest or ""
+
+
+class LoggedMetric(Keys):
+    """Says what a logged number is."""
+
+    name: Annotated[str, Field(pattern=r"^logged\..")]
+    better: Literal["higher", "lower"] | None = None
+    unit: Text | None = None
+    label: Text | None = None
+    meaning: Text | None = None
+
+
 class Page(Keys):
     logo: PathText | None = None
     """A PNG, JPEG, GIF, WebP or SVG file."""
@@ -295,6 +336,8 @@ class Config(Keys):
     baseline: Text | None = None
     """By default the first run."""
     primary_metric: str | None = None
+    metrics: list[LoggedMetric] = []
+    prefer: Prefer | None = None
     slices: Annotated[list[SliceSpec], Field(max_length=50), BeforeValidator(several)] = []
     statistics: bool = True
     """Intervals and comparisons."""
@@ -305,6 +348,15 @@ class Config(Keys):
     """A folder that gets one small file per build."""
     page: Page = Field(default_factory=Page)
     output: PathText = "report"
+
+    def named_metrics(self) -> list[tuple[tuple[str | int, ...], str]]:
+        """Each with the place of its key."""
+        named: list[tuple[tuple[str | int, ...], str | None]] = [(("primary_metric",), self.primary_metric)]
+        named += [(("prefer",), self.prefer.metric if self.prefer else None)]
+        named += [(("gates", index, "metric"), gate.metric) for index, gate in enumerate(self.gates)]
+        named += [(("page", "metrics", index), name) for index, name in enumerate(self.page.metrics or [])]
+        named += [(("metrics", index, "name"), own.name) for index, own in enumerate(self.metrics)]
+        return [(place, name) for place, name in named if name is not None]
 
     def named_runs(self) -> list[str]:
         """Those that the baseline and the gates name."""

@@ -116,6 +116,8 @@ def _check_references(config: Config, problems: Problems) -> None:
     for index, column in enumerate(columns):
         if column in columns[:index]:
             problems.add(("slices", index), f"the column {quoted(column)} is sliced twice. Remove one.")
+    if config.prefer and config.prefer.within is None and not config.statistics:
+        problems.add(("prefer",), "without intervals, `prefer` needs `within`. Add it.")
     for index, gate in enumerate(config.gates):
         if gate.against == "previous" and not config.history:
             problems.add(("gates", index), "`against: previous` needs earlier builds. Add `history: history`.")

@@ -8,23 +8,35 @@ from collections.abc import Callable, Iterator, Sequence
 from reportgen.config.job import RunSpec
 from reportgen.config.patterns import over_seeds, without_wildcards
 from reportgen.config.recipes import settings_of
+from reportgen.nested import flat
 from reportgen.result import Finding
 from reportgen.wording import as_yaml, listed
 
 _SEED = re.compile(r"(?i)seed$|random_?state$|(^|[._])(k?fold(_?id[x]?)?|repeat|rep)$")
+_OWN_PLACE = re.compile(r"(?i)(out(put)?|log(ging)?|save|run|work|checkpoint|ckpt)_?(dir|path)$|run_?(name|id)$")
 
 
 def find(runs: Sequence[RunSpec]) -> Iterator[Finding]:
     single = [run for run in runs if run.repeat is None and not run.source.folds and not run.source.absent]
-    if groups := _alike(single, _params_but_seeds, _seeds):
-        names = dict.fromkeys(name for group in groups for name in _seeds(group[0]))
-        yield _finding(groups, f"set `repeat_over: {as_yaml(list(names))}`")
+    if groups := _by_params(single):
+        yield _finding(groups, f"set `repeat_over: {as_yaml(seed_params(single))}`")
     elif groups := _alike(single, _pattern, lambda run: run.source.name):
         pattern = _pattern(groups[0][0]) or ""
         entry = as_yaml({"name": without_wildcards(re.sub(r"\.\w+$", "", pattern)) or "model", "repeats": pattern})
         yield _finding(groups, f"list them as `- {entry}`" + (", and the others likewise" if groups[1:] else ""))
     elif groups := _alike(single, lambda run: over_seeds(run.name), lambda run: run.name):
         yield _finding(groups, "give each its seed, as in `params: {seed: 1}`, and set `repeat_over: [seed]`")
+
+
+def seed_params(runs: Sequence[RunSpec]) -> list[str]:
+    """The parameters that differ between runs of one recipe."""
+    groups = [[flat(run.params) for run in group] for group in _by_params(runs)]
+    names = (name for first, *rest in groups for name in first if any(own.get(name) != first[name] for own in rest))
+    return sorted(set(names), key=lambda name: (not _SEED.search(name), name))
+
+
+def _by_params(runs: Sequence[RunSpec]) -> list[list[RunSpec]]:
+    return _alike(runs, _params_but_seeds, _seeds)
 
 
 def _alike(
@@ -38,11 +50,13 @@ def _alike(
 
 
 def _seeds(run: RunSpec) -> dict[str, object]:
-    return {name: value for name, value in run.params.items() if _SEED.search(name)}
+    return {name: value for name, value in flat(run.params).items() if _SEED.search(name)}
 
 
 def _params_but_seeds(run: RunSpec) -> str | None:
-    rest = {name: value for name, value in run.params.items() if not _SEED.search(name)}
+    rest = {
+        name: value for name, value in flat(run.params).items() if not (_SEED.search(name) or _OWN_PLACE.search(name))
+    }
     return json.dumps(rest, sort_keys=True, default=str) if rest or over_seeds(run.name) or not run.entry.name else None
 
 

@@ -11,8 +11,10 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from reportgen import limits
-from reportgen.config.job import Source
+from reportgen.config.job import SideInputs, Source
 from reportgen.config.keys import Config, Mlflow
 from reportgen.config.paths import expand, parts_of
 from reportgen.config.secrets import scrubbed
@@ -74,6 +76,7 @@ def fetch_runs(
         fault = f"the artifact {quoted(artifact)} of the MLflow run {quoted(name)} could not be fetched"
         with _reported(uri, fault, "Correct `artifact`, or leave the run out with `filter`."):
             source = _download(store, run, artifact, Source(shown, config.read), scratch)
+            source = source if source.absent else replace(source, side=SideInputs(logs=[_metrics(store, run)]))
             is_parent = source.absent and _is_parent(store, experiment, run)
         if is_parent:
             parents.append(name)
@@ -133,6 +136,17 @@ def _name(run: Any) -> str:
 def _family(run: Any, by_id: Mapping[str, Any]) -> str:
     parent = run.data.tags.get(_PARENT)
     return _name(by_id[parent]) if parent in by_id else str(parent or "")[:8] or _name(run)
+
+
+def _metrics(store: "Store", run: Any) -> dict[str, Any]:
+    """Each with its history. Those of the machine, which MLflow samples by the clock, are left out."""
+    names = sorted(name for name in run.data.metrics if not name.startswith("system/"))
+    histories = (sorted(store.history(run, name), key=lambda point: point[:2]) for name in names)
+    return {
+        name: (np.array([point[0] for point in points], float), np.array([point[2] for point in points], float))
+        for name, points in zip(names, histories, strict=True)
+        if points
+    }
 
 
 def _download(store: "Store", run: Any, artifact: str, source: Source, scratch: Path) -> Source:

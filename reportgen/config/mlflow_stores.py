@@ -57,6 +57,10 @@ class ClientStore:
             if not (token := page.token):
                 return
 
+    def history(self, run: Any, metric: str) -> list[tuple[int, int, float]]:
+        """Steps, times and values."""
+        return [(one.step, one.timestamp, one.value) for one in self.client.get_metric_history(run.info.run_id, metric)]
+
     def listing(self, run: Any, folder: str) -> list[str]:
         return [file.path for file in self.client.list_artifacts(run.info.run_id, folder or None)]
 
@@ -105,6 +109,13 @@ class DatabaseStore:
             info = entities.RunInfo(run_id, experiment, run_name=row.name or data.tags.get("mlflow.runName"), **fields)
             found.append(entities.Run(info, data, entities.RunInputs(datasets.get(run_id, []))))
         yield from SearchUtils.filter(found, condition)
+
+    def history(self, run: Any, metric: str) -> list[tuple[int, int, float]]:
+        table = self._table("metrics")
+        rows = self.connection.execute(
+            table.select().where((table.c.run_uuid == run.info.run_id) & (table.c.key == metric))
+        )
+        return [(row.step, row.timestamp, float("nan") if row.is_nan else row.value) for row in rows]
 
     def listing(self, run: Any, folder: str) -> list[str]:
         return [file.path for file in get_artifact_repository(run.info.artifact_uri).list_artifacts(folder or None)]

@@ -14,7 +14,7 @@ from reportgen.config.keys import Config, Run
 from reportgen.config.patterns import covering
 from reportgen.wording import did_you_mean, listed, quoted
 
-_NOT_SETTINGS = {"name", "predictions", "each", "repeats", "mlflow", "params", "notes"}
+_NOT_SETTINGS = {"name", "predictions", "each", "repeats", "mlflow", "params", "logged", "notes"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ def recipes(found: Sequence[Found], config: Config, problems: Problems) -> list[
     for group in groups:
         first = group[0]
         names = _names(group, telling, config) if group in by_params else first.names
-        params = _rest(first, config) if _round(first, config) else first.params
+        params = _shared_params(group, config) if _round(first, config) else first.params
         made.append(Recipe(first.entry_index, names, params, _repeats(group, names[0], config, problems)))
     _check_repeat_over(found, config, problems)
     _check_folds(made, config, problems)
@@ -79,6 +79,11 @@ def _round(one: Found, config: Config) -> dict[str, str]:
 
 def _rest(one: Found, config: Config) -> dict[str, Any]:
     return {name: value for name, value in one.params.items() if name not in _round(one, config)}
+
+
+def _shared_params(group: Sequence[Found], config: Config) -> dict[str, Any]:
+    rest = _rest(group[0], config)
+    return {name: value for name, value in rest.items() if all(one.params.get(name) == value for one in group)}
 
 
 def _key(value: Any) -> str:
@@ -111,7 +116,14 @@ def _stem(one: Found, config: Config) -> str:
 
 def _names(group: Sequence[Found], telling: Sequence[str], config: Config) -> list[str]:
     rest, stems = _rest(group[0], config), {_stem(one, config) for one in group}
-    by_params = described({name: rest[name] for name in telling if name in rest})
+    ends = [name.rpartition(".")[2] for name in telling]
+    by_params = described(
+        {
+            end if ends.count(end) == 1 else name: rest[name]
+            for name, end in zip(telling, ends, strict=True)
+            if name in rest
+        }
+    )
     choices = [by_params, *(stems if len(stems) == 1 else ()), described(rest)[:60], group[0].names[0]]
     return list(filter(None, choices))
 
@@ -120,6 +132,9 @@ def _repeats(group: Sequence[Found], name: str, config: Config, problems: Proble
     by_label: dict[str | None, dict[str | None, Source]] = defaultdict(dict)
     for one in group:
         parts = _round(one, config)
+        parts = {
+            key: value for key, value in parts.items() if _is_numbered(value)
+        } or parts  # not its output folder too
         may = has_folds(config.runs[one.entry_index], config)
         is_fold = {key: may and ("fold" in key.lower() or key == config.columns.fold) for key in parts}
         repeat, fold = (_label(v for k, v in parts.items() if is_fold[k] == wanted) for wanted in (False, True))
@@ -130,6 +145,10 @@ def _repeats(group: Sequence[Found], name: str, config: Config, problems: Proble
         by_label[repeat][fold] = one.source
     labels = sorted(by_label, key=lambda label: paths.natural_order(PurePath(label or "")))
     return {label: _joined(by_label[label]) for label in labels}
+
+
+def _is_numbered(value: str) -> bool:
+    return "/" not in value and len(value) <= 12
 
 
 def _label(values: Iterator[str]) -> str | None:

@@ -1,6 +1,5 @@
 """The config as the results record it: resolved, and safe to forward."""
 
-from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any
 
@@ -25,6 +24,12 @@ def recorded(job: Job) -> dict[str, Any]:
     def of_key(keys: Keys, key: str, value: Any) -> Any:
         if key in _PATH_KEYS and not isinstance(keys, Columns):
             return path(value)
+        if key in ("params", "logged") and not isinstance(value, dict):
+            return (
+                [masked(one) if isinstance(one, dict) else path(one) for one in value]
+                if isinstance(value, list)
+                else path(value)
+            )
         return masked(value) if key in ("params", "filter") else plain(value)
 
     def path(value: Any) -> Any:
@@ -36,11 +41,3 @@ def recorded(job: Job) -> dict[str, Any]:
         return paths.shown(text, job.folder) if PurePath(text).is_absolute() else text
 
     return dict(plain(job.config))
-
-
-def flat(keys: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """With nested keys joined by dots, as `--set` spells them."""
-    found: dict[str, Any] = {}
-    for key, value in keys.items():
-        found |= flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
-    return found

@@ -1,23 +1,25 @@
 """From the entries under `runs` to named runs, each with its files."""
 
 import contextlib
+import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path, PurePath
 from typing import Any
 
 from reportgen import limits
-from reportgen.config import loose_seeds, paths, patterns
+from reportgen.config import loose_seeds, paths, patterns, side_files
 from reportgen.config.job import FOLD, Problems, RunSpec, Source
 from reportgen.config.keys import Config, ReadOptions, Run, answer_roles, as_param
 from reportgen.config.recipes import Found, Recipe, described, has_folds, recipes
 from reportgen.config.secrets import masked, without_secrets
 from reportgen.config.yaml_document import KeyPath
+from reportgen.nested import flat
 from reportgen.result import Finding
-from reportgen.wording import quoted
+from reportgen.wording import listed, quoted
 
 _ENDINGS = re.compile(
     r"(\.(csv|tsv|txt|dat|gz|zstd?|parquet|pq|arrow|feather|ipc|\w*jsonl?|xls\w?|ods|np[yz]))+$", re.I
@@ -67,7 +69,7 @@ class Locator:
         for index, run in enumerate(self.config.runs):
             origin = next(key for key in ("each", "repeats", "mlflow", "predictions") if getattr(run, key) is not None)
             with self.checking(("runs", index, origin)):
-                found += (replace(one, params=one.params | run.params) for one in self._find(index, run))
+                found += (self._with_side_inputs(one, run) for one in self._find(index, run))
             if len(found) > limits.RUNS:
                 message = f"over the limit of {limits.RUNS:,} runs and repeats. Split them among several reports."
                 self.problems.add(("runs", index), message)
@@ -79,7 +81,7 @@ class Locator:
                 self.problems.add(("runs", recipe.entry_index), message)
             seen.add(name)
             specs += self._specs(recipe, name)
-        self.findings += loose_seeds.find(specs)
+        self.findings += [*loose_seeds.find(specs), *_lacking_side_files(specs)]
         return [*specs, *self._unmatched(seen)]
 
     def _find(self, index: int, run: Run) -> Iterator[Found]:
@@ -107,6 +109,22 @@ class Locator:
         else:
             names = self._own_names(index, run, run.predictions)
             yield Found(index, self._or_absent(run.predictions, options, f"the frame of {names[0]}"), names)
+
+    def _with_side_inputs(self, found: Found, run: Run) -> Found:
+        source = found.source
+        if source.absent:
+            return replace(found, params=found.params | (run.params if isinstance(run.params, dict) else {}))
+        params, side = side_files.gather(run, self._folder_of(source), self.folder, self.day)
+        params, side = found.params | params, replace(side, logs=[*source.side.logs, *side.logs])
+        return replace(
+            found, source=replace(source, side=side), params=flat(params) if self.config.repeat_over else params
+        )
+
+    def _folder_of(self, source: Source) -> Path:
+        """That which holds its file, or its folder of parts; for a frame or a remote file, the config's."""
+        if source.address and not paths.is_url(source.address):
+            return self._path(os.path.relpath(source.address, self.folder)).parent
+        return Path(os.path.commonpath(source.files)).parent if source.files else self.folder
 
     def _own_names(self, index: int, run: Run, data: Any) -> list[str]:
         if run.name or not isinstance(data, str):
@@ -201,6 +219,16 @@ class Locator:
                 params=masked(recipe.params),
                 repeat=label,
             )
+
+
+def _lacking_side_files(specs: Sequence[RunSpec]) -> Iterator[Finding]:
+    for spec in specs:
+        if lacking := [name for source in spec.source.trainings for name in source.side.lacking]:
+            message = (
+                f"“{spec.name}” has no {listed(dict.fromkeys(lacking), 3, 'or')} beside {spec.source.name}, so what that "
+                "would say of it is unknown. Check its job, and the paths under `params` and `logged`."
+            )
+            yield Finding(level="warning", code="missing-side-file", run=spec.name, message=message)
 
 
 def _prefixed(run: Run, names: list[str]) -> list[str]:

@@ -80,6 +80,8 @@ def _message(model: type[Keys], fault: ErrorDetails) -> str:
     if kind == "value_error":
         return f"{subject} {fault['ctx']['error']}."
     if kind == "string_pattern_mismatch":
+        if name == "`name`":
+            return f"{quoted(given)} is no logged number. Those start with `logged.`, as in logged.latency_ms."
         wanted = 'a colour such as "#0b6e4f"' if name == "`accent`" else 'one character, such as ";" or "\\t"'
         return f"{name} must be {wanted}, not {quoted(given)}."
     if kind.endswith("too_short") or given is None:

@@ -4,6 +4,7 @@ Every scalar stays text, so `no`, `010` and `1.10` arrive as typed; the model ma
 them. Built from PyYAML's node graph, so no tag can construct an object and no alias can grow unseen.
 """
 
+import posixpath
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +20,7 @@ from reportgen.wording import quoted
 KeyPath = tuple[str | int, ...]
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _PLAIN_TAGS = {f"tag:yaml.org,2002:{tag}" for tag in ("str", "int", "float", "bool", "map", "seq")}
+_CONTAINER = re.compile("(tuple|list|dict|Namespace|AttributeDict|EasyDict)$")
 _TOO_DEEP = f"nested past the limit of {limits.CONFIG_DEPTH} levels.\nFlatten it."
 _TOO_LARGE = (
     f"with its aliases expanded, the config passes the limit of {limits.CONFIG_VALUES:,} values or "
@@ -61,9 +63,10 @@ def read_document(path: Path) -> Document:
     return parse_document(_tidied(decode(data, encoding_of(data), str(path))), str(path))
 
 
-def parse_document(text: str, name: str) -> Document:
+def parse_document(text: str, name: str, skips_objects: bool = False) -> Document:
+    """With `skips_objects`, a Python object stands as its name, where otherwise its tag is an error."""
     try:
-        return _Expander(name).document(list(yaml.compose_all(text, Loader=_Loader)))
+        return _Expander(name, skips_objects).document(list(yaml.compose_all(text, Loader=_Loader)))
     except RecursionError as error:
         raise InputError(f"{name}: {_TOO_DEEP}") from error
     except yaml.MarkedYAMLError as error:
@@ -102,8 +105,8 @@ class _Loader(yaml.composer.Composer, yaml.CBaseLoader):
 class _Expander:
     """Turns nodes into plain data, within the limits."""
 
-    def __init__(self, name: str) -> None:
-        self.found = Document(name)
+    def __init__(self, name: str, skips_objects: bool) -> None:
+        self.found, self.skips_objects = Document(name), skips_objects
         self.values = self.size = 0
 
     def document(self, roots: list[yaml.Node]) -> Document:
@@ -121,12 +124,18 @@ class _Expander:
             raise InputError(f"{self._place(node)}: {_TOO_DEEP}")
         if self.values > limits.CONFIG_VALUES or self.size > limits.CONFIG_EXPANDED_BYTES:
             raise InputError(f"{self._place(node)}: {_TOO_LARGE}")
-        if node.tag not in _PLAIN_TAGS:
+        if self.skips_objects and node.tag not in _PLAIN_TAGS:
+            if isinstance(node, yaml.SequenceNode) and "pathlib" in node.tag:
+                return posixpath.join("", *(str(self._value(part, (*key, 0))) for part in node.value))
+            if not _CONTAINER.search(node.tag) and (node.value == "" or not isinstance(node, yaml.ScalarNode)):
+                return node.tag.rpartition(":")[2].rpartition(".")[2]
+        elif node.tag not in _PLAIN_TAGS:
             raise InputError(f"{self._place(node)}: the tag {quoted(node.tag)} is not allowed.\nWrite a plain value.")
         if isinstance(node, yaml.ScalarNode):
             return None if not node.style and node.value in _NULLS else node.value
         if isinstance(node, yaml.MappingNode):
-            return self._mapping(node, key)
+            found = self._mapping(node, key)
+            return found if node.tag in _PLAIN_TAGS else found.get("dictitems", found)
         self.found.places |= {(*key, at): self._place(item) for at, item in enumerate(node.value)}
         return [self._value(item, (*key, at)) for at, item in enumerate(node.value)]
 

@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from reportgen.config.keys import Prefer
 from reportgen.result import (
     Comparison,
+    Effect,
     Key,
     Lookup,
     MetricValue,
@@ -19,7 +22,7 @@ from reportgen.result.analyses import AnyAnalysis
 from reportgen.result.long_table import LongTable
 from reportgen.statistics.single import Single
 from reportgen.tally import Metric, RunTally
-from reportgen.wording import decimals, figure
+from reportgen.wording import decimals, figure, with_unit
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,18 @@ class GatedClasses:
     """By the place of the gate that names it."""
     implied: list[str] = field(default_factory=list)
     """Those that the other gates must hold for."""
+
+
+class Pick(NamedTuple):
+    """What `prefer` comes to."""
+
+    prefer: Prefer
+    leader: str
+    good_enough: list[str]
+    run: str | None
+    """None if none of those has the number."""
+    worst_loss: float | None
+    """The far end of the interval of its shortfall from the leader."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +75,10 @@ class Evaluation:
     repeats: Sequence[RepeatValues]
     matched: bool
     """Whether repeats with one label belong together."""
+    is_sweep: bool
+    effects: list[Effect]
+    picks: Mapping[str | None, Pick | None]
+    """By featured class; empty without `prefer`."""
 
     @property
     def runs(self) -> list[str]:
@@ -86,4 +105,9 @@ class Evaluation:
         row = self.lookup.row(run, metric, positive)
         if row is None or row.value is None:
             return "undefined"
-        return figure(row.value, decimals(row.value, row.low, row.high))
+        info = self.lookup.info[metric]
+        return (
+            with_unit(row.value, info.unit)
+            if info.is_logged
+            else figure(row.value, decimals(row.value, row.low, row.high))
+        )

@@ -2,26 +2,28 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from reportgen.judge import luck
+from reportgen.judge import advice, luck
 from reportgen.judge.evaluation import Evaluation
-from reportgen.result import Standing, Verdict
+from reportgen.result import GateResult, Standing, Verdict
 from reportgen.wording import decimals, figure, listed, percent
 
 InCases = Callable[[Evaluation, str, str | None, str | None], str | None]
 """Given a run, the run to set it against if any, and the positive class: what that means in cases."""
 
 
-def verdicts(evaluation: Evaluation, in_cases: InCases, missing: Sequence[str]) -> list[Verdict]:
+def verdicts(
+    evaluation: Evaluation, in_cases: InCases, missing: Sequence[str], gates: Sequence[GateResult]
+) -> list[Verdict]:
     """The `missing` runs lead each headline, since a comparison of the rest is not the one that was asked for."""
     positives: Sequence[str | None] = evaluation.featured or [None]
-    found = [_verdict(evaluation, positive, in_cases) for positive in positives]
+    found = [_verdict(evaluation, positive, in_cases, gates) for positive in positives]
     start = (
         f"{listed((f'“{run}”' for run in missing), 3)} {'are' if missing[1:] else 'is'} missing. " if missing else ""
     )
     return [verdict.model_copy(update={"headline": start + verdict.headline}) for verdict in found]
 
 
-def _verdict(evaluation: Evaluation, positive: str | None, in_cases: InCases) -> Verdict:
+def _verdict(evaluation: Evaluation, positive: str | None, in_cases: InCases, gates: Sequence[GateResult]) -> Verdict:
     scope = evaluation.lookup.scope(evaluation.primary, positive)
     standing = next((s for s in evaluation.standings if s.positive == scope), None)
     order = evaluation.lookup.ranked(evaluation.runs, evaluation.primary, positive)
@@ -32,7 +34,13 @@ def _verdict(evaluation: Evaluation, positive: str | None, in_cases: InCases) ->
         return Verdict(positive=positive, clear=False, headline="No run can be ranked", sentences=[why], caveats=[])
     leader = order[0]
     # The baseline is what a reader would replace, so the gain in cases is told against it.
-    other = None if len(order) == 1 else evaluation.baseline if evaluation.baseline in order[1:] else order[1]
+    other = (
+        None
+        if len(order) == 1
+        else evaluation.baseline
+        if evaluation.baseline in order[1:] and not evaluation.is_sweep
+        else order[1]
+    )
     clear = standing is not None and len(order) > 1 and not standing.contenders
     score = evaluation.shown(leader, evaluation.primary, positive)
     closest = [leader]
@@ -44,15 +52,30 @@ def _verdict(evaluation: Evaluation, positive: str | None, in_cases: InCases) ->
         title = _title(evaluation, order, rival, positive, standing)
         lead = _lead(evaluation, leader, rival, positive, standing)
     sentences = [in_cases(evaluation, leader, other, positive), lead]
+    caveats = [*luck.caveats(evaluation, closest, positive, standing), *_other_winners(evaluation, leader, positive)]
+    if (pick := evaluation.picks.get(positive)) and pick.run:
+        title, clear = advice.headline(evaluation, pick, positive), len(pick.good_enough) == 1 and clear
+        cases = in_cases(evaluation, pick.run, None if pick.run == leader else leader, positive)
+        sentences, caveats = [*advice.trade(evaluation, pick, positive), cases], []
+    sentences += advice.what_mattered(evaluation, positive)
+    caveats = [
+        *(advice.doubts_about(evaluation, pick, positive, gates) if pick else ()),
+        *advice.winners_luck(evaluation, standing),
+        *caveats,
+    ]
     if unread := [f"{percent(share)} of the answers of “{run}”" for run, share in evaluation.unreadable.items()]:
         sentences.append(f"{listed(unread, 2)} could not be read. They count as wrong, whatever they meant.")
         if any(_gap(evaluation, leader, run, positive) for run in evaluation.unreadable if run in order):
             title, clear = f"“{leader}” is ahead, but the comparison may be unfair", False
-    caveats = [*luck.caveats(evaluation, closest, positive, standing), *_other_winners(evaluation, leader, positive)]
     if unranked := [f"“{run}”" for run in evaluation.runs if run not in order]:
         caveats.append(f"Left unranked, since {label} is undefined there: {listed(unranked, 3)}.")
     return Verdict(
-        positive=positive, clear=clear, headline=title, sentences=[s for s in sentences if s], caveats=caveats
+        positive=positive,
+        clear=clear,
+        headline=title,
+        sentences=[s for s in sentences if s],
+        caveats=caveats,
+        recommended=pick and pick.run,
     )
 
 
@@ -66,7 +89,8 @@ def _title(
     if not standing.contenders:
         return f"“{leader}” is clearly the {'better of the two' if len(order) == 2 else f'best of {len(order)}'}"
     against = evaluation.lookup.comparison(leader, evaluation.primary, positive)
-    if against and against.verdict == "better" and evaluation.baseline not in standing.contenders:
+    beats_baseline = against and against.verdict == "better" and evaluation.baseline not in standing.contenders
+    if beats_baseline and not evaluation.is_sweep:
         return f"“{leader}” clearly beats the baseline, but is too close to call against “{rival}”"
     if not ahead:
         return f"This test cannot separate “{leader}” from “{rival}”"
@@ -107,7 +131,8 @@ def _lead(evaluation: Evaluation, leader: str, rival: str, positive: str | None,
     basis = luck.averaged_over(evaluation, [leader, rival], positive)
     text += f", {basis}" if basis else ""
     if standing is None:
-        return f"{text}. Statistics are turned off, so this may be chance."
+        logged = evaluation.lookup.info[evaluation.primary].is_logged
+        return f"{text}. {'A logged number is not tested' if logged else 'Statistics are turned off'}, so this may be chance."
     if not standing.contenders:
         if basis and all(evaluation.tallies[run].trainings > 1 for run in (leader, rival)):
             return f"{text}. That lead is too large to be the luck of training or of the test set."

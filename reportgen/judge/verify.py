@@ -28,6 +28,9 @@ def _input_differences(stored: Result, fresh: Result) -> Iterator[str]:
             yield f"{file.name} ({owner}) is {'new' if owner in now else 'gone'}"
         elif then[owner].sha256 != now[owner].sha256:
             yield f"{file.name} ({owner}) has changed"
+    old, new = ({file.name: file.sha256 for run in own.runs for file in run.side_files} for own in (stored, fresh))
+    for name in (name for name in old | new if old.get(name) != new.get(name)):
+        yield f"{name} {'has changed' if name in old and name in new else 'is new' if name in new else 'is gone'}"
     if stored.test_set.fingerprint != fresh.test_set.fingerprint:
         yield "the test set has other rows, truth or weights"
     for key in stored.config | fresh.config:

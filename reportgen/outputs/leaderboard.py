@@ -1,14 +1,15 @@
 """The leaderboard in words and digits, made once for the page, the summary and the terminal."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median_high
 from typing import Literal
 
 from reportgen.result import Comparison, MetricValue, Outcome, Result, Slice
-from reportgen.wording import amount, counted, decimals, figure
+from reportgen.result.rows import LOGGED
+from reportgen.wording import amount, counted, decimals, figure, with_unit
 
-Role = Literal["baseline", "trivial"]
+Role = Literal["baseline", "pick", "trivial"]
 
 
 @dataclass(frozen=True)
@@ -19,13 +20,19 @@ class Cell:
     comparison: Comparison | None
     places: int | None
     """None for a count."""
+    unit: str | None = None
 
     def shown(self, value: float, signed: bool = False) -> str:
+        if self.row.metric.startswith(LOGGED):
+            return with_unit(value, self.unit)
         return amount(value) if self.places is None else figure(value, self.places, signed)
 
     @property
     def text(self) -> str:
-        return "undefined" if self.row.value is None else self.shown(self.row.value)
+        if self.row.value is None:
+            is_logged = self.row.metric.startswith(LOGGED)
+            return ("unknown" if self.row.run else "") if is_logged else "undefined"
+        return self.shown(self.row.value)
 
     @property
     def interval(self) -> str:
@@ -75,13 +82,14 @@ class Leaderboard:
     metrics: list[str]
     lines: list[Line]
     """Real runs, best first, and then the trivial models."""
+    against: Literal["baseline", "leader"] = "baseline"
 
     @property
     def compared(self) -> bool:
         return any(line.cells[0].verdict for line in self.lines)
 
     def abridged(self, most: int) -> list[Line]:
-        """The leaders, the baseline, the worst run and the trivial models."""
+        """The leaders, the baseline, the pick, the worst run and the trivial models."""
         real = [line for line in self.lines if line.role != "trivial"]
         kept = dict.fromkeys(line.run for line in [*(line for line in real if line.role), real[-1], *real])
         shown = list(kept)[:most]
@@ -92,7 +100,10 @@ def leaderboard(result: Result, positive: str | None) -> Leaderboard:
     metrics = list(dict.fromkeys([result.primary_metric, *result.appearance.leaderboard]))
     real, trivial = ranking(result, positive), [model.name for model in result.trivial]
     columns = [column(result, [*real, *trivial], metric, positive) for metric in metrics]
-    roles: dict[str, Role] = {result.baseline: "baseline"} if len(real) > 1 else {}
+    roles: dict[str, Role] = {result.baseline: "baseline"} if len(real) > 1 and not result.is_sweep else {}
+    roles |= {v.recommended: "pick" for v in result.verdicts if v.recommended and v.positive == positive}
+    if result.is_sweep:
+        columns = [_against_leader(result, positive, cells) for cells in columns]
     roles |= dict.fromkeys(trivial, "trivial")
     nouns = {run.name: "fold" for run in result.runs if run.has_folds}
     lines = [
@@ -101,7 +112,25 @@ def leaderboard(result: Result, positive: str | None) -> Leaderboard:
         )
         for run, *cells in zip([*real, *trivial], *columns, strict=True)
     ]
-    return Leaderboard(positive, metrics, lines)
+    return Leaderboard(positive, metrics, lines, "leader" if result.is_sweep else "baseline")
+
+
+def _against_leader(result: Result, positive: str | None, cells: Sequence[Cell]) -> list[Cell]:
+    """Only the primary metric has such verdicts."""
+    key = result.lookup.key("", cells[0].row.metric, positive)
+    standing = next((own for own in result.standings if (own.metric, own.positive) == (key.metric, key.positive)), None)
+    order = standing.order if standing else []
+    verdicts = {run: own[0] for run, own in zip(order[1:], standing.grid[1:], strict=True)} if standing else {}
+
+    def compared(row: MetricValue) -> Comparison | None:
+        if row.run not in verdicts:
+            return None
+        gap = (row.value or 0) - (cells[0].row.value or 0)
+        return Comparison(
+            row.run, order[0], key.positive, None, key.metric, gap, None, None, None, None, verdicts[row.run]
+        )
+
+    return [replace(cell, comparison=compared(cell.row)) for cell in cells]
 
 
 def ranking(result: Result, positive: str | None) -> list[str]:
@@ -120,5 +149,6 @@ def column(
     digits = [decimals(row.value, row.low, row.high) for row in measured if row.value is not None]
     places = median_high(digits or [0]) if lookup.info[metric].better else None
     return [
-        Cell(row, lookup.comparison(run, metric, positive, part), places) for run, row in zip(runs, rows, strict=True)
+        Cell(row, lookup.comparison(run, metric, positive, part), places, lookup.info[metric].unit)
+        for run, row in zip(runs, rows, strict=True)
     ]

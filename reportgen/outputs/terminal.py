@@ -11,9 +11,10 @@ from rich.table import Table
 from rich.text import Text
 
 from reportgen.outputs import gates
+from reportgen.outputs.findings import merged
 from reportgen.outputs.leaderboard import leaderboard
 from reportgen.result import Differences, Finding, Input, Result
-from reportgen.wording import counted, listed, one_line, shortened
+from reportgen.wording import counted, distinctly_shortened, listed, one_line, shortened
 
 _MOST_RUNS = 20
 _MOST_LINES = 20
@@ -38,11 +39,13 @@ def show(result: Result, folder: Path) -> None:
         say(sentence)
     console = Console()
     (console if console.is_terminal else Console(width=400)).print("", _table(result, console), "")
+    if len(result.runs) > _MOST_RUNS:
+        say(f"The report has {len(result.runs) - _MOST_RUNS:,} more.")
     say(f"Wrote {os.path.normpath(folder / 'report.html')}")
 
 
 def show_findings(findings: Iterable[Finding]) -> None:
-    for finding in findings:
+    for finding in merged(findings):
         label = "Note" if finding.level == "note" else "Warning"
         say(f"{label}: {finding.message}", _STYLES.get(finding.level, ""), error=True)
 
@@ -54,6 +57,8 @@ def show_reading(result: Result) -> None:
         _show_input("The truth", test_set.input)
     for run in result.runs:
         _show_input(f"Run “{run.name}”", run.input)
+        for file in run.side_files[:_MOST_LINES]:
+            say(f"beside it: {file.name}", indent=2)
         if run.repeats:
             say(
                 f"{counted(len(run.trainings), 'training')}: {'; '.join(run.trainings[:20])}"
@@ -63,6 +68,8 @@ def show_reading(result: Result) -> None:
     say(f"Task: {result.task}, on {counted(test_set.rows, test_set.unit)}.", "bold")
     if test_set.classes:
         say(f"Classes: {listed((f'{info.name} ({info.rows:,})' for info in test_set.classes), 20)}.", indent=2)
+    if logged := [info.name for info in result.glossary if info.is_logged]:
+        say(f"Logged numbers: {', '.join(logged)}.", indent=2)
     say(f"Baseline: {result.baseline}.", indent=2)
     say(f"Primary metric: {result.lookup.label(result.primary_metric, result.verdicts[0].positive)}.", indent=2)
     show_findings(result.findings)
@@ -109,7 +116,8 @@ def _table(result: Result, console: Console) -> Table:
     """On a narrow terminal the last columns are dropped, so that no number is ever cut."""
     board = leaderboard(result, result.verdicts[0].positive)
     lines = board.abridged(_MOST_RUNS)
-    names = [Text(shortened(one_line(line.run), 32) + (f" ({line.role})" if line.role else "")) for line in lines]
+    short = distinctly_shortened([one_line(line.run) for line in lines], 32)
+    names = [Text(name + (f" ({line.role})" if line.role else "")) for name, line in zip(short, lines, strict=True)]
     columns = [("Run", names)]
     for at, metric in enumerate(board.metrics):
         cells = [line.cells[at] for line in lines]
@@ -118,7 +126,9 @@ def _table(result: Result, console: Console) -> Table:
         if not at and any(cell.interval for cell in cells):
             columns.append(("95% interval", [Text(cell.interval) for cell in cells]))
         if not at and board.compared:
-            columns.append(("Against baseline", [Text(c.change, _STYLES.get(c.verdict or "", "")) for c in cells]))
+            columns.append(
+                (f"Against {board.against}", [Text(c.change, _STYLES.get(c.verdict or "", "")) for c in cells])
+            )
         if not at and any(line.trainings for line in lines):
             columns.append(("Spread", [Text(line.spread) for line in lines]))
     widths = [2 + max(len(header), *(text.cell_len for text in texts)) for header, texts in columns]

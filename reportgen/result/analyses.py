@@ -183,6 +183,19 @@ class QueryRecord(Analysis):
     lost: int
 
 
+class LearningCurve(Analysis):
+    """A logged series, thinned. With repeats it is their mean, between the `low`est and the `high`est."""
+
+    charted = True
+    kind: Literal["learning_curve"] = "learning_curve"
+    metric: str
+    axis: str
+    steps: list[float]
+    values: list[float | None]
+    low: list[float | None] = _NO_REPEATS
+    high: list[float | None] = _NO_REPEATS
+
+
 AnyAnalysis = Annotated[
     Confusion
     | Curve
@@ -195,6 +208,7 @@ AnyAnalysis = Annotated[
     | Mistakes
     | Residuals
     | Cutoffs
-    | QueryRecord,
+    | QueryRecord
+    | LearningCurve,
     Field(discriminator="kind"),
 ]

@@ -49,7 +49,7 @@ class Lookup:
     def label(self, metric: str, positive: str | None = None, start: bool = False) -> str:
         """`recall for spam`; with a capital if it is to `start` a sentence."""
         label = self.info[metric].label
-        if not start and label[1:2].islower():
+        if not start and label[1:2].islower() and not self.info[metric].is_logged:
             label = self.info[metric].term or label[0].lower() + label[1:]
         scope = self.scope(metric, positive)
         return label if scope is None else f"{label} for “{scope}”"

@@ -6,6 +6,7 @@ from typing import Any, Final, Literal, NamedTuple
 
 from pydantic import Field
 
+from reportgen.nested import flat
 from reportgen.result.analyses import AnyAnalysis
 from reportgen.result.long_table import LongTable
 from reportgen.result.lookup import Lookup
@@ -13,6 +14,8 @@ from reportgen.result.rows import Comparison, Key, Keyed, MetricInfo, MetricValu
 
 FORMAT_VERSION: Final = 2
 
+SWEEP_RUNS = 5
+"""From this many runs on, parameters and the winner's luck are worth a word."""
 GATE_SLACK = 1e-12  # a value at the limit passes, whatever the last bit of the arithmetic says
 RowsMode = Literal["same", "common", "separate"]
 GateState = Literal["failed", "not judged", "passed"]
@@ -29,6 +32,11 @@ class Input(Record):
     notes: list[str]
 
 
+class SideFile(Record):
+    name: str
+    sha256: str
+
+
 class RepeatInfo(Record):
     label: str | None
     input: Input
@@ -43,12 +51,18 @@ class RunInfo(Record):
     notes: str | None
     repeats: list[RepeatInfo] = Field(default_factory=list)
     """Empty for a run that was trained once. Otherwise `input` stands for all of their files."""
+    side_files: list[SideFile] = Field(default_factory=list)
+    """Those of its parameters and its logged numbers."""
 
     @property
     def trainings(self) -> list[str]:
         """What each is called: every fold of every repeat."""
         pairs = ((own.label, fold) for own in self.repeats for fold in own.folds or [""])
         return [", ".join(filter(None, [label, fold and _named_fold(fold)])) for label, fold in pairs]
+
+    @property
+    def flat_params(self) -> dict[str, Any]:
+        return flat(self.params)
 
     @property
     def has_folds(self) -> bool:
@@ -144,6 +158,25 @@ class Standing(Record):
     """Whether no gap that the metric can have would be shown that often."""
     doubt: Doubt | None = None
     """Against the closest contender, or else the runner-up; of a lone run, about its own value."""
+    honest: float | None = None
+    """What picking the leader achieves on rows that had no say in the pick."""
+
+
+class Effect(Record):
+    """How the primary metric goes with one parameter, over the runs."""
+
+    param: str
+    verdict: Literal["matters", "unclear", "untested"]
+    """Untested where there are too few runs for its number of values."""
+    share: float | None = None
+    """Of the variation in the runs' ranks that it explains, beyond the parameters that matter more."""
+    p_adjusted: float | None = None
+    best: Any = None
+    """The value that did best."""
+    edge: Literal["lowest", "highest"] | None = None
+    """If it matters, and its best value is at that end of the range that was tried."""
+    moves_with: str | None = None
+    """A parameter from which it cannot be separated."""
 
 
 class Verdict(Record):
@@ -152,6 +185,7 @@ class Verdict(Record):
     headline: str
     sentences: list[str]
     caveats: list[str]
+    recommended: str | None = None
 
 
 class Finding(Record):
@@ -224,6 +258,8 @@ class History(Record):
     shared_changes: list[str] = Field(default_factory=list)
     """In the test set and in the settings of all runs, since the last build."""
     references: list[SinceReference] = Field(default_factory=list)
+    logged: dict[str, list[Trend]] = Field(default_factory=dict)
+    """For each logged number that the config names."""
     index: str | None = None
     """The path from the report to the list of builds."""
 
@@ -276,6 +312,12 @@ class Result(Record):
     missing: list[str] = Field(default_factory=list)
     """The runs that `if_missing: report` left out."""
     repeats: list[RepeatValues] = Field(default_factory=list)
+    is_sweep: bool = False
+    """Whether the baseline is merely the first of many runs, so that the page sets them against the leader."""
+    recommended: str | None = None
+    """The run that `prefer` picks, for the first positive class."""
+    effects: list[Effect] = Field(default_factory=list)
+    """For the first positive class; the most important first."""
 
     @property
     def passed(self) -> bool:

@@ -38,6 +38,9 @@ class Keyed:
         return Key._make(getattr(self, name) for name in Key._fields)
 
 
+LOGGED = "logged."
+"""How the name of a logged number starts."""
+
 Outcome = Literal["better", "worse", "unclear"]
 Direction = Literal["higher", "lower", "zero"]
 
@@ -54,6 +57,12 @@ class MetricInfo(Record):
     per_class: bool
     term: str | None = Field(default=None, exclude_if=lambda term: term is None)
     """The label within a sentence, where that is not just the label with a small first letter."""
+
+    unit: str | None = Field(default=None, exclude_if=lambda unit: unit is None)
+
+    @property
+    def is_logged(self) -> bool:
+        return self.name.startswith(LOGGED)
 
     def merit(self, value: float) -> float:
         """The value on a scale where more is always better."""

@@ -70,6 +70,10 @@ class Scope:
                     method[0, view] = test.method
         return replace(found, low=low, high=high, method=method)
 
+    def estimates(self, metric: Metric) -> list[Estimate]:
+        """Of every run."""
+        return [self.estimate(metric, self.sample(name), at) for at, name in enumerate(self.runs)]
+
     def contrast(self, metric: Metric, a: Estimate, b: Estimate, pair: tuple[int, int | slice]) -> Contrast:
         """`pair` holds the runs' places. Outside slices, `b` may hold a range of runs, one in each part."""
         if isinstance(a, RepeatedEstimate) or isinstance(b, RepeatedEstimate):

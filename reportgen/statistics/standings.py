@@ -8,18 +8,19 @@ from itertools import combinations
 import numpy as np
 
 from reportgen.result import Doubt, Lookup, Standing
+from reportgen.result.model import SWEEP_RUNS
 from reportgen.statistics import power
 from reportgen.statistics.contrast import Contrast, holm, outcomes
 from reportgen.statistics.intervals import Estimate
 from reportgen.statistics.repeats import RepeatedEstimate
 from reportgen.statistics.scope import Scope
+from reportgen.statistics.selection import cross_fitted
 from reportgen.tally import Metric
 
 
-def standings(scope: Scope, metric: Metric, lookup: Lookup) -> Iterator[Standing]:
+def standings(scope: Scope, metric: Metric, estimates: Sequence[Estimate], lookup: Lookup) -> Iterator[Standing]:
     """The leader is chosen after looking, so Holm's correction runs over every pair."""
     names, views = list(scope.runs), scope.views(metric)
-    estimates = [scope.estimate(metric, scope.sample(name), at) for at, name in enumerate(names)]
     p, gain, error = (np.full((len(names), len(names), len(views)), np.nan) for _ in range(3))
     for a, b, found in _all_pairs(scope, metric, estimates):
         p[a, b], gain[a, b], gain[b, a] = found.robust_p, found.gain, -found.gain
@@ -52,6 +53,7 @@ def standings(scope: Scope, metric: Metric, lookup: Lookup) -> Iterator[Standing
             detectable=needs.detectable if needs and not powerless else None,
             rows_needed=needs.rows if needs and (variance or not powerless) else None,
             powerless=powerless,
+            honest=_honest(scope, metric, [estimates[at] for at in order], view),
             doubt=(needs and needs.doubt) or (variance and Doubt(training=power.training_share(variance))),
         )
 
@@ -66,6 +68,14 @@ def _all_pairs(scope: Scope, metric: Metric, estimates: Sequence[Estimate]) -> I
     for a in range(len(estimates) - 1):
         later = slice(a + 1, len(estimates))
         yield a, later, scope.contrast(metric, estimates[a], Estimate(*(array[later] for array in stacked)), (a, later))
+
+
+def _honest(scope: Scope, metric: Metric, estimates: Sequence[Estimate], view: int) -> float | None:
+    if len(estimates) < SWEEP_RUNS or not scope.test_set.paired:
+        return None
+    weight = next(iter(scope.runs.values())).whole.sums["total"][0]
+    values = np.array([one.value[0, view] for one in estimates])
+    return cross_fitted(metric, values, [one.influence[0, :, view] for one in estimates], weight)
 
 
 def _variance(scope: Scope, sides: Sequence[Estimate], error: float, view: int) -> power.Variance | None:

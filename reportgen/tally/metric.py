@@ -49,6 +49,8 @@ class Metric:
     term: str | None = None
     """The label within a sentence, if it starts with a name that keeps its capital."""
 
+    unit: str | None = None
+
     def info(self) -> MetricInfo:
         return MetricInfo(
             name=self.name,
@@ -57,6 +59,7 @@ class Metric:
             better=self.better,
             per_class=self.per_class,
             term=self.term,
+            unit=self.unit,
         )
 
 

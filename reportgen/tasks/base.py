@@ -81,6 +81,9 @@ class ClassViews:
     gated: GatedClasses = field(default_factory=GatedClasses)
 
 
+TOP_SECTIONS = ("leaderboard", "repeats", "effects", "tradeoff", "training")
+"""The leaderboard, and what an experiment asks."""
+
 R = TypeVar("R", bound=RunSummary)
 
 
@@ -89,7 +92,7 @@ class Task(Generic[C, R]):
 
     options: ClassVar[Options] = Options()
     layout: ClassVar[type[Layout[Any]]] = NumberLayout
-    sections: ClassVar[Sequence[str]] = ("leaderboard", "repeats", "slices", "history", "guide", "provenance")
+    sections: ClassVar[Sequence[str]] = (*TOP_SECTIONS, "slices", "history", "guide", "provenance")
     """Of the page, in order; each is a template."""
     findings: ClassVar[Sequence[str]] = ()
     """The packages of its own checks."""

@@ -20,10 +20,26 @@ function enhanceTable(box) {
   const holder = element("div");
   box.replaceWith(holder);
   holder.append(box, tools);
+  if (table.classList.contains("filtered")) holder.before(filterOf(table));
   if (!table.classList.contains("sortable")) return;
   for (const head of all("thead th:not([data-plain])", table)) {
     head.append(button("", () => sortBy(table, head), { className: "sort", ariaLabel: `Sort by ${head.textContent}` }));
   }
+}
+
+// A row stays if each typed word is in its name or settings. A whole setting, such as depth=4, must match exactly.
+function filterOf(table) {
+  const oninput = ({ target }) => {
+    const wanted = target.value.toLowerCase().split(/\s+/).filter(Boolean);
+    const rows = [...table.tBodies[0].rows];
+    const settings = (row) => all("bdi", row.cells[0]).map((own) => own.textContent.toLowerCase());
+    const whole = new Set(rows.flatMap(settings).filter((own) => own.includes("=")));
+    const fits = (own, word) => ([...whole].some((known) => known.endsWith(word)) && word.includes("=") ? own.endsWith(word) : own.includes(word));
+    for (const row of rows) row.hidden = !wanted.every((word) => settings(row).some((own) => fits(own, word)));
+    table.classList.toggle("filtering", wanted.length > 0);
+    announce(`${rows.filter((row) => !row.hidden).length} runs shown`);
+  };
+  return element("input", { type: "search", className: "filter", placeholder: "Filter by name or setting", ariaLabel: "Filter the runs", oninput });
 }
 
 // The first click puts the best first. Undefined values stay last either way.
@@ -54,6 +70,6 @@ function asCsv(table) {
     const inert = /^[-+=@]/.test(text) && Number.isNaN(Number(text)) ? `'${text}` : text;
     return /[",;]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
   };
-  const line = (row) => [...row.cells].filter((cell) => !cell.matches(".drawing")).map(field).join(",");
-  return `${[...table.rows].map(line).join("\n")}\n`;
+  const line = (row) => [...row.cells].filter((cell) => !cell.matches(".drawing, .strip")).map(field).join(",");
+  return `${[...table.rows].filter((row) => !row.hidden).map(line).join("\n")}\n`;
 }

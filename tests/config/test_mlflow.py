@@ -33,6 +33,8 @@ def store(tmp_path_factory):
         run = client.create_run(experiment, start_time=at + 1, run_name=f"try {at}").info.run_id
         client.log_param(run, "depth", at)
         client.log_param(run, "api_key", "param-s3cret")
+        for step, loss in [(2, 0.1 * at), (0, 1.0), (1, 0.8)]:
+            client.log_metric(run, "loss", loss, step=step)
         if frame is not None:
             client.log_text(run, frame.write_csv(), "eval/predictions.csv")
         client.set_terminated(run, "FAILED" if frame is None else "FINISHED")
@@ -60,6 +62,13 @@ def server(store, tmp_path_factory):
 
 def runs(uri, **keys):
     return [{"mlflow": {"tracking_uri": uri, "experiment": "spam", "artifact": "eval/predictions.csv"} | keys}]
+
+
+@pytest.mark.parametrize("way", ["store", "server"])
+def test_metrics_come_with_their_histories(way, request):
+    result = reportgen.evaluate({"runs": runs(request.getfixturevalue(way))})
+    (curve,) = (own for own in result.analyses if own.kind == "learning_curve" and own.run == "try 2")
+    assert (result.value("try 2", "logged.loss"), curve.steps, curve.values) == (0.2, [0, 1, 2], [1, 0.8, 0.2])
 
 
 @pytest.mark.parametrize("latest", [False, True])

@@ -88,3 +88,10 @@ def test_a_limit_is_clearly_broken_only_beyond_the_spread_of_the_repeats():
     gates = [{"metric": "accuracy", "min": 0.85, "only_if_clear": True}]
     states = [recipes(right_on(*own), gates=gates).gates[0].state for own in ((0.7, 0.8, 0.9), (0.79, 0.8, 0.81))]
     assert states == ["passed", "failed"]
+
+
+@pytest.mark.parametrize(("repeats", "folds", "warned"), [(2, 10, True), (2, 3, False), (1, 10, False)])
+def test_a_repeated_cross_validation_with_small_folds_is_warned_of(repeats, folds, warned):
+    frames = binary(300, [2] * repeats)
+    split = [frame.with_columns(fold=pl.col("id") // (at + 1) % folds) for at, frame in enumerate(frames)]
+    assert ("small-folds" in codes(recipes(split, columns={"fold": "fold"}))) == warned

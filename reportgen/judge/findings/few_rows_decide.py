@@ -11,7 +11,11 @@ from reportgen.wording import counted, listed, plural, roughly
 def find(evaluation: Evaluation) -> Iterator[Finding]:
     lookup, test_set = evaluation.lookup, evaluation.test_set
     shown = [evaluation.definitions[name] for name in dict.fromkeys([evaluation.primary, *evaluation.watched])]
-    losses = [metric.name for metric in shown if metric.better and not all(map(isfinite, metric.bounds))]
+    losses = [
+        metric.name
+        for metric in shown
+        if metric.better and not metric.info().is_logged and not all(map(isfinite, metric.bounds))
+    ]
     for run in evaluation.runs:
         rows = (lookup.row(run, metric, evaluation.positive) for metric in losses)
         found = [(row, one) for row in rows if row and row.value and (one := evaluation.single(row.key).outlier())]

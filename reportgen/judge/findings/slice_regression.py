@@ -9,7 +9,7 @@ from reportgen.wording import listed
 
 def find(evaluation: Evaluation) -> Iterator[Finding]:
     lookup, metric, positive = evaluation.lookup, evaluation.primary, evaluation.positive
-    for run in evaluation.runs:
+    for run in [] if evaluation.is_sweep else evaluation.runs:
         overall = lookup.comparison(run, metric, positive)
         if overall is None or overall.verdict == "worse":
             continue

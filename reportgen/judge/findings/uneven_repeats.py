@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from reportgen.judge.evaluation import Evaluation
 from reportgen.judge.findings.identical_runs import answers_of
 from reportgen.result import Finding
-from reportgen.wording import listed
+from reportgen.wording import counted, listed
 
-FEW_REPEATS = 3
+FEW_REPEATS, SMALL_FOLD = 3, 20
 
 
 def find(evaluation: Evaluation) -> Iterator[Finding]:
@@ -23,6 +23,7 @@ def find(evaluation: Evaluation) -> Iterator[Finding]:
             f"training, so intervals are rough. Use {FEW_REPEATS} or more."
         )
         yield Finding(level="warning", code="few-repeats", message=message)
+    yield from _small_folds(evaluation)
     splits = {
         run: [own.folds.digest for own in tally.repeats if own.folds] for run, tally in evaluation.tallies.items()
     }
@@ -32,6 +33,21 @@ def find(evaluation: Evaluation) -> Iterator[Finding]:
             "fold by fold, and a real gap is harder to show. Give every run the same splits."
         )
         yield Finding(level="warning", code="other-folds", message=message)
+
+
+def _small_folds(evaluation: Evaluation) -> Iterator[Finding]:
+    """A mean of ratios is biased, and repeating the cross-validation narrows the interval around that bias."""
+    folds = max(
+        (len(own.folds.labels) for tally in evaluation.tallies.values() for own in tally.repeats[1:] if own.folds),
+        default=0,
+    )
+    rarest = min(evaluation.test_set.classes, key=lambda info: info.rows, default=None)
+    if folds and rarest and 1 <= rarest.rows / folds < SMALL_FOLD:
+        message = (
+            f"A fold holds only about {counted(round(rarest.rows / folds), 'case')} of “{rarest.name}”. Averaged over "
+            "such small folds, F1 comes out a little low, and its interval is too narrow. Use fewer folds."
+        )
+        yield Finding(level="warning", code="small-folds", message=message)
 
 
 def _missing(run: str, labels: dict[str, list[str]], evaluation: Evaluation) -> Iterator[Finding]:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from reportgen.config import Gate, Job
-from reportgen.config.record import flat, recorded
+from reportgen.config.record import recorded
 from reportgen.judge.evaluation import Evaluation
 from reportgen.judge.history import HistoryEntry, Past
 from reportgen.judge.history.folder import Reference
+from reportgen.nested import flat
 from reportgen.result import GateResult, Key, MetricValue
 from reportgen.result.model import GATE_SLACK
 from reportgen.wording import decimals, figure, listed
@@ -63,11 +64,16 @@ class GateJudge:
         checks = list(self._checks(gate, row, row.value))
         margins = [check.margin for check in checks if check.margin is not None and math.isfinite(check.margin)]
         missed = [check for check in checks if (check.margin or 0) < -GATE_SLACK * max(abs(row.value), 1.0)]
-        failed = [check for check in missed if not gate.only_if_clear or check.is_clear()]
+        logged = self.evaluation.lookup.info[key.metric].is_logged
+        failed = [
+            check
+            for check in missed
+            if not gate.only_if_clear or (_beyond_spread(row, check) if logged else check.is_clear())
+        ]
         start = f"{subject} is {figure(row.value, _places(row.value, *margins))}"
         told = "; ".join(check.wording for check in failed or checks if check.wording)
         message, doubts = f"{start}, {told}." if told else f"{start}.", [check.doubt for check in checks if check.doubt]
-        if missed and not failed and self.evaluation.single(key).has_too_few_units:
+        if missed and not failed and not logged and self.evaluation.single(key).has_too_few_units:
             doubts.append("it rests on so few independent cases that no shortfall could be clear")
         if any(run.name == key.run and run.source.stale for run in self.job.runs):
             doubts.append("its newest job did not finish, so these are older predictions")
@@ -196,6 +202,11 @@ class GateJudge:
         near = now.low if side > 0 else now.high
         apart = abs(now.value - then.value) > math.hypot(near - now.value, far - then.value)
         return apart or self.evaluation.single(now.key).clearly_past(far, side)
+
+
+def _beyond_spread(row: MetricValue, check: _Check) -> bool:
+    """A logged number has an interval only from several trainings. Without one, any shortfall counts."""
+    return row.low is None or row.high is None or -(check.margin or 0) > (row.high - row.low) / 2
 
 
 def _places(value: float, *margins: float) -> int:

@@ -6,6 +6,7 @@ from reportgen.config import Gate, Job
 from reportgen.judge.evaluation import Evaluation
 from reportgen.judge.history import Past
 from reportgen.result import Key, Slice
+from reportgen.result.rows import LOGGED
 from reportgen.wording import did_you_mean, quoted
 
 
@@ -32,7 +33,9 @@ def _runs(job: Job, gate: Gate, past: Past) -> list[str]:
     """Every run but the baseline, or a lone run; then those that the last good build gated and this one lacks."""
     last = past.last_good
     runs = [run for run in job.names if run != job.intended_baseline] or list(job.names)
-    if job.config.baseline is None and not job.config.runs[0].is_one_run:
+    if job.is_sweep and (job.config.prefer or gate.metric.startswith(LOGGED)):
+        runs = list(job.names)  # the first trial may be the one that ships
+    elif job.config.baseline is None and not job.config.runs[0].is_one_run:
         # The baseline is merely the first match, so a candidate gets that place when a file is absent.
         relative = gate.max_drop is not None and gate.against == "baseline"
         builds = filter(None, [last]) if relative else past.builds

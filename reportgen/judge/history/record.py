@@ -5,16 +5,16 @@ from collections.abc import Mapping
 from typing import Any
 
 from reportgen.config import Job
-from reportgen.config.record import flat
 from reportgen.judge.evaluation import Evaluation
 from reportgen.judge.gates import JudgedGates
 from reportgen.judge.history.entry import GateRecord, HistoryEntry, Measured, PastFile, PastRun, series_name
 from reportgen.judge.history.packed_sums import packed
+from reportgen.nested import flat
 from reportgen.result import Result, Slice
 
 MOST_MESSAGES, MOST_CLASSES = 5, 100
 _NOT_SETTINGS = {"runs", "truth", "baseline", "output", "history", "page", "title", "description", "extends"}
-_NOT_RUN_SETTINGS = {"name", "predictions", "each", "repeats", "mlflow", "params", "notes"}
+_NOT_RUN_SETTINGS = {"name", "predictions", "each", "repeats", "mlflow", "params", "logged", "notes"}
 
 
 def entry_for(job: Job, result: Result, evaluation: Evaluation, gates: JudgedGates, sequence: int) -> HistoryEntry:

@@ -11,13 +11,21 @@ MOST_POINTS = 12_000
 
 
 def history_of(
-    result: Result, now: HistoryEntry, past: Sequence[HistoryEntry], references: Mapping[str, HistoryEntry]
+    result: Result,
+    now: HistoryEntry,
+    past: Sequence[HistoryEntry],
+    references: Mapping[str, HistoryEntry],
+    named: Sequence[str],
 ) -> History:
-    """The latest builds, as many as keep the page and the results small. `references` are by run."""
+    """The latest builds, as many as keep the page and the results small.
+
+    `references` are by run, and `named` are the metrics that the config names.
+    """
     metric, unit = result.primary_metric, result.test_set.unit
     positives = list(dict.fromkeys(result.lookup.scope(metric, name) for name in result.featured)) or [None]
+    logged = [name for name in dict.fromkeys(named) if name != metric and result.lookup.info[name].is_logged]
     days = [a for a, b in pairwise([*past, now]) if a.day != b.day or a.day == now.day]  # a past day is its last build
-    builds = [*days, now][-max(30, MOST_POINTS // (len(positives) * len(result.runs))) :]
+    builds = [*days, now][-max(30, MOST_POINTS // ((len(positives) + len(logged)) * len(result.runs))) :]
     older = {run: entry for run, entry in references.items() if entry is not past[-1]}
     keys = [Key(run.name, metric, positive) for positive in positives for run in result.runs]
     return History(
@@ -29,6 +37,7 @@ def history_of(
         changes=list(run_changes(result, past[-1], now, past[-1].places | now.places)) if past else [],
         shared_changes=list(shared_changes(past[-1], now, unit)) if past else [],
         references=list(_since_references(result, now, older)),
+        logged={name: [_trend(Key(run.name, name), builds, None) for run in result.runs] for name in logged},
     )
 
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from reportgen.outputs import gates
+from reportgen.outputs.findings import merged
 from reportgen.outputs.leaderboard import Line, leaderboard
 from reportgen.result import Result
-from reportgen.wording import counted, one_line, shortened
+from reportgen.wording import counted, distinctly_shortened, one_line, shortened
 
 NAME = "summary.md"
 _MOST_ITEMS = 10
@@ -40,7 +41,7 @@ def _blocks(result: Result) -> Iterator[str]:
     yield f"Judged on {counted(test_set.rows, test_set.unit)}{rows}." + (
         " Brackets hold 95% intervals." if result.standings else ""
     )
-    if warnings := [finding.message for finding in gates.other_findings(result) if finding.level != "note"]:
+    if warnings := [finding.message for finding in merged(gates.other_findings(result)) if finding.level != "note"]:
         yield "## Warnings"
         yield _bullets(warnings)
 
@@ -49,21 +50,21 @@ def _table(result: Result) -> Iterator[str]:
     board = leaderboard(result, result.verdicts[0].positive)
     metrics = board.metrics[:_MOST_COLUMNS]
     labels = [escaped(result.lookup.label(metric, board.positive, start=True), 80) for metric in metrics]
-    compared = ["Against the baseline"] if board.compared else []
+    compared = [f"Against the {board.against}"] if board.compared else []
     yield _row(["Run", labels[0], *compared, *labels[1:]])
     yield _row([":--", "--:", *(":--" for _ in compared), *("--:" for _ in labels[1:])])
     lines = board.abridged(_MOST_RUNS)
-    for line in lines:
+    for line, name in zip(lines, distinctly_shortened([line.run for line in lines], 80), strict=True):
         first, *rest = line.cells[:_MOST_COLUMNS]
         value = f"{first.text} ({first.interval})" if first.interval else first.text
-        yield _row([_name(line), value, *(first.change for _ in compared), *(cell.text for cell in rest)])
+        yield _row([_name(line, name), value, *(first.change for _ in compared), *(cell.text for cell in rest)])
     if hidden := len(board.lines) - len(lines):
         yield f"\nThe report has {hidden:,} more."
 
 
-def _name(line: Line) -> str:
+def _name(line: Line, name: str) -> str:
     about = "; ".join(filter(None, [line.role, line.spread]))
-    return escaped(line.run, 80) + (f" *({about})*" if about else "")
+    return escaped(name) + (f" *({about})*" if about else "")
 
 
 def _row(cells: Sequence[str]) -> str:

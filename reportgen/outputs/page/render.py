@@ -11,7 +11,8 @@ from markupsafe import Markup
 from pydantic_core import to_json
 
 from reportgen.outputs import gates
-from reportgen.outputs.page import assets, history, per_class, sections
+from reportgen.outputs.findings import merged
+from reportgen.outputs.page import assets, experiment, history, per_class, sections
 from reportgen.outputs.page.environment import environment
 from reportgen.outputs.page.user_templates import overrides
 from reportgen.outputs.page.view import View
@@ -29,7 +30,7 @@ def render(result: Result) -> str:
         folders.insert(1, "per_class")
     config = yaml.safe_dump(result.config, sort_keys=False, allow_unicode=True, default_flow_style=None, width=90)
     shared = {"result": result, "config": config, "sections": sections, "per_class": per_class}
-    shared |= {"gates": gates, "history_title": history.title}
+    shared |= {"gates": gates, "history_title": history.title, "experiment": experiment, "merged": merged}
 
     def block(name: str, view: View) -> Markup:
         template = env.select_template([f"{folder}/{name}.html" for folder in folders])
@@ -66,5 +67,11 @@ def _script_data(view: View, blocks: dict[str, Markup]) -> dict[str, Any]:
             }
             for run in view.runs
         ],
-        "analyses": [analysis for kind in charted for whole in scopes for analysis in view.analyses(kind, whole)],
+        "analyses": [
+            analysis
+            for kind in charted
+            for whole in scopes
+            for analysis in view.analyses(kind, whole)
+            if kind != "learning_curve" or analysis.run in view.drawn
+        ],
     }

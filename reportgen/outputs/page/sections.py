@@ -18,6 +18,7 @@ _OF_TRAININGS = {
     "pooled-folds": "The jackknife on the pooled folds, with Nadeau and Bengio’s correction",
 }
 _INTERVALS = _OF_TRAININGS | {
+    "student": "Student’s interval, over the trainings",
     "wilson": "Wilson’s interval",
     "delong": "DeLong’s variance",
     "jackknife-wilson": "Wilson’s interval, at the jackknife’s variance",

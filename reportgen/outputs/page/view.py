@@ -26,7 +26,9 @@ class View:
     def all_of(cls, result: Result) -> list["View"]:
         """A run's colour is settled once, so that it is the same in every view."""
         drawn = {line.run for line in leaderboard(result, result.verdicts[0].positive).abridged(MOST_DRAWN)}
-        runs = dict.fromkeys([result.baseline, *(run.name for run in result.runs if run.name in drawn)])
+        runs = dict.fromkeys(
+            [*([] if result.is_sweep else [result.baseline]), *(run.name for run in result.runs if run.name in drawn)]
+        )
         return [cls(result, verdict, {run: at + 1 for at, run in enumerate(runs)}) for verdict in result.verdicts]
 
     @property
@@ -95,6 +97,6 @@ class View:
 
     @cached_property
     def _terms(self) -> tuple[dict[str, str], re.Pattern[str]]:
-        names = {info.label.lower(): info.name for info in self.result.glossary}
+        names = {info.label.lower(): info.name for info in self.result.glossary if not info.is_logged}
         labels = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
         return names, re.compile(rf'(“.*?”|".*?"|`.*?`|(?<![\w./-])(?:{labels})(?![\w@/-]|\.\w))', re.IGNORECASE)

@@ -16,7 +16,7 @@ from reportgen.result.analyses import AnyAnalysis, Mistake, Mistakes
 from reportgen.statistics.classical import ClassicalTest, mcnemar
 from reportgen.tally import Metric, Rows, RunTally, Sums, Units
 from reportgen.tally.scores.shared_points import shared_points
-from reportgen.tasks.base import RunSummary, Task, TruthRows
+from reportgen.tasks.base import TOP_SECTIONS, RunSummary, Task, TruthRows
 from reportgen.tasks.per_class import metrics
 from reportgen.tasks.per_class.agreement import count_agreement, disagreements
 from reportgen.tasks.per_class.analyses import calibration, costs, curves, thresholds
@@ -51,7 +51,7 @@ class PerClassSummary(RunSummary):
 
 
 class PerClassTask(Task[AnswerColumns, PerClassSummary]):
-    sections = ("leaderboard", "repeats", *_OWN_SECTIONS, "slices", "history", "guide", "provenance")
+    sections = (*TOP_SECTIONS, *_OWN_SECTIONS, "slices", "history", "guide", "provenance")
     findings: ClassVar[Sequence[str]] = ("reportgen.tasks.per_class.findings",)
     hint = staticmethod(metrics.hint)
     class_weights = staticmethod(metrics.actual)

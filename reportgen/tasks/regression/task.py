@@ -11,14 +11,14 @@ from reportgen.judge.evaluation import Evaluation
 from reportgen.read.layout import NumberColumn
 from reportgen.result.analyses import Residuals
 from reportgen.tally import Metric, RunTally, Sums, Units
-from reportgen.tasks.base import AcrossRuns, AlignedRun, RunSummary, Task, TruthRows
+from reportgen.tasks.base import TOP_SECTIONS, AcrossRuns, AlignedRun, RunSummary, Task, TruthRows
 from reportgen.tasks.regression.metrics import METRICS, centres, row_sums, truth_and_error
 from reportgen.tasks.regression.residuals import ERROR_SHARES, TRUTH_SHARES, ResidualGrid, mean_residuals
 from reportgen.wording import percent
 
 
 class Regression(Task[NumberColumn, RunSummary]):
-    sections = ("leaderboard", "repeats", "errors", "slices", "history", "guide", "provenance")
+    sections = (*TOP_SECTIONS, "errors", "slices", "history", "guide", "provenance")
     findings = ("reportgen.tasks.regression.findings",)
     skill = ("rmse",)
 

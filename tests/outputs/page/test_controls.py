@@ -132,3 +132,19 @@ def test_the_explorer_agrees_with_scikit_learn_and_resets(positive, example, vis
     form.get_by_text("Reset").click()
     page.evaluate("() => new Promise((done) => setTimeout(done, 0))")
     assert form.locator(".outcome").inner_text() == start
+
+
+def test_a_sweep_opens_on_what_to_ship_and_then_on_what_mattered(example, visit):
+    result, folder = example("sweep")
+    page = visit(folder, height=900)
+    assert result.recommended in page.inner_text(".headline")
+    title = page.locator("#effects figcaption b").first
+    assert "“learning_rate” matters" in title.inner_text() and title.bounding_box()["y"] < 2 * 900
+
+
+def test_the_leaderboard_is_filtered_by_a_setting(example, visit):
+    result, folder = example("sweep")
+    page = visit(folder)
+    page.fill(".filter", "tanh batch_size=32")
+    wanted = [run.name for run in result.runs if (run.params["activation"], run.params["batch_size"]) == ("tanh", 32)]
+    assert sorted(page.locator(".board tbody .run:visible").all_inner_texts()) == wanted != []

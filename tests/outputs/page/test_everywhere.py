@@ -12,7 +12,7 @@ import reportgen
 from tests.support import binary, config_of
 
 pytestmark = pytest.mark.xdist_group("browser")
-EXAMPLES = ["tumours", "digits", "diabetes", "search", "tags", "nightly", "networks"]
+EXAMPLES = ["tumours", "digits", "diabetes", "search", "tags", "nightly", "networks", "sweep"]
 MARKUP = """</script><img class=evil src=x onerror=alert(1)><a href="//x.invalid">%{x}</a>'"&amp;{{7*7}}"""
 
 

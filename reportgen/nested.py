@@ -1,0 +1,21 @@
+"""Nested keys and their values, as configs, parameters and logs have them."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+
+def flat(keys: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """With nested keys joined by dots, as `--set` spells them."""
+    found: dict[str, Any] = {}
+    for key, value in keys.items():
+        found |= flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+    return found
+
+
+def as_number(value: Any) -> float | None:
+    """A parameter's value, if it is a finite number or the text of one."""
+    try:
+        return float(value) if not isinstance(value, bool) and math.isfinite(float(value)) else None
+    except (TypeError, ValueError, OverflowError):
+        return None

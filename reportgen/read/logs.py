@@ -1,0 +1,180 @@
+"""Numbers that a training logged, from the files that trackers leave: single values, and series by step."""
+
+import contextlib
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from reportgen import limits
+from reportgen.arrays import Array
+from reportgen.config import ReadOptions, Source
+from reportgen.config.job import SidePath
+from reportgen.config.side_files import TREES, read_bytes, tree_of
+from reportgen.encoding import decode, encoding_of
+from reportgen.errors import InputError
+from reportgen.nested import flat
+from reportgen.read.columns import names
+from reportgen.read.formats import events
+from reportgen.read.open import open_table
+from reportgen.read.values.numbers import as_numbers, rough_numbers
+
+_STEPS = ("step", "globalstep", "trainerglobalstep", "iteration", "iter", "epoch")
+_CLOCKS = ("timestamp", "walltime", "unnamed0", "column1")
+_NOT_FINITE = r"(?i)^\s*[-+]?\.?(nan|inf(inity)?)\s*$"
+
+
+class Series(NamedTuple):
+    """A single value is a series of one."""
+
+    steps: Array
+    values: Array
+    axis: str = "step"
+
+
+Logs = dict[str, Series]
+
+
+def read_log(file: SidePath) -> tuple[Logs, str]:
+    """With the file's SHA-256."""
+    data, ending = read_bytes(file, limits.LOG_BYTES), file.path.suffix.lower()
+    if "tfevents" in file.path.name:
+        logs = of_tree(events.scalars(file))
+    elif ending == ".wandb":
+        raise InputError(
+            f"{file.name}: this is Weights & Biases' own binary log.\nName files/wandb-summary.json instead."
+        )
+    elif ending in (".jsonl", ".ndjson") or (ending == ".json" and re.match(rb"\s*\{[^\n]*\}\s*\n\s*\{", data)):
+        logs = _of_table(_json_lines(data, file.name))
+    elif ending in TREES:
+        logs = of_tree(tree_of(data, file))
+    else:
+        frame = _plain_csv(data)
+        logs = _of_table(_any_table(file) if frame is None else frame, file.path.stem)
+    return {file.prefix + name: series for name, series in logs.items()}, hashlib.sha256(data).hexdigest()
+
+
+def of_tree(tree: Any) -> Logs:
+    """Keys with numbers or lists of them; or a record for each step, as Hugging Face's `log_history` has."""
+    tree = tree["log_history"] if isinstance(tree, dict) and "log_history" in tree else tree
+    if not isinstance(tree, dict):
+        return _of_table(_of_records(tree if isinstance(tree, list) else []))
+    logs, lists = {}, {}
+    for name, value in flat(tree).items():
+        if isinstance(value, tuple):
+            logs[name] = Series(*value)
+        elif isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+            logs |= {f"{name}.{inner}": series for inner, series in of_tree(value).items()}
+        elif isinstance(value, list):
+            lists[name] = list(map(_number, value))
+        elif (number := _number(value)) is not None and _is_measured(name):
+            logs[name] = Series(np.zeros(1), np.array([number]))
+    for length in dict.fromkeys(map(len, lists.values())):
+        logs |= _of_table(
+            pl.DataFrame([pl.Series(n, own, pl.Float64) for n, own in lists.items() if len(own) == length])
+        )
+    return logs
+
+
+def _of_table(frame: pl.DataFrame, stem: str = "value") -> Logs:
+    """A column per number, empty where it was not logged; or a row per number, with a name and a value."""
+    plain = {names.plain(column): column for column in reversed(frame.columns)}
+    axis = next((plain[name] for name in _STEPS if name in plain and frame[plain[name]].dtype.is_numeric()), None)
+    steps = pl.int_range(1, frame.height + 1, eager=True) if axis is None else frame[axis].forward_fill().fill_null(0)
+    label = next((plain[name] for name in ("metric", "name", "key", "tag") if name in plain), None)
+    value, word = plain.get("value"), "epoch" if axis and names.plain(axis) == "epoch" else "step"
+    if value and label and frame[label].dtype == pl.String:
+        columns = [
+            frame[value].set(frame[label].ne_missing(own), None).alias(own)
+            for own in frame[label].drop_nulls().unique(maintain_order=True)[: limits.LOGGED_NUMBERS + 1]
+        ]
+    else:
+        columns = [own.alias(stem if own.name == value else own.name) for own in frame if _is_measured(own.name)]
+    return {
+        own.name: Series(
+            steps.filter(own.is_not_null()).cast(pl.Float64).to_numpy(),
+            own.drop_nulls().cast(pl.Float64).to_numpy(),
+            word,
+        )
+        for own in columns
+        if own.dtype.is_numeric() and own.null_count() < len(own)
+    }
+
+
+def _is_measured(name: str) -> bool:
+    return names.plain(name) not in (*_STEPS, *_CLOCKS, "") and not name.startswith("_wandb")
+
+
+def _number(value: Any) -> float | None:
+    if isinstance(value, int | float | str) and not isinstance(value, bool):
+        with contextlib.suppress(ValueError, OverflowError):
+            return float(re.sub(r"(?i)\.(?=nan|inf)", "", value) if isinstance(value, str) else value)
+    return None
+
+
+def _of_records(records: Sequence[Any]) -> pl.DataFrame:
+    rows = [flat(record) for record in records if isinstance(record, Mapping)]
+    columns = list(dict.fromkeys(name for row in rows for name in row))[: limits.LOGGED_NUMBERS + 10]
+
+    def column(name: str) -> pl.Series:
+        numbers = pl.Series(name, [_number(row.get(name)) for row in rows], pl.Float64)
+        return (
+            numbers
+            if numbers.count()
+            else pl.Series(name, [(row.get(name) and str(row[name])) or None for row in rows], pl.String)
+        )
+
+    return pl.DataFrame(list(map(column, columns)))
+
+
+def _json_lines(data: bytes, name: str) -> pl.DataFrame:
+    with contextlib.suppress(pl.exceptions.PolarsError):  # Python's parser takes NaN, and names the line of a fault
+        frame = pl.read_ndjson(data, infer_schema_length=None)
+        if frame.height == data.count(b"\n") and all(own.dtype.is_numeric() for own in frame):
+            return frame
+    return _of_records(list(_records(decode(data, encoding_of(data), name), name)))
+
+
+def _records(text: str, name: str) -> Iterator[Any]:
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+        try:
+            yield json.loads(line) if line.strip() else None
+        except (ValueError, RecursionError) as error:
+            fix = "If the file was cut off, remove that line; otherwise correct it."
+            raise InputError(f"{name}, line {number:,}: this is not valid JSON.\n{fix}") from error
+
+
+def _plain_csv(data: bytes) -> pl.DataFrame | None:
+    """A header, and full rows of numbers. Nearly every log is one, and this is ten times as fast as `_any_table`."""
+    header = data[: data.find(b"\n")].rstrip(b"\r")
+    separator = b"\t" if b"\t" in header else b","
+    if not re.fullmatch(rb"[A-Za-z_][\w/.@ ,\t-]*", header) or not data.endswith(b"\n"):
+        return None
+    columns = [name.strip() for name in header.decode().split(separator.decode())]
+    with contextlib.suppress(pl.exceptions.PolarsError):
+        frame = pl.read_csv(
+            data, separator=separator.decode(), schema=dict.fromkeys(columns, pl.Float64), has_header=False, skip_rows=1
+        )
+        full = data.count(separator) == (frame.height + 1) * (len(columns) - 1)
+        return frame if full and frame.width == len(columns) > 1 else None
+    return None
+
+
+def _any_table(file: SidePath) -> pl.DataFrame:
+    table = open_table(Source(file.name, ReadOptions(), (file.path,)), _STEPS)
+    if table.headerless:
+        raise InputError(f"{file.name}: this log has no header to name its numbers.\nAdd one, such as step,loss.")
+    rows = table.load(table.columns)
+
+    def column(cells: pl.Series) -> pl.Series:
+        if cells.dtype != pl.String or rough_numbers(cells.head(1000)) is None:
+            return cells
+        odd = cells.str.contains(_NOT_FINITE).fill_null(False)
+        numbers = as_numbers(cells.set(odd, None), "number", table, rows.place).cast(pl.Float64)
+        return numbers.set(odd, float("nan")).alias(cells.name)
+
+    return pl.DataFrame([column(cells) for cells in rows.frame])

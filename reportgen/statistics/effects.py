@@ -1,0 +1,191 @@
+"""Which parameters go with the primary metric: forward selection on the runs' ranks, with Holm's correction."""
+
+import json
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+import scipy
+
+from reportgen.arrays import Array
+from reportgen.nested import as_number
+from reportgen.result import Effect
+from reportgen.statistics.contrast import ALPHA
+
+MOST_TESTED = 300
+_MOST_PAIRED, _FEW_LEVELS = 30, 5
+_TOGETHER, _ALIKE = 0.6, 0.9
+"""Overlaps: from the first, two parameters may be inseparable; from the second, they are."""
+_OUTER = 0.2
+"""The share of the values tried that counts as one end of their range."""
+
+Edge = Literal["lowest", "highest"]
+
+RowCheck = Callable[[Array], bool]
+"""Given a weight for each run, which sum to 0: whether that contrast is beyond the luck of the test set."""
+
+
+@dataclass(frozen=True)
+class Param:
+    name: str
+    values: Sequence[Any]
+    """By run; None where it is unset."""
+
+    @property
+    def levels(self) -> Array:
+        """For each run, the place of its value: in rising order, if all are numbers."""
+        numbers = self.numbers
+        keys = [json.dumps(value, sort_keys=True) for value in self.values] if numbers is None else numbers
+        return np.asarray(np.unique(keys, return_inverse=True)[1])
+
+    @property
+    def numbers(self) -> Array | None:
+        """NaN where it is unset."""
+        numbers = [math.nan if value is None else as_number(value) for value in self.values]
+        return None if None in numbers else np.array(numbers)
+
+    def basis(self) -> Array | None:
+        """Columns for a level each, or for a parabola over the ranks of many numbers. None if it has too many levels."""
+        levels, numbers, runs = self.levels, self.numbers, len(self.values)
+        count = levels.max() + 1
+        if count <= runs / 2 and (numbers is None or count <= _FEW_LEVELS):
+            return np.asarray(np.eye(count)[levels][:, 1:])
+        if numbers is None:
+            return None
+        unset = np.isnan(numbers)
+        place = np.where(unset, 0, levels / count - 0.5)
+        return np.column_stack([place, *([place**2] if runs >= 8 else []), *([unset] if unset.any() else [])])
+
+
+class _Test(NamedTuple):
+    p: float
+    share: float
+    fitted: Array
+    """What the parameter adds to each run's fitted rank."""
+
+
+class _Step(NamedTuple):
+    name: str
+    test: _Test
+    p_adjusted: float
+    twin: str | None
+    chosen: bool = False
+
+
+def varying(params: Sequence[Mapping[str, Any]]) -> list[Param]:
+    """Given each run's."""
+    every = (Param(name, [own.get(name) for own in params]) for name in dict.fromkeys(n for own in params for n in own))
+    return [param for param in every if any(value != param.values[0] for value in param.values) and param.levels.any()]
+
+
+def effects(params: Sequence[Param], merits: Array, beyond_rows: RowCheck) -> list[Effect]:
+    """`merits` has a value for each run, of which more is better."""
+    ranks, by_name = _ranks(merits), {param.name: param for param in params}
+    bases = {param.name: basis for param in params[:MOST_TESTED] if (basis := param.basis()) is not None}
+    bases = {name: basis for name, basis in bases.items() if _test(ranks, [], basis)}
+    steps, found = list(_forward_selection(ranks, bases)), list[Effect]()
+    for name, test, p_adjusted, twin, _ in steps:
+        others = [bases[own.name] for own in steps if own.chosen and own.name not in (name, twin)]
+        matters = p_adjusted < ALPHA and beyond_rows(test.fitted)
+        best, edge = _best(by_name[name], merits, others, bases[name])
+        found.append(
+            Effect(
+                param=name,
+                verdict="matters" if matters else "unclear",
+                share=test.share,
+                p_adjusted=p_adjusted,
+                best=by_name[name].values[best],
+                edge=edge if matters else None,
+                moves_with=twin,
+            )
+        )
+    found.sort(key=lambda effect: (effect.verdict != "matters", -(effect.share or 0)))
+    return [*found, *(Effect(param=param.name, verdict="untested") for param in params if param.name not in bases)]
+
+
+def _forward_selection(ranks: Array, bases: Mapping[str, Array]) -> Iterator[_Step]:
+    """Takes the clearest parameter, with those that cannot be separated from it, until none is clear."""
+    left, chosen, floor = list(bases), list[Array](), 0.0
+    while left:
+        tests = {name: _test(ranks, chosen, bases[name]) or _Test(1.0, 0.0, 0 * ranks) for name in left}
+        first, *rest = left = sorted(left, key=lambda name: (tests[name].p, -tests[name].share))
+        if (floor := max(floor, tests[first].p * len(left))) >= ALPHA:
+            break
+        twins = [name for name in rest if _inseparable(ranks, chosen, bases[first], bases[name])]
+        yield _Step(first, tests[first], floor, next(iter(twins), None), chosen=True)
+        yield from (_Step(name, tests[name], floor, first) for name in twins)
+        left, chosen = [name for name in rest if name not in twins], [*chosen, bases[first]]
+    for at, name in enumerate(left):
+        floor = min(max(floor, tests[name].p * (len(left) - at)), 1.0)
+        rivals = (other for other in left[:_MOST_PAIRED] if other != name and at < _MOST_PAIRED)
+        twin = next((other for other in rivals if _overlap(bases[name], bases[other]) > _ALIKE), None)
+        yield _Step(name, tests[name], floor, twin)
+
+
+def _best(param: Param, merits: Array, others: Sequence[Array], basis: Array) -> tuple[int, Edge | None]:
+    """A run with the best value, and whether that and the fitted peak lie at one end of the range.
+
+    Where every value was tried several times, the best is that of the best mean rank, net of the `others`.
+    """
+    levels, numbers, ranks = param.levels, param.numbers, _ranks(merits)
+    weights = np.linalg.lstsq(np.column_stack([basis, np.ones(len(ranks)), *others]), ranks)[0]
+    fitted, counts = basis @ weights[: basis.shape[1]], np.bincount(levels)
+    net = ranks - _fit(ranks, [*others, basis])[0] + fitted
+    is_grid = counts.min() > 1
+    best = int((np.bincount(levels, net) / counts)[levels].argmax() if is_grid else merits.argmax())
+    if numbers is None or np.isnan(numbers[best]) or (top := levels[~np.isnan(numbers)].max()) < 2:
+        return best, None
+    place, peak = levels[best] / top, levels[fitted.argmax()] / top
+    near, peak_near = (0, _OUTER) if is_grid else (_OUTER, _OUTER / 2)
+    if place <= near and peak <= peak_near:
+        return best, "lowest"
+    return best, "highest" if place >= 1 - near and peak >= 1 - peak_near else None
+
+
+def _ranks(values: Array) -> Array:
+    return pl.Series([float(f"{value:.12g}") for value in values]).rank().to_numpy()
+
+
+def _fit(values: Array, bases: Sequence[Array]) -> tuple[Array, int]:
+    """The least-squares fit, and its number of terms."""
+    design = np.column_stack([np.ones(len(values)), *bases])
+    weights, _, terms, _ = np.linalg.lstsq(design, values)
+    return design @ weights, int(terms)
+
+
+def _test(ranks: Array, given: Sequence[Array], basis: Array) -> _Test | None:
+    """The F-test of what the basis adds. Its share is omega squared. None if nothing is left to test it with."""
+    (before, terms), (after, more) = _fit(ranks, given), _fit(ranks, [*given, basis])
+    added, free = more - terms, len(ranks) - more
+    if not added or free < 2:
+        return None
+    total, gained, noise = ranks.var() * len(ranks), ((after - before) ** 2).sum(), ((ranks - after) ** 2).sum() / free
+    if gained <= 1e-9 * max(total, 1):
+        return _Test(1.0, 0.0, after - before)
+    p = scipy.special.fdtrc(added, free, gained / added / max(noise, 1e-12 * total))
+    # However well they line up, so few runs can stand in only so many orders.
+    p = max(p, 2 / math.factorial(min(len(ranks), 20)))
+    return _Test(float(p), float(max(gained - added * noise, 0) / (total + noise)), after - before)
+
+
+def _inseparable(ranks: Array, given: Sequence[Array], chosen: Array, other: Array) -> bool:
+    """Whether the two moved together, and the chosen one adds nothing clear to the other."""
+    if _overlap(chosen, other) < _TOGETHER:
+        return False
+    beyond = _test(ranks, [*given, other], chosen)
+    return beyond is None or beyond.p >= ALPHA
+
+
+def _overlap(a: Array, b: Array) -> float:
+    """The adjusted share of one's variance that the other explains, whichever way is larger."""
+
+    def explained(of: Array, by: Array) -> float:
+        fitted, terms = _fit(of, [by])
+        return float(
+            1 - (of - fitted).var(axis=0).sum() / of.var(axis=0).sum() * (len(of) - 1) / max(len(of) - terms, 1)
+        )
+
+    return max(explained(a, b), explained(b, a))

@@ -1,0 +1,205 @@
+"""Parameters and logged numbers, as trackers leave them.
+
+Hydra, DVCLive and tensorboardX wrote the files under `trackers/`. The others follow their tools' layouts.
+"""
+
+import json
+import shutil
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import reportgen
+from reportgen import limits
+from reportgen.judge.verify import verify
+from tests.support import binary, close, codes, evaluate, refusal
+
+TRACKERS = Path(__file__).parent / "trackers"
+(FRAME,) = binary(100, [2])
+LIGHTNING = "epoch,step,train_loss,val_loss\n0,49,0.9,\n0,49,,1.0\n1,99,0.6,\n1,99,,0.7\n2,149,0.4,\n2,149,,0.5\n"
+TRAINER = {
+    "best_metric": None,
+    "log_history": [
+        {"epoch": 1.0, "loss": 0.9, "step": 10},
+        {"epoch": 1.0, "eval_loss": 1.0, "step": 10},
+        {"epoch": 2.0, "eval_loss": 0.5, "step": 20},
+        {"epoch": 2.0, "train_runtime": 31.5, "step": 20},
+    ],
+}
+
+
+@pytest.fixture
+def built(tmp_path):
+    """Builds one run, with these files beside its predictions."""
+
+    def build(files=None, keys=None, **entry):
+        FRAME.write_csv(tmp_path / "p.csv")
+        for name, content in (files or {}).items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return reportgen.evaluate({"runs": [{"name": "a", "predictions": tmp_path / "p.csv"} | entry]} | (keys or {}))
+
+    return build
+
+
+def logged(result):
+    return {row.metric.removeprefix("logged."): row.value for row in result.metrics if row.metric.startswith("logged.")}
+
+
+def curves(result):
+    found = (own for own in result.analyses if own.kind == "learning_curve")
+    return {own.metric.removeprefix("logged."): (own.steps, own.values) for own in found}
+
+
+def test_hydra_dvclive_and_tensorboard(built, tmp_path):
+    shutil.copytree(TRACKERS, tmp_path, dirs_exist_ok=True)
+    params = built(params=["hydra/.hydra/config.yaml", "dvclive/params.yaml", {"seed": 7}]).runs[0].params
+    assert params == {
+        "seed": 7,
+        "model.depth": 4,
+        "model.name": "${model.depth}-layer",
+        "optimizer.rate": 0.001,
+        "optimizer.betas": [0.9, 0.999],
+        "rate": 0.001,
+    }
+    result = built(logged="dvclive")
+    assert logged(result) == {"train.loss": 0.4, "eval.loss": 0.5, "latency_ms": 12}
+    assert curves(result) == {"train.loss": ([0, 1, 2], [0.9, 0.6, 0.4]), "eval.loss": ([0, 1, 2], [1, 0.7, 0.5])}
+    assert curves(built(logged="tensorboard")) == {"train/loss": ([0, 10, 20], [0.75, 0.5, 0.25])}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "steps"),
+    [
+        ("metrics.csv", LIGHTNING, [49, 99, 149]),
+        ("metrics.csv", LIGHTNING.replace(",", ";").replace(".", ",").encode("utf-16"), [49, 99, 149]),
+        ("long.csv", "step,metric,value\n1,val_loss,1\n1,acc,0.2\n2,val_loss,0.7\n3,val_loss,0.5\n", [1, 2, 3]),
+        ("log.jsonl", "".join(f'{{"_step": {n}, "val_loss": {v}}}\n' for n, v in enumerate([1, 0.7, 0.5])), [0, 1, 2]),
+        ("log.json", '{"val_loss": 1}\n{"val_loss": 0.7, "note": "x"}\n\n{"val_loss": 0.5}', [1, 2, 3]),
+        ("history.json", '{"val_loss": [1, 0.7, 0.5]}', [1, 2, 3]),
+        ("history.toml", "epoch = [5, 6, 7]\nval_loss = [1, 0.7, 0.5]", [5, 6, 7]),
+        ("resumed.csv", "step,val_loss\n1,1\n2,0.9\n3,0.8\n2,0.7\n3,0.5\n", [1, 2, 3]),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
+)
+def test_a_series_is_drawn_and_counts_by_its_last_value(name, content, steps, built):
+    result = built({name: content}, logged=name)
+    assert logged(result)["val_loss"] == 0.5 and curves(result)["val_loss"] == (steps, [1, 0.7, 0.5])
+    assert not {"step", "epoch", "_step"} & logged(result).keys()
+
+
+def test_hugging_faces_trainer(built):
+    result = built({"checkpoint-20/trainer_state.json": json.dumps(TRAINER)}, logged="checkpoint-*/trainer_state.json")
+    assert logged(result) == {"loss": 0.9, "eval_loss": 0.5, "train_runtime": 31.5}
+    assert curves(result) == {"eval_loss": ([10, 20], [1, 0.5])}
+
+
+def test_a_run_folder_of_weights_and_biases(built):
+    files = {
+        "files/config.yaml": "_wandb:\n  value: {cli_version: 0.22.0}\nrate:\n  value: 0.1\nnet:\n  value: {depth: 2}\n",
+        "files/wandb-summary.json": '{"_wandb": {"runtime": 4}, "_timestamp": 1.7e9, "_step": 9, "val/loss": 0.25}',
+    }
+    result = built(files, params="files/config.yaml", logged="files")
+    assert (result.runs[0].params, logged(result)) == ({"rate": 0.1, "net.depth": 2}, {"val/loss": 0.25})
+
+
+def test_python_tags_are_never_run_and_secrets_are_hidden(built, tmp_path):
+    hparams = (
+        f"rate: 0.1\nsizes: !!python/tuple [4, 8]\nodd: !!python/object/apply:os.mkdir ['{tmp_path}/made']\n"
+        "loss: !!python/name:torch.nn.functional.mse_loss ''\nlogger: {api_key: s3cret}\n"
+    )
+    result = built({"hparams.yaml": hparams}, params="hparams.yaml")
+    assert not (tmp_path / "made").exists() and "s3cret" not in result.model_dump_json()
+    assert {key: result.runs[0].params[key] for key in ("rate", "sizes")} == {"rate": 0.1, "sizes": [4, 8]}
+
+
+def test_a_long_series_is_thinned_but_keeps_its_ends(built):
+    rows = "".join(f"{step},{1 / step}\n" for step in range(1, 10_001))
+    steps, values = curves(built({"log.csv": "step,loss\n" + rows}, logged="log.csv"))["loss"]
+    assert len(steps) <= 80 and (steps[0], values[0], steps[-1], values[-1]) == (1, 1, 10_000, 0.0001)
+
+
+def test_repeats_give_a_mean_an_interval_and_a_band(tmp_path):
+    ends = [0.2, 0.3, 0.7]
+    for seed, (frame, end) in enumerate(zip(binary(100, [2, 2, 2]), ends, strict=True)):
+        (tmp_path / str(seed)).mkdir()
+        frame.write_csv(tmp_path / str(seed) / "p.csv")
+        (tmp_path / str(seed) / "log.csv").write_text(f"step,loss\n1,1\n2,{end}\n")
+    result = reportgen.evaluate({"runs": [{"name": "a", "repeats": f"{tmp_path}/*/p.csv", "logged": "log.csv"}]})
+    row, (curve,) = result.lookup.row("a", "logged.loss"), (a for a in result.analyses if a.kind == "learning_curve")
+    assert [row.value, row.low, row.high] == close([0.4, *stats.ttest_1samp(ends, 0).confidence_interval()])
+    assert (curve.low, curve.values, curve.high) == ([1, 0.2], [1, 0.4], [1, 0.7])
+
+
+@pytest.mark.parametrize(
+    ("key", "name", "content", "said"),
+    [
+        ("params", "p.json", '{\n"a": 1,\n', "p.json, line 3: this is not valid JSON"),
+        ("params", "p.yaml", "a: 1\na: 2\n", "p.yaml, line 2"),
+        ("params", "p.toml", "a = ", "not valid TOML"),
+        ("params", "p.yaml", "- 1\n- 2\n", "no keys with values"),
+        ("params", "p.txt", "a=1", "JSON, YAML and TOML"),
+        ("params", "p.json", '{"a":' * 100 + "1" + "}" * 100, "nested past the limit"),
+        ("params", "p.json", " " * (limits.CONFIG_BYTES + 1), "over the limit"),
+        ("logged", "l.jsonl", '{"a": 1}\n{"a": ', "l.jsonl, line 2"),
+        ("logged", "l.csv", "1,0.5\n2,0.4\n", "no header"),
+        ("logged", "run.wandb", "x", "wandb-summary.json"),
+        ("logged", "events.out.tfevents.1", next(TRACKERS.glob("tensorboard/*")).read_bytes()[:-9], "only its first"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 25 else "",
+)
+def test_a_bad_side_file_is_named(key, name, content, said, built):
+    with pytest.raises(reportgen.InputError, match=said):
+        built({name: content}, **{key: name})
+
+
+def test_a_run_without_its_side_files_is_reported_with_a_warning(built):
+    result = built(params="params.yaml", logged="log.csv")
+    assert "missing-side-file" in codes(result) and result.value("a", "accuracy") > 0.5
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "code"),
+    [
+        ("loss", [1, 0.5, 0.4, "nan", "nan"], "loss-diverged"),
+        ("loss", [1, 0.8, 2, 9, 80, 700], "loss-diverged"),
+        ("val_loss", [1, 0.6, 0.4, 0.41, 0.5, 0.6, 0.7, 0.8], "validation-loss-rose"),
+        ("val_loss", [1, 0.6, 0.4, 0.3, 0.31, 0.3, 0.31], None),
+        ("val_loss", 0.3 + 1 / np.arange(1, 60) + np.random.default_rng(0).normal(0, 0.03, 59), None),
+        ("loss", [1, "inf", 0.5, 0.4, 0.3], None),
+        ("val_accuracy", [0.1, 0.5, 0.7, 0.8, 0.9], None),
+    ],
+)
+def test_a_training_that_went_wrong_is_found(name, values, code, built):
+    log = f"epoch,{name}\n" + "".join(f"{at},{value}\n" for at, value in enumerate(values))
+    assert codes(built({"l.csv": log}, logged="l.csv")) & {"loss-diverged", "validation-loss-rose"} == {code} - {None}
+
+
+def test_verify_sees_a_changed_side_file(built):
+    before, after = (built({"m.json": f'{{"ms": {ms}}}'}, logged="m.json") for ms in (1, 2))
+    assert before.build_id != after.build_id
+    assert any("m.json has changed" in line for line in verify(before, after).inputs)
+
+
+def test_a_logged_number_is_gated_and_followed_from_night_to_night(tmp_path):
+    gates = [{"metric": "logged.latency_ms", "run": "a", "max_drop": 5, "against": "previous"}]
+    states = []
+    for day, latency in enumerate([10, 14, 30, None], 1):
+        runs = [{"name": "a", "predictions": FRAME, "logged": {"latency_ms": latency}}]
+        runs += [{"name": "b", "predictions": FRAME, "logged": {"latency_ms": 1}}]
+        config = {"runs": runs, "gates": gates, "history": tmp_path}
+        result = reportgen.build(config, tmp_path / "out", as_of=date(2026, 3, day)).result
+        states.append(result.gates[0].state)
+    assert states[:3] == ["not judged", "passed", "failed"] and states[3] != "passed"
+    assert "latency_ms" in (tmp_path / "out" / "report.html").read_text("utf-8").split('id="history"')[1]
+
+
+def test_a_logged_number_ranks_runs_only_if_its_direction_is_known():
+    run = {"logged": {"score": 3}}
+    assert "better: lower" in refusal(FRAME, run=run, primary_metric="logged.score")
+    assert 'Did you mean "logged.score"' in refusal(FRAME, run=run, primary_metric="logged.scores")
+    described = [{"name": "logged.score", "better": "higher", "unit": "pt"}]
+    assert "3 pt" in evaluate(FRAME, run=run, primary_metric="logged.score", metrics=described).verdicts[0].headline

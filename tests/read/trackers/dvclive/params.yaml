@@ -1,0 +1,3 @@
+rate: 0.001
+model:
+  depth: 4
