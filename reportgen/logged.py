@@ -19,7 +19,7 @@ from reportgen.read.columns.names import words
 from reportgen.read.logs import Series, of_tree, read_log
 from reportgen.result import Direction, MetricValue, SideFile
 from reportgen.result.analyses import LearningCurve
-from reportgen.result.rows import LOGGED
+from reportgen.result.rows import LOGGED, NOT_FINITE
 from reportgen.tally import UNBOUNDED, Metric
 from reportgen.wording import did_you_mean, quoted
 
@@ -27,6 +27,8 @@ POINTS = 80
 _HIGHER = "acc|accuracy|f1|auc|auroc|precision|recall|throughput|qps|fps|reward|bleu|rouge.*|iou|r2"
 _LOWER = "loss|err|error|mae|mse|rmse|perplexity|ppl|latency|ms|seconds|secs?|time|runtime|duration|"
 _LOWER += "memory|[kmg]b|bytes|size|cost|price|flops|params|parameters|weights"
+_INCIDENTAL = r"train|val|valid|validation|eval|test|dev|epoch|step|mean|avg|macro|micro|weighted|score|total|p?\d+"
+_DERIVED = r"\b(batch|hidden|vocab|saved|savings?|free|std|var|delta|diff|gap|drop|negative)\b"
 
 
 class Thinned(NamedTuple):
@@ -100,7 +102,7 @@ def values_of(metrics: Sequence[Metric], logs: Mapping[str, RunLogs], intervals:
         for metric in metrics:
             values = np.array([one.last for one in own.numbers.get(metric.name, ())])
             if not len(values) or not np.isfinite(values).all() or np.abs(values).max() > 1e150:
-                why = "its last value is not a finite number" if len(values) else "the run did not log it"
+                why = NOT_FINITE if len(values) else "the run did not log it"
                 yield MetricValue(run, None, None, metric.name, None, None, None, why)
             elif len(values) == 1 or not intervals or not np.ptp(values):
                 yield MetricValue(run, None, None, metric.name, float(values.mean()), None, None)
@@ -143,14 +145,14 @@ def _metric(job: Job, given: LoggedMetric, taken: set[str]) -> Metric:
 
 
 def _direction(name: str) -> Direction | None:
-    """By the last word that says so: precision_loss is a loss, and samples_per_second is a speed."""
-    parts = words(name)
+    """By the name's last telling word: precision_loss is a loss, and accuracy_drop or batch_size is unknown."""
+    parts = [word for word in words(name) if not re.fullmatch(_INCIDENTAL, word)]
     if "per" in parts and parts[-1] in ("second", "sec", "s"):
         return "higher"
-    for word in reversed(parts[: parts.index("per")] if "per" in parts else parts):
-        if re.fullmatch(_LOWER, word) or re.fullmatch(_HIGHER, word):
-            return "lower" if re.fullmatch(_LOWER, word) else "higher"
-    return None
+    *before, last = (parts[: parts.index("per")] if "per" in parts else parts) or [""]
+    if not re.fullmatch(f"{_LOWER}|{_HIGHER}", last) or re.search(_DERIVED, " ".join(before)):
+        return None
+    return "lower" if bool(re.fullmatch(_LOWER, last)) != ("neg" in before) else "higher"
 
 
 def _thinned(series: Series) -> Series:

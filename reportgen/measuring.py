@@ -55,6 +55,7 @@ def measure_runs(task: Task[Any, Any], tallied: Sequence[TalliedRun], across: Ac
     estimates = featured.estimates(deciding) if job.config.statistics and deciding not in logged else []
     ranked = list(standings(featured, deciding, estimates, lookup)) if estimates else []
     sweep = Sweep(featured, deciding, estimates, lookup)
+    without_params = {run.name for run in job.runs if run.source.side.lacks_params}
     positives: Sequence[str | None] = views.featured or [None]
     curves = (curve for name, own in logs.items() for curve in curves_of(name, own))
     return Evaluation(
@@ -81,7 +82,7 @@ def measure_runs(task: Task[Any, Any], tallied: Sequence[TalliedRun], across: Ac
         repeats=list(values_by_training(whole, task.metrics)),
         matched=whole.matched,
         is_sweep=job.is_sweep,
-        effects=sweep.effects(infos),
+        effects=sweep.effects({name: info for name, info in infos.items() if name not in without_params}),
         picks={positive: sweep.pick(prefer, positive, ranked) for positive in positives} if prefer else {},
     )
 

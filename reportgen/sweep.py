@@ -27,8 +27,9 @@ class Sweep:
     lookup: Lookup
 
     def effects(self, infos: Mapping[str, RunInfo]) -> list[Effect]:
+        """Over the runs in `infos`."""
         positive, names, info = next(iter(self.scope.positives), None), list(self.scope.runs), self.primary.info()
-        values = {name: value for name in names if (value := self.lookup.value(name, info.name, positive)) is not None}
+        values = {name: value for name in infos if (value := self.lookup.value(name, info.name, positive)) is not None}
         params = varying([infos[name].flat_params for name in values])
         merits = np.array([info.merit(value) for value in values.values()])
 

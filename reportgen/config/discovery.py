@@ -72,13 +72,20 @@ def _entry(group: Sequence[Path], files: Sequence[Path], predictions: Sequence[P
     depth = max((at + 1 for at, step in enumerate(steps[:-1]) if set(step) & set("*{")), default=len(steps) - 1)
     if len({file.parent for file in group}) < len(group) and not set(steps[-1]) & set("{"):
         return entry  # the runs share their folder, so what else it holds is no one's own
-    homes = {Path(*file.parts[:depth]): file.parent for file in group}
+    top = next((at + 1 for at, step in enumerate(steps[:depth]) if set(step) & set("*{")), depth)
+    homes = {Path(*file.parts[:at]): file.parent for file in group for at in range(top, depth + 1)}
     beside: dict[str, dict[str, None]] = {"params": {}, "logged": {}}
     for file in set(files) - set(predictions):
-        if (parent := homes.get(Path(*file.parts[:depth]))) and not _NEITHER.match(file.name):
+        parent = homes.get(Path(*file.parts[: min(depth, len(file.parts) - 1)]))
+        if parent and not _NEITHER.match(file.name):
             kind = "params" if _PARAMS.search(file.name) else "logged" if _LOG.search(file.name) else None
             beside.get(kind or "", {})[_general(PurePath(os.path.relpath(file, parent)))] = None
-    return entry | {key: sorted(found) for key, found in beside.items() if found}
+    return entry | {key: sorted(found, key=_precedence) for key, found in beside.items() if found}
+
+
+def _precedence(path: str) -> tuple[int, bool, str]:
+    """A later file overrides an earlier one, so outer folders come first, and final results last."""
+    return -path.count("../"), bool(re.search(r"(?i)(results|summary|metrics)\.json$", path)), path
 
 
 def _step(names: Sequence[str]) -> str:
@@ -87,7 +94,9 @@ def _step(names: Sequence[str]) -> str:
         return names[0]
     general = [patterns.over_seeds(name) for name in names]
     if not all(general):
-        return patterns.covering(names) if PurePath(names[0]).suffix.strip("0123456789.") else "*"
+        if PurePath(names[0]).suffix.strip("0123456789."):
+            return patterns.covering(names)
+        return re.sub(r"[^-_]*$", "", re.split(r"[\d*?[{]", patterns.covering(names))[0]) + "*"  # not latest-run
     named = {
         re.sub(r"(?i)(seed|fold|repeat|rep)([-_= ]?)\*", lambda m: f"{m[1]}{m[2]}{{{m[1].lower()}}}", own or "")
         for own in general

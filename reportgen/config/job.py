@@ -33,6 +33,7 @@ class SideInputs:
     logs: Sequence[SidePath | Mapping[str, Any]] = ()
     """In a mapping, a series is a list of values or a pair of arrays: its steps and its values."""
     lacking: Sequence[str] = ()
+    lacks_params: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,7 +30,7 @@ def recorded(job: Job) -> dict[str, Any]:
                 if isinstance(value, list)
                 else path(value)
             )
-        return masked(value) if key in ("params", "filter") else plain(value)
+        return masked(value) if key in ("params", "logged", "filter") else plain(value)
 
     def path(value: Any) -> Any:
         if isinstance(value, list):

@@ -37,12 +37,12 @@ def masked(value: Any) -> Any:
     if isinstance(value, dict):
         entry = str(value.get("name", value.get("key", "")))  # as in {name: DB_PASSWORD, value: …}
         return {
-            name: HIDDEN if _is_secret(entry if name == "value" else name) and _is_set(item) else masked(item)
+            name: HIDDEN if is_secret(entry if name == "value" else name) and _is_set(item) else masked(item)
             for name, item in value.items()
         }
     if isinstance(value, list):
         flags = ["", *(item if isinstance(item, str) and re.fullmatch(r"--[\w.-]+", item) else "" for item in value)]
-        return [HIDDEN if _is_secret(flag) else masked(item) for flag, item in zip(flags, value, strict=False)]
+        return [HIDDEN if is_secret(flag) else masked(item) for flag, item in zip(flags, value, strict=False)]
     return scrubbed(value) if isinstance(value, str) else value
 
 
@@ -50,11 +50,11 @@ def scrubbed(text: str, address: str = "") -> str:
     """Also without the password of `address`, and the values of the environment's secrets."""
     secrets = re.findall(r"://[^:/]*:(.+)@", address)
     secrets += [
-        value for name, value in os.environ.items() if len(value) >= 6 and "PWD" not in name and _is_secret(name)
+        value for name, value in os.environ.items() if len(value) >= 6 and "PWD" not in name and is_secret(name)
     ]
     text = _BARE_ADDRESS.sub(rf"\1{HIDDEN}", _ADDRESS.sub(r"\1", _KNOWN_FORMS.sub(HIDDEN, text)))
     for match in reversed(list(_ASSIGNMENT.finditer(text))):
-        if _is_secret(match[1] or match[2]) and _is_set(match[3]):
+        if is_secret(match[1] or match[2]) and _is_set(match[3]):
             text = text[: match.start(3)] + HIDDEN + text[match.end(3) :]
     for secret in secrets:
         text = text.replace(secret, HIDDEN)
@@ -66,7 +66,7 @@ def without_secrets(address: str) -> str:
     return _ADDRESS.sub(r"\1", address).partition("?")[0] if is_url(address) else address
 
 
-def _is_secret(name: str) -> bool:
+def is_secret(name: str) -> bool:
     words = re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)).strip("_").lower()
     return bool(_SECRET_NAME.search(words)) and not _TOKEN_OF_TEXT.search(words)
 

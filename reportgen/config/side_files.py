@@ -41,9 +41,10 @@ def gather(run: Run, beside: Path, folder: Path, day: date) -> tuple[dict[str, A
             data = read_bytes(file, limits.CONFIG_BYTES)
             params |= _params(tree_of(data, file), file.name)
             files.append((file, hashlib.sha256(data).hexdigest()))
+    lacks_params = bool(lacking)
     for item in filter(None, several(run.logged)):
         logs += [item] if isinstance(item, dict) else found(item)
-    return params, SideInputs(files, logs, lacking)
+    return params, SideInputs(files, logs, lacking, lacks_params)
 
 
 def read_bytes(file: SidePath, most: int) -> bytes:

@@ -11,12 +11,12 @@ from reportgen.wording import counted, decimals, figure, listed, percent, roughl
 def headline(evaluation: Evaluation, pick: Pick, positive: str | None) -> str:
     label, end = evaluation.lookup.label(pick.prefer.metric, positive), "lowest" if pick.prefer.lowest else "highest"
     if len(pick.good_enough) == 1:
-        return f"Pick “{pick.run}”: no other run is good enough"
+        return f"Pick “{pick.run}”: no other run is close enough to it"
     values = [value for value in evaluation.values(pick.good_enough, pick.prefer.metric, positive) if value is not None]
     if len(values) == 1:
-        return f"Pick “{pick.run}”: the only good run whose {label} is known"
+        return f"Pick “{pick.run}”: the only leading run whose {label} is known"
     tied = values.count((min if pick.prefer.lowest else max)(values)) > 1
-    return f"Pick “{pick.run}”: the {'joint ' if tied else ''}{end} {label} of {len(values):,} good runs"
+    return f"Pick “{pick.run}”: the {'joint ' if tied else ''}{end} {label} among {len(values):,} leading runs"
 
 
 def trade(evaluation: Evaluation, pick: Pick, positive: str | None) -> Iterator[str]:
@@ -53,13 +53,16 @@ def doubts_about(
 ) -> Iterator[str]:
     lookup, prefer = evaluation.lookup, pick.prefer
     label, quality = lookup.label(prefer.metric, positive), lookup.label(evaluation.primary, positive)
-    if any(gate.run == pick.run and not gate.passed for gate in gates):
-        yield f"But “{pick.run}” fails a gate."
+    if pick.run in (failing := {gate.run for gate in gates if not gate.passed}):
+        passing = [run for run in pick.good_enough if run not in failing]
+        known = {run: value for run in passing if (value := lookup.value(run, prefer.metric, positive)) is not None}
+        other = (min if prefer.lowest else max)(known, key=known.__getitem__, default=None)
+        yield f"But “{pick.run}” fails a gate" + (f"; of those that fail none, “{other}” is next." if other else ".")
     if prefer.within is not None:
-        yield f"A good run is one within {prefer.within:g} of the leader on {quality}."
+        yield f"The leading runs are those within {prefer.within:g} of the best on {quality}."
     else:
-        relation = "cannot be told from" if evaluation.standings else "equals"
-        yield f"A good run is one that {relation} the leader on {quality}."
+        relation = "cannot be told from" if evaluation.standings else "equal"
+        yield f"The leading runs are those that {relation} the best on {quality}."
     if unknown := [f"“{run}”" for run in pick.good_enough if lookup.value(run, prefer.metric, positive) is None]:
         outcome = "none of those could" if unknown[1:] else "that run could not"
         yield f"The {label} of {listed(unknown, 3)} is unknown, so {outcome} be picked."

@@ -40,7 +40,7 @@ def caveats(
             yield "Each was trained only once, and another training could put them in another order."
         return
     if standing and standing.contenders:
-        yield "That does not make them equal."
+        yield "Too close to call does not mean equal."
     if standing and standing.doubt:
         folds = any(evaluation.infos[run].has_folds for run in runs)
         yield _sources(standing.doubt, folds)
@@ -93,11 +93,11 @@ def _what_would_settle(evaluation: Evaluation, standing: Standing, doubt: Doubt,
 def _what_rows_would_settle(evaluation: Evaluation, standing: Standing | None) -> Iterator[str]:
     test_set = evaluation.test_set
     if standing and standing.powerless:
-        yield "That does not make them equal: this test set is too small or too uneven to show any gap reliably."
+        yield "Too close to call does not mean equal: this test set is too small or too uneven to show any gap reliably."
     if standing is None or standing.detectable is None:
         return
     size, gap = counted(test_set.rows, test_set.unit), roughly(standing.detectable)
-    text = f"That does not make them equal: {size} can reliably show only a gap of {gap} or more."
+    text = f"Too close to call does not mean equal: {size} can reliably show only a gap of {gap} or more."
     if standing.rows_needed:
         text += f" If the present gap is real, roughly {counted(standing.rows_needed, test_set.unit)} would settle it."
     yield text

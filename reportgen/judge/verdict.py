@@ -60,8 +60,8 @@ def _verdict(evaluation: Evaluation, positive: str | None, in_cases: InCases, ga
     sentences += advice.what_mattered(evaluation, positive)
     caveats = [
         *(advice.doubts_about(evaluation, pick, positive, gates) if pick else ()),
-        *advice.winners_luck(evaluation, standing),
         *caveats,
+        *advice.winners_luck(evaluation, standing),
     ]
     if unread := [f"{percent(share)} of the answers of “{run}”" for run, share in evaluation.unreadable.items()]:
         sentences.append(f"{listed(unread, 2)} could not be read. They count as wrong, whatever they meant.")

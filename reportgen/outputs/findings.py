@@ -18,4 +18,6 @@ def merged(findings: Iterable[Finding]) -> Iterator[Finding]:
         if len(others) < _FEW or not all(one.run for one in (first, *rest)) or first.code == "missing-run":
             yield from (first, *rest)
         else:
-            yield first.model_copy(update={"message": f"{first.message} Likewise for {listed(others, 4)}."})
+            yield first.model_copy(
+                update={"message": f"{first.message} The same kind of warning applies to {listed(others, 4)}."}
+            )

@@ -14,6 +14,7 @@ from reportgen import limits
 from reportgen.arrays import Array
 from reportgen.config import ReadOptions, Source
 from reportgen.config.job import SidePath
+from reportgen.config.secrets import is_secret
 from reportgen.config.side_files import TREES, read_bytes, tree_of
 from reportgen.encoding import decode, encoding_of
 from reportgen.errors import InputError
@@ -23,8 +24,9 @@ from reportgen.read.formats import events
 from reportgen.read.open import open_table
 from reportgen.read.values.numbers import as_numbers, rough_numbers
 
-_STEPS = ("step", "globalstep", "trainerglobalstep", "iteration", "iter", "epoch")
-_CLOCKS = ("timestamp", "walltime", "unnamed0", "column1")
+_STEPS = ("step", "globalstep", "trainerglobalstep", "iteration", "trainingiteration", "iter", "epoch")
+_BOOKKEEPING = ("timestamp", "walltime", "unnamed0", "column1", "pid", "iterationssincerestore", "timesincerestore")
+_SPLITS, _ROUNDS = ("split", "phase", "mode", "stage", "set", "subset", "dataset"), ("fold", "seed", "repeat")
 _NOT_FINITE = r"(?i)^\s*[-+]?\.?(nan|inf(inity)?)\s*$"
 
 
@@ -64,7 +66,8 @@ def of_tree(tree: Any) -> Logs:
     if not isinstance(tree, dict):
         return _of_table(_of_records(tree if isinstance(tree, list) else []))
     logs, lists = {}, {}
-    for name, value in flat(tree).items():
+    media = [name for name, value in tree.items() if isinstance(value, dict) and "_type" in value]
+    for name, value in flat({name: tree[name] for name in tree if name not in media}).items():
         if isinstance(value, tuple):
             logs[name] = Series(*value)
         elif isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
@@ -81,9 +84,27 @@ def of_tree(tree: Any) -> Logs:
 
 
 def _of_table(frame: pl.DataFrame, stem: str = "value") -> Logs:
-    """A column per number, empty where it was not logged; or a row per number, with a name and a value."""
+    """A log with a `split` column holds a series for each split, and one with a `fold` column their mean."""
     plain = {names.plain(column): column for column in reversed(frame.columns)}
     axis = next((plain[name] for name in _STEPS if name in plain and frame[plain[name]].dtype.is_numeric()), None)
+    if split := next(
+        (plain[name] for name in _SPLITS if name in plain and frame[plain[name]].dtype == pl.String), None
+    ):
+        parts = frame.partition_by(split, as_dict=True, include_key=False)
+        return {
+            name if label is None else f"{label}.{name}": series
+            for (label,), part in list(parts.items())[: limits.LOGGED_NUMBERS + 1]
+            for name, series in _of_table(part, stem).items()
+        }
+    if rounds := [plain[name] for name in _ROUNDS if name in plain]:
+        keys = [own.name for own in frame if own.name == axis or (own.dtype == pl.String and own.name not in rounds)]
+        rest = frame.drop(rounds)
+        frame = rest.group_by(keys, maintain_order=True).mean() if keys else rest.mean()
+    return _series(frame, plain, axis, stem)
+
+
+def _series(frame: pl.DataFrame, plain: Mapping[str, str], axis: str | None, stem: str) -> Logs:
+    """A column per number, empty where it was not logged; or a row per number, with a name and a value."""
     steps = pl.int_range(1, frame.height + 1, eager=True) if axis is None else frame[axis].forward_fill().fill_null(0)
     label = next((plain[name] for name in ("metric", "name", "key", "tag") if name in plain), None)
     value, word = plain.get("value"), "epoch" if axis and names.plain(axis) == "epoch" else "step"
@@ -106,7 +127,9 @@ def _of_table(frame: pl.DataFrame, stem: str = "value") -> Logs:
 
 
 def _is_measured(name: str) -> bool:
-    return names.plain(name) not in (*_STEPS, *_CLOCKS, "") and not name.startswith("_wandb")
+    """Ray Tune copies a trial's parameters into its log, under `config`."""
+    is_own = not re.match(r"_wandb|config[./]", name) and not is_secret(name)
+    return is_own and names.plain(name) not in (*_STEPS, *_BOOKKEEPING, *_ROUNDS, "")
 
 
 def _number(value: Any) -> float | None:

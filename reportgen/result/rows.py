@@ -40,6 +40,7 @@ class Keyed:
 
 LOGGED = "logged."
 """How the name of a logged number starts."""
+NOT_FINITE = "its last value is not a finite number"
 
 Outcome = Literal["better", "worse", "unclear"]
 Direction = Literal["higher", "lower", "zero"]

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -33,6 +33,16 @@ class Param:
     name: str
     values: Sequence[Any]
     """By run; None where it is unset."""
+    conditional: bool = False
+    """Whether another parameter decides where it is set, as the optimiser does for a momentum."""
+
+    @property
+    def is_set(self) -> Array:
+        return np.array([value is not None for value in self.values])
+
+    @property
+    def where_set(self) -> "Param":
+        return Param(self.name, [value for value in self.values if value is not None])
 
     @property
     def levels(self) -> Array:
@@ -49,6 +59,12 @@ class Param:
 
     def basis(self) -> Array | None:
         """Columns for a level each, or for a parabola over the ranks of many numbers. None if it has too many levels."""
+        if self.conditional:  # centred on the runs that have it, so that it borrows nothing from its parent
+            if (own := self.where_set.basis()) is None or not own.shape[1]:
+                return None
+            basis = np.zeros((len(self.values), own.shape[1]))
+            basis[self.is_set] = own - own.mean(axis=0)
+            return basis
         levels, numbers, runs = self.levels, self.numbers, len(self.values)
         count = levels.max() + 1
         if count <= runs / 2 and (numbers is None or count <= _FEW_LEVELS):
@@ -78,7 +94,13 @@ class _Step(NamedTuple):
 def varying(params: Sequence[Mapping[str, Any]]) -> list[Param]:
     """Given each run's."""
     every = (Param(name, [own.get(name) for own in params]) for name in dict.fromkeys(n for own in params for n in own))
-    return [param for param in every if any(value != param.values[0] for value in param.values) and param.levels.any()]
+    found = [own for own in every if any(value != own.values[0] for value in own.values) and own.levels.any()]
+    parents = [own.levels for own in found[:MOST_TESTED] if own.is_set.all() and own.levels.max() < len(params) / 2]
+
+    def has_parent(is_set: Array) -> bool:
+        return not is_set.all() and any(not np.isin(own[is_set], own[~is_set]).any() for own in parents)
+
+    return [replace(own, conditional=has_parent(own.is_set)) for own in found]
 
 
 def effects(params: Sequence[Param], merits: Array, beyond_rows: RowCheck) -> list[Effect]:
@@ -134,11 +156,14 @@ def _best(param: Param, merits: Array, others: Sequence[Array], basis: Array) ->
     weights = np.linalg.lstsq(np.column_stack([basis, np.ones(len(ranks)), *others]), ranks)[0]
     fitted, counts = basis @ weights[: basis.shape[1]], np.bincount(levels)
     net = ranks - _fit(ranks, [*others, basis])[0] + fitted
-    is_grid = counts.min() > 1
-    best = int((np.bincount(levels, net) / counts)[levels].argmax() if is_grid else merits.argmax())
+    counted = param.is_set if param.conditional else np.ones(len(ranks), bool)
+    is_grid = counts[levels[counted]].min() > 1
+    best = int(np.where(counted, (np.bincount(levels, net) / counts)[levels] if is_grid else merits, -np.inf).argmax())
     if numbers is None or np.isnan(numbers[best]) or (top := levels[~np.isnan(numbers)].max()) < 2:
         return best, None
-    place, peak = levels[best] / top, levels[fitted.argmax()] / top
+    if numbers[best] in (0, 1) and levels[best] in (0, top):  # most ranges end there, as a dropout's or a depth's does
+        return best, None
+    place, peak = levels[best] / top, levels[np.where(counted, fitted, -np.inf).argmax()] / top
     near, peak_near = (0, _OUTER) if is_grid else (_OUTER, _OUTER / 2)
     if place <= near and peak <= peak_near:
         return best, "lowest"

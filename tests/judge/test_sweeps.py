@@ -8,11 +8,12 @@ import pytest
 from scipy import stats
 
 import reportgen
+from reportgen.config.discovery import discover
 from reportgen.outputs.findings import merged
-from reportgen.statistics.effects import Param, effects
+from reportgen.statistics.effects import Param, effects, varying
 from reportgen.wording import distinctly_shortened
 from tests.judge.test_luck import right_on, said
-from tests.support import binary, close, command, refusal
+from tests.support import binary, close, codes, command, refusal
 
 LATENCIES = {0.90: 100, 0.899: 40, 0.885: 10, 0.70: 1}
 
@@ -53,7 +54,11 @@ def test_the_verdict_says_what_the_pick_saves_and_the_most_that_it_gives_up():
 def test_a_run_without_the_number_or_that_fails_a_gate_is_spoken_of():
     prefer = {"lowest": "logged.latency_ms", "within": 0.02}
     result = shipped(prefer, LATENCIES | {0.885: None}, gates=[{"metric": "accuracy", "min": 0.8995}])
-    assert result.recommended == "b" and "“b” fails a gate" in said(result) and "“c” is unknown" in said(result)
+    assert (
+        result.recommended == "b"
+        and "“b” fails a gate; of those that fail none, “a” is next" in said(result)
+        and "“c” is unknown" in said(result)
+    )
     assert "exactly one of" in refusal(*binary(), prefer={"within": 0.1})
 
 
@@ -92,6 +97,27 @@ def test_a_best_value_allows_for_a_parameter_that_matters_more():
     cells = [(0.1, 8)] * 9 + [(0.1, 16)] * 3 + [(1, 8)] * 3 + [(1, 16)] * 9
     merits = [-10 * rate + width / 8 + at / 1000 for at, (rate, width) in enumerate(cells)]
     assert effects_of(merits, rate=[c[0] for c in cells], width=[c[1] for c in cells])["width"].best == 16
+
+
+def test_a_conditional_parameter_borrows_nothing_from_its_parent():
+    rng = np.random.default_rng(0)
+    params = [{"model": "svm", "C": c, "kernel": "rbf"} for c in rng.random(15)]
+    params += [{"model": "tree", "depth": depth} for depth in range(2, 17)]
+    merits = np.concatenate([1 + rng.random(15), np.arange(15) / 15])
+    found = effects(varying(params), merits, lambda _: True)
+    assert [(own.param, own.verdict) for own in found] == [
+        ("model", "matters"),
+        ("depth", "matters"),
+        ("C", "unclear"),
+        ("kernel", "untested"),
+    ]
+    assert [(own.best, own.edge, own.moves_with) for own in found[:2]] == [("svm", None, None), (16, "highest", None)]
+
+
+def test_nobody_is_told_to_go_below_zero():
+    dropout = [0, 0.1, 0.2] * 5
+    found = effects_of(-np.array(dropout) + np.arange(15) / 1000, dropout=dropout)["dropout"]
+    assert (found.verdict, found.best, found.edge) == ("matters", 0, None)
 
 
 def test_an_effect_that_rests_on_one_row_is_unclear():
@@ -136,6 +162,37 @@ def test_init_finds_an_experiment_whose_verdict_does_not_boast_of_beating_the_fi
     assert result.value(result.runs[0].name, "logged.loss") == close(0.15)
     assert result.is_sweep and "baseline" not in said(result) and f"“{result.baseline}”" not in said(result)
     assert not reportgen.evaluate(folder / "reportgen.yaml", settings=[f"baseline={result.baseline}"]).is_sweep
+
+
+def test_a_missing_file_of_parameters_is_no_value_of_them(folder):
+    for at in range(4):
+        (folder / f"multirun/{at}/.hydra/config.yaml").unlink()
+    for at in range(4, 12):
+        (folder / f"multirun/{at}/.hydra/config.yaml").write_text("optimiser: adam")
+    runs = [{"each": f"{folder}/multirun/*/predictions.csv", "params": ".hydra/config.yaml"}]
+    result = reportgen.evaluate(
+        {"runs": runs, "truth": folder / "multirun/truth.csv", "gates": [{"metric": "f1", "min": 0.1}]}
+    )
+    assert result.effects == [] and {"missing-side-file", "baseline-not-gated"} <= codes(result)
+
+
+def test_init_finds_outer_parameters_puts_final_results_last_and_skips_a_link_to_the_latest_run(tmp_path):
+    for trial, seed in product("ab", (1, 2)):
+        (own := tmp_path / f"run-{trial}/seed_{seed}").mkdir(parents=True)
+        for path in (
+            own / "preds.csv",
+            own / "all_results.json",
+            own / "trainer_state.json",
+            own.parent / "params.json",
+        ):
+            path.touch()
+    assert discover(str(tmp_path)).runs == [
+        {
+            "each": f"{tmp_path}/run-*/seed_{{seed}}/preds.csv",
+            "params": ["../params.json"],
+            "logged": ["trainer_state.json", "all_results.json"],
+        }
+    ]
 
 
 def test_findings_of_one_kind_become_one_sentence():

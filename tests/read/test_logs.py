@@ -91,6 +91,28 @@ def test_a_series_is_drawn_and_counts_by_its_last_value(name, content, steps, bu
     assert not {"step", "epoch", "_step"} & logged(result).keys()
 
 
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("epoch,split,loss\n1,val,0.5\n1,train,0.4\n2,val,0.2\n2,train,0.1\n", {"val.loss": 0.2, "train.loss": 0.1}),
+        ("step,phase,metric,value\n1,val,loss,0.2\n1,train,loss,0.1\n", {"val.loss": 0.2, "train.loss": 0.1}),
+        ("fold,val_loss\n0,0.2\n1,0.3\n2,0.7\n", {"val_loss": 0.4}),
+        ("fold,epoch,loss\n0,1,9\n0,2,0.2\n1,1,9\n1,2,0.6\n", {"loss": 0.4}),
+        ("training_iteration,pid,config/lr,db_password,loss\n1,77,0.1,482913,0.5\n", {"loss": 0.5}),
+    ],
+)
+def test_splits_stay_apart_folds_are_averaged_and_the_rest_is_left_out(content, expected, built):
+    assert logged(built({"log.csv": content}, logged="log.csv")) == close(expected)
+
+
+def test_a_direction_is_read_from_a_name_only_where_that_is_sure():
+    expected = dict.fromkeys(["val_loss_epoch", "latency_p95_ms", "model_size", "cost_per_query"], "lower")
+    expected |= dict.fromkeys(["test_neg_log_loss", "val/f1_macro", "samples_per_second"], "higher")
+    expected |= dict.fromkeys(["accuracy_drop", "val_acc_std", "time_saved", "batch_size", "loss_scale"])
+    info = evaluate(FRAME, run={"logged": dict.fromkeys(expected, 1)}).lookup.info
+    assert {name: info[f"logged.{name}"].better for name in expected} == expected
+
+
 def test_hugging_faces_trainer(built):
     result = built({"checkpoint-20/trainer_state.json": json.dumps(TRAINER)}, logged="checkpoint-*/trainer_state.json")
     assert logged(result) == {"loss": 0.9, "eval_loss": 0.5, "train_runtime": 31.5}
@@ -165,6 +187,7 @@ def test_a_run_without_its_side_files_is_reported_with_a_warning(built):
     ("name", "values", "code"),
     [
         ("loss", [1, 0.5, 0.4, "nan", "nan"], "loss-diverged"),
+        ("val_loss", ["nan"], "loss-diverged"),
         ("loss", [1, 0.8, 2, 9, 80, 700], "loss-diverged"),
         ("val_loss", [1, 0.6, 0.4, 0.41, 0.5, 0.6, 0.7, 0.8], "validation-loss-rose"),
         ("val_loss", [1, 0.6, 0.4, 0.3, 0.31, 0.3, 0.31], None),

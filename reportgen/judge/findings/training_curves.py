@@ -9,20 +9,27 @@ from reportgen.arrays import Array
 from reportgen.judge.evaluation import Evaluation
 from reportgen.result import Finding
 from reportgen.result.analyses import LearningCurve
+from reportgen.result.rows import NOT_FINITE
 from reportgen.wording import amount, roughly
 
 _HELD_OUT = re.compile(r"(?i)(?<![a-z])(val|valid|validation|eval|dev|test)(?![a-z])")
+_LOSS = re.compile(r"(?i)loss(?!.?(scale|weight))")
 _RISE, _TIMES_THE_NOISE = 0.1, 4
 
 
 def find(evaluation: Evaluation) -> Iterator[Finding]:
     """At most one for a run. Of several repeats, the worst counts."""
     found: dict[str, Finding] = {}
+    losses = [name for name, info in evaluation.lookup.info.items() if info.is_logged and _LOSS.search(name)]
     for curve in evaluation.analyses:
-        if isinstance(curve, LearningCurve) and "loss" in curve.metric.lower() and "scale" not in curve.metric.lower():
+        if isinstance(curve, LearningCurve) and curve.metric in losses:
             finding = _finding(curve, evaluation.lookup.label(curve.metric))
             if finding and (curve.run not in found or finding.level == "serious" != found[curve.run].level):
                 found[curve.run or ""] = finding
+    for row in (evaluation.lookup.row(run, name) for run in evaluation.runs for name in losses):
+        if row and row.reason == NOT_FINITE and (row.run not in found or found[row.run].level != "serious"):
+            what = f"The {evaluation.lookup.label(row.metric)} of “{row.run}” did not end as a number."
+            found[row.run] = _diverged(row.run, what)
     yield from found.values()
 
 
@@ -31,7 +38,7 @@ def _finding(curve: LearningCurve, label: str) -> Finding | None:
     start = f"The {label} of {'a training of ' if curve.high else ''}“{curve.run}”"
     if np.isnan(values[-1]):
         at = curve.steps[len(values) - int(np.isnan(values)[::-1].cumprod().sum())]
-        return _diverged(curve, f"{start} stopped being a number near {curve.axis} {amount(round(at))}.")
+        return _diverged(curve.run, f"{start} stopped being a number near {curve.axis} {amount(round(at))}.")
     steps, values = np.array(curve.steps)[~np.isnan(values)], values[~np.isnan(values)]
     if len(values) < 4:
         return None
@@ -40,7 +47,7 @@ def _finding(curve: LearningCurve, label: str) -> Finding | None:
     if end - lowest <= max(_RISE * abs(lowest), _TIMES_THE_NOISE * noise):
         return None
     if end > 2 * max(values[0], level[0]) > 0 and not _HELD_OUT.search(curve.metric):
-        return _diverged(curve, f"{start} rose from {roughly(values[0])} to {roughly(values[-1])}.")
+        return _diverged(curve.run, f"{start} rose from {roughly(values[0])} to {roughly(values[-1])}.")
     if not _HELD_OUT.search(curve.metric):
         return None
     best = int(values.argmin())
@@ -51,9 +58,9 @@ def _finding(curve: LearningCurve, label: str) -> Finding | None:
     return Finding(level="warning", code="validation-loss-rose", run=curve.run, message=message)
 
 
-def _diverged(curve: LearningCurve, what: str) -> Finding:
+def _diverged(run: str | None, what: str) -> Finding:
     message = f"{what} That training diverged; try a lower learning rate."
-    return Finding(level="serious", code="loss-diverged", run=curve.run, message=message)
+    return Finding(level="serious", code="loss-diverged", run=run, message=message)
 
 
 def _smoothed(values: Array) -> Array:

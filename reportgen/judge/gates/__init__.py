@@ -40,6 +40,7 @@ def judge_gates(job: Job, evaluation: Evaluation, past: Past) -> JudgedGates:
         *(finding for _, gate in gates for finding in _cannot_fail(gate, evaluation)),
         *_several_classes(classes),
         *_other_baseline(job, past),
+        *_ungated_trial(job, covered),
         *(_not_compared(result) for result in results if result.state == "not judged"),
     ]
     return JudgedGates(
@@ -81,6 +82,17 @@ def _other_baseline(job: Job, past: Past) -> Iterator[Finding]:
         now = "was kept" if was == job.intended_baseline else f"is gone, so “{job.intended_baseline}” took its place"
         message = f"Another run now comes first. The earlier baseline, “{was}”, {now}. Name one with `baseline`."
         yield Finding(level="warning", code="baseline-moved", message=message)
+
+
+def _ungated_trial(job: Job, covered: list[tuple[Gate, Key]]) -> Iterator[Finding]:
+    """A sweep's page marks no baseline, so nothing else would show that one run was spared."""
+    first, for_all = job.intended_baseline, [gate for gate in job.config.gates if gate.run is None]
+    judged = {gate.metric for gate, key in covered if key.run == first}
+    if job.is_sweep and any(gate.metric not in judged for gate in for_all):
+        message = (
+            f"“{first}” comes first, so it is the baseline, which gates skip. To judge it, add a gate with its `run`."
+        )
+        yield Finding(level="warning", code="baseline-not-gated", message=message, run=first)
 
 
 def _several_classes(classes: list[str]) -> Iterator[Finding]:

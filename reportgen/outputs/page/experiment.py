@@ -119,7 +119,7 @@ def learning_curves(view: View) -> Iterator[Chart]:
             title = (
                 f"Of these, “{order[0]}” ends with the {end} {label}: {ends[0]}"
                 if leads
-                else f"“{order[0]}” ends with a {label} of {ends[0]}"
+                else f"The {label} of “{order[0]}” ends at {ends[0]}"
             )
         banded = any(own.low for own in drawn if own.metric == metric)
         yield Chart(title, "A band spans a run’s trainings." if banded else "", {"metric": metric, "label": label})
