@@ -16,7 +16,7 @@ def cross_fitted(metric: Metric, values: Array, influence: Sequence[Array], weig
     Each run has a value, and an influence for each bucket, from which its value on any buckets follows to first order.
     """
     shares = weight / weight.sum()
-    pulls = np.array(influence)
+    pulls = np.array(influence) * (1 - shares)  # exact for a mean, so that a fold has no say in breaking a tie
     pulls = pulls - pulls.sum(axis=1, keepdims=True) * shares
     if np.isnan(pulls).any() or np.count_nonzero(shares) < 2 * FOLDS:
         return None
@@ -27,6 +27,6 @@ def cross_fitted(metric: Metric, values: Array, influence: Sequence[Array], weig
         for fold in range(FOLDS):
             share, pull = shares[folds == fold].sum(), pulls[:, folds == fold].sum(axis=1)
             elsewhere = merit(values - pull / (1 - share))
-            picked = elsewhere >= elsewhere.max() - 1e-12 * abs(elsewhere.max())
+            picked = elsewhere >= elsewhere.max() - 1e-10 * abs(elsewhere.max())
             total += (share * values + pull)[picked].mean()
     return float(np.clip(total / DEALS, *metric.bounds))
