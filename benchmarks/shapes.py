@@ -25,6 +25,21 @@ def plain(folder, rows, runs, kind="csv"):
     _config(folder)
 
 
+def priced(folder, rows, runs):
+    """With an amount in each row, and three metrics in SQL. `bare.yaml` has none."""
+    plain(folder, rows, runs)
+    amount = np.random.default_rng(7).lognormal(4, 1, rows).round(2)
+    for file in folder.glob("run*"):
+        pl.read_csv(file).with_columns(amount=amount).write_csv(file)
+    (folder / "config.yaml").rename(folder / "bare.yaml")
+    formulas = [
+        {"mean": "case when prediction <> 1 then 0 when truth = 1 then amount else -5 end"},
+        {"mean": "case when truth = 1 and prediction = 1 then amount else 0 end", "over": "truth * amount"},
+        {"mean": "abs(score - truth) * ln(1 + amount)"},
+    ]
+    _config(folder, metrics=[{"name": f"own{at}", "better": "higher"} | own for at, own in enumerate(formulas)])
+
+
 def seeds(folder, rows, runs):
     """Ten seeds to a recipe. `separate.yaml` lists the same files as runs of their own."""
     plain(folder, rows, runs)

@@ -75,6 +75,10 @@ def seeds():
     _two_configs(shapes.seeds, (100_000, 100), title, "the same files as 100 runs", "separate")
 
 
+def own_metrics():
+    _two_configs(shapes.priced, (1_000_000, 5), "5 × 1,000,000 rows, three metrics in SQL", "without them", "bare")
+
+
 def sweep():
     _two_configs(shapes.sweep, (10_000, 200), "200 trials × 10,000 rows × 10,000 steps", "without the logs", "bare")
 
@@ -95,7 +99,7 @@ def growth():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (million, ten_million, ranking, seeds, sweep, growth)}
+    parts = {part.__name__: part for part in (million, ten_million, ranking, seeds, own_metrics, sweep, growth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     for name in parser.parse_args().only:

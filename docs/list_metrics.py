@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from reportgen import tasks
-from reportgen.config.options import config_model
+from reportgen.tasks.catalogue import BETTER, metrics_of
 
 INTRO = """# Metrics
 
@@ -16,27 +16,23 @@ Definitions are scikit-learn's, and for ranking trec_eval's, with these exceptio
 - `log_loss`, `brier` and `ece` need probabilities: scores within 0.001 of the range 0 to 1.
 
 A metric "per class" has a value for each positive class, shown here as *spam*. `betas` adds metrics such as `f2`,
-`costs` adds `cost`, and `cutoffs` sets the numbers after `@`. `list_metrics.py` writes this page.
+`costs` adds `cost`, `cost_matrix` adds `matrix_cost`, and `cutoffs` sets the numbers after `@` in ranking. A metric marked
+† is [measured on request](own-metrics.md#built-in-on-request), with any number in its name. `list_metrics.py` writes this page.
 """
-BETTER = {"higher": "higher", "lower": "lower", "zero": "nearer 0", None: "–"}
 
 
 def page():
-    config = config_model(tasks).model_validate(
-        {"runs": ["unused"], "betas": [2], "cutoffs": [10], "costs": {"spam": {"fp": 1, "fn": 1}}}
-    )
     lines, seen = [INTRO], set()
     for task in tasks.names():
-        metrics = tasks.task_named(task).metrics_for(config)
+        metrics = metrics_of(task)
         lines.append(f"## {task.capitalize()}\n")
         if any(metric.name in seen for metric in metrics):
             lines.append("Classification's metrics per class and their averages, with a label as the class, and:\n")
         lines += ["| Name | Per class | Better | Meaning |", "|---|---|---|---|"]
-        lines += [
-            f"| `{m.name}` | {'yes' if m.per_class else ''} | {BETTER[m.better]} | {m.meaning.format(positive='*spam*')} |"
-            for m in metrics
-            if m.name not in seen
-        ]
+        for metric in (metric for metric in metrics if metric.name not in seen):
+            name = f"`{metric.name}`{' †' * (metric.name in tasks.task_named(task).on_request)}"
+            meaning = metric.meaning.format(positive="*spam*")
+            lines.append(f"| {name} | {'yes' if metric.per_class else ''} | {BETTER[metric.better]} | {meaning} |")
         lines.append("")
         seen |= {metric.name for metric in metrics}
     return "\n".join(lines)

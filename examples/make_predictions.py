@@ -80,6 +80,16 @@ def diabetes():
         save(f"diabetes/{name}.csv", {"id": ids, "prediction": cross_val_predict(model, inputs, truth, cv=FOLDS)}, 1)
 
 
+def programme():
+    """Which patients' diabetes will progress fast, to a score of over 175 within a year?"""
+    features, progression = datasets.load_diabetes(return_X_y=True, scaled=False)
+    ids, truth = np.arange(len(progression)), np.where(progression > 175, "fast", "slow")
+    people = {"age": features[:, 0].astype(int), "sex": features[:, 1].astype(int), "progression": progression}
+    save("programme/truth.csv", {"id": ids, "label": truth} | people)
+    for name, inputs in {"age-and-pressure": features[:, [0, 3]], "with-blood-tests": features}.items():
+        save(f"programme/{name}.csv", {"id": ids, "p_fast": chances(logistic(), inputs, truth)[:, 0]})
+
+
 def tags():
     features, truth = datasets.load_digits(return_X_y=True)
     kinds = {"even": [0, 2, 4, 6, 8], "prime": [2, 3, 5, 7], "looped": [0, 6, 8, 9], "square": [0, 1, 4, 9]}
@@ -155,5 +165,5 @@ def sweep():
 
 
 if __name__ == "__main__":
-    for make in (tumours, digits, diabetes, tags, search, networks, sweep):
+    for make in (tumours, digits, diabetes, programme, tags, search, networks, sweep):
         make()

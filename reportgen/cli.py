@@ -186,6 +186,23 @@ def history(
 
 
 @app.command()
+def metrics(task: TaskName = None) -> None:
+    """List every built-in metric, with its meaning."""
+    from reportgen import tasks
+    from reportgen.tasks.catalogue import metrics_of
+    from reportgen.wording import did_you_mean, quoted
+
+    if task and task not in tasks.names():
+        raise InputError(f"There is no task {quoted(task)}.\n{did_you_mean(task, tasks.names())}")
+    for name in [task] if task else tasks.names():
+        print(f"{name.capitalize()}\n")
+        for metric in metrics_of(name):
+            print(f"  {metric.name:<25} {metric.meaning.replace('{positive}', 'the positive class')}")
+        print()
+    print("A number in a name can be changed. Name a metric under `metrics` in the config to add it.")
+
+
+@app.command()
 def schema(name: Annotated[Literal["config", "results"], typer.Argument(help="config or results.")]) -> None:
     """Print a JSON Schema, for editors and programs."""
     from reportgen import tasks

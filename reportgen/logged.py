@@ -14,7 +14,7 @@ from reportgen import limits
 from reportgen.arrays import Array
 from reportgen.config import Job, RunSpec
 from reportgen.config.job import SidePath
-from reportgen.config.keys import LoggedMetric
+from reportgen.config.keys import MetricEntry
 from reportgen.read.columns.names import words
 from reportgen.read.logs import Series, of_tree, read_log
 from reportgen.result import Direction, MetricValue, SideFile
@@ -84,7 +84,7 @@ def metrics_of(job: Job, logs: Mapping[str, RunLogs], taken: Sequence[Metric]) -
             fix = did_you_mean(name, names, "metrics.csv", strict=True) if names else "Give the runs `logged`."
             raise job.fault(place, f"no run has logged {quoted(name.removeprefix(LOGGED))}.\n{fix}")
     described, labels = {own.name: own for own in config.metrics}, {own.label.casefold() for own in taken}
-    metrics = {name: _metric(job, described.get(name) or LoggedMetric(name=name), labels) for name in names}
+    metrics = {name: _metric(job, described.get(name) or MetricEntry(name=name), labels) for name in names}
     ranking = [
         (("primary_metric",), config.primary_metric),
         *((("gates", at), g.metric) for at, g in enumerate(config.gates) if g.max_drop is not None),
@@ -126,7 +126,7 @@ def curves_of(run: str, logs: RunLogs) -> Iterator[LearningCurve]:
             yield LearningCurve(run=run, metric=name, axis=curves[0].axis, steps=steps.tolist(), values=values, **band)
 
 
-def _metric(job: Job, given: LoggedMetric, taken: set[str]) -> Metric:
+def _metric(job: Job, given: MetricEntry, taken: set[str]) -> Metric:
     name, prefer = given.name.removeprefix(LOGGED), job.config.prefer
     preferred: Direction | None = (
         ("lower" if prefer.lowest else "higher") if prefer and prefer.metric == given.name else None

@@ -1,15 +1,19 @@
 """From the runs' tallies to the Evaluation: which numbers get measured, for the whole, the slices and trivial models."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from reportgen.config import Job
 from reportgen.judge.evaluation import Evaluation
+from reportgen.judge.fairness import references
 from reportgen.logged import curves_of, metrics_of, values_of
-from reportgen.result import Lookup, MetricValue, SliceInfo, TestSet, Trivial
+from reportgen.result import Lookup, MetricValue, Slice, SliceInfo, TestSet, Trivial
 from reportgen.result.long_table import LongTable
+from reportgen.result.rows import LOGGED
+from reportgen.statistics.gaps import gaps
 from reportgen.statistics.measure import measure, values_by_training
 from reportgen.statistics.scope import Scope
 from reportgen.statistics.standings import standings
@@ -18,13 +22,14 @@ from reportgen.tallied_runs import TalliedRun
 from reportgen.tally import FEW_UNITS, Axis, Metric, RunTally, Tally
 from reportgen.tasks.base import AcrossRuns, Task
 
-SMALL_SLICE = 100
+SMALL_SLICE, MOST_COLUMNS = 100, 4
 
 
 def measure_runs(task: Task[Any, Any], tallied: Sequence[TalliedRun], across: AcrossRuns) -> Evaluation:
     runs = {run.info.name: run.summary for run in tallied}
     job, views, test_set = task.job, task.views, _test_set(task)
     tallies = {name: run.tally for name, run in runs.items()}
+    measured = task.own.narrowed(task.metrics, list(tallies.values()))
     whole = Scope(
         test_set,
         tallies,
@@ -33,9 +38,10 @@ def measure_runs(task: Task[Any, Any], tallied: Sequence[TalliedRun], across: Ac
         intervals=job.config.statistics,
         matched=job.config.matched_repeats,
     )
-    values, comparisons = measure(whole, task.metrics, job.baseline)
+    values, comparisons = measure(whole, measured, job.baseline)
     lumped = task.truth.rows.sizes.with_slices(lumped=True).sliced
-    for scope, metrics in _slice_scopes(task, whole):
+    sliced = list(_slice_scopes(task, whole, measured))
+    for scope, metrics in sliced:
         more = measure(scope, metrics, job.baseline)
         values, comparisons = values.extended(more[0]), comparisons.extended(more[1])
 
@@ -43,7 +49,7 @@ def measure_runs(task: Task[Any, Any], tallied: Sequence[TalliedRun], across: Ac
     logged = metrics_of(job, logs, task.metrics)
     values = values.extended(LongTable.of(MetricValue, values_of(logged, logs, job.config.statistics)))
     definitions, infos = (
-        {metric.name: metric for metric in (*task.metrics, *logged)},
+        {metric.name: metric for metric in (*measured, *logged)},
         {run.info.name: run.info for run in tallied},
     )
 
@@ -57,6 +63,8 @@ def measure_runs(task: Task[Any, Any], tallied: Sequence[TalliedRun], across: Ac
     sweep = Sweep(featured, deciding, estimates, lookup)
     without_params = {run.name for run in job.runs if run.source.side.lacks_params}
     positives: Sequence[str | None] = views.featured or [None]
+    reference = references(job, test_set.slices)
+    leaderboard = _leaderboard(job, primary, across.leaderboard)
     curves = (curve for name, own in logs.items() for curve in curves_of(name, own))
     return Evaluation(
         test_set=test_set,
@@ -65,8 +73,8 @@ def measure_runs(task: Task[Any, Any], tallied: Sequence[TalliedRun], across: Ac
         positives=views.positives,
         featured=views.featured,
         primary=primary,
-        leaderboard=across.leaderboard,
-        watched=[*(job.config.page.metrics or across.leaderboard), *(gate.metric for gate in job.config.gates)],
+        leaderboard=leaderboard,
+        watched=[*(job.config.page.metrics or leaderboard), *(gate.metric for gate in job.config.gates)],
         skill=task.skill,
         metrics=values,
         comparisons=comparisons,
@@ -79,29 +87,51 @@ def measure_runs(task: Task[Any, Any], tallied: Sequence[TalliedRun], across: Ac
         lumped=[part.slice for part in (lumped.parts if lumped else ()) if part.slice],
         unreadable={name: run.unreadable for name, run in runs.items() if run.unreadable},
         infos=infos,
-        repeats=list(values_by_training(whole, task.metrics)),
+        repeats=list(values_by_training(whole, measured)),
         matched=whole.matched,
         is_sweep=job.is_sweep,
         effects=sweep.effects({name: info for name, info in infos.items() if name not in without_params}),
         picks={positive: sweep.pick(prefer, positive, ranked) for positive in positives} if prefer else {},
+        references=reference,
+        gaps=gaps(sliced[0][0], _compared_metrics(task, measured, primary), reference) if reference else [],
     )
 
 
-def _slice_scopes(task: Task[Any, Any], whole: Scope) -> Iterator[tuple[Scope, list[Metric]]]:
+def _leaderboard(job: Job, primary: str, usual: Sequence[str]) -> list[str]:
+    """What the config asks for takes the place of the task's last columns."""
+    asked = [entry.name for entry in job.config.metrics if not entry.name.startswith(LOGGED) and entry.name != primary]
+    others = [name for name in dict.fromkeys([*asked, *usual]) if name != primary]
+    return others[:MOST_COLUMNS] if asked else list(usual)
+
+
+def _compared_metrics(task: Task[Any, Any], measured: Sequence[Metric], primary: str) -> list[Metric]:
+    """A base rate is shown beside the gaps, but is the test set's and not a run's."""
+    gated = (gate.metric for gate in task.job.config.gates if gate.max_gap is not None)
+    wanted = {*(name for name in task.group_metrics if name != "base_rate"), primary, *gated}
+    return [metric for metric in measured if metric.name in wanted]
+
+
+def _slice_scopes(
+    task: Task[Any, Any], whole: Scope, measured: Sequence[Metric]
+) -> Iterator[tuple[Scope, list[Metric]]]:
     """The page's slices get every metric; the lumped ones, only what a gate on slices watches."""
-    views, watched = task.views, {gate.metric for gate in task.job.config.gates if gate.slice}
+    views, watched = task.views, {gate.metric for gate in task.job.config.gates if task.job.config.slices_of(gate)}
     gated = [name for name in views.sliced if name in (*views.gated.named.values(), *views.gated.implied)]
     for lumped, positives in ((False, views.sliced), (True, gated)):
         if task.truth.rows.sizes.with_slices(lumped).sliced:
             runs = {name: tally.with_slices(lumped) for name, tally in whole.runs.items()}
-            metrics = [metric for metric in task.metrics if not lumped or metric.name in watched]
+            metrics = [metric for metric in measured if not lumped or metric.name in watched]
             yield replace(whole, runs=runs, positives=positives, sliced=True), metrics
 
 
 def _trivial(name: str, tally: RunTally, scope: Scope, task: Task[Any, Any]) -> Trivial:
     while name in scope.runs:  # a real run may be called "random guess" too
         name += "*"
-    values, _ = measure(replace(scope, runs={name: tally}, intervals=False), task.metrics, name)
+    own = {entry.name for entry in task.job.config.own_metrics}
+    metrics = [
+        m for m in task.metrics if m.needs in tally.whole or not (m.name in own or task.requested(m.name) or m.settings)
+    ]
+    values, _ = measure(replace(scope, runs={name: tally}, intervals=False), metrics, name)
     return Trivial(name=name, metrics=list(values))
 
 
@@ -116,15 +146,16 @@ def _test_set(task: Task[Any, Any]) -> TestSet:
         groups=int(sizes.whole.total("groups")) if "groups" in sizes.whole else None,
         input=truth.input,
         classes=task.views.infos,
-        slices=_slices(sizes.sliced) if sizes.sliced else [],
+        slices=_slices(sizes.sliced, task.positives_by_slice()) if sizes.sliced else [],
         digests=truth.digests,
     )
 
 
-def _slices(sizes: Tally) -> list[SliceInfo]:
+def _slices(sizes: Tally, positives: Mapping[Slice | None, dict[str, int]]) -> list[SliceInfo]:
     rows = sizes.sums["rows"].sum(Axis.BUCKET)
     groups = sizes.sums["groups"].sum(Axis.BUCKET) if "groups" in sizes else np.inf
     small = (rows < SMALL_SLICE) | (groups < FEW_UNITS)
     return [
-        SliceInfo(slice=part.slice, rows=int(rows[at]), small=bool(small[at])) for at, part in enumerate(sizes.parts)
+        SliceInfo(slice=part.slice, rows=int(rows[at]), small=bool(small[at]), positives=positives.get(part.slice, {}))
+        for at, part in enumerate(sizes.parts)
     ]

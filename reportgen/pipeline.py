@@ -18,6 +18,7 @@ from reportgen.engines import open_engine
 from reportgen.engines.base import Progress, each_run
 from reportgen.errors import InputError
 from reportgen.judge.evaluation import Evaluation
+from reportgen.judge.fairness import summaries
 from reportgen.judge.findings import find_all, most_serious_first
 from reportgen.judge.gates import judge_gates
 from reportgen.judge.history import HistoryEntry, HistoryFolder
@@ -136,6 +137,8 @@ def _judge(
         is_sweep=job.is_sweep,
         recommended=stated[0].recommended,
         effects=evaluation.effects,
+        gaps=list(evaluation.gaps),
+        gap_summaries=list(summaries(evaluation)),
     )
     if not job.history:
         return Evaluated(result, None, folder)
@@ -157,7 +160,8 @@ def _build_id(job: Job, record: Mapping[str, object], runs: Sequence[RunInfo], e
     named = [(run.name, run.params, *run.trainings, *(file.sha256 for file in run.side_files)) for run in runs]
     known: list[object] = [__version__, config, job.names, named, files, evaluation.test_set.fingerprint]
     logged = [info.name for info in evaluation.lookup.info.values() if info.is_logged]
-    known += [evaluation.values(evaluation.runs, name) for name in logged]
+    functions = [entry.name for entry in job.config.metrics if entry.function]
+    known += [evaluation.values(evaluation.runs, name) for name in (*logged, *functions)]
     digest = hashlib.sha256(json.dumps(known, sort_keys=True).encode())
     for run in evaluation.tallies.values() if None in files else ():
         for tally in filter(None, (run.whole, run.sliced)):

@@ -5,6 +5,7 @@ import json
 import math
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 # Control characters, lone surrogates, and the marks that reverse the text after them.
@@ -84,10 +85,13 @@ def amount(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 or value == round(value) else f"{value:.3g}"
 
 
-def with_unit(value: float, unit: str | None = None) -> str:
-    """A logged number: whole if it is, and otherwise to three digits."""
-    text = figure(value, 0 if value == round(value) else decimals(value))
-    return f"{text} {unit}" if unit else text
+def with_unit(value: float, unit: str | None = None, places: int | None = None, signed: bool = False) -> str:
+    """`12 ms`, `−€3.10`. Without `places`, a number is whole if it is, and otherwise has three digits."""
+    places = (0 if value == round(value) else decimals(value)) if places is None else places
+    if unit and len(unit) == 1 and unicodedata.category(unit) == "Sc":
+        text = figure(value, 2 if places == 1 else places, signed)
+        return re.sub(r"(?=\d)", unit, text, count=1)
+    return figure(value, places, signed) + (f" {unit}" if unit else "")
 
 
 def roughly(value: float, digits: int = 2) -> str:

@@ -1,123 +1,13 @@
 """The config keys that every task has. A docstring here is the key's help text in the JSON Schema."""
 
 import codecs
-import math
 import os
-from itertools import pairwise
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    WithJsonSchema,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, WithJsonSchema, field_validator, model_validator
 
-
-def _text(value: Any) -> Any:
-    value = value.item() if hasattr(value, "item") and getattr(value, "ndim", 1) == 0 else value
-    if isinstance(value, bool):
-        return str(value).lower()
-    return str(value) if isinstance(value, int | float) else value
-
-
-def _path(value: Any) -> Any:
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-
-def _is_frame(value: Any) -> bool:
-    return hasattr(type(value), "dtypes") or hasattr(type(value), "dtype") or hasattr(type(value), "columns")
-
-
-def _data(value: Any) -> Any:
-    if not isinstance(value := _path(value), str) and not _is_frame(value):
-        raise ValueError("must be the path of a file or, from Python, a data frame")
-    return value
-
-
-def several(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
-
-
-def _sources(value: Any) -> Any:
-    if isinstance(value, list) and value:
-        return list(map(_data, value))
-    if not isinstance(value := _path(value), str) or not value:
-        raise ValueError("must be a pattern such as seed-*.csv, or a list of files")
-    return value
-
-
-def _side_input(value: Any) -> Any:
-    items = [as_param(item) if isinstance(item, dict) else _path(item) for item in several(value)]
-    if not all(isinstance(item, dict) or (isinstance(item, str) and item) for item in items):
-        raise ValueError("must be keys with values, such as {a: 1}, a file that holds some, or a list of those")
-    return items if isinstance(value, list | tuple) else items[0]
-
-
-def _column_names(value: Any) -> Any:
-    names = [_text(name) for name in several(value)]
-    if not names or not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
-        raise ValueError("must be a column's name, or a list of different ones")
-    return names if names[1:] else names[0]
-
-
-def as_param(value: Any) -> Any:
-    """YAML hands over text; a value that reads back the same as a number or a flag becomes one."""
-    if isinstance(value, dict):
-        return {str(key): as_param(item) for key, item in value.items()}
-    value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, list | tuple):
-        return [as_param(item) for item in value]
-    if value is None or isinstance(value, bool):
-        return value
-    text = str(_text(value))
-    for kind in (int, float):
-        try:
-            if str(kind(text)) == text and math.isfinite(kind(text)):
-                return kind(text)
-        except (ValueError, OverflowError):
-            continue
-    return {"true": True, "false": False}.get(text, text)
-
-
-_SCALAR = {"type": ["string", "number", "boolean"]}
-Text = Annotated[str, BeforeValidator(_text), WithJsonSchema(_SCALAR)]
-PathText = Annotated[str, BeforeValidator(_path), Field(min_length=1)]
-Data = Annotated[Any, AfterValidator(_data), WithJsonSchema({"type": "string"})]
-Sources = Annotated[
-    Any,
-    AfterValidator(_sources),
-    WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}]}),
-]
-SideInput = Annotated[Any, AfterValidator(_side_input), WithJsonSchema({"type": ["object", "string", "array"]})]
-Texts = Annotated[
-    list[Text],
-    Field(min_length=1),
-    BeforeValidator(several),
-    WithJsonSchema({"anyOf": [_SCALAR, {"type": "array", "items": _SCALAR}]}),
-]
-ColumnNames = Annotated[
-    Any, AfterValidator(_column_names), WithJsonSchema({"anyOf": [_SCALAR, {"type": "array", "items": _SCALAR}]})
-]
-
-K = TypeVar("K", bound="Keys")
-
-
-class Keys(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
-
-    def given(self) -> dict[str, Any]:
-        """The keys that the user wrote."""
-        return {key: getattr(self, key) for key in type(self).model_fields if key in self.model_fields_set}
-
-    def of(self, kind: type[K]) -> K:
-        """The same keys, typed as those of the task that they were checked for."""
-        assert isinstance(self, kind)
-        return self
+from reportgen.config.key_types import ColumnNames, Data, Keys, PathText, SideInput, Sources, Text, Texts
+from reportgen.config.slice_keys import Fairness, GateSlice, SliceColumn, Slices, SliceSpec
 
 
 class Columns(Keys):
@@ -216,34 +106,6 @@ class Run(Keys):
         return None
 
 
-class _ByColumn(Keys):
-    column: Text
-
-    @model_validator(mode="before")
-    @classmethod
-    def _bare_name(cls, value: Any) -> Any:
-        return {"column": value} if isinstance(value, str | int) else value
-
-
-class SliceSpec(_ByColumn):
-    bins: Annotated[list[float], Field(min_length=1, max_length=100)] | None = None
-    """Edges for a column of numbers; a value on an edge belongs above it."""
-    top: Annotated[int, Field(ge=1, le=500)] = 40
-    """How many values get a slice of their own; rarer ones are lumped together."""
-
-    @field_validator("bins")
-    @classmethod
-    def _rising(cls, bins: list[float] | None) -> list[float] | None:
-        if any(a >= b for a, b in pairwise(bins or [])):
-            raise ValueError("must rise from left to right")
-        return bins
-
-
-class GateSlice(_ByColumn):
-    value: Text | None = None
-    """Left out, the gate holds for every slice of the column."""
-
-
 class Gate(Keys):
     metric: str
     positive: Text | None = None
@@ -253,6 +115,8 @@ class Gate(Keys):
     max: float | None = None
     max_drop: Annotated[float, Field(ge=0)] | None = None
     """The largest worsening allowed, in the metric's own direction and units."""
+    max_gap: Annotated[float, Field(ge=0)] | None = None
+    """The widest gap allowed between a group and its reference."""
     against: Literal["baseline", "previous"] = "baseline"
     only_if_clear: bool = False
     """Fail only when the shortfall is statistically clear."""
@@ -263,8 +127,8 @@ class Gate(Keys):
 
     @model_validator(mode="after")
     def _has_a_limit(self) -> Self:
-        if self.min is None and self.max is None and self.max_drop is None:
-            raise ValueError("needs `min`, `max` or `max_drop`")
+        if self.min is None and self.max is None and self.max_drop is None and self.max_gap is None:
+            raise ValueError("needs `min`, `max`, `max_drop` or `max_gap`")
         if self.max_drop is None and "against" in self.model_fields_set:
             raise ValueError("has `against`, which goes with `max_drop`")
         if self.across_test_sets and self.against != "previous":
@@ -291,14 +155,41 @@ class Prefer(Keys):
         return self.lowest or self.highest or ""
 
 
-class LoggedMetric(Keys):
-    """Says what a logged number is."""
+class MetricEntry(Keys):
+    """A built-in name, what a logged number is, or a metric of your own."""
 
-    name: Annotated[str, Field(pattern=r"^logged\..")]
+    name: Annotated[Text, Field(min_length=1, max_length=100)]
+    mean: Text | None = None
+    """A SQL expression on one row, which is averaged."""
+    over: Text | None = None
+    """Another; the metric is then the ratio of the two means."""
+    function: Annotated[Any, WithJsonSchema({"not": {}})] = None
+    """From Python: a function of the truth and the prediction."""
     better: Literal["higher", "lower"] | None = None
     unit: Text | None = None
     label: Text | None = None
     meaning: Text | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_name(cls, value: Any) -> Any:
+        return {"name": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _one_definition(self) -> Self:
+        if self.function is not None and not callable(self.function):
+            raise ValueError("has a `function`, which only Python can give. Write it in SQL, under `mean`")
+        if self.mean is not None and self.function is not None:
+            raise ValueError("takes `mean` or `function`, not both")
+        if self.over is not None and self.mean is None:
+            raise ValueError("has `over`, which goes with `mean`")
+        if self.is_own and self.better is None:
+            raise ValueError("needs `better: higher` or `better: lower`")
+        return self
+
+    @property
+    def is_own(self) -> bool:
+        return self.mean is not None or self.function is not None
 
 
 class Page(Keys):
@@ -336,9 +227,11 @@ class Config(Keys):
     baseline: Text | None = None
     """By default the first run."""
     primary_metric: str | None = None
-    metrics: list[LoggedMetric] = []
+    metrics: Annotated[list[MetricEntry], Field(max_length=100)] = []
+    """Added to the usual ones."""
     prefer: Prefer | None = None
-    slices: Annotated[list[SliceSpec], Field(max_length=50), BeforeValidator(several)] = []
+    slices: Slices = []
+    fairness: Fairness | None = None
     statistics: bool = True
     """Intervals and comparisons."""
     gates: list[Gate] = []
@@ -357,6 +250,39 @@ class Config(Keys):
         named += [(("page", "metrics", index), name) for index, name in enumerate(self.page.metrics or [])]
         named += [(("metrics", index, "name"), own.name) for index, own in enumerate(self.metrics)]
         return [(place, name) for place, name in named if name is not None]
+
+    @property
+    def own_metrics(self) -> list[MetricEntry]:
+        return [entry for entry in self.metrics if entry.is_own]
+
+    @property
+    def slicings(self) -> list[SliceSpec]:
+        """Those of `slices` and of `fairness`. A column that stands twice is cut as its fuller entry says."""
+        found: dict[str, SliceSpec] = {}
+        for spec in (*self.slices, *(self.fairness.by if self.fairness else ())):
+            found[spec.column] = max(found.get(spec.column, spec), spec, key=lambda own: len(own.given()))
+        return list(found.values())
+
+    def columns_of(self, spec: SliceSpec) -> list[SliceColumn]:
+        """A crossed column that has no keys of its own is cut as it is alone."""
+        alone = {own.column: own for own in self.slicings}
+        return [own if len(own.given()) > 1 else alone.get(own.column, own) for own in spec.cross or [spec]]
+
+    @property
+    def slice_columns(self) -> list[str]:
+        return list(dict.fromkeys(own.column for spec in self.slicings for own in spec.cross or [spec]))
+
+    @property
+    def compared_groups(self) -> list[str]:
+        """The slicings whose groups are set against a reference."""
+        gated = (gate.slice.column for gate in self.gates if gate.slice and gate.max_gap is not None)
+        return list(dict.fromkeys([*(spec.column for spec in (self.fairness.by if self.fairness else ())), *gated]))
+
+    def slices_of(self, gate: Gate) -> list[GateSlice]:
+        """A limit on gaps that names no column holds for all of `fairness`."""
+        if gate.slice or gate.max_gap is None or not self.fairness:
+            return [gate.slice] if gate.slice else []
+        return [GateSlice(column=spec.column) for spec in self.fairness.by]
 
     def named_runs(self) -> list[str]:
         """Those that the baseline and the gates name."""

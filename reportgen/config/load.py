@@ -116,6 +116,18 @@ def _check_references(config: Config, problems: Problems) -> None:
     for index, column in enumerate(columns):
         if column in columns[:index]:
             problems.add(("slices", index), f"the column {quoted(column)} is sliced twice. Remove one.")
+    columns, fairness = [spec.column for spec in config.slicings], config.fairness
+    grouped = [
+        own.column
+        for spec in config.slicings
+        if spec.column in config.compared_groups
+        for own in (spec, *(spec.cross or ()))
+    ]
+    for column in (column for column in (fairness.reference if fairness else ()) if column not in grouped):
+        problems.add(
+            ("fairness", "reference", column),
+            f"{quoted(column)} is not under `by`. {did_you_mean(column, dict.fromkeys(grouped))}",
+        )
     if config.prefer and config.prefer.within is None and not config.statistics:
         problems.add(("prefer",), "without intervals, `prefer` needs `within`. Add it.")
     for index, gate in enumerate(config.gates):
@@ -123,6 +135,8 @@ def _check_references(config: Config, problems: Problems) -> None:
             problems.add(("gates", index), "`against: previous` needs earlier builds. Add `history: history`.")
         if gate.only_if_clear and not config.statistics:
             problems.add(("gates", index), "`only_if_clear` needs intervals. Remove `statistics: false`.")
+        if gate.max_gap is not None and not gate.slice and not fairness:
+            problems.add(("gates", index), "`max_gap` needs groups. Name their column with `slice`, or add `fairness`.")
         if gate.slice and gate.slice.column not in columns:
             message = f"the report is not sliced by {quoted(gate.slice.column)}. Add it under `slices`."
             problems.add(("gates", index, "slice"), message)

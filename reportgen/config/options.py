@@ -8,7 +8,8 @@ from typing import Any, Literal, Protocol
 from pydantic import Field, create_model
 
 from reportgen.config.job import Problems
-from reportgen.config.keys import Columns, Config, K, Run, Text
+from reportgen.config.key_types import K, Text
+from reportgen.config.keys import Columns, Config, Run
 
 
 class PredictionColumn(Columns):

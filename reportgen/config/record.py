@@ -5,7 +5,8 @@ from typing import Any
 
 from reportgen.config import paths
 from reportgen.config.job import Job
-from reportgen.config.keys import Columns, Keys
+from reportgen.config.key_types import Keys
+from reportgen.config.keys import Columns
 from reportgen.config.secrets import masked, without_secrets
 
 _PATH_KEYS = {"truth", "predictions", "each", "repeats", "history", "output", "logo", "templates"}
@@ -24,6 +25,8 @@ def recorded(job: Job) -> dict[str, Any]:
     def of_key(keys: Keys, key: str, value: Any) -> Any:
         if key in _PATH_KEYS and not isinstance(keys, Columns):
             return path(value)
+        if key == "function":
+            return getattr(getattr(value, "func", value), "__name__", type(value).__name__)
         if key in ("params", "logged") and not isinstance(value, dict):
             return (
                 [masked(one) if isinstance(one, dict) else path(one) for one in value]

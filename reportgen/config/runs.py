@@ -13,7 +13,8 @@ from typing import Any
 from reportgen import limits
 from reportgen.config import loose_seeds, paths, patterns, side_files
 from reportgen.config.job import FOLD, Problems, RunSpec, Source
-from reportgen.config.keys import Config, ReadOptions, Run, answer_roles, as_param
+from reportgen.config.key_types import as_param
+from reportgen.config.keys import Config, ReadOptions, Run, answer_roles
 from reportgen.config.recipes import Found, Recipe, described, has_folds, recipes
 from reportgen.config.secrets import masked, without_secrets
 from reportgen.config.yaml_document import KeyPath

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from reportgen.config.keys import Keys
+from reportgen.config.key_types import Keys
 from reportgen.config.options import TaskCatalogue, config_model
 from reportgen.config.validate import models_in
 
@@ -18,8 +18,9 @@ def config_schema(tasks: TaskCatalogue) -> dict[str, Any]:
     for model in models_in(config):
         for key, text in _help_texts(model):
             schema["$defs"].get(model.__name__, schema)["properties"][key]["description"] = text
-    for name in ("Run", "SliceSpec", "GateSlice"):
-        schema["$defs"][name] = {"anyOf": [{"type": "string"}, schema["$defs"][name]]}
+    for name in ("Run", "MetricEntry", "SliceColumn", "SliceSpec", "GateSlice"):
+        crossed = [{"type": "array"}] if name in ("SliceSpec", "GateSlice") else []
+        schema["$defs"][name] = {"anyOf": [{"type": "string"}, *crossed, schema["$defs"][name]]}
     del schema["required"]
     schema["anyOf"] = [{"required": ["runs"]}, {"required": ["extends"]}]
     return schema

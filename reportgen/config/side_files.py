@@ -11,7 +11,8 @@ from typing import Any
 from reportgen import limits
 from reportgen.config import paths
 from reportgen.config.job import SideInputs, SidePath
-from reportgen.config.keys import Run, as_param, several
+from reportgen.config.key_types import as_param, several
+from reportgen.config.keys import Run
 from reportgen.config.secrets import masked
 from reportgen.config.yaml_document import parse_document
 from reportgen.encoding import decode, encoding_of

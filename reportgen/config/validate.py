@@ -8,7 +8,8 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from reportgen.config.job import Problems
-from reportgen.config.keys import Config, Keys
+from reportgen.config.key_types import Keys
+from reportgen.config.keys import Config
 from reportgen.config.options import TaskCatalogue, config_model
 from reportgen.config.yaml_document import KeyPath
 from reportgen.wording import did_you_mean, quoted, respelling
@@ -80,8 +81,6 @@ def _message(model: type[Keys], fault: ErrorDetails) -> str:
     if kind == "value_error":
         return f"{subject} {fault['ctx']['error']}."
     if kind == "string_pattern_mismatch":
-        if name == "`name`":
-            return f"{quoted(given)} is no logged number. Those start with `logged.`, as in logged.latency_ms."
         wanted = 'a colour such as "#0b6e4f"' if name == "`accent`" else 'one character, such as ";" or "\\t"'
         return f"{name} must be {wanted}, not {quoted(given)}."
     if kind.endswith("too_short") or given is None:

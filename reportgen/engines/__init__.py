@@ -29,6 +29,7 @@ def _check_spark_can_run(job: Job, task: type[Task[Any, Any]]) -> None:
     options = [source.options for source in (job.truth, *(run.source for run in job.runs)) if source]
     for key, name, asked in (
         *((key, name, True) for key, name in task.local_only(job.config).items()),
+        ("metrics", "function", any(entry.function for entry in job.config.metrics)),
         ("rows", "rows: separate", job.config.rows == "separate"),
         ("columns", "position", any(run.columns.get("position") for run in job.runs)),
         ("read", "sheet", any(one.sheet for one in options)),

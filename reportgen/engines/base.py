@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol, TypeVar
 
 from reportgen.config import Job, RunSpec
-from reportgen.tasks.base import AlignedRun, TruthRows
+from reportgen.tasks.aligned import AlignedRun, TruthRows
 
 T = TypeVar("T")
 

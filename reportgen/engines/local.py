@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.arrays import Array
-from reportgen.config import FOLD, Job, RunSpec
+from reportgen.config import FOLD, Job, RunSpec, SliceSpec
 from reportgen.engines.base import Progress, each_run
 from reportgen.read.align import Aligned, align
 from reportgen.read.alignment_rules import common_rows, enforce
@@ -22,11 +22,11 @@ from reportgen.read.layout import Layout, RunFile
 from reportgen.read.repeats import fold_labels, split_in_memory, split_repeats
 from reportgen.read.run_files import RunFiles, spill
 from reportgen.read.truth import gather_truth
-from reportgen.read.values.slices import cut
+from reportgen.read.values.slices import Crossing, Slicing, combinations, cut
 from reportgen.tally import BucketedRows, Rows, RunTally, T, U, Units
 from reportgen.tally.scores.sort import quantiles
 from reportgen.tally.scores.sweep import ScoreColumn, Sweep, sweep_in_memory
-from reportgen.tasks.base import AlignedRun, TruthRows
+from reportgen.tasks.aligned import AlignedRun, TruthRows
 
 _ROW = "row in the dataset"
 
@@ -77,7 +77,8 @@ class LocalEngine:
             self._dataset = self._dataset.narrowed(np.flatnonzero(self._common))
         dataset = self._dataset
         weights, groups = dataset.weights(), dataset.groups()
-        slicings = [own for spec in job.config.slices for own in cut(job, spec, *dataset.column(slice_role(spec)))]
+        slicings = [own for spec in job.config.slicings for own in self._slicings(spec)]
+        self._operands = dataset.operands()
         bucketed = BucketedRows.deal(len(dataset), weights, groups, slicings, len(self._classes) or 1)
         truth = layout.encode(dataset.column("truth").values, self._classes)
         self._rows = LocalRows(truth.alias("truth").to_frame(), bucketed)
@@ -89,6 +90,7 @@ class LocalEngine:
             weighted=weights is not None,
             input=roles.table.describe(source.keys.count, roles.by_role) if job.truth else None,
             findings=[*findings, *roles.table.findings],
+            columns=roles.table.columns if job.truth else (),
         )
 
     def align(self, run: RunSpec) -> AlignedRun[Any]:
@@ -104,7 +106,18 @@ class LocalEngine:
         def row_name(at: int) -> str:
             return self._dataset.row_name(at if rows is None else int(rows[at]))
 
-        return AlignedRun(run, file, own.map(answers.hstack), answers.schema, row_name)
+        shared = (values for values in self._operands if values.name not in answers.columns)
+        answers = answers.with_columns(values if rows is None else values[rows] for values in shared)
+        operands = [name for name in answers.columns if name not in file.columns.fields]
+        return AlignedRun(run, file, own.map(answers.hstack), answers.drop(operands).schema, row_name, operands)
+
+    def _slicings(self, spec: SliceSpec) -> list[Slicing]:
+        job, dataset = self.job, self._dataset
+        columns = [list(cut(job, own, *dataset.column(slice_role(own.column)))) for own in job.config.columns_of(spec)]
+        if not spec.cross:
+            return columns[0]
+        firsts = [own[0] for own in columns]
+        return [Crossing.of(job, spec, firsts, combinations(firsts))(firsts)]
 
     def _read(self, run: RunSpec) -> Aligned:
         anchor = self._dataset.source.keys.roles

@@ -8,6 +8,7 @@ from reportgen.config.keys import Prefer
 from reportgen.result import (
     Comparison,
     Effect,
+    Gap,
     Key,
     Lookup,
     MetricValue,
@@ -22,7 +23,7 @@ from reportgen.result.analyses import AnyAnalysis
 from reportgen.result.long_table import LongTable
 from reportgen.statistics.single import Single
 from reportgen.tally import Metric, RunTally
-from reportgen.wording import decimals, figure, with_unit
+from reportgen.wording import decimals, with_unit
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,9 @@ class Evaluation:
     effects: list[Effect]
     picks: Mapping[str | None, Pick | None]
     """By featured class; empty without `prefer`."""
+    references: Mapping[str, Slice]
+    """By column, the group that the others are set against."""
+    gaps: Sequence[Gap]
 
     @property
     def runs(self) -> list[str]:
@@ -106,8 +110,4 @@ class Evaluation:
         if row is None or row.value is None:
             return "undefined"
         info = self.lookup.info[metric]
-        return (
-            with_unit(row.value, info.unit)
-            if info.is_logged
-            else figure(row.value, decimals(row.value, row.low, row.high))
-        )
+        return with_unit(row.value, info.unit, None if info.is_logged else decimals(row.value, row.low, row.high))

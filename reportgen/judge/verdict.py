@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from reportgen.judge import advice, luck
 from reportgen.judge.evaluation import Evaluation
 from reportgen.result import GateResult, Standing, Verdict
-from reportgen.wording import decimals, figure, listed, percent
+from reportgen.wording import decimals, figure, listed, percent, with_unit
 
 InCases = Callable[[Evaluation, str, str | None, str | None], str | None]
 """Given a run, the run to set it against if any, and the positive class: what that means in cases."""
@@ -51,7 +51,7 @@ def _verdict(evaluation: Evaluation, positive: str | None, in_cases: InCases, ga
         closest.append(rival)
         title = _title(evaluation, order, rival, positive, standing)
         lead = _lead(evaluation, leader, rival, positive, standing)
-    sentences = [in_cases(evaluation, leader, other, positive), lead]
+    sentences = [_in_own_unit(evaluation, leader, other, positive), in_cases(evaluation, leader, other, positive), lead]
     caveats = [*luck.caveats(evaluation, closest, positive, standing), *_other_winners(evaluation, leader, positive)]
     if (pick := evaluation.picks.get(positive)) and pick.run:
         title, clear = advice.headline(evaluation, pick, positive), len(pick.good_enough) == 1 and clear
@@ -77,6 +77,21 @@ def _verdict(evaluation: Evaluation, positive: str | None, in_cases: InCases, ga
         caveats=caveats,
         recommended=pick and pick.run,
     )
+
+
+def _in_own_unit(evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
+    """For a user's metric that is an amount per case."""
+    metric, row = evaluation.definitions[evaluation.primary], evaluation.lookup.row(run, evaluation.primary, positive)
+    if not metric.per_case or not metric.unit or row is None or row.value is None:
+        return None
+    label = evaluation.lookup.label(metric.name, positive)
+    text = f"Its {label} is {evaluation.shown(run, metric.name, positive)} per case"
+    if other is None or not (gap := _gap(evaluation, run, other, positive)):
+        return f"{text}."
+    places = decimals(row.value, row.low, row.high)
+    while not float(f"{gap:.{places}f}") and places < 8:
+        places += 1
+    return f"{text}, {with_unit(abs(gap), metric.unit, places)} {'more' if gap > 0 else 'less'} than with “{other}”."
 
 
 def _title(
@@ -106,7 +121,8 @@ def _range(evaluation: Evaluation, run: str, positive: str | None) -> str | None
     row = evaluation.lookup.row(run, evaluation.primary, positive)
     if row is None or row.value is None or row.low is None or row.high is None:
         return None
-    low, high = (figure(end, decimals(row.value, row.low, row.high)) for end in (row.low, row.high))
+    unit = evaluation.lookup.info[row.metric].unit
+    low, high = (with_unit(end, unit, decimals(row.value, row.low, row.high)) for end in (row.low, row.high))
     if basis := luck.averaged_over(evaluation, [run], positive):
         ends = f"between {low} and {high} ({_direction(evaluation)})"
         return f"That is {basis}. On new data of the same kind, expect an average {ends}."
@@ -124,8 +140,11 @@ def _lead(evaluation: Evaluation, leader: str, rival: str, positive: str | None,
     gap, places = _gap(evaluation, leader, rival, positive), decimals(row.value, row.low, row.high)
     while gap and figure(row.value, places) == figure(row.value - gap, places) and places < 8:
         places += 1
+    ours, theirs = (
+        with_unit(own, evaluation.lookup.info[row.metric].unit, places) for own in (row.value, row.value - gap)
+    )
     text = (
-        f"It scores {figure(row.value, places)} against {figure(row.value - gap, places)} for “{rival}” on "
+        f"It scores {ours} against {theirs} for “{rival}” on "
         f"{evaluation.lookup.label(evaluation.primary, positive)} ({_direction(evaluation)})"
     )
     basis = luck.averaged_over(evaluation, [leader, rival], positive)
@@ -152,7 +171,7 @@ def _other_winners(evaluation: Evaluation, leader: str, positive: str | None) ->
         yield f"The leader changes with the positive class: it is {listed(by_class, 3)}."
     by_metric: dict[str, list[str]] = {}
     for metric in evaluation.leaderboard:
-        ranks = evaluation.lookup.info[metric].better != "zero"  # a run with no lean may still be the worst
+        ranks = evaluation.lookup.info[metric].better in ("higher", "lower")  # a run with no lean may be the worst
         if metric != evaluation.primary and ranks and (run := winner(metric, positive)):
             by_metric.setdefault(run, []).append(evaluation.lookup.label(metric))
     if by_metric:

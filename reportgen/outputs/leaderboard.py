@@ -7,7 +7,7 @@ from typing import Literal
 
 from reportgen.result import Comparison, MetricValue, Outcome, Result, Slice
 from reportgen.result.rows import LOGGED
-from reportgen.wording import amount, counted, decimals, figure, with_unit
+from reportgen.wording import amount, counted, decimals, with_unit
 
 Role = Literal["baseline", "pick", "trivial"]
 
@@ -25,13 +25,12 @@ class Cell:
     def shown(self, value: float, signed: bool = False) -> str:
         if self.row.metric.startswith(LOGGED):
             return with_unit(value, self.unit)
-        return amount(value) if self.places is None else figure(value, self.places, signed)
+        return amount(value) if self.places is None else with_unit(value, self.unit, self.places, signed)
 
     @property
     def text(self) -> str:
         if self.row.value is None:
-            is_logged = self.row.metric.startswith(LOGGED)
-            return ("unknown" if self.row.run else "") if is_logged else "undefined"
+            return "" if not self.row.run else "unknown" if self.row.metric.startswith(LOGGED) else "undefined"
         return self.shown(self.row.value)
 
     @property
@@ -48,7 +47,8 @@ class Cell:
         if self.comparison is None or (gap := self.comparison.difference) is None:
             return ""
         # A real difference never shows as +0.00.
-        return figure(gap, max(self.places or 0, decimals(gap) - 2 if 0 < abs(gap) < 0.01 else 0), signed=True)
+        places = max(self.places or 0, decimals(gap) - 2 if 0 < abs(gap) < 0.01 else 0)
+        return with_unit(gap, self.unit, places, signed=True)
 
     @property
     def change(self) -> str:
@@ -98,7 +98,8 @@ class Leaderboard:
 
 def leaderboard(result: Result, positive: str | None) -> Leaderboard:
     metrics = list(dict.fromkeys([result.primary_metric, *result.appearance.leaderboard]))
-    real, trivial = ranking(result, positive), [model.name for model in result.trivial]
+    real = ranking(result, positive)
+    trivial = [model.name for model in result.trivial if result.lookup.row(model.name, metrics[0], positive)]
     columns = [column(result, [*real, *trivial], metric, positive) for metric in metrics]
     roles: dict[str, Role] = {result.baseline: "baseline"} if len(real) > 1 and not result.is_sweep else {}
     roles |= {v.recommended: "pick" for v in result.verdicts if v.recommended and v.positive == positive}
@@ -147,7 +148,7 @@ def column(
     rows = [lookup.row(run, metric, positive, part) or absent for run in runs]
     measured = [row for row in rows if row.low is not None] or rows
     digits = [decimals(row.value, row.low, row.high) for row in measured if row.value is not None]
-    places = median_high(digits or [0]) if lookup.info[metric].better else None
+    places = median_high(digits or [0]) if lookup.info[metric].better or lookup.info[metric].neutral else None
     return [
         Cell(row, lookup.comparison(run, metric, positive, part), places, lookup.info[metric].unit)
         for run, row in zip(runs, rows, strict=True)

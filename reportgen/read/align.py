@@ -23,7 +23,7 @@ from reportgen.read.values.spelling import as_text, normalise_ids
 class Aligned(NamedTuple):
     file: RunFile[Any]
     answers: pl.DataFrame
-    """With the column FOLD, if the run has folds."""
+    """With the columns that formulas name, and FOLD if the run has folds."""
     rows: Array | None
     """The dataset's rows that they are for; None for all."""
 
@@ -34,7 +34,12 @@ def align(layout: Layout[C], dataset: Dataset, run: RunSpec, roles: ColumnRoles,
     own = {} if run is source.anchor else roles.by_role
     copies = [Field(own[role], role, layout.type_of(role)) for role in ("truth", "weight", "group") if role in own]
     fold = [Field(roles.context["fold"], "fold", layout.type_of("fold"))] if "fold" in roles.context else []
-    loaded = _load(roles, [*copies, *fold, *fields.values()], source.keys.count if rules.mode == "same" else None)
+    operands = layout.operands(table)
+    loaded = _load(
+        roles,
+        [*copies, *fold, *fields.values(), *operands.values()],
+        source.keys.count if rules.mode == "same" else None,
+    )
     found, id_order = _match(source, run, roles, loaded)
     table.findings += enforce(_mismatches(layout, source, roles, loaded, found, copies))
 
@@ -46,12 +51,14 @@ def align(layout: Layout[C], dataset: Dataset, run: RunSpec, roles: ColumnRoles,
             enforce([rules.absent(table.name, pl.Series(absent), dataset.row_name)])
             rows, found = np.flatnonzero(~absent), found[~absent]
         _require_rows(len(found), table.name, dataset)
+    fields = {**fields, **operands}
     written = loaded.pick((field.column for field in fields.values()), found)
     cells = {name: written.frame[field.column] for name, field in fields.items()}
     answers = pl.DataFrame(
         {name: field.type.read(cells[name], field.role, table, written.place) for name, field in fields.items()}
     )
-    gaps, given = has_gap(answers), answers
+    given = answers.drop(operands)
+    gaps = has_gap(given)
     if fold or (run.columns.get("fold") and "fold" in source.columns):
         answers = answers.with_columns(_folds(dataset, rows, loaded.pick([fold[0].column], found) if fold else None))
     if gaps.any():

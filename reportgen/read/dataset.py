@@ -46,6 +46,9 @@ class Dataset:
         values, table, place = self.source.columns[role]
         return SourcedColumn(self._ordered(values), table, lambda row: place(self._origin(row)))
 
+    def operands(self) -> list[pl.Series]:
+        return list(map(self._ordered, self.source.operands.values()))
+
     def weights(self) -> Array | None:
         weights = self._required("weight")
         if weights is not None and not weights.sum():

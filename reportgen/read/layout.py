@@ -7,6 +7,7 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 import polars as pl
 
 from reportgen.config import Job, RunSpec, Source
+from reportgen.formulas import Kind, compiled
 from reportgen.read.alignment_rules import AlignmentRules, left_unlabelled
 from reportgen.read.columns import guesses, names, search
 from reportgen.read.columns.roles import ColumnRoles, run_file_roles, truth_file_roles, wanted_names
@@ -15,8 +16,10 @@ from reportgen.read.table import Table
 from reportgen.read.values import ValueType
 from reportgen.read.values.classes import Classes
 from reportgen.read.values.numbers import Measurements, Weights
+from reportgen.read.values.operands import Quantities, Words, operand_name
 from reportgen.read.values.spelling import Ids
 from reportgen.result import Finding
+from reportgen.wording import quoted
 
 
 class Field(NamedTuple):
@@ -55,6 +58,8 @@ class Layout(Generic[C]):
     """As it stands, a file has a row per unit, and the truth is a number."""
 
     unit = "row"
+    answer_kind: Kind | None = "number"
+    """What `truth` and `prediction` are in a user's formula; None if the task has no rows for one."""
     ids_sort_as_text = False
     absent_is_empty = False
     """Whether a unit that a run lacks counts as an empty answer, where it would otherwise be an error."""
@@ -107,6 +112,19 @@ class Layout(Generic[C]):
                 return run, roles
         guesses.refuse_ranking(table := open_run(job.runs[0]).table)
         raise search.no_truth(table)
+
+    def operands(self, table: Table) -> dict[str, Field]:
+        """Of the columns that formulas name, those that the table has."""
+        found = {}
+        for entry in self.job.config.own_metrics:
+            for sql in filter(None, [entry.mean, entry.over]):
+                for name, kind in compiled(sql, self.answer_kind or "number").columns:
+                    if column := search.lookup(table, name):
+                        role = f"{column} (for the metric {quoted(entry.name)})"
+                        found[operand_name(name, kind)] = Field(
+                            column, role, Words() if kind == "text" else Quantities()
+                        )
+        return found
 
     def type_of(self, role: str) -> ValueType:
         return {"truth": self.truth, "weight": Weights(), "group": Ids(), "fold": Ids()}.get(role, ValueType())

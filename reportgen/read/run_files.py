@@ -41,7 +41,8 @@ class RunFiles:
                 self._kept[run] = table
             else:
                 sharing = self._runs_by_file[_file_of(run)]
-                columns = _needed(self.layout.run_roles(run, table.copy(), anchor), sharing)
+                operands = [field.column for field in self.layout.operands(table).values()]
+                columns = _needed(self.layout.run_roles(run, table.copy(), anchor), sharing, operands)
                 self._kept |= dict.fromkeys(sharing, self._preloaded(run, table, columns))
         return self.open(run, anchor)
 
@@ -77,7 +78,7 @@ def _file_of(run: RunSpec) -> object:
     return (run.source.files, run.source.options) if run.source.files else run
 
 
-def _needed(roles: ColumnRoles, runs: Sequence[RunSpec]) -> list[str]:
+def _needed(roles: ColumnRoles, runs: Sequence[RunSpec], operands: Sequence[str]) -> list[str]:
     """The columns with a role, and those that could hold answers, which the truth's classes have yet to decide."""
     table, free = roles.table, roles.free
     named = {names.plain(name) for run in runs for name in named_columns(run.columns)}
@@ -89,6 +90,6 @@ def _needed(roles: ColumnRoles, runs: Sequence[RunSpec]) -> list[str]:
         return numbers is not None and bool(numbers.is_between(0, 1).all())
 
     found = table.stored([*roles.by_role.values(), roles.index, roles.either, *named_columns(roles.named)])
-    found += filter(could_answer, free)
+    found += [*filter(could_answer, free), *operands]
     found += [column for column in table.columns if names.plain(column) in named]
     return [column for column in dict.fromkeys(found) if column and column not in table.repeated] or table.columns[:1]

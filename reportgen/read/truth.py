@@ -40,6 +40,8 @@ class Truth:
     """The run whose file gave the truth, when there is no truth file."""
     spans: Mapping[RunSpec, range] = field(default_factory=dict)
     """Where the rows of each run stand, when runs have their own rows and no ids."""
+    operands: Mapping[str, pl.Series] = field(default_factory=dict)
+    """The truth file's columns that formulas name."""
 
 
 def gather_truth(files: RunFiles) -> Truth:
@@ -55,13 +57,19 @@ def gather_truth(files: RunFiles) -> Truth:
 
 def _load(layout: Layout[Any], roles: ColumnRoles, anchor: RunSpec | None) -> Truth:
     assert roles.truth is not None
-    loaded, ids = load_rows(roles, list(roles.by_role.values()), [roles.truth] if layout.truth.numeric else [])
+    operands = layout.operands(roles.table) if anchor is None else {}
+    wanted = [*roles.by_role.values(), *(field.column for field in operands.values())]
+    loaded, ids = load_rows(roles, wanted, [roles.truth] if layout.truth.numeric else [])
     written, index = (loaded.frame[column] if column else None for column in (roles.id, roles.index))
     ids = as_text(ids) if ids is not None and layout.ids_sort_as_text else ids
     keys = matching.RowKeys(roles, loaded.frame.height, ids, written, matching.filled_rows(roles, loaded), index)
     context = {role: column for role, column in roles.context.items() if role != "fold" or anchor is None}
     columns = _read(layout, roles.table, loaded, {"truth": roles.truth, **context})
-    return Truth(keys, columns, loaded.frame[roles.truth], anchor)
+    read = {
+        name: kind.read(loaded.frame[column], role, roles.table, loaded.place).alias(name)
+        for name, (column, role, kind) in operands.items()
+    }
+    return Truth(keys, columns, loaded.frame[roles.truth], anchor, operands=read)
 
 
 def _read(layout: Layout[Any], table: Table, loaded: Loaded, by_role: Mapping[str, str]) -> dict[str, SourcedColumn]:

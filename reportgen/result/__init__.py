@@ -11,6 +11,7 @@ from reportgen.result.model import (
     Doubt,
     Effect,
     Finding,
+    GapSummary,
     GateResult,
     GateState,
     History,
@@ -28,5 +29,5 @@ from reportgen.result.model import (
     Trivial,
     Verdict,
 )
-from reportgen.result.rows import Comparison, Direction, Key, MetricInfo, MetricValue, Outcome, Slice
+from reportgen.result.rows import Comparison, Direction, Gap, Key, MetricInfo, MetricValue, Outcome, Slice
 from reportgen.result.stored import load

@@ -10,7 +10,7 @@ from reportgen.nested import flat
 from reportgen.result.analyses import AnyAnalysis
 from reportgen.result.long_table import LongTable
 from reportgen.result.lookup import Lookup
-from reportgen.result.rows import Comparison, Key, Keyed, MetricInfo, MetricValue, Outcome, Record, Slice
+from reportgen.result.rows import Comparison, Gap, Key, Keyed, MetricInfo, MetricValue, Outcome, Record, Slice
 
 FORMAT_VERSION: Final = 2
 
@@ -99,6 +99,8 @@ class SliceInfo(Record):
     slice: Slice
     rows: int
     small: bool
+    positives: dict[str, int] = Field(default_factory=dict)
+    """By positive class, its rows here."""
 
 
 class Digests(NamedTuple):
@@ -186,6 +188,14 @@ class Verdict(Record):
     sentences: list[str]
     caveats: list[str]
     recommended: str | None = None
+
+
+class GapSummary(Record):
+    """In words: a run's largest clear gap between groups, and then the largest on each other metric."""
+
+    run: str
+    positive: str | None
+    sentences: list[str]
 
 
 class Finding(Record):
@@ -318,6 +328,8 @@ class Result(Record):
     """The run that `prefer` picks, for the first positive class."""
     effects: list[Effect] = Field(default_factory=list)
     """For the first positive class; the most important first."""
+    gaps: list[Gap] = Field(default_factory=list)
+    gap_summaries: list[GapSummary] = Field(default_factory=list)
 
     @property
     def passed(self) -> bool:

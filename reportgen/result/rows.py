@@ -58,8 +58,9 @@ class MetricInfo(Record):
     per_class: bool
     term: str | None = Field(default=None, exclude_if=lambda term: term is None)
     """The label within a sentence, where that is not just the label with a small first letter."""
-
     unit: str | None = Field(default=None, exclude_if=lambda unit: unit is None)
+    neutral: bool = Field(default=False, exclude_if=lambda neutral: not neutral)
+    """Whether it has no better side although it is no count."""
 
     @property
     def is_logged(self) -> bool:
@@ -103,3 +104,27 @@ class Comparison(Keyed):
     verdict: Outcome
     method: str | None = None
     """The test that gave `p`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Gap(Keyed):
+    """A group minus its reference, with a 95% interval; and their ratio, if neither is negative."""
+
+    run: str
+    positive: str | None
+    metric: str
+    slice: Slice
+    reference: Slice
+    difference: float | None
+    low: float | None
+    high: float | None
+    ratio: float | None
+    p: float | None
+    p_adjusted: float | None
+    """Holm's, over all gaps of the report."""
+    ratio_low: float | None
+    ratio_high: float | None
+
+    @property
+    def is_clear(self) -> bool:
+        return self.p_adjusted is not None and self.p_adjusted < 0.05

@@ -58,7 +58,7 @@ def estimate(metric: Metric, sample: Sample, classes: Array | slice, independent
         low, high = interval(metric, sample, classes, value, replace(spread, df=spread.df * (1 + bounded.all())))
         method = (Method.JACKKNIFE, Method.JACKKNIFE_LOG, Method.JACKKNIFE_WILSON)[bounded.sum()]
     methods = np.full(value.shape, method, np.uint8)
-    if metric.better is None or method == Method.JACKKNIFE_WILSON:
+    if metric.is_count or method == Method.JACKKNIFE_WILSON:
         methods[~influence.any(axis=1)] = Method.WILSON  # no bucket moves it, so the cases were counted
     return Estimate(value, low, high, influence, sample.occupied, methods * ~np.isnan(low))
 
@@ -71,7 +71,7 @@ def interval(
         if np.isfinite(metric.bounds).all():
             return _within_bounds(metric, value, *_bounded(metric, sample, classes, value, spread))
         ends = _open_ended(metric, value, spread)
-        return _within_bounds(metric, value, *(ends if metric.better else _count_floor(value, *ends, sample)))
+        return _within_bounds(metric, value, *(_count_floor(value, *ends, sample) if metric.is_count else ends))
 
 
 def _within_bounds(metric: Metric, value: Array, low: Array, high: Array) -> tuple[Array, Array]:
@@ -97,9 +97,9 @@ def _bounded(
     counted_low, counted_high = wilson(share, units)
     low, high = np.where(collapsed, counted_low, low), np.where(collapsed, counted_high, high)
     # A run with a few errors is never surer to be good than a flawless one would be.
-    if metric.better == "higher":
+    if metric.better != "lower":
         low = np.fmin(low, units / (units + Z * Z))
-    else:
+    if metric.better != "higher":
         high = np.fmax(high, Z * Z / (units + Z * Z))
     return scale.to_value(low), scale.to_value(high)
 

@@ -109,7 +109,7 @@ def estimate(metric: Metric, sample: RepeatedSample, classes: Array | slice, mat
     method = (
         np.full(value.shape, Method.REPEATS) if pooled is None else np.where(pooled, Method.POOLED_FOLDS, Method.FOLDS)
     )
-    if by_fold is not None and metric.better is None:
+    if by_fold is not None and metric.is_count:
         value, low, high = (own * len(values) / len(by_fold) for own in (value, low, high))
         method[:] = Method.FOLDS
     methods = (method * ~np.isnan(low)).astype(np.uint8)
@@ -124,7 +124,7 @@ def point_estimates(metric: Metric, sample: RepeatedSample, classes: Array | sli
     by_fold, pooled = _by_fold(metric, sample, classes)
     if by_fold is None:
         return values.mean(axis=0), values
-    return _mean(Trainings(values, values, None, by_fold, pooled)) if metric.better else by_fold.mean(axis=0), by_fold
+    return by_fold.mean(axis=0) if metric.is_count else _mean(Trainings(values, values, None, by_fold, pooled)), by_fold
 
 
 def luck_of_difference(
@@ -198,7 +198,7 @@ def _by_fold(metric: Metric, sample: RepeatedSample, classes: Array | slice) -> 
     values = np.concatenate([jackknife.evaluate(metric, sums, classes) for sums in sample.folds], axis=1).swapaxes(0, 1)
     values = np.clip(np.where(np.isfinite(values), values, np.nan), *metric.bounds)
     incomplete = np.any([(sums["complete"] == 0).any(axis=1) for sums in sample.folds], axis=0)
-    return values, np.isnan(values).any(axis=0) | incomplete[:, None] | (metric.better is None)
+    return values, np.isnan(values).any(axis=0) | incomplete[:, None] | metric.is_count
 
 
 def _mean(trainings: Trainings) -> Array:

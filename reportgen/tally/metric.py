@@ -34,7 +34,7 @@ class Metric:
     """A pure function of sums, NaN where the metric is undefined."""
     undefined: str = "there are no rows"
     better: Direction | None = "higher"
-    """None for a raw count, which has no better side."""
+    """None for a raw count, and for a `neutral` metric."""
     per_class: bool = False
     needs: str = "total"
     """The sum without which the formula cannot run; a tally says why it lacks one."""
@@ -48,8 +48,17 @@ class Metric:
     """The config keys that define it, so that two builds' values can be compared only if those agree."""
     term: str | None = None
     """The label within a sentence, if it starts with a name that keeps its capital."""
-
     unit: str | None = None
+    neutral: bool = False
+    """Whether it has no better side although it is no count, as the share of cases that are flagged."""
+    per_case: bool = False
+    """Whether it is a user's amount, averaged over the cases."""
+    in_cases: str | None = None
+    """For a share of `cases`, a sentence on it; with gaps for `scale`, `run`, `count` and `positive`."""
+
+    @property
+    def is_count(self) -> bool:
+        return self.better is None and not self.neutral
 
     def info(self) -> MetricInfo:
         return MetricInfo(
@@ -60,6 +69,7 @@ class Metric:
             per_class=self.per_class,
             term=self.term,
             unit=self.unit,
+            neutral=self.neutral,
         )
 
 

@@ -54,7 +54,7 @@ class Tally:
 
     def only(self, places: Sequence[int]) -> "Tally":
         """Of the parts at those places."""
-        if len(places) == len(self.parts):
+        if list(places) == list(range(len(self.parts))):
             return self
         return Tally(tuple(self.parts[at] for at in places), {name: own[places] for name, own in self.sums.items()})
 
@@ -122,7 +122,10 @@ class RunTally:
 
     def with_sums(self, sums: Sequence[Sums]) -> "RunTally":
         """With more sums, given as to `of`."""
-        more = RunTally.of([*self.whole.parts, *(self.sliced.parts if self.sliced else ())], sums)
+        return self.beside(RunTally.of([*self.whole.parts, *(self.sliced.parts if self.sliced else ())], sums))
+
+    def beside(self, more: "RunTally") -> "RunTally":
+        """With the sums of another tally of the same rows."""
         sliced = self.sliced and more.sliced and self.sliced | more.sliced.sums
         return replace(self, whole=self.whole | more.whole.sums, sliced=sliced)
 
@@ -142,6 +145,9 @@ class RunTally:
     def with_slices(self, lumped: bool) -> "RunTally":
         """With only the lumped slices, or only the others."""
         places = [at for at, part in enumerate(self.sliced.parts if self.sliced else ()) if part.lumped == lumped]
+        return self.only_slices(places)
+
+    def only_slices(self, places: Sequence[int]) -> "RunTally":
         return self.each(lambda own: replace(own, sliced=own.sliced.only(places) if own.sliced and places else None))
 
     def compact(self, counts: Collection[str]) -> "RunTally":

@@ -1,6 +1,6 @@
 """What a task declares, and what an engine hands it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, ClassVar, Generic, TypeVar, cast
@@ -8,40 +8,16 @@ from typing import Any, ClassVar, Generic, TypeVar, cast
 import polars as pl
 
 from reportgen.arrays import Array
-from reportgen.config import Config, Job, Options, RunSpec
+from reportgen.config import Config, Job, Options
 from reportgen.judge.evaluation import Evaluation, GatedClasses
-from reportgen.read.layout import C, Layout, NumberLayout, RunFile
-from reportgen.read.values.classes import Classes
-from reportgen.result import ClassInfo, Digests, Finding, Input
+from reportgen.read.layout import C, Layout, NumberLayout
+from reportgen.result import ClassInfo, Slice
 from reportgen.result.analyses import AnyAnalysis
 from reportgen.statistics.classical import ClassicalTest
-from reportgen.tally import Metric, Rows, RunTally, Sums, Units
-
-
-@dataclass(frozen=True)
-class TruthRows:
-    """The test set, before any run is put beside it."""
-
-    rows: Rows[pl.DataFrame]
-    """With the one column `truth`."""
-    name: str
-    classes: Classes
-    digests: Digests
-    weighted: bool
-    input: Input | None
-    findings: list[Finding]
-
-
-@dataclass(frozen=True)
-class AlignedRun(Generic[C]):
-    spec: RunSpec
-    file: RunFile[C]
-    rows: Rows[pl.DataFrame]
-    """With `truth`, and a column for each of the layout's fields."""
-    schema: pl.Schema
-    """Of those fields."""
-    row_name: Callable[[int], str] = str
-    """Of a place among the collected rows."""
+from reportgen.tally import Metric, RunTally, Sums, Units
+from reportgen.tasks.aligned import AlignedRun, TruthRows
+from reportgen.tasks.own.answers import Answers
+from reportgen.tasks.own.sums import OwnMetrics
 
 
 @dataclass(frozen=True)
@@ -83,6 +59,7 @@ class ClassViews:
 
 TOP_SECTIONS = ("leaderboard", "repeats", "effects", "tradeoff", "training")
 """The leaderboard, and what an experiment asks."""
+LAST_SECTIONS = ("slices", "fairness", "history", "guide", "provenance")
 
 R = TypeVar("R", bound=RunSummary)
 
@@ -92,20 +69,38 @@ class Task(Generic[C, R]):
 
     options: ClassVar[Options] = Options()
     layout: ClassVar[type[Layout[Any]]] = NumberLayout
-    sections: ClassVar[Sequence[str]] = (*TOP_SECTIONS, "slices", "history", "guide", "provenance")
+    sections: ClassVar[Sequence[str]] = (*TOP_SECTIONS, *LAST_SECTIONS)
     """Of the page, in order; each is a template."""
     findings: ClassVar[Sequence[str]] = ()
     """The packages of its own checks."""
     skill: ClassVar[Sequence[str]] = ()
     """Metrics on which any model that has learnt something beats a trivial one."""
+    on_request: ClassVar[Sequence[str]] = ()
+    """An example of each name that `requested` knows."""
+    group_metrics: ClassVar[Sequence[str]] = ()
+    """Those on which groups are compared, beside the primary one."""
 
     def __init__(self, job: Job, truth: TruthRows) -> None:
         self.job, self.truth = job, truth
-        self.metrics, self.views = self.metrics_for(job.config), ClassViews()
+        self.own = OwnMetrics(job, truth, self.layout.answer_kind)
+        self.metrics = [*self.built_in(job.config), *(own.metric() for own in self.own.metrics)]
+        self.views = ClassViews()
 
     @classmethod
     def metrics_for(cls, config: Config) -> list[Metric]:
         raise NotImplementedError
+
+    @classmethod
+    def requested(cls, name: str) -> Metric | None:
+        """A metric that is measured only if the config names it."""
+        return None
+
+    @classmethod
+    def built_in(cls, config: Config) -> list[Metric]:
+        usual = cls.metrics_for(config)
+        taken = {own.name for own in usual} | {entry.name for entry in config.own_metrics}
+        named = [*(name for _, name in config.named_metrics()), *(cls.group_metrics if config.compared_groups else ())]
+        return [*usual, *filter(None, (cls.requested(name) for name in dict.fromkeys(named) if name not in taken))]
 
     @staticmethod
     def sums(rows: pl.DataFrame, units: Units) -> Sums:
@@ -113,7 +108,17 @@ class Task(Generic[C, R]):
         raise NotImplementedError
 
     def summarise(self, run: AlignedRun[C]) -> R:
-        return cast(R, RunSummary(run.rows.tally(self.sums)))
+        return cast(R, RunSummary(self.with_own_metrics(run.rows.tally(self.sums), run)))
+
+    def with_own_metrics(self, tally: RunTally, run: AlignedRun[C]) -> RunTally:
+        """For a task whose truth and prediction are numbers."""
+        if not self.own:
+            return tally
+        return self.own.added(tally, run, run.rows.map(Answers.of_numbers), {"score": "this task has no scores"})
+
+    def positives_by_slice(self) -> Mapping[Slice | None, dict[str, int]]:
+        """For a task with classes: the rows of each."""
+        return {}
 
     def combine(self, name: str, repeats: Sequence[R], tally: RunTally) -> R:
         """A run from its repeats, of which most runs have one. `tally` already stands for them all."""

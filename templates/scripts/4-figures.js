@@ -72,12 +72,12 @@ const FIGURES = {
     }));
     const labels = points.map((point) => wrapped(point.label, Math.round(width / 17)));
     const lines = Math.max(...labels.map((label) => label.length));
-    const tones = { better: "good", worse: "bad", unclear: "soft" };
+    const tones = { better: "good", worse: "bad", unclear: "soft", clear: "ink" };
     return {
       traces,
       height: 76 + (14 * lines + 20) * points.length,
       margin: { l: 10, r: 58, t: 4, b: 10 },
-      x: { title: "Run minus baseline", rangemode: "tozero" },
+      x: { title: plain(points[0].axis ?? "Run minus baseline", 60), rangemode: "tozero" },
       y: {
         range: [points.length - 0.5, -0.5], showgrid: false, ticklabelstandoff: 8, tickfont: { color: shade("ink") },
         tickvals: points.map((_, at) => at), ticktext: labels.map((label) => label.join("<br>")),

@@ -12,13 +12,20 @@ function enhance(root) {
   all(".chart", root).forEach(enhanceChart);
 }
 
+function showChoice(block, choice) {
+  block.querySelector("[data-chooses]").value = choice;
+  for (const panel of all("[data-choice]", block)) panel.hidden = panel.dataset.choice !== choice;
+}
+
 function showBlock(block) {
   const open = new Map(all("summary", block).map((summary) => [summary.textContent, summary.parentNode.open]));
   const rates = block.querySelector('[value="rates"]:checked');
+  const chosen = block.querySelector("[data-chooses]")?.value;
   forgetCharts(block);
   block.innerHTML = view.blocks[block.dataset.block];
   for (const { parentNode, textContent } of all("summary", block)) parentNode.open = open.get(textContent) ?? parentNode.open;
   if (rates) block.querySelector('[value="rates"]')?.click();
+  if (chosen) showChoice(block, chosen);
   enhance(block);
   block.removeAttribute("aria-busy");
 }
@@ -88,6 +95,8 @@ document.getElementById("switch")?.addEventListener("change", ({ target }) => {
   location.replace(`#${new URLSearchParams({ positive: classes[place] })}`);
   announce(`Showing ${classes[place]} as the positive class`);
 });
+
+document.addEventListener("change", ({ target }) => target.dataset.chooses && showChoice(target.closest("section"), target.value));
 
 document.addEventListener("click", (event) => {
   const [term, link] = [event.target.closest(".term"), event.target.closest("nav a")];

@@ -45,7 +45,7 @@ def test_every_fault_comes_at_once_with_its_line_and_a_suggestion(load):
         ("runs:\n\t- a.csv", "Indent with spaces"),
         ("runs: [a.csv]\nbaseline: z", 'line 2: there is no run "z"'),
         ("runs: [a.csv]\nprimary_metric: f2", "Add `betas: [2]`"),
-        ("runs: [a.csv]\ngates: [{metric: f1}]", "needs `min`, `max` or `max_drop`"),
+        ("runs: [a.csv]\ngates: [{metric: f1}]", "needs `min`, `max`, `max_drop` or `max_gap`"),
         ("runs: ['${REPORTGEN_UNSET}.csv']", "REPORTGEN_UNSET is not set"),
         ("extends: config.yaml", "in a circle"),
         ("", "the config is empty"),

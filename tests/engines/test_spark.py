@@ -231,3 +231,23 @@ def test_lines_that_are_no_rows_are_refused_and_never_counted(text, spark, tmp_p
 )
 def test_what_the_engine_lacks_is_refused_by_name(keys, name):
     assert f"does not cover `{name}`" in refusal("run.parquet", engine="spark", **keys)
+
+
+def test_own_metrics_operating_points_and_gaps(files):
+    old, new = (frame.with_columns(qty=pl.col("id") % 7, side=pl.col("id") % 2) for frame in binary(6000, digits=2))
+    labels, *runs = files(old.drop("score"), *(frame["id", "score", "qty"] for frame in (old, new)))
+    formulas = [
+        {"mean": "case when prediction = 0 then 0 when truth = 1 and region <> 'east' then qty * g else -5 end"},
+        {"mean": "score * (truth = positive)", "over": "qty"},
+    ]
+    metrics = [{"name": f"own {at}", "better": "higher"} | own for at, own in enumerate(formulas)]
+    metrics += ["recall@fpr=0.1", "precision@top=20%", "precision@recall=0.7", "linear_kappa"]
+    config = config_of(
+        *runs, truth=labels, metrics=metrics, fairness={"by": [["region", "side"]]}, columns={"weight": "w"}
+    )
+    local, distributed = reportgen.evaluate(config), reportgen.evaluate(config | {"engine": "spark"})
+    assert values(distributed) == close(values(local)) and distributed.test_set.slices == local.test_set.slices
+    assert [gap.difference for gap in distributed.gaps] == close([gap.difference for gap in local.gaps])
+    broken = [{"name": "mine", "mean": "1 / (g * 7 + qty - 13)", "better": "lower"}]
+    messages = [refusal(runs[0], truth=labels, metrics=broken, engine=engine) for engine in ("local", "spark")]
+    assert messages[0] == messages[1] and "divides by zero" in messages[0]

@@ -390,8 +390,13 @@ IN_SPARK = {
         "task", {"a": {"truth": [0, 1] * 40_000, "prediction": range(80_000)}}, {"mae": 39_999}, SPARK
     ),
 }
-TRIED_ELSEWHERE = ("which only `engine: spark` reads", "for a Spark frame, set `engine: spark`", "makes them repeats")
-"""Spark's own tests read such sources, and those of recipes apply the last."""
+TRIED_ELSEWHERE = (
+    "which only `engine: spark` reads",
+    "for a Spark frame, set `engine: spark`",
+    "makes them repeats",
+    "If runs give that answer",
+)
+"""By the tests of Spark, of recipes and of own metrics."""
 
 
 def written(case, folder):

@@ -1,7 +1,7 @@
 """Spark reads and joins every file at once, and a run's rows are then some columns of the joined frame."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -12,11 +12,11 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
 from reportgen import limits
-from reportgen.config import Job, RunSpec
+from reportgen.config import Job, RunSpec, SliceSpec
 from reportgen.engines.spark import join
 from reportgen.engines.spark.parse import ColumnReader, StoredFile, parse, survey
 from reportgen.engines.spark.rows import BucketedFrame, Bucketing, SparkRows
-from reportgen.engines.spark.slices import SliceCoder, slice_coders
+from reportgen.engines.spark.slices import CrossCoder, SliceCoder, slice_coders
 from reportgen.engines.spark.tables import SparkTable, open_table, split
 from reportgen.errors import InputError
 from reportgen.read.alignment_rules import bad_weight, counted_once, empty_truth
@@ -29,7 +29,7 @@ from reportgen.read.values.classes import Classes
 from reportgen.read.values.spelling import Ids
 from reportgen.result import Digests, Finding
 from reportgen.tally import bucket_count, slice_bucket_count
-from reportgen.tasks.base import AlignedRun, TruthRows
+from reportgen.tasks.aligned import ID, AlignedRun, TruthRows
 
 
 class SparkEngine:
@@ -60,13 +60,14 @@ class SparkEngine:
         self._file_rows = dict(zip(self._roles, file_rows, strict=True))
         self._source, digests = self._bucketed(join.usable(wide, joined), joined)
         self.truth = TruthRows(
-            rows=self._rows(self._source, joined[0], []),
+            rows=self._rows(self._source, {}),
             name=first.table.name,
             classes=self._classes,
             digests=digests,
             weighted=self._source.bucketing.weight is not None,
             input=first.table.describe(file_rows[0], first.by_role) if job.truth else None,
             findings=[*findings, *first.table.findings],
+            columns=first.table.columns if job.truth else (),
         )
 
     def align(self, run: RunSpec) -> AlignedRun[Any]:
@@ -75,7 +76,10 @@ class SparkEngine:
         schema = pl.Schema({name: stored.readers[name].dtype for name in stored.answers})
         folds = join.holder([stored, self._stored.get(None, stored)], "fold") if run.columns.get("fold") else None
         source = self._source if folds is None else self._by_fold(folds)
-        return AlignedRun(run, file, self._rows(source, stored, stored.answers), schema)
+        files = (self._stored.get(None, stored), stored)
+        operands = {name: own for own in files for name in own.operands}
+        fields = dict.fromkeys(stored.answers, stored) | operands
+        return AlignedRun(run, file, self._rows(source, fields), schema, operands=list(operands))
 
     def _by_fold(self, file: StoredFile) -> BucketedFrame:
         files, source, column = list(self._stored.values()), self._source, file.column("fold")
@@ -122,11 +126,11 @@ class SparkEngine:
                 for role, column in file.by_role.items()
                 if (role != "truth" or at) and not (role.startswith("slice") and join.holder(planned, role))
             }
-            readers = ({} if at else {"truth": truth}) | survey(table, {**fields, **answers})
+            operands = self._layout.operands(table)
+            readers = ({} if at else {"truth": truth}) | survey(table, {**fields, **answers, **operands})
             stored = {name: replace(own, dtype=_stored_type(name, own.dtype, whole)) for name, own in readers.items()}
-            planned.append(
-                StoredFile(table.name, f"f{at}_", stored, list(answers), rounds_advice(table, table.stored([file.id])))
-            )
+            advice = rounds_advice(table, table.stored([file.id]))
+            planned.append(StoredFile(table.name, f"f{at}_", stored, list(answers), advice, list(operands)))
         return planned
 
     def _bucketed(self, frame: DataFrame, files: Sequence[StoredFile]) -> tuple[BucketedFrame, Digests]:
@@ -137,24 +141,34 @@ class SparkEngine:
         rows, total, *marks = frame.agg(sql.count("*"), sql.sum(weight or sql.lit(1)), *marks).collect()[0]
         if not total:
             raise InputError(bad_weight((join.holder(files, "weight") or files[0]).name, 0))
-        coders: list[SliceCoder] = []
-        for spec in self._layout.job.config.slices:
-            if file := join.holder(files, role := column_roles.slice_role(spec)):
-                coders += slice_coders(self._layout.job, frame, file.column(role), spec, file.readers[role])
+        coders = [coder for spec in self.job.config.slicings for coder in self._coders(frame, files, spec)]
         buckets = bucket_count(len(self._classes) or 1)
         bucketing = Bucketing(buckets, slice_bucket_count(buckets, rows, len(self._classes) or 1), weight, coders)
         digests = Digests(*(hashlib.sha256(f"{rows} {mark}".encode()).hexdigest()[:16] for mark in marks))
         return BucketedFrame.of(frame, bucketing, group), digests
 
-    def _rows(self, source: BucketedFrame, file: StoredFile, answers: list[str]) -> SparkRows[pl.DataFrame]:
+    def _coders(
+        self, frame: DataFrame, files: Sequence[StoredFile], spec: SliceSpec
+    ) -> Sequence[SliceCoder | CrossCoder]:
+        columns = []
+        for own in self.job.config.columns_of(spec):
+            file = join.holder(files, role := column_roles.slice_role(own.column))
+            assert file is not None
+            columns.append(list(slice_coders(self.job, frame, file.column(role), own, file.readers[role])))
+        return [CrossCoder.of(self.job, frame, spec, [own[0] for own in columns])] if spec.cross else columns[0]
+
+    def _rows(self, source: BucketedFrame, fields: Mapping[str, StoredFile]) -> SparkRows[pl.DataFrame]:
+        """`fields` has the file that holds each."""
         first, encode, classes = next(iter(self._stored.values())), self._layout.encode, self._classes
+        ids = ["id"] if fields and self.job.config.own_metrics else []
 
         def convert(batch: pl.DataFrame) -> pl.DataFrame:
             truth = encode(first.restore("truth", batch), classes).alias("truth")
-            return pl.DataFrame([*(file.restore(name, batch) for name in answers), truth])
+            answers = (file.restore(name, batch) for name, file in fields.items())
+            return pl.DataFrame([*answers, truth, *(batch[name].alias(ID) for name in ids)])
 
-        columns = [*first.columns("truth"), *(column for name in answers for column in file.columns(name))]
-        return SparkRows(source, columns, convert)
+        columns = (column for name, file in fields.items() for column in file.columns(name))
+        return SparkRows(source, [*ids, *first.columns("truth"), *columns], convert)
 
 
 def _stored_type(name: str, dtype: pl.DataType, integer_ids: bool) -> pl.DataType:

@@ -1,6 +1,6 @@
 """Reading a file's columns on the workers, by the value types that the default engine uses."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -54,6 +54,8 @@ class StoredFile(NamedTuple):
     """The fields that may not be empty."""
     if_repeated: str = ""
     """Advice, should an id stand twice."""
+    operands: Sequence[str] = ()
+    """The fields that formulas name."""
 
     def column(self, name: str) -> str:
         """Of a field, or of `count`: how often the row's id stands in the file."""

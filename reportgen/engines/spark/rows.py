@@ -12,7 +12,7 @@ from pyspark.sql import functions as sql
 from reportgen.arrays import Array
 from reportgen.engines.spark.batches import fold, map_batches
 from reportgen.engines.spark.quantiles import quantiles
-from reportgen.engines.spark.slices import SliceCoder
+from reportgen.engines.spark.slices import CrossCoder, SliceCoder
 from reportgen.engines.spark.sweep import sweep_in_bands
 from reportgen.tally import BucketedRows, Rows, RunTally, T, U, Units, part_labels
 from reportgen.tally.scores.sweep import ScoreColumn, Sweep
@@ -25,14 +25,14 @@ class Bucketing:
     buckets: int
     slice_buckets: int
     weight: str | None
-    coders: Sequence[SliceCoder]
+    coders: Sequence[SliceCoder | CrossCoder]
     folds: tuple[str, Sequence[str]] | None = None
     """Their column, and their labels."""
 
     @property
     def columns(self) -> list[str]:
         named = filter(None, [self.weight, self.folds and self.folds[0]])
-        return ["bucket", *named, *dict.fromkeys(coder.column for coder in self.coders)]
+        return ["bucket", *named, *dict.fromkeys(column for coder in self.coders for column in coder.columns)]
 
     def __call__(self, batch: pl.DataFrame) -> BucketedRows:
         weight = batch[self.weight].to_numpy() if self.weight else None

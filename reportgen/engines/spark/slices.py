@@ -1,6 +1,6 @@
 """Cutting a column of the joined rows into slices."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
 from reportgen.arrays import Array
-from reportgen.config import Job, SliceSpec
+from reportgen.config import Job, SliceColumn, SliceSpec
 from reportgen.engines.spark.batches import fold
 from reportgen.engines.spark.parse import ColumnReader
 from reportgen.engines.spark.quantiles import quantiles
@@ -26,12 +26,16 @@ MOST_SLICE_VALUES = 100_000
 class SliceCoder(NamedTuple):
     """Gives any batch's slicing."""
 
-    spec: SliceSpec
+    spec: SliceColumn
     column: str
     numbers: ColumnReader | None
     slicer: Slicer
     sizes: Array | None = None
     lumped: bool = False
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.column]
 
     def __call__(self, batch: pl.DataFrame) -> Slicing:
         values = self.numbers(batch[self.column]) if self.numbers else batch[self.column]
@@ -39,8 +43,27 @@ class SliceCoder(NamedTuple):
         return slicing if self.sizes is None else slicing.without_empty(self.sizes)
 
 
+class CrossCoder(NamedTuple):
+    coders: Sequence[SliceCoder]
+    crossing: slices.Crossing
+
+    @classmethod
+    def of(cls, job: Job, frame: DataFrame, spec: SliceSpec, coders: Sequence[SliceCoder]) -> "CrossCoder":
+        frame = frame.select(*dict.fromkeys(coder.column for coder in coders))
+        found = fold(frame, lambda own: np.unique(slices.combinations([coder(own) for coder in coders])).tolist())
+        first = pl.DataFrame(frame.limit(1).toArrow())
+        return cls(coders, slices.Crossing.of(job, spec, [coder(first) for coder in coders], np.array(found)))
+
+    @property
+    def columns(self) -> list[str]:
+        return [coder.column for coder in self.coders]
+
+    def __call__(self, batch: pl.DataFrame) -> Slicing:
+        return self.crossing([coder(batch) for coder in self.coders])
+
+
 def slice_coders(
-    job: Job, frame: DataFrame, column: str, spec: SliceSpec, written: ColumnReader
+    job: Job, frame: DataFrame, column: str, spec: SliceColumn, written: ColumnReader
 ) -> Iterator[SliceCoder]:
     """For the column's slices, and then for those that only a gate needs."""
     frame = frame.select(column)

@@ -81,8 +81,8 @@ def _plans(column: ScoreColumn[T], weights: Array, sizes: RunTally) -> list[Swee
     whole, *slices = weights.sum(axis=1).tolist()
     buckets = [tally.sums["rows"].shape[Axis.BUCKET] for tally in (sizes.whole, sizes.sliced) if tally]
     return [
-        SweepPlan(whole[0], whole[1], buckets[0], column.reverse, column.criteria),
-        *(SweepPlan(negatives, positives, buckets[1], column.reverse) for negatives, positives in slices),
+        SweepPlan(whole[0], whole[1], buckets[0], column.reverse, column.goals, column.criteria),
+        *(SweepPlan(negatives, positives, buckets[1], column.reverse, column.goals) for negatives, positives in slices),
     ]
 
 

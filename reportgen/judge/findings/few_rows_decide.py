@@ -14,7 +14,7 @@ def find(evaluation: Evaluation) -> Iterator[Finding]:
     losses = [
         metric.name
         for metric in shown
-        if metric.better and not metric.info().is_logged and not all(map(isfinite, metric.bounds))
+        if metric.better and metric.smooth and not metric.info().is_logged and not all(map(isfinite, metric.bounds))
     ]
     for run in evaluation.runs:
         rows = (lookup.row(run, metric, evaluation.positive) for metric in losses)
@@ -26,12 +26,13 @@ def find(evaluation: Evaluation) -> Iterator[Finding]:
         without = (
             f"one {test_set.unit}" if outlier.rows == 1 else f"a batch of just {counted(outlier.rows, test_set.unit)}"
         )
+        extremes = "values" if "metrics" in evaluation.definitions[row.metric].settings else "errors"
         decisive = row.metric == evaluation.primary and abs(outlier.value_without - value) > abs(value) / 2
         yield Finding(
             level="serious" if decisive else "warning",
             code="few-rows-decide",
             run=run,
-            message=f"A few {plural(test_set.unit)} with huge errors sway the {listed(labels)} of “{run}”: without "
+            message=f"A few {plural(test_set.unit)} with huge {extremes} sway the {listed(labels)} of “{run}”: without "
             f"{without}, its {labels[0]} would be {roughly(outlier.value_without, 3)}, not {roughly(value, 3)}. The "
-            "intervals there are rough. Look at its largest errors.",
+            "intervals there are rough. Look at its largest {extremes}.",
         )

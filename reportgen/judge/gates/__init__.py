@@ -64,6 +64,7 @@ def _cannot_fail(gate: Gate, evaluation: Evaluation) -> Iterator[Finding]:
         "min": gate.min is not None and gate.min <= low,
         "max": gate.max is not None and gate.max >= high,
         "max_drop": gate.max_drop is not None and gate.max_drop >= high - low,
+        "max_gap": gate.max_gap is not None and gate.max_gap >= high - low,
     }
     for key in filter(idle.get, idle):
         ends = [f"{word} {end:g}" for word, end in (("below", low), ("above", high)) if abs(end) != float("inf")]

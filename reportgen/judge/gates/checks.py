@@ -1,8 +1,9 @@
 """Holding one number to a gate's limits, and saying how it went."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from reportgen.config import Gate, Job
 from reportgen.config.record import recorded
@@ -10,7 +11,7 @@ from reportgen.judge.evaluation import Evaluation
 from reportgen.judge.history import HistoryEntry, Past
 from reportgen.judge.history.folder import Reference
 from reportgen.nested import flat
-from reportgen.result import GateResult, Key, MetricValue
+from reportgen.result import GateResult, Key, MetricValue, Slice
 from reportgen.result.model import GATE_SLACK
 from reportgen.wording import decimals, figure, listed
 
@@ -29,6 +30,7 @@ def rule_of(gate: Gate, *keys: str) -> str:
     """The gate's limits in words, or those of the given keys."""
     other = "baseline" if gate.against == "baseline" else "previous build"
     forms = {"min": "minimum {:g}", "max": "maximum {:g}", "max_drop": f"at most {{:g}} worse than the {other}"}
+    forms["max_gap"] = "at most {:g} from the reference group"
     limits = {key: getattr(gate, key) for key in keys or forms}
     return " and ".join(forms[key].format(limit) for key, limit in limits.items() if limit is not None)
 
@@ -57,7 +59,7 @@ class GateJudge:
         )
         if row is None:
             return self._not_judged(gate, base, f"{subject} was not judged: {self._why_absent(key)}.")
-        if row.value is None and key.slice in self.evaluation.lumped:  # so rare a value often lacks a class
+        if row.value is None and (key.slice in self.evaluation.lumped or self._is_one_of_few(gate, key)):
             return self._not_judged(gate, base, f"{subject} was not judged: it is undefined ({row.reason}).")
         if row.value is None:
             return base.model_copy(update={"message": f"{subject} is undefined ({row.reason}), so the gate fails."})
@@ -83,6 +85,10 @@ class GateJudge:
         message += " That could be chance, so the gate passes." if missed and not failed else ""
         return base.model_copy(update={"passed": not failed, "message": message})
 
+    def _is_one_of_few(self, gate: Gate, key: Key) -> bool:
+        """A small group, like a rare value, often lacks a class, which is no fault of the run."""
+        return gate.max_gap is not None and self.evaluation.lookup.value(*key._replace(slice=None)) is not None
+
     def _not_judged(self, gate: Gate, base: GateResult, message: str) -> GateResult:
         first_night = gate.against == "previous" and not self.past.files and not self.past.unread
         fails = gate.if_not_judged == "fail" and not (first_night and base.value is not None)
@@ -106,6 +112,8 @@ class GateJudge:
             yield self._limit(row.key, value, gate.min, -1)
         if gate.max is not None:
             yield self._limit(row.key, value, gate.max, 1)
+        if gate.max_gap is not None and row.slice:
+            yield from self._gap(gate, row, value, self.evaluation.references[row.slice.column], gate.max_gap)
         if gate.max_drop is not None and gate.against == "baseline":
             yield self._against_baseline(row.key, value, gate.max_drop)
         elif gate.max_drop is not None:
@@ -118,6 +126,29 @@ class GateJudge:
         return _Check(
             f"{wording} the {bound} of {limit:g}", margin, lambda: self.evaluation.single(key).clearly_past(limit, side)
         )
+
+    def _gap(self, gate: Gate, row: MetricValue, value: float, reference: Slice, allowed: float) -> Iterator[_Check]:
+        other = self.evaluation.lookup.row(*row.key._replace(slice=reference))
+        if row.slice == reference:
+            if gate.min is None and gate.max is None and gate.max_drop is None:
+                yield _Check(doubt="it is the reference group itself, so there is nothing to compare")
+            return
+        if other is None or other.value is None:
+            yield _Check(doubt=f"it is undefined in the reference group, “{reference.value}”")
+            return
+        theirs, margin = other.value, allowed - abs(value - other.value)
+        places, side = _places(value, margin), "above" if value > theirs else "below"
+        change = f"{figure(abs(value - theirs), places)} {side}" if value != theirs else "the same as"
+
+        def is_clear() -> bool:
+            """Whether the gap's interval lies beyond the limit."""
+            gap = next((gap for gap in self.evaluation.gaps if gap.key == row.key), None)
+            if gap and gap.low is not None and gap.high is not None:
+                return max(gap.low, -gap.high) > allowed
+            return self._clearly_apart(row, other)
+
+        wording = f"{change} “{reference.value}” ({figure(theirs, places)}), where a gap of {allowed:g} is allowed"
+        yield _Check(wording, margin, is_clear)
 
     def _against_baseline(self, key: Key, value: float, allowed: float) -> _Check:
         baseline, lookup = self.job.intended_baseline, self.evaluation.lookup
@@ -149,9 +180,8 @@ class GateJudge:
             return _Check(doubt=f"the build of {build.day} has no such value to compare")
 
         for setting in self.evaluation.definitions[row.metric].settings:
-            if build.settings is not None and build.setting(setting) != flat(
-                {setting: recorded(self.job).get(setting)}
-            ):
+            then, now = build.setting(setting), flat({setting: recorded(self.job).get(setting)})
+            if build.settings is not None and _definition(then, row.metric) != _definition(now, row.metric):
                 return _Check(doubt=f"`{setting}` has changed since the build of {build.day}")
 
         def is_clear() -> bool:
@@ -202,6 +232,14 @@ class GateJudge:
         near = now.low if side > 0 else now.high
         apart = abs(now.value - then.value) > math.hypot(near - now.value, far - then.value)
         return apart or self.evaluation.single(now.key).clearly_past(far, side)
+
+
+def _definition(settings: Mapping[str, Any], metric: str) -> object:
+    """Of a list of users' metrics, only what computes this one counts."""
+    if "metrics" not in settings:
+        return {key: value for key, value in settings.items() if value is not None}
+    own = (entry for entry in settings["metrics"] if entry["name"] == metric)
+    return [[entry.get(key) for key in ("mean", "over", "function")] for entry in own]
 
 
 def _beyond_spread(row: MetricValue, check: _Check) -> bool:

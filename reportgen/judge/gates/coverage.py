@@ -11,7 +11,7 @@ from reportgen.wording import did_you_mean, quoted
 
 
 def keys(job: Job, index: int, evaluation: Evaluation, past: Past) -> Iterator[Key]:
-    gate, slices = job.config.gates[index], _slices(job, index, evaluation)
+    gate, slices = job.config.gates[index], list(_slices(job, index, evaluation))
     named = evaluation.gated.named.get(index)
     classes: Sequence[str | None] = evaluation.gated.implied if named is None else [named]
     for run in [gate.run] if gate.run else _runs(job, gate, past):
@@ -26,7 +26,8 @@ def _earlier_slices(gate: Gate, key: Key, evaluation: Evaluation, past: Past) ->
     last, wanted = past.last_good, gate.slice
     if last is None or wanted is None or wanted.value is not None or last.test_set != evaluation.test_set.fingerprint:
         return []
-    return last.slices_of(key, wanted.column)
+    reference = evaluation.references.get(wanted.column) if gate.max_gap is not None else None
+    return [part for part in last.slices_of(key, wanted.column) if part != reference]
 
 
 def _runs(job: Job, gate: Gate, past: Past) -> list[str]:
@@ -45,17 +46,20 @@ def _runs(job: Job, gate: Gate, past: Past) -> list[str]:
     return list(dict.fromkeys([*runs, *(run for run in gated if run not in job.names)]))
 
 
-def _slices(job: Job, index: int, evaluation: Evaluation) -> Sequence[Slice | None]:
-    wanted = job.config.gates[index].slice
-    if wanted is None:
-        return [None]
+def _slices(job: Job, index: int, evaluation: Evaluation) -> Iterator[Slice | None]:
+    gate = job.config.gates[index]
     every = [*(info.slice for info in evaluation.test_set.slices), *evaluation.lumped]
-    parts = [part for part in every if part.column == wanted.column]
-    if wanted.value is None:
-        return parts
-    if (named := Slice(wanted.column, wanted.value)) not in parts:
-        fix = did_you_mean(wanted.value, (part.value for part in parts), "that column")
-        raise job.fault(
-            ("gates", index, "slice"), f"{quoted(wanted.column)} has no slice {quoted(wanted.value)}.\n{fix}"
-        )
-    return [named]
+    only_gaps = gate.min is None and gate.max is None and gate.max_drop is None
+    yield from () if job.config.slices_of(gate) else [None]
+    for wanted in job.config.slices_of(gate):
+        parts = [part for part in every if part.column == wanted.column]
+        if wanted.value is None:
+            others = [part for part in parts if not only_gaps or part != evaluation.references[part.column]]
+            yield from others or parts
+        elif (named := Slice(wanted.column, wanted.value)) in parts:
+            yield named
+        else:
+            fix = did_you_mean(wanted.value, (part.value for part in parts), "that column")
+            raise job.fault(
+                ("gates", index, "slice"), f"{quoted(wanted.column)} has no slice {quoted(wanted.value)}.\n{fix}"
+            )

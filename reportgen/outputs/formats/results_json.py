@@ -14,6 +14,7 @@ def content(result: Result) -> Iterator[bytes]:
     long = {
         "analyses": map(to_json, result.analyses),
         "repeats": map(to_json, result.repeats),
+        "gaps": map(to_json, result.gaps),
         "metrics": _lines(MetricValue, result.metrics),
         "comparisons": _lines(Comparison, result.comparisons),
     }

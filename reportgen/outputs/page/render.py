@@ -12,7 +12,7 @@ from pydantic_core import to_json
 
 from reportgen.outputs import gates
 from reportgen.outputs.findings import merged
-from reportgen.outputs.page import assets, experiment, history, per_class, sections
+from reportgen.outputs.page import assets, experiment, history, per_class, sections, slices
 from reportgen.outputs.page.environment import environment
 from reportgen.outputs.page.user_templates import overrides
 from reportgen.outputs.page.view import View
@@ -29,7 +29,7 @@ def render(result: Result) -> str:
         names.append("flip")
         folders.insert(1, "per_class")
     config = yaml.safe_dump(result.config, sort_keys=False, allow_unicode=True, default_flow_style=None, width=90)
-    shared = {"result": result, "config": config, "sections": sections, "per_class": per_class}
+    shared = {"result": result, "config": config, "sections": sections, "per_class": per_class, "slices": slices}
     shared |= {"gates": gates, "history_title": history.title, "experiment": experiment, "merged": merged}
 
     def block(name: str, view: View) -> Markup:

@@ -2,13 +2,11 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from statistics import stdev
 from typing import Any, NamedTuple
 
 from reportgen.outputs.leaderboard import Cell, Line
-from reportgen.outputs.page.view import View
-from reportgen.result import Comparison, MetricValue, Result, SliceInfo
+from reportgen.result import Comparison, MetricValue, Result
 from reportgen.result.long_table import LongTable
 from reportgen.wording import listed, roughly
 
@@ -32,15 +30,6 @@ _TESTS = _OF_TRAININGS | {
     "sign-flip": "A sign-flip test, where a few buckets carry the variance",
     "square-and-add": "The two intervals, squared and added",
 }
-
-
-@dataclass(frozen=True)
-class SliceCell:
-    info: SliceInfo
-    run: str
-    cell: Cell
-    gain: float
-    """Over the baseline, on a scale where more is better."""
 
 
 class Bar(NamedTuple):
@@ -85,22 +74,6 @@ def difference_point(label: str, run: str, cell: Cell) -> dict[str, Any]:
         "high": found.high,
         "verdict": found.verdict,
     }
-
-
-def slice_cells(view: View) -> list[SliceCell]:
-    """Every comparison in a slice on the primary metric: the clearly worse first, then by how bad."""
-    result, metric = view.result, view.result.primary_metric
-    merit = result.lookup.info[metric].merit
-    found = []
-    for info in result.test_set.slices:
-        cells = dict(zip(view.runs, view.cells(view.runs, metric, info.slice), strict=True))
-        base = merit(cells[result.baseline].row.value or 0.0)
-        found += [
-            SliceCell(info, run, cell, merit(cell.row.value or 0.0) - base)
-            for run, cell in cells.items()
-            if cell.verdict
-        ]
-    return sorted(found, key=lambda entry: (entry.cell.verdict != "worse", entry.gain))
 
 
 def params(result: Result) -> list[tuple[str, bool]]:

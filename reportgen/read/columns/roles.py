@@ -6,8 +6,9 @@ from typing import Any, Literal
 
 import polars as pl
 
-from reportgen.config import Job, RunSpec, SliceSpec
-from reportgen.config.keys import answer_roles, several
+from reportgen.config import Job, RunSpec
+from reportgen.config.key_types import several
+from reportgen.config.keys import answer_roles
 from reportgen.read.columns import guesses, names, search
 from reportgen.read.table import Table
 from reportgen.read.values.numbers import rough_numbers
@@ -57,21 +58,21 @@ class ColumnRoles:
         return {role: column for role, column in found.items() if column}
 
 
-def slice_role(spec: SliceSpec) -> str:
-    return f"slice: {spec.column}"
+def slice_role(column: str) -> str:
+    return f"slice: {column}"
 
 
 def wanted_names(job: Job, run: RunSpec | None) -> set[str]:
     given = run.columns if run else job.config.columns.given()
     if run is None:  # an answer's name may be a number, which in the truth's file would be no sign of a header
         given = {role: name for role, name in given.items() if role not in answer_roles(given) or role == "query"}
-    return {*named_columns(given), *(spec.column for spec in job.config.slices)}
+    return {*named_columns(given), *job.config.slice_columns}
 
 
 def context_names(job: Job, run: RunSpec | None) -> dict[str, str]:
     given = run.columns if run else job.config.columns.given()
     roles = {role: given[role] for role in _DESIGN if given.get(role)}
-    return roles | {slice_role(spec): spec.column for spec in job.config.slices}
+    return roles | {slice_role(column): column for column in job.config.slice_columns}
 
 
 def all_context_names(job: Job) -> dict[str, str]:
@@ -83,7 +84,7 @@ def require_context(job: Job, files: Sequence[ColumnRoles]) -> None:
     """Some file must hold each weight, group and slice column that the config names."""
     for role, name in all_context_names(job).items():
         if not any(role in file.context for file in files):
-            key = ("columns", role) if role in _DESIGN else ("slices",)
+            key = ("columns", role) if role in _DESIGN else ("slices",) if job.config.slices else ("fairness",)
             seen = dict.fromkeys(column for file in files for column in file.table.columns)
             raise job.fault(key, f"no file has a column {quoted(name)}.\n{did_you_mean(name, seen, 'their headers')}")
 

@@ -13,7 +13,7 @@ from reportgen.read.table import Place, Table, first_true
 from reportgen.read.values import ValueType
 from reportgen.read.values.numbers import MISSING, is_number
 from reportgen.read.values.spelling import as_text, caseless, normalise, unwrapped
-from reportgen.wording import as_yaml, listed, quoted
+from reportgen.wording import as_yaml, did_you_mean, listed, quoted
 
 OPPOSITE = {"0": "1", "false": "true", "no": "yes", "1": "0", "true": "false", "yes": "no"}
 AFFIRMATIVE = ("1", "true", "yes")
@@ -151,6 +151,15 @@ class Classes:
             if olds[code] & set(AFFIRMATIVE) and olds[1 - code] & {"0", "-1", "false", "no"}:
                 return code
         return None
+
+    def answer(self, name: str) -> str | None:
+        """The class that a config means; or an answer that the truth never holds, if `labels` lists it."""
+        code, name = self.code(name), normalise(name)
+        return self.names[code] if code is not None else name if name in self.labels.exact.values() else None
+
+    def no_such_answer(self, name: str) -> str:
+        fix = f"If runs give that answer, list it: `labels: {as_yaml({name: name})}`."
+        return f"the truth has no class {quoted(name)}.\n{did_you_mean(name, self.names, 'the truth')} {fix}"
 
     def code_in_file(self, name: str) -> int | None:
         """Likewise for a name from a file, to which `labels` still applies."""

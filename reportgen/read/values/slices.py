@@ -10,7 +10,8 @@ import polars as pl
 
 from reportgen import limits
 from reportgen.arrays import Array
-from reportgen.config import Job, SliceSpec
+from reportgen.config import Job, SliceColumn, SliceSpec
+from reportgen.config.slice_keys import CROSS
 from reportgen.read.table import Place, Table
 from reportgen.read.values.numbers import MISSING, as_numbers, is_number, rough_numbers
 from reportgen.read.values.spelling import as_text, normalise
@@ -66,14 +67,14 @@ class Bins:
 @dataclass(frozen=True)
 class Categories:
     names: list[str]
-    """Largest first."""
+    """Largest first, unless the column has an order of its own."""
     places: dict[str, int]
     """Of each value as it is written."""
     lumped: dict[str, str]
     """The name of each written value that falls into OTHER."""
 
     @classmethod
-    def of(cls, counts: Mapping[str, int], top: int) -> "Categories":
+    def of(cls, counts: Mapping[str, int], top: int, order: Sequence[str] = ()) -> "Categories":
         names = {text: normalise(text) for text in counts}
         if all(is_number(name) or name.casefold() in MISSING for name in names.values()):
             names = {text: name if is_number(name) else "" for text, name in names.items()}
@@ -82,6 +83,8 @@ class Categories:
             sizes[names[text]] += count
         ranked = sorted(sizes.keys() - {""}, key=lambda name: (-sizes[name], name))
         kept = ranked if len(ranked) <= top + 1 else ranked[:top]
+        stated = {normalise(name): at for at, name in enumerate(order)}
+        kept.sort(key=lambda name: stated.get(name, 0))
         places = {name: at for at, name in enumerate(kept)} | {"": len(kept) + 1}
         return cls(
             [*map(_shown, kept), OTHER, EMPTY],
@@ -91,7 +94,7 @@ class Categories:
 
     def unlumped(self, job: Job, column: str) -> "Categories | None":
         """The values in OTHER, each on its own, if a gate covers them."""
-        gated = {gate.slice.value for gate in job.config.gates if gate.slice and gate.slice.column == column}
+        gated = {own.value for gate in job.config.gates for own in job.config.slices_of(gate) if own.column == column}
         names = sorted({name for name in self.lumped.values() if None in gated or name in gated})
         if len(names) > limits.GATED_VALUES:
             raise job.fault(
@@ -110,14 +113,45 @@ class Categories:
 Slicer = Bins | Categories
 
 
-def cut(job: Job, spec: SliceSpec, values: pl.Series, table: Table, place: Place) -> Iterator[Slicing]:
+@dataclass(frozen=True)
+class Crossing:
+    """The combinations of several columns' slices that some row has."""
+
+    column: str
+    names: list[str]
+    combinations: Array
+
+    @classmethod
+    def of(cls, job: Job, spec: SliceSpec, columns: Sequence[Slicing], found: Array) -> "Crossing":
+        """`found` has what `combinations` gives for all rows."""
+        if len(found := np.unique(found)) > limits.CROSSED_SLICES:
+            raise job.fault(
+                ("slices",) if spec in job.config.slices else ("fairness",),
+                f"{quoted(spec.column)} is over the limit of {limits.CROSSED_SLICES} combinations.\n"
+                "Cross fewer columns, or give one fewer values with `top` or `bins`.",
+            )
+        places = zip(*np.unravel_index(found, [len(own) for own in columns]), strict=True)
+        names = [CROSS.join(own.values[at] for own, at in zip(columns, place, strict=True)) for place in places]
+        return cls(spec.column, names, found)
+
+    def __call__(self, columns: Sequence[Slicing]) -> Slicing:
+        return Slicing(self.column, self.names, self.combinations.searchsorted(combinations(columns)).astype(np.int16))
+
+
+def combinations(columns: Sequence[Slicing]) -> Array:
+    """A number for each row's combination of slices."""
+    return np.asarray(np.ravel_multi_index([own.codes for own in columns], [len(own) for own in columns]))
+
+
+def cut(job: Job, spec: SliceColumn, values: pl.Series, table: Table, place: Place) -> Iterator[Slicing]:
     """The column's slices, and then those that only a gate needs."""
     if spec.bins or (not values.dtype.is_nested() and wants_bins(values.unique(maintain_order=True), spec)):
         values = as_numbers(values, f"value of {spec.column}", table, place)
         known = values.drop_nulls().to_numpy()
         slicer: Slicer = Bins(spec.bins or round_edges(np.quantile(known, QUARTILES, method="inverted_cdf").tolist()))
     else:
-        slicer = Categories.of(value_counts(values), spec.top)
+        order = values.dtype.categories.to_list() if isinstance(values.dtype, pl.Enum) else []
+        slicer = Categories.of(value_counts(values), spec.top, order)
     codes = slicer.codes(values)
     yield Slicing(spec.column, slicer.names, codes).without_empty(np.bincount(codes, minlength=len(slicer.names)))
     if isinstance(slicer, Categories) and (rare := slicer.unlumped(job, spec.column)):
@@ -128,7 +162,7 @@ def value_counts(values: pl.Series) -> dict[str, int]:
     return dict(as_text(values).fill_null("").alias("value").value_counts().iter_rows())
 
 
-def wants_bins(distinct: pl.Series, spec: SliceSpec) -> bool:
+def wants_bins(distinct: pl.Series, spec: SliceColumn) -> bool:
     """Measurements are binned; a few whole numbers, and codes such as 01234, are categories."""
     if "top" in spec.model_fields_set or len(distinct) <= 10 or rough_numbers(distinct.drop_nulls().head(1000)) is None:
         return False

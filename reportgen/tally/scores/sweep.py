@@ -12,6 +12,7 @@ import numpy as np
 
 from reportgen.arrays import Array, ratio, take
 from reportgen.tally.buckets import BucketedRows
+from reportgen.tally.scores.goals import Goal, GoalCut, best_cut, goal_sums
 from reportgen.tally.scores.operating_points import OperatingPoints, PointChunk, PointCriteria, join_points, points_of
 from reportgen.tally.scores.sort import ClassRows, SortedChunk, SortedScores, descending
 from reportgen.tally.sums import Sums
@@ -25,6 +26,7 @@ class SweepPlan(NamedTuple):
     positives: float
     buckets: int
     reverse: bool
+    goals: Sequence[Goal] = ()
     criteria: PointCriteria | None = None
     placements: bool = False
 
@@ -42,6 +44,7 @@ class ScoreColumn(Generic[T]):
     """Asks for DeLong's placements, which only an engine that holds all rows gives."""
     counted: Array | None = None
     """Which rows count, if not all; likewise only for such an engine."""
+    goals: Sequence[Goal] = ()
 
 
 class PrecisionSums(NamedTuple):
@@ -59,6 +62,8 @@ class ChunkSums(NamedTuple):
     """For the scored class and, if asked, for the reverse."""
     points: PointChunk | None
     placements: Array | None
+    cuts: dict[tuple[Goal, int], GoalCut]
+    """For each goal and each class that is sought."""
 
 
 class Sweep(NamedTuple):
@@ -76,9 +81,9 @@ def sweep_in_memory(column: ScoreColumn[T], batch: T, rows: BucketedRows) -> lis
     if column.counted is not None:
         units = replace(units, weight=column.counted * (1.0 if units.weight is None else units.weight))
     cell, weight = (units.bucket * np.uint16(2) + hit).take(scores.order), take(units.weight, scores.order)
-    plan = SweepPlan(0, 0, units.buckets, column.reverse, column.criteria, column.placements)
+    plan = SweepPlan(0, 0, units.buckets, column.reverse, column.goals, column.criteria, column.placements)
     sweeps = [_sweep(scores, cell, weight, plan)]
-    plan = SweepPlan(0, 0, rows.slice_buckets, column.reverse)
+    plan = SweepPlan(0, 0, rows.slice_buckets, column.reverse, column.goals)
     for places in rows.slice_places(scores.order):
         folded = cell[places] % np.uint16(2 * plan.buckets)
         sweeps.append(_sweep(scores.only(places), folded, take(weight, places), plan))
@@ -117,6 +122,9 @@ def join_chunks(chunks: Sequence[ChunkSums], plan: SweepPlan) -> Sweep:
             before = before + chunk.weight
         centred = placement[:, 1 - side] - np.nan_to_num(area) * weight[:, 1 - side]
         sums.append({"auc_positives": placement[:, side], "auc_negatives": centred, "average_precision": precision})
+        for goal in plan.goals:
+            cuts = [chunk.cuts[goal, side] for chunk in chunks]
+            sums[-1] |= goal_sums(goal, cuts, [chunk.weight for chunk in chunks], side, plan.buckets)
     points = [chunk.points for chunk in chunks if chunk.points]
     return Sweep(sums, join_points(points, plan.criteria) if plan.criteria and points else None)
 
@@ -139,7 +147,9 @@ def sweep_chunk(chunk: SortedChunk, plan: SweepPlan) -> ChunkSums:
         tn = plan.negatives - negatives.reached[negatives.own[0]]
         precision.append(_precisions(negatives, positives, tn, plan.positives - tp[0], upward=True))
     points = points_of(chunk, (plan.negatives, plan.positives), plan.criteria) if plan.criteria else None
-    return ChunkSums(weights, outranking * scale + weights * [0, 1], precision, points, doubled)
+    sought = [(goal, side) for goal in plan.goals for side in (1, 0)[: 1 + plan.reverse]]
+    cuts = {(goal, side): best_cut(goal, chunk, (plan.negatives, plan.positives), side) for goal, side in sought}
+    return ChunkSums(weights, outranking * scale + weights * [0, 1], precision, points, doubled, cuts)
 
 
 def _other_class(side: ClassRows, other: ClassRows) -> tuple[Array, Array]:

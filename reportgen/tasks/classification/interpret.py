@@ -12,7 +12,7 @@ from reportgen.errors import Question
 from reportgen.read.columns.names import is_confidence
 from reportgen.read.table import Table
 from reportgen.tally import Rows, Units
-from reportgen.tasks.base import AlignedRun, TruthRows
+from reportgen.tasks.aligned import AlignedRun, TruthRows
 from reportgen.tasks.classification.prediction_codes import encoding_of, prediction_codes
 from reportgen.tasks.classification.predictions import Predictions, WrittenAnswers, top_class
 from reportgen.tasks.classification.score_order import ScoreOrder

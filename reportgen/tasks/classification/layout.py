@@ -55,6 +55,8 @@ class ClassTruth(ClassLabels):
 
 
 class ClassLayout(Layout[AnswerColumns]):
+    answer_kind = "class"
+
     @property
     def truth(self) -> ClassTruth:
         config = self.job.config.of(PerClassConfig)

@@ -3,10 +3,10 @@
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from reportgen.config import Options
-from reportgen.config.keys import Text
+from reportgen.config.key_types import Text
 from reportgen.tasks.per_class.options import PerClassConfig, PerClassRun, ScoreColumns
 
 
@@ -33,6 +33,8 @@ class ClassificationConfig(PerClassConfig):
     """The class that a high score points to."""
     extract: Pattern | None = None
     """A regular expression whose first group is the class within a longer answer."""
+    cost_matrix: dict[Text, dict[Text, Annotated[float, Field(ge=-1e30, le=1e30)]]] = {}
+    """By truth, and then by prediction; any other wrong answer costs 1."""
 
 
 OPTIONS = Options(ClassificationConfig, ClassificationRun, ScoreColumns)

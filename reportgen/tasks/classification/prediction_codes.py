@@ -11,7 +11,7 @@ from reportgen.config import Job
 from reportgen.errors import Question
 from reportgen.read.values.classes import Classes, names_in
 from reportgen.tally import Units
-from reportgen.tasks.base import AlignedRun
+from reportgen.tasks.aligned import AlignedRun
 from reportgen.tasks.classification import fit
 from reportgen.tasks.classification.extract import fitting_pattern
 from reportgen.tasks.classification.predictions import top_class

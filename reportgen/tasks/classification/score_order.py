@@ -14,7 +14,7 @@ from reportgen.read.columns.names import without_affixes
 from reportgen.read.values.classes import Classes
 from reportgen.read.values.numbers import is_number, rough_numbers
 from reportgen.tally import Rows, Units
-from reportgen.tasks.base import AlignedRun
+from reportgen.tasks.aligned import AlignedRun
 from reportgen.tasks.classification import fit
 from reportgen.tasks.classification.predictions import WrittenAnswers, top_class
 from reportgen.tasks.per_class.class_codes import MOST_ADVISED, order_advice

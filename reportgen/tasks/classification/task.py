@@ -11,21 +11,24 @@ from reportgen.arrays import Array
 from reportgen.config import Config
 from reportgen.result.analyses import AnyAnalysis, Mistake
 from reportgen.statistics.classical import ClassicalTest, delong
-from reportgen.tally import RunTally, Units
+from reportgen.tally import Metric, RunTally, Units
 from reportgen.tally.scores.sweep import ScoreColumn
-from reportgen.tasks.base import AcrossRuns, AlignedRun
-from reportgen.tasks.classification import sums
+from reportgen.tasks.aligned import AlignedRun
+from reportgen.tasks.base import AcrossRuns
+from reportgen.tasks.classification import requested, sums
 from reportgen.tasks.classification.interpret import Interpreted, interpret
 from reportgen.tasks.classification.layout import ClassLayout
 from reportgen.tasks.classification.metrics import WHOLE_RUN
 from reportgen.tasks.classification.mistakes import by_answer, confusion, worst_mistakes, wrong_answers
-from reportgen.tasks.classification.options import OPTIONS
+from reportgen.tasks.classification.options import OPTIONS, ClassificationConfig
 from reportgen.tasks.classification.predictions import Predictions
+from reportgen.tasks.own.answers import Answers
 from reportgen.tasks.per_class.agreement import packed
 from reportgen.tasks.per_class.options import PerClassConfig
 from reportgen.tasks.per_class.score_columns import AnswerColumns
 from reportgen.tasks.per_class.sweeps import point_criteria, sweep_scores
 from reportgen.tasks.per_class.task import COUNTS, NO_SCORES, PerClassSummary, PerClassTask, guessed, unranked
+from reportgen.wording import listed
 
 DELONG_ROWS = 100_000
 """Up to here each row's placement is kept for DeLong's method; beyond, the buckets give the same to about 2%."""
@@ -40,6 +43,16 @@ class Classification(PerClassTask):
     exact_match = "accuracy"
     exclusive = True
     threshold_config = "score_class: {}\nthreshold: {!r}"
+    on_request = (*PerClassTask.on_request, *requested.EXAMPLES)
+
+    @classmethod
+    def metrics_for(cls, config: Config) -> list[Metric]:
+        costs = config.of(ClassificationConfig).cost_matrix
+        return [*super().metrics_for(config), *([requested.matrix_cost(costs)] if costs else [])]
+
+    @classmethod
+    def requested(cls, name: str) -> Metric | None:
+        return requested.requested(name) or super().requested(name)
 
     @staticmethod
     def local_only(config: Config) -> dict[str, str]:
@@ -58,15 +71,20 @@ class Classification(PerClassTask):
         found, classes = interpret(self.job, self.truth, run), len(self.classes)
         rows, semantics, names = found.rows, found.semantics, [*self.classes.names, *found.unknown_labels]
         featured = semantics.featured(classes, self.positives.featured)
+        usual = partial(sums.row_sums, classes, len(found.unknown_labels))
+        more = requested.RequestedSums.of(
+            self.job, self.classes, [own.needs for own in self.metrics], found.unknown_labels
+        )
         tally, (bins, calibration, wrong) = rows.tally_and_total(
-            partial(sums.row_sums, classes, len(found.unknown_labels)),
+            lambda own, units: usual(own, units) | more(own, units),
             lambda own, units: (
                 *sums.calibration(classes, featured, own, units),
                 wrong_answers(len(names), own, units),
             ),
         )
         whole = tally.whole | {name: values[None] for name, values in calibration.items()}
-        tally = replace(tally, whole=whole, lacks=sums.lacks(semantics, classes))
+        tally = replace(tally, whole=whole, lacks=sums.lacks(semantics, classes) | more.lacks)
+        tally, score_class = self._with_own_metrics(tally, run, found) if self.own else (tally, None)
         swept = sweep_scores(
             rows,
             tally,
@@ -88,6 +106,7 @@ class Classification(PerClassTask):
             views=swept.views,
             bins=bins,
             wrong=by_answer(wrong, names, classes),
+            score_class=score_class,
         )
 
     def analyse(self, run: str, repeats: Sequence[PerClassSummary], tally: RunTally) -> Iterator[AnyAnalysis]:
@@ -96,9 +115,10 @@ class Classification(PerClassTask):
         yield from super().analyse(run, repeats, tally)
 
     def compare(self, runs: Mapping[str, PerClassSummary]) -> AcrossRuns:
+        self._check_one_score_class(runs)
         analyses, tests = self.pairwise(runs)
         predicts, ranks = [run.predicts for run in runs.values()], [run.ranks for run in runs.values()]
-        cost = ["cost"] if self.config.costs else []
+        cost = [metric.name for metric in self.metrics if metric.name in ("cost", "matrix_cost")]
         if not any(predicts) or (not all(predicts) and all(ranks)):
             primary, leaderboard = "roc_auc", ["average_precision", *(["f1"] if any(predicts) else [])]
         elif len(self.classes) > 2:
@@ -108,6 +128,34 @@ class Classification(PerClassTask):
             primary, leaderboard = "f1", ["f1", "precision", "recall", "accuracy", *area, *cost]
         return AcrossRuns(primary, leaderboard, dict(self._trivial_models()), analyses, [*tests, *self._delong(runs)])
 
+    def _with_own_metrics(
+        self, tally: RunTally, run: AlignedRun[AnswerColumns], found: Interpreted
+    ) -> tuple[RunTally, int | None]:
+        semantics, classes, lacks = found.semantics, len(self.classes), {}
+        code = semantics.scored[0] if len(semantics.scored) == 1 else semantics.threshold_class
+        code = self.classes.conventional if code is None and classes == 2 else code
+        if "tp" not in tally.whole:
+            lacks["prediction"] = tally.lacks["tp"]
+        if not semantics.scored:
+            lacks["score"] = "the run has no scores"
+        users = [own for own in self.own.metrics if own.uses_one_score and semantics.scored]
+        if users and code not in semantics.scored:
+            fix = "Use `positive` too, which makes it that class's score; or name one of the columns instead."
+            raise self.own.refuse(
+                users[0], f"`score` is unclear, since {run.file.table.name} has one for each class.\n{fix}"
+            )
+        answers = found.rows.map(partial(_answers, code, semantics.reverse(classes) and semantics.probabilities))
+        tally = self.own.added(tally, run, answers, lacks, found.unknown_labels, self.own_classes)
+        return tally, code if users and not (semantics.confidence and classes > 2) else None
+
+    def _check_one_score_class(self, runs: Mapping[str, PerClassSummary]) -> None:
+        scored = {run.score_class: name for name, run in runs.items() if run.score_class is not None}
+        if len(scored) > 1:
+            sides = listed(f"“{name}” scores “{self.classes.names[code]}”" for code, name in scored.items())
+            fix = "Use `positive` too, which makes it that class's score."
+            user = next(own for own in self.own.metrics if own.uses_one_score)
+            raise self.own.refuse(user, f"`score` is unclear, since {sides}.\n{fix}")
+
     def _score_columns(
         self, found: Interpreted, featured: list[int], repeated: bool
     ) -> dict[int, ScoreColumn[Predictions]]:
@@ -116,7 +164,7 @@ class Classification(PerClassTask):
         placements = classical and rows * (1 if classes == 2 else len(featured)) <= DELONG_ROWS
         columns = {}
         for code, span in {} if semantics.confidence and classes > 2 else found.spans.items():
-            column = ScoreColumn(partial(_score_of, code), semantics.reverse(classes))
+            column = ScoreColumn(partial(_score_of, code), semantics.reverse(classes), goals=self.goals)
             if code in featured:
                 own = None if semantics.probabilities else span
                 criteria = point_criteria(self.config.targets, semantics.threshold, own, rows, repeated)
@@ -151,6 +199,13 @@ class Classification(PerClassTask):
 
 def _score_of(code: int, rows: Predictions) -> tuple[Array, Array]:
     return rows.scores[code], rows.truth == code
+
+
+def _answers(code: int | None, mirrored: bool, rows: Predictions) -> Answers:
+    """`mirrored` if one probability serves both of two classes."""
+    score = rows.confidence if code not in rows.scores else rows.scores[code or 0]
+    others = {1 - own: 1 - values.astype(np.float64) for own, values in rows.scores.items()} if mirrored else {}
+    return Answers(rows.truth, rows.predicted, score, {**rows.scores, **others})
 
 
 def _right(rows: Predictions) -> Array:

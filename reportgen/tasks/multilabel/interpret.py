@@ -14,7 +14,7 @@ from reportgen.errors import InputError, Question
 from reportgen.read.table import Table
 from reportgen.read.values.classes import Classes
 from reportgen.tally import Rows
-from reportgen.tasks.base import AlignedRun
+from reportgen.tasks.aligned import AlignedRun
 from reportgen.tasks.multilabel.label_sets import as_codes, as_matrix, label_counts, unmeasured_matrix
 from reportgen.tasks.multilabel.options import MultilabelRun
 from reportgen.tasks.per_class.class_codes import (

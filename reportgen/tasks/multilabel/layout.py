@@ -22,6 +22,8 @@ from reportgen.wording import listed, quoted
 
 
 class LabelLayout(Layout[AnswerColumns]):
+    answer_kind = "class"
+
     def __init__(self, job: Job) -> None:
         super().__init__(job, partial(open_table, holds_sets=True))
 

@@ -1,7 +1,7 @@
 """The config keys that multi-label adds to those of `per_class`."""
 
 from reportgen.config import Options
-from reportgen.config.keys import Text
+from reportgen.config.key_types import Text
 from reportgen.tasks.per_class.options import PerClassConfig, PerClassRun, ScoreColumns
 
 

@@ -12,12 +12,14 @@ from reportgen.config import Config
 from reportgen.result.analyses import Mistake
 from reportgen.tally import RunTally, Units
 from reportgen.tally.scores.sweep import ScoreColumn
-from reportgen.tasks.base import AcrossRuns, AlignedRun
+from reportgen.tasks.aligned import AlignedRun
+from reportgen.tasks.base import AcrossRuns
 from reportgen.tasks.multilabel.interpret import Interpreted, LabelMatrices, interpret
 from reportgen.tasks.multilabel.label_sets import as_matrix, unmeasured_matrix
 from reportgen.tasks.multilabel.layout import LabelLayout
 from reportgen.tasks.multilabel.metrics import WHOLE_RUN, row_sums, wrong_labels
 from reportgen.tasks.multilabel.options import OPTIONS
+from reportgen.tasks.own.answers import Answers
 from reportgen.tasks.per_class.agreement import packed
 from reportgen.tasks.per_class.analyses.calibration import BinsByClass, CalibrationBins
 from reportgen.tasks.per_class.metrics import NO_PREDICTIONS
@@ -57,10 +59,11 @@ class Multilabel(PerClassTask):
     def summarise(self, run: AlignedRun[AnswerColumns]) -> PerClassSummary:
         found = interpret(self.job, self.classes, run)
         tally = replace(found.rows.tally(row_sums), lacks=NO_PREDICTIONS | {"auc_positives": "the run has no scores"})
+        tally = self._with_own_metrics(tally, run, found) if self.own else tally
         columns, bins = {}, BinsByClass()
         for code, score in found.scores.items():
             counted = found.rows.collect()[0].measured_rows(code)
-            columns[code] = ScoreColumn(partial(_score_of, score, code), counted=counted)
+            columns[code] = ScoreColumn(partial(_score_of, score, code), counted=counted, goals=self.goals)
             if code in self.positives.featured:
                 span = None if found.probabilities else ScoreRange.of(score)
                 criteria = point_criteria(
@@ -87,6 +90,26 @@ class Multilabel(PerClassTask):
         if not any(run.predicts for run in runs.values()):
             primary, leaderboard = "roc_auc", ["macro_roc_auc", "average_precision"]
         return AcrossRuns(primary, leaderboard, dict(self._trivial_models()), *self.pairwise(runs))
+
+    def _with_own_metrics(self, tally: RunTally, run: AlignedRun[AnswerColumns], found: Interpreted) -> RunTally:
+        rows = found.rows.collect()[0]
+        for own in self.own.metrics:
+            uses = {use for expression in own.expressions.values() for use in expression.answers}
+            if rows.unmeasured is not None:
+                raise self.own.refuse(
+                    own, "the gaps in the truth would count as 0.\nRemove it, or leave those rows out."
+                )
+            if any(name in ("truth", "prediction") and kind != "class" for name, kind in uses):
+                fix = "Write `truth = 'spam'` for whether it has a label, or `truth = prediction`."
+                raise self.own.refuse(own, f"the truth and the prediction are sets of labels.\n{fix}")
+            if own.uses_one_score:
+                raise self.own.refuse(
+                    own, "`score` is unclear, since each label has one.\nUse `positive` too, in a formula."
+                )
+        lacks = {} if found.scores else {"score": "the run has no scores"}
+        lacks |= {"prediction": NO_PREDICTIONS["tp"]} if rows.predicted is None else {}
+        answers = found.rows.map(lambda own: Answers(own.truth, own.predicted, None, found.scores))
+        return self.own.added(tally, run, answers, lacks, found.unknown_labels, self.own_classes)
 
     def _mistakes(self, found: Interpreted, row_name: Callable[[int], str]) -> Iterator[Mistake]:
         """The rows with the most labels wrong."""

@@ -128,13 +128,19 @@ _WORDS = {
     ),
     "cost": ("Cost", "What the false alarms and the misses of {positive} cost, on average per case."),
 }
+_IN_CASES = {
+    "precision": "Of every {scale} cases that {run} flags as {positive}, {count} really are",
+    "recall": "Of every {scale} cases of {positive}, {run} catches {count}",
+    "fpr": "Of every {scale} cases that are not {positive}, {run} wrongly flags {count}",
+}
 _of_counts = partial(described, _WORDS, per_class=True, needs="tp")
 _of_scores = partial(described, _WORDS, per_class=True, needs="auc_positives")
 _count = partial(_of_counts, better=None, bounds=FROM_ZERO)
 
 
 def _rate(name: str, hits: Formula, cases: Formula, undefined: str, better: Direction = "higher") -> Metric:
-    return _of_counts(name, lambda s: ratio(hits(s), cases(s)), undefined, better, cases=cases, share=Share())
+    rate = _of_counts(name, lambda s: ratio(hits(s), cases(s)), undefined, better, cases=cases, share=Share())
+    return replace(rate, in_cases=_IN_CASES.get(name))
 
 
 _JACCARD = Share(lambda f1: f1 / (2 - f1), lambda jaccard: 2 * jaccard / (1 + jaccard))
@@ -190,4 +196,7 @@ def per_class(config: PerClassConfig, fp_costs: Array, fn_costs: Array) -> Itera
 def hint(name: str) -> str | None:
     if beta := re.fullmatch(r"f([\d.]+)", name):
         return f"Add `betas: [{beta[1]}]`."
-    return "Add `costs`." if name == "cost" else None
+    if re.match(r"(recall|precision)@\w+=", name):
+        forms = "recall@fpr=0.01, recall@precision=0.9, precision@recall=0.8, precision@top=100 and recall@top=5%"
+        return f"The forms are {forms}."
+    return {"cost": "Add `costs`.", "matrix_cost": "Add `cost_matrix`."}.get(name)

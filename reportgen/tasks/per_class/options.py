@@ -5,7 +5,8 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from reportgen.config import Config, Job, KeyPath, PredictionColumn, RunSpec
-from reportgen.config.keys import Keys, Run, Text, Texts, several
+from reportgen.config.key_types import Keys, Text, Texts, several
+from reportgen.config.keys import Run
 
 Fraction = Annotated[float, Field(gt=0, le=1)]
 Beta = Annotated[float, Field(ge=0.001, le=1000)]

@@ -12,12 +12,15 @@ import polars as pl
 from reportgen.arrays import Array
 from reportgen.config import Config, Job
 from reportgen.judge.evaluation import Evaluation
+from reportgen.result import Slice
 from reportgen.result.analyses import AnyAnalysis, Mistake, Mistakes
 from reportgen.statistics.classical import ClassicalTest, mcnemar
 from reportgen.tally import Metric, Rows, RunTally, Sums, Units
+from reportgen.tally.scores.goals import Goal
 from reportgen.tally.scores.shared_points import shared_points
-from reportgen.tasks.base import TOP_SECTIONS, RunSummary, Task, TruthRows
-from reportgen.tasks.per_class import metrics
+from reportgen.tasks.aligned import TruthRows
+from reportgen.tasks.base import LAST_SECTIONS, TOP_SECTIONS, RunSummary, Task
+from reportgen.tasks.per_class import metrics, requested
 from reportgen.tasks.per_class.agreement import count_agreement, disagreements
 from reportgen.tasks.per_class.analyses import calibration, costs, curves, thresholds
 from reportgen.tasks.per_class.in_cases import in_cases
@@ -40,6 +43,8 @@ class PerClassSummary(RunSummary):
     bins: calibration.BinsByClass = field(default_factory=dict)
     wrong: Mapping[tuple[int, int | str], float] = field(default_factory=dict)
     """The weight of each truth and wrong answer, which is a class or else an unknown label."""
+    score_class: int | None = None
+    """The class whose score is `score` in users' metrics."""
 
     @property
     def predicts(self) -> bool:
@@ -51,10 +56,12 @@ class PerClassSummary(RunSummary):
 
 
 class PerClassTask(Task[AnswerColumns, PerClassSummary]):
-    sections = (*TOP_SECTIONS, *_OWN_SECTIONS, "slices", "history", "guide", "provenance")
+    sections = (*TOP_SECTIONS, *_OWN_SECTIONS, *LAST_SECTIONS)
     findings: ClassVar[Sequence[str]] = ("reportgen.tasks.per_class.findings",)
     hint = staticmethod(metrics.hint)
     class_weights = staticmethod(metrics.actual)
+    on_request: ClassVar[Sequence[str]] = requested.EXAMPLES
+    group_metrics = ("base_rate", "selection_rate", "recall", "fpr", "precision")
 
     whole_run_metrics: ClassVar[Sequence[Metric]]
     exact_match: ClassVar[str]
@@ -71,13 +78,30 @@ class PerClassTask(Task[AnswerColumns, PerClassSummary]):
         shares = self.actual / self.measured_weight()
         self.positives = PositiveClasses.of(job, self.classes, rows, shares, self.exclusive and len(self.classes) == 2)
         self.views = self.positives.views
-        self.metrics = [*metrics.per_class(self.config, *self.positives.costs), *self.whole_run_metrics]
+        priced = {metric.name: metric for metric in metrics.per_class(self.config, *self.positives.costs)}
+        self.metrics = [priced.get(metric.name, metric) for metric in self.metrics]
+        self.goals = [goal for metric in self.metrics if (goal := Goal.named(metric.needs))]
+        self.own_classes = [
+            self.classes.names.index(name) for name in dict.fromkeys([*self.views.featured, *self.views.sliced])
+        ]
+        """Those for which users' metrics of one class are worked out."""
         self.paired = self.config.rows != "separate"
         self.independent = not truth.weighted and "groups" not in truth.rows.sizes.whole
 
     @classmethod
     def metrics_for(cls, config: Config) -> list[Metric]:
         return [*metrics.per_class(config.of(PerClassConfig), np.zeros(1), np.zeros(1)), *cls.whole_run_metrics]
+
+    @classmethod
+    def requested(cls, name: str) -> Metric | None:
+        return requested.requested(name)
+
+    def positives_by_slice(self) -> dict[Slice | None, dict[str, int]]:
+        rows, sizes = self.truth.rows, partial(self.class_sizes, len(self.classes))
+        counts = rows.fold(lambda batch, own: tuple(sizes(batch[at], units)[0] for at, units in own.parts[1:]))
+        codes = {name: self.classes.names.index(name) for name in self.views.sliced}
+        parts = zip(rows.sizes.sliced.parts if rows.sizes.sliced else (), counts, strict=True)
+        return {part.slice: {name: int(own[code]) for name, code in codes.items()} for part, own in parts}
 
     @staticmethod
     def has_class(truth: pl.Series, code: int) -> Array:

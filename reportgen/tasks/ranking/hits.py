@@ -6,7 +6,7 @@ import polars as pl
 from reportgen.arrays import Array
 from reportgen.errors import InputError
 from reportgen.read.table import Table, first_true
-from reportgen.tasks.base import AlignedRun
+from reportgen.tasks.aligned import AlignedRun
 from reportgen.tasks.ranking.layout import ResultColumns
 from reportgen.tasks.ranking.metrics import Hits, ranks
 from reportgen.wording import as_yaml, counted, percent, quoted

@@ -50,6 +50,7 @@ def _left_unjudged(name: str, count: int) -> Finding:
 
 class QueryLayout(Layout[ResultColumns]):
     unit = "query"
+    answer_kind = None
     ids_sort_as_text = True
     absent_is_empty = True
     left_out = staticmethod(_left_unjudged)

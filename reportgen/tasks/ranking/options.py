@@ -5,7 +5,8 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from reportgen.config import Config, Options
-from reportgen.config.keys import Columns, Text, several
+from reportgen.config.key_types import Text, several
+from reportgen.config.keys import Columns
 
 Cutoff = Annotated[int, Field(ge=1, le=10**9)]
 

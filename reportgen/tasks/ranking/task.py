@@ -12,7 +12,8 @@ from reportgen.config import Config, Job
 from reportgen.judge.evaluation import Evaluation
 from reportgen.result.analyses import MOST_REPEATS, AnyAnalysis, Cutoffs, QueryRecord
 from reportgen.tally import Metric, RunTally, Sums, Units
-from reportgen.tasks.base import TOP_SECTIONS, AcrossRuns, AlignedRun, RunSummary, Task, TruthRows
+from reportgen.tasks.aligned import AlignedRun, TruthRows
+from reportgen.tasks.base import LAST_SECTIONS, TOP_SECTIONS, AcrossRuns, RunSummary, Task
 from reportgen.tasks.ranking.hits import ideal_hits, run_hits
 from reportgen.tasks.ranking.layout import QueryLayout, ResultColumns
 from reportgen.tasks.ranking.metrics import AT_CUTOFF, Hits, hint, in_random_order, metrics_at, per_query
@@ -38,7 +39,7 @@ class RankingSummary(RunSummary):
 class Ranking(Task[ResultColumns, RankingSummary]):
     options = OPTIONS
     layout = QueryLayout
-    sections = (*TOP_SECTIONS, "cutoffs", "queries", "slices", "history", "guide", "provenance")
+    sections = (*TOP_SECTIONS, "cutoffs", "queries", *LAST_SECTIONS)
     skill = ("ndcg",)
     hint = staticmethod(hint)
 

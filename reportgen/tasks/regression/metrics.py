@@ -1,13 +1,15 @@
 """Every regression metric, and the sums that it is a function of."""
 
 import math
+import re
+from collections.abc import Collection
 from functools import partial
 
 import numpy as np
 import polars as pl
 
 from reportgen.arrays import Array, ratio
-from reportgen.tally import FROM_ZERO, UNBOUNDED, Axis, Rows, Sums, Units, described, mean_of
+from reportgen.tally import FROM_ZERO, UNBOUNDED, Axis, Metric, Rows, Sums, Units, described, mean_of
 
 
 def truth_and_error(rows: pl.DataFrame) -> tuple[Array, Array]:
@@ -23,7 +25,7 @@ def centres(rows: Rows[pl.DataFrame]) -> Array:
     return np.asarray(np.nan_to_num(np.concatenate(means)))
 
 
-def row_sums(centres: Array, rows: pl.DataFrame, units: Units) -> Sums:
+def row_sums(centres: Array, needed: Collection[str], rows: pl.DataFrame, units: Units) -> Sums:
     """Variances are summed about the part's `centres`, which keeps them exact among huge values."""
     truth, error = truth_and_error(rows)
     size, scale = np.abs(error), np.abs(truth)
@@ -36,6 +38,10 @@ def row_sums(centres: Array, rows: pl.DataFrame, units: Units) -> Sums:
         "relative": units.sum(size / np.maximum(scale + zero, 1e-100)),
         "zeros": np.bincount(units.bucket[counted], minlength=units.buckets).astype(np.float64),
     }
+    if "truth_size" in needed:
+        sums["truth_size"] = units.sum(scale)
+    if "symmetric" in needed:
+        sums["symmetric"] = units.sum(np.nan_to_num(ratio(2 * size, scale + np.abs(rows["prediction"].to_numpy()))))
     mean_truth, mean_error = centres[units.part]
     for name, centred in (("centred_truth", truth - mean_truth), ("centred_error", error - mean_error)):
         sums |= {name: units.sum(centred), f"{name}_squared": units.sum(centred * centred)}
@@ -60,6 +66,11 @@ def mape(s: Sums) -> Array:
     return np.where(s["zeros"] > 0, np.nan, ratio(s["relative"], s["total"]))
 
 
+def pinball(quantile: float, s: Sums) -> Array:
+    """Too low a prediction costs the quantile, and too high a one the rest."""
+    return ratio(s["absolute"] / 2 + (0.5 - quantile) * s["error"], s["total"])
+
+
 _WORDS = {
     "mae": ("Mean absolute error", "How far a prediction is from the truth, on average."),
     "rmse": ("RMSE", "The typical size of an error, with large errors counting for more."),
@@ -67,6 +78,8 @@ _WORDS = {
     "r2": ("R²", "The share of the truth's variation that the run explains: 1 is perfect, and 0 is guessing the mean."),
     "explained_variance": ("Explained variance", "Like R², but forgiving an offset that is the same for every row."),
     "mape": ("MAPE", "The average error as a share of the truth: 0.1 means 10% off."),
+    "wape": ("WAPE", "All errors together, as a share of all truth together: 0.1 means 10% off."),
+    "smape": ("Symmetric MAPE", "The average error as a share of the mean of truth and prediction, from 0 to 2."),
     "bias": ("Bias", "The average of prediction minus truth: above 0, the run guesses too high."),
 }
 _loss = partial(described, _WORDS, better="lower", bounds=FROM_ZERO)
@@ -81,3 +94,16 @@ METRICS = [
     _loss("mape", mape, "some truth is 0"),
     described(_WORDS, "bias", mean_of("error"), better="zero", bounds=UNBOUNDED),
 ]
+
+
+def requested(name: str) -> Metric | None:
+    if name == "wape":
+        return _loss(name, lambda s: ratio(s["absolute"], s["truth_size"]), "every truth is 0", needs="truth_size")
+    if name == "smape":
+        return _loss(name, mean_of("symmetric"), needs="symmetric")
+    if (match := re.fullmatch(r"pinball@(0?\.\d+)", name)) and (quantile := float(match[1])):
+        meaning = f"The error of a forecast that the truth should stay under {100 * quantile:g}% of the time."
+        return Metric(
+            name, f"Pinball loss at {quantile:g}", meaning, partial(pinball, quantile), better="lower", bounds=FROM_ZERO
+        )
+    return None

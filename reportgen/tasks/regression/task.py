@@ -11,31 +11,43 @@ from reportgen.judge.evaluation import Evaluation
 from reportgen.read.layout import NumberColumn
 from reportgen.result.analyses import Residuals
 from reportgen.tally import Metric, RunTally, Sums, Units
-from reportgen.tasks.base import TOP_SECTIONS, AcrossRuns, AlignedRun, RunSummary, Task, TruthRows
-from reportgen.tasks.regression.metrics import METRICS, centres, row_sums, truth_and_error
+from reportgen.tasks.aligned import AlignedRun, TruthRows
+from reportgen.tasks.base import LAST_SECTIONS, TOP_SECTIONS, AcrossRuns, RunSummary, Task
+from reportgen.tasks.regression.metrics import METRICS, centres, requested, row_sums, truth_and_error
 from reportgen.tasks.regression.residuals import ERROR_SHARES, TRUTH_SHARES, ResidualGrid, mean_residuals
 from reportgen.wording import percent
 
 
 class Regression(Task[NumberColumn, RunSummary]):
-    sections = (*TOP_SECTIONS, "errors", "slices", "history", "guide", "provenance")
+    sections = (*TOP_SECTIONS, "errors", *LAST_SECTIONS)
     findings = ("reportgen.tasks.regression.findings",)
     skill = ("rmse",)
+    on_request = ("wape", "smape", "pinball@0.9")
+    group_metrics = ("mae", "bias")
 
     def __init__(self, job: Job, truth: TruthRows) -> None:
         super().__init__(job, truth)
         self.truth_quantiles = truth.rows.quantiles(lambda rows: rows["truth"].to_numpy(), TRUTH_SHARES)
+        self.needed = {metric.needs for metric in self.metrics}
 
     @classmethod
     def metrics_for(cls, config: Config) -> list[Metric]:
         return METRICS
 
+    @classmethod
+    def requested(cls, name: str) -> Metric | None:
+        return requested(name)
+
+    @staticmethod
+    def hint(name: str) -> str | None:
+        return "Give a quantile between 0 and 1, as in pinball@0.9." if name.startswith("pinball") else None
+
     def summarise(self, run: AlignedRun[NumberColumn]) -> RunSummary:
         rows = run.rows
         errors = rows.quantiles(lambda own: np.abs(truth_and_error(own)[1]), ERROR_SHARES)
         grid = ResidualGrid.of(self.truth_quantiles, errors, len(rows))
-        tally, binned = rows.tally_and_total(partial(row_sums, centres(rows)), grid.sums)
-        return RunSummary(tally, [grid.analysis(run.spec.name, binned, errors.tolist())])
+        tally, binned = rows.tally_and_total(partial(row_sums, centres(rows), self.needed), grid.sums)
+        return RunSummary(self.with_own_metrics(tally, run), [grid.analysis(run.spec.name, binned, errors.tolist())])
 
     def combine(self, name: str, repeats: Sequence[RunSummary], tally: RunTally) -> RunSummary:
         found = [one for own in repeats for one in own.analyses if isinstance(one, Residuals)]
@@ -45,9 +57,8 @@ class Regression(Task[NumberColumn, RunSummary]):
         rows, median = self.truth.rows, self.truth_quantiles[TRUTH_SHARES.index(0.5)]
         mean = rows.total(lambda own, units: units.sum(own["truth"].to_numpy()).sum()) / rows.sizes.whole.total("total")
         guesses = {"always the mean": float(mean), "always the median": float(median)}
-        sums = rows.total(
-            lambda own, units: {name: _always(guess, mean, own, units) for name, guess in guesses.items()}
-        )
+        always = partial(_always, self.needed, mean)
+        sums = rows.total(lambda own, units: {name: always(guess, own, units) for name, guess in guesses.items()})
         trivial = {name: rows.sizes.with_totals(own) for name, own in sums.items()}
         return AcrossRuns("mae", ["mae", "rmse", "r2", "bias"], trivial)
 
@@ -63,7 +74,7 @@ class Regression(Task[NumberColumn, RunSummary]):
         )
 
 
-def _always(guess: float, mean: float, rows: pl.DataFrame, units: Units) -> Sums:
+def _always(needed: set[str], mean: float, guess: float, rows: pl.DataFrame, units: Units) -> Sums:
     """The totals of a run that gives every row the same guess."""
-    sums = row_sums(np.array([[mean, guess - mean]]), rows.with_columns(prediction=pl.lit(guess)), units)
+    sums = row_sums(np.array([[mean, guess - mean]]), needed, rows.with_columns(prediction=pl.lit(guess)), units)
     return {name: values.sum() for name, values in sums.items()}

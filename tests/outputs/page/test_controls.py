@@ -7,7 +7,9 @@ import polars as pl
 import pytest
 from sklearn import metrics as sk
 
-from tests.support import ROOT
+import reportgen
+from reportgen.result import Slice
+from tests.support import ROOT, binary, config_of
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -148,3 +150,18 @@ def test_the_leaderboard_is_filtered_by_a_setting(example, visit):
     page.fill(".filter", "tanh batch_size=32")
     wanted = [run.name for run in result.runs if (run.params["activation"], run.params["batch_size"]) == ("tanh", 32)]
     assert sorted(page.locator(".board tbody .run:visible").all_inner_texts()) == wanted != []
+
+
+def test_the_reader_chooses_the_slices_metric_and_an_empty_slice_says_so(tmp_path, visit):
+    frames = [
+        frame.with_columns(region=pl.when(pl.col("truth") == 0).then("region").otherwise(pl.lit("north")))
+        for frame in binary()
+    ]
+    result = reportgen.build(config_of(*frames, slices=["region"]), tmp_path).result
+    page = visit(tmp_path)
+    south = page.locator("#slices tr:visible", has_text="south")
+    assert south.locator("td").all_inner_texts()[1:] == ["none to find"] * 2
+    assert "small" in south.inner_text() and "0 “1”" in south.inner_text()
+    page.select_option("[data-chooses]", "accuracy")
+    expected = result.lookup.value(result.standings[0].order[0], "accuracy", None, Slice("region", "south"))
+    assert float(south.locator("td").nth(1).get_attribute("data-value")) == expected

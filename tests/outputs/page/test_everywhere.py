@@ -12,14 +12,14 @@ import reportgen
 from tests.support import binary, config_of
 
 pytestmark = pytest.mark.xdist_group("browser")
-EXAMPLES = ["tumours", "digits", "diabetes", "search", "tags", "nightly", "networks", "sweep"]
+EXAMPLES = ["tumours", "digits", "diabetes", "search", "tags", "nightly", "networks", "sweep", "programme"]
 MARKUP = """</script><img class=evil src=x onerror=alert(1)><a href="//x.invalid">%{x}</a>'"&amp;{{7*7}}"""
 
 
 def unfold_and_draw(page):
     page.wait_for_selector("[aria-busy]", state="detached")
     page.evaluate("document.querySelectorAll('details').forEach((details) => (details.open = true))")
-    for chart in page.locator(".chart").all():
+    for chart in page.locator(".chart:visible").all():
         chart.evaluate("(chart) => chart.scrollIntoView()")
         chart.locator(".main-svg").first.wait_for()
 

@@ -1,0 +1,109 @@
+"""The kinds of value that config keys take, and the base of every group of keys."""
+
+import math
+import os
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+
+
+def _text(value: Any) -> Any:
+    value = value.item() if hasattr(value, "item") and getattr(value, "ndim", 1) == 0 else value
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _path(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _is_frame(value: Any) -> bool:
+    return hasattr(type(value), "dtypes") or hasattr(type(value), "dtype") or hasattr(type(value), "columns")
+
+
+def _data(value: Any) -> Any:
+    if not isinstance(value := _path(value), str) and not _is_frame(value):
+        raise ValueError("must be the path of a file or, from Python, a data frame")
+    return value
+
+
+def several(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _sources(value: Any) -> Any:
+    if isinstance(value, list) and value:
+        return list(map(_data, value))
+    if not isinstance(value := _path(value), str) or not value:
+        raise ValueError("must be a pattern such as seed-*.csv, or a list of files")
+    return value
+
+
+def _side_input(value: Any) -> Any:
+    items = [as_param(item) if isinstance(item, dict) else _path(item) for item in several(value)]
+    if not all(isinstance(item, dict) or (isinstance(item, str) and item) for item in items):
+        raise ValueError("must be keys with values, such as {a: 1}, a file that holds some, or a list of those")
+    return items if isinstance(value, list | tuple) else items[0]
+
+
+def _column_names(value: Any) -> Any:
+    names = [_text(name) for name in several(value)]
+    if not names or not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
+        raise ValueError("must be a column's name, or a list of different ones")
+    return names if names[1:] else names[0]
+
+
+def as_param(value: Any) -> Any:
+    """YAML hands over text; a value that reads back the same as a number or a flag becomes one."""
+    if isinstance(value, dict):
+        return {str(key): as_param(item) for key, item in value.items()}
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple):
+        return [as_param(item) for item in value]
+    if value is None or isinstance(value, bool):
+        return value
+    text = str(_text(value))
+    for kind in (int, float):
+        try:
+            if str(kind(text)) == text and math.isfinite(kind(text)):
+                return kind(text)
+        except (ValueError, OverflowError):
+            continue
+    return {"true": True, "false": False}.get(text, text)
+
+
+_SCALAR = {"type": ["string", "number", "boolean"]}
+Text = Annotated[str, BeforeValidator(_text), WithJsonSchema(_SCALAR)]
+PathText = Annotated[str, BeforeValidator(_path), Field(min_length=1)]
+Data = Annotated[Any, AfterValidator(_data), WithJsonSchema({"type": "string"})]
+Sources = Annotated[
+    Any,
+    AfterValidator(_sources),
+    WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}]}),
+]
+SideInput = Annotated[Any, AfterValidator(_side_input), WithJsonSchema({"type": ["object", "string", "array"]})]
+Texts = Annotated[
+    list[Text],
+    Field(min_length=1),
+    BeforeValidator(several),
+    WithJsonSchema({"anyOf": [_SCALAR, {"type": "array", "items": _SCALAR}]}),
+]
+ColumnNames = Annotated[
+    Any, AfterValidator(_column_names), WithJsonSchema({"anyOf": [_SCALAR, {"type": "array", "items": _SCALAR}]})
+]
+
+K = TypeVar("K", bound="Keys")
+
+
+class Keys(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    def given(self) -> dict[str, Any]:
+        """The keys that the user wrote."""
+        return {key: getattr(self, key) for key in type(self).model_fields if key in self.model_fields_set}
+
+    def of(self, kind: type[K]) -> K:
+        """The same keys, typed as those of the task that they were checked for."""
+        assert isinstance(self, kind)
+        return self

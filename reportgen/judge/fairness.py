@@ -1,0 +1,79 @@
+"""Which group the others are set against, and the largest clear gaps in words."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from reportgen.config import Job, SliceSpec
+from reportgen.config.slice_keys import CROSS
+from reportgen.judge.evaluation import Evaluation
+from reportgen.read.values.slices import EMPTY, OTHER
+from reportgen.read.values.spelling import caseless, normalise
+from reportgen.result import Gap, GapSummary, Slice, SliceInfo
+from reportgen.wording import amount, decimals, did_you_mean, quoted, with_unit
+
+
+def references(job: Job, slices: Sequence[SliceInfo]) -> dict[str, Slice]:
+    """By column: the largest group that agrees with the config's `reference`."""
+    specs = [spec for spec in job.config.slicings if spec.column in job.config.compared_groups]
+    return {
+        spec.column: _reference(job, spec, [own for own in slices if own.slice.column == spec.column]) for spec in specs
+    }
+
+
+def _reference(job: Job, spec: SliceSpec, groups: Sequence[SliceInfo]) -> Slice:
+    stated = job.config.fairness.reference if job.config.fairness else {}
+    columns = [spec.column] if spec.column in stated else [own.column for own in spec.cross or [spec]]
+    values = {own.slice: own.slice.value.split(CROSS, len(columns) - 1) for own in groups}
+    for at, column in ((at, column) for at, column in enumerate(columns) if column in stated):
+        wanted, known = normalise(stated[column]), dict.fromkeys(values[own.slice][at] for own in groups)
+        names = [wanted] if wanted in known else [name for name in known if caseless(name) == caseless(wanted)]
+        if not names:
+            message = (
+                f"{quoted(spec.column)} has no group {quoted(wanted)}.\n{did_you_mean(wanted, known, 'that column')}"
+            )
+            raise job.fault(("fairness", "reference", column), message)
+        groups = [own for own in groups if values[own.slice][at] in names]
+    return max(groups, key=lambda own: (not {EMPTY, OTHER} & set(values[own.slice]), own.rows)).slice
+
+
+def summaries(evaluation: Evaluation) -> Iterator[GapSummary]:
+    clear = defaultdict(list)
+    for gap in (gap for gap in evaluation.gaps if gap.is_clear):
+        clear[gap.run].append(gap)
+    positives: Sequence[str | None] = evaluation.featured or [None]
+    for run in evaluation.runs if evaluation.references else ():
+        by_size = sorted(clear[run], key=lambda gap: _size(evaluation, gap), reverse=True)
+        for positive in positives:
+            largest: dict[str, Gap] = {}
+            for gap in (gap for gap in by_size if gap.positive in (None, positive)):
+                largest.setdefault(gap.metric, gap)
+            yield GapSummary(run=run, positive=positive, sentences=[_told(evaluation, gap) for gap in largest.values()])
+
+
+def _size(evaluation: Evaluation, gap: Gap) -> tuple[bool, float]:
+    """Shares go first, since they can be told in cases; other metrics have units of their own."""
+    if evaluation.definitions[gap.metric].in_cases:
+        return True, abs(gap.difference or 0)
+    whole = evaluation.lookup.value(gap.run, gap.metric, gap.positive)
+    return False, abs((gap.difference or 0) / (whole or 1))
+
+
+def _told(evaluation: Evaluation, gap: Gap) -> str:
+    metric, lookup = evaluation.definitions[gap.metric], evaluation.lookup
+    ours, theirs = (lookup.value(gap.run, gap.metric, gap.positive, part) or 0.0 for part in (gap.slice, gap.reference))
+    if not metric.in_cases or not metric.cases:
+        places = decimals(ours - theirs, gap.low, gap.high)
+        own, other = (with_unit(value, metric.unit, places) for value in (ours, theirs))
+        label = lookup.label(gap.metric, gap.positive)
+        return f"The {label} of “{gap.run}” is {own} in “{gap.slice}”, against {other} in “{gap.reference.value}”."
+    scale = next((scale for scale in (100, 1000, 10_000) if scale * abs(ours - theirs) >= 3), 100_000)
+    text = metric.in_cases.format(
+        scale=f"{scale:,}", run=f"“{gap.run}”", count=f"{scale * ours:,.0f}", positive=f"“{gap.positive}”"
+    )
+    sums = evaluation.single(gap.key).tally.whole.sums
+    cases = metric.cases(sums).sum(axis=(0, 1))[evaluation.classes.index(gap.positive or "")]
+    excess = f"{amount(round(abs(ours - theirs) * cases))} {'more' if ours > theirs else 'fewer'}"
+    return (
+        f"{text} in “{gap.slice}”, against {scale * theirs:,.0f} in “{gap.reference.value}”. Of the group’s "
+        f"{amount(round(cases))} such cases, that is {excess} than at the other’s rate."
+    )

@@ -1,0 +1,32 @@
+"""The columns that users' formulas name."""
+
+import polars as pl
+
+from reportgen.read.table import Place, Table
+from reportgen.read.values import ValueType
+from reportgen.read.values.numbers import Numbers
+from reportgen.read.values.spelling import as_text, normalise_ids
+
+AS_NUMBERS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+
+
+class Quantities(Numbers):
+    """Numbers, of which true and yes are 1."""
+
+    def read(self, values: pl.Series, role: str, table: Table, place: Place) -> pl.Series:
+        if values.dtype == pl.String and values.drop_nulls().head(1000).str.contains("(?i)true|false|yes|no").any():
+            words = values.str.strip_chars().str.to_lowercase().replace_strict(AS_NUMBERS, default=None)
+            values = words.fill_null(values)
+        return super().read(values, role, table, place)
+
+
+class Words(ValueType):
+    """Text, without the spaces around it."""
+
+    def read(self, values: pl.Series, role: str, table: Table, place: Place) -> pl.Series:
+        return as_text(normalise_ids(as_text(values)))
+
+
+def operand_name(column: str, kind: str) -> str:
+    """Beside `truth`, in a run's rows."""
+    return f"{kind} for a formula: {column}"

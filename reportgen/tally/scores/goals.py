@@ -1,0 +1,127 @@
+"""Metrics at an operating point that the data itself chooses, such as the recall at a false-alarm rate of 1%.
+
+Each chunk of a sweep offers its best cut, and the best value at a ladder of nearby levels. The ladder gives the slope
+by which an error in the condition, and so in the threshold, moves the value (as in Woodruff 1952).
+"""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from reportgen.arrays import Array, ratio, take
+from reportgen.tally.scores.operating_points import SLACK
+from reportgen.tally.scores.sort import SortedChunk
+from reportgen.tally.sums import Sums
+
+_NAME = re.compile(r"(recall@(?:fpr|precision|top)|precision@(?:recall|top))=(\d*\.?\d+(?:e-\d+)?)(%?)")
+_STEPS = 2.0 ** (np.arange(-40, 13) / 4)
+_LADDER = np.concatenate([-_STEPS[::-1], [0], _STEPS])
+"""Offsets from the wanted level, in logits."""
+_HERE, _Z = len(_STEPS), 1.96
+
+
+class Goal(NamedTuple):
+    name: str
+    aim: str
+    condition: str
+    level: float
+    is_count: bool = False
+    """Whether the level is a number of rows, and not a share."""
+
+    @classmethod
+    def named(cls, name: str) -> "Goal | None":
+        if not (match := _NAME.fullmatch(name)):
+            return None
+        (aim, condition), level = match[1].split("@"), float(match[2]) / (100 if match[3] else 1)
+        if condition == "top" and not match[3]:
+            return cls(name, aim, condition, level, True) if level >= 1 and level.is_integer() else None
+        return cls(name, aim, condition, level) if 0 < level <= 1 or (level == 0 and condition == "fpr") else None
+
+    def levels(self, weight: float) -> Array:
+        """The ladder, with the goal's own level in the middle. `weight` is that of all rows."""
+        level = min(self.level / max(weight, 1e-300), 1.0) if self.is_count else self.level
+        levels = scipy.special.expit(scipy.special.logit(np.clip(level, 1e-4, 1 - 1e-4)) + _LADDER)
+        return np.concatenate([np.minimum(levels[:_HERE], level), [level], np.maximum(levels[_HERE + 1 :], level)])
+
+
+class GoalCut(NamedTuple):
+    """What one chunk offers for one goal, seen from one class."""
+
+    ladder: Array
+    """The best value at each level; minus infinity where no cut of the chunk meets it."""
+    tie_break: float
+    above: Array
+    """The chunk's weight above its best cut, shaped (bucket, negative or positive)."""
+
+
+def best_cut(goal: Goal, chunk: SortedChunk, totals: tuple[float, float], side: int) -> GoalCut:
+    """`side` is 1 for the scored class, and 0 for the one that is read from the bottom."""
+    if goal.condition == "top":
+        return _top_cut(goal, chunk, totals, side)
+    start = [own.reached[0] for own in chunk.sides]
+    cuts, *above = (np.append(first, own) for first, own in zip([0, *start], chunk.corners(), strict=True))
+    flagged = [own if side else np.maximum(total - own, 0) for own, total in zip(above, totals, strict=True)]
+    tp, fp = flagged[side], flagged[1 - side]
+    empty = tp + fp <= SLACK * sum(totals)
+    rates = {"recall": ratio(tp, totals[side]), "fpr": ratio(fp, totals[1 - side])}
+    rates["precision"] = np.where(empty, 1.0, ratio(tp, tp + fp))
+    sign, levels = -1 if goal.condition == "fpr" else 1, goal.levels(sum(totals))
+    slack, aim = sign * rates[goal.condition] + SLACK, np.nan_to_num(rates[goal.aim], nan=-np.inf)
+    order = np.argsort(-np.nan_to_num(slack, nan=-np.inf), kind="stable")
+    meeting = np.searchsorted(-slack[order], -sign * levels, side="right")
+    ladder = np.append(-np.inf, np.maximum.accumulate(aim[order]))[meeting]
+    best = order[np.argmax(aim[order] >= ladder[_HERE])]
+    return GoalCut(ladder, float(slack[best]), _weights(chunk, slice(cuts[best])))
+
+
+def _top_cut(goal: Goal, chunk: SortedChunk, totals: tuple[float, float], side: int) -> GoalCut:
+    """The ladder holds the weight of the scored class above each depth, whichever class is sought."""
+    cuts = np.arange(len(chunk.cell) + 1) if chunk.bounds is None else chunk.bounds
+    negatives, positives = (own.reached[own.places.searchsorted(cuts)] for own in chunk.sides)
+    depth, levels = negatives + positives, goal.levels(sum(totals))
+    wanted = (levels if side else 1 - levels) * sum(totals)
+    ladder = np.where(wanted >= depth[0], np.interp(wanted, depth, positives), -np.inf)
+    place = np.interp(wanted[_HERE], depth, np.arange(len(cuts)))
+    first, last = cuts[int(place)], cuts[min(int(place) + 1, len(cuts) - 1)]
+    above = _weights(chunk, slice(first)) + place % 1 * _weights(chunk, slice(first, last))
+    return GoalCut(ladder, float(depth[0]), above)
+
+
+def _weights(chunk: SortedChunk, rows: slice) -> Array:
+    return np.bincount(chunk.cell[rows], take(chunk.weight, rows), 2 * chunk.buckets).reshape(-1, 2).astype(np.float64)
+
+
+def goal_sums(goal: Goal, cuts: Sequence[GoalCut], weights: Sequence[Array], side: int, buckets: int) -> Sums:
+    """The value times each bucket's weight, plus its influence. `weights` are each chunk's, shaped as `above`."""
+    weight = sum(weights, np.zeros((buckets, 2)))
+    rows, sought, others = weight.sum(axis=1), weight[:, side], weight[:, 1 - side]
+    if not sought.any() or (goal.condition == "fpr" and not others.any()):
+        return {goal.name: np.full(buckets, np.nan), f"{goal.name} cases": sought}
+    best = max(range(len(cuts)), key=lambda at: (cuts[at].ladder[_HERE], cuts[at].tie_break))
+    above, ladder = sum(weights[:best], cuts[best].above), np.max([own.ladder for own in cuts], axis=0)
+    flagged = above if side else weight - above
+    tp, levels = flagged[:, side], goal.levels(rows.sum())
+    shares = {
+        "recall": (tp, sought),
+        "precision": (tp, flagged.sum(axis=1)),
+        "fpr": (flagged[:, 1 - side], others),
+        "top": (flagged.sum(axis=1), rows),
+    }
+    if goal.condition == "top":
+        hits = ladder if side else sought.sum() - ((1 - levels) * rows.sum() - ladder)
+        ladder = hits / (sought.sum() if goal.aim == "recall" else levels * rows.sum())
+    value, level = ladder[_HERE], levels[_HERE]
+    pull = _influence(*shares[goal.condition])
+    reach = _Z * np.sqrt((pull**2).sum())
+    low, high = np.abs(levels - (level - reach)).argmin(), np.abs(levels - (level + reach)).argmin()
+    slope = np.nan_to_num(ratio(ladder[high] - ladder[low], levels[high] - levels[low]), posinf=0, neginf=0)
+    influence = _influence(*shares[goal.aim]) - slope * pull
+    return {goal.name: value * rows + influence * rows.sum(), f"{goal.name} cases": shares[goal.aim][1]}
+
+
+def _influence(hits: Array, cases: Array) -> Array:
+    """Of each bucket on the share."""
+    return np.asarray(np.nan_to_num(ratio(hits - ratio(hits.sum(), cases.sum()) * cases, cases.sum())))

@@ -1,0 +1,45 @@
+"""What an engine hands a task: the truth, and each run beside it."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Generic
+
+import polars as pl
+
+from reportgen.config import RunSpec
+from reportgen.read.layout import C, RunFile
+from reportgen.read.values.classes import Classes
+from reportgen.result import Digests, Finding, Input
+from reportgen.tally import Rows
+
+ID = "id of the row"
+
+
+@dataclass(frozen=True)
+class TruthRows:
+    """The test set, before any run is put beside it."""
+
+    rows: Rows[pl.DataFrame]
+    """With the one column `truth`."""
+    name: str
+    classes: Classes
+    digests: Digests
+    weighted: bool
+    input: Input | None
+    findings: list[Finding]
+    columns: Sequence[str] = ()
+    """All that the truth file has."""
+
+
+@dataclass(frozen=True)
+class AlignedRun(Generic[C]):
+    spec: RunSpec
+    file: RunFile[C]
+    rows: Rows[pl.DataFrame]
+    """With `truth`, and a column for each of the layout's fields."""
+    schema: pl.Schema
+    """Of those fields."""
+    row_name: Callable[[int], str] = str
+    """Of a place among the collected rows."""
+    operands: Collection[str] = ()
+    """The further columns of its rows, which formulas name. Where rows cannot be collected, ID is there too."""

@@ -1,0 +1,16 @@
+"""Every built-in metric, for `reportgen metrics` and the docs."""
+
+from reportgen import tasks
+from reportgen.config.options import config_model
+from reportgen.tally import Metric
+
+_EVERYTHING_ON = {"betas": [2], "cutoffs": [10], "costs": {"a": {"fp": 1, "fn": 1}}, "cost_matrix": {"a": {"b": 1}}}
+BETTER = {"higher": "higher", "lower": "lower", "zero": "nearer 0", None: "–"}
+
+
+def metrics_of(name: str) -> list[Metric]:
+    """With one example of each family, such as `recall@fpr=0.01`."""
+    task = tasks.task_named(name)
+    return task.built_in(
+        config_model(tasks).model_validate({"runs": ["-"], "metrics": task.on_request} | _EVERYTHING_ON)
+    )

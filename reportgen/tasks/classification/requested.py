@@ -1,0 +1,139 @@
+"""Top-K accuracy, weighted kappas and a matrix of costs, with their sums."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from reportgen.arrays import Array, ratio
+from reportgen.config import Job
+from reportgen.read.values.classes import Classes
+from reportgen.read.values.spelling import normalise
+from reportgen.tally import FROM_ZERO, UNBOUNDED, Metric, Share, Sums, Units, mean_of
+from reportgen.tasks.classification.options import ClassificationConfig
+from reportgen.tasks.classification.predictions import Predictions
+from reportgen.tasks.own.answers import class_numbers
+from reportgen.tasks.per_class.class_codes import class_code
+from reportgen.tasks.per_class.metrics import NO_PREDICTIONS
+from reportgen.wording import quoted
+
+EXAMPLES = ("top3_accuracy", "linear_kappa", "quadratic_kappa")
+_POWERS = {"linear_kappa": 1, "quadratic_kappa": 2}
+_TOP = re.compile(r"top([1-9]\d{0,4})_accuracy")
+
+
+def requested(name: str) -> Metric | None:
+    if top := _TOP.fullmatch(name):
+        meaning = f"The share of cases whose true class is among the run’s {top[1]} likeliest."
+        return Metric(name, f"Top-{top[1]} accuracy", meaning, mean_of(name), needs=name, share=Share())
+    if name in _POWERS:
+        how = "its distance" if _POWERS[name] == 1 else "the square of its distance"
+        return Metric(
+            name,
+            name.replace("_", " ").capitalize(),
+            f"Kappa for ordered classes, where a wrong answer counts by {how} from the right one.",
+            partial(_weighted_kappa, name),
+            "the truth and the run hold one and the same class",
+            needs=name,
+            bounds=(-1.0, 1.0),
+            settings=("class_order",),
+        )
+    return None
+
+
+def matrix_cost(costs: Mapping[str, Mapping[str, float]]) -> Metric:
+    bounds = FROM_ZERO if all(cost >= 0 for row in costs.values() for cost in row.values()) else UNBOUNDED
+    words = "matrix_cost", "Cost of mistakes", "What the answers cost per case, each by its truth and its prediction."
+    return Metric(
+        *words, mean_of("matrix_cost"), better="lower", needs="matrix_cost", bounds=bounds, settings=("cost_matrix",)
+    )
+
+
+def _weighted_kappa(name: str, s: Sums) -> Array:
+    places = np.arange(s["true places"].shape[-1])
+    distances = np.abs(places[:, None] - places) ** _POWERS[name]
+    by_chance = ((s["true places"] @ distances) * s["predicted places"]).sum(-1) / s["total"]
+    return 1 - ratio(s[name], np.where(by_chance > 1e-12 * s["total"], by_chance, 0))
+
+
+@dataclass(frozen=True)
+class RequestedSums:
+    """For one run, whose class codes go on into its unknown labels."""
+
+    classes: int
+    tops: Mapping[str, int]
+    tie_order: Array
+    """Of each code: its number, if all classes are numbers."""
+    places: Array | None
+    """Of each code in the order of the classes."""
+    costs: Mapping[tuple[int, int], float] | None
+    lacks: dict[str, str]
+
+    @classmethod
+    def of(cls, job: Job, classes: Classes, needed: Collection[str], unknown_labels: Sequence[str]) -> "RequestedSums":
+        names, config = [*classes.names, *unknown_labels], job.config.of(ClassificationConfig)
+        tops = {name: int(top[1]) for name in needed if (top := _TOP.fullmatch(name))}
+        places = _places(job, classes, names) if _POWERS.keys() & set(needed) else None
+        unordered = (
+            "some prediction has no place in the order of the classes" if places is None else NO_PREDICTIONS["tp"]
+        )
+        lacks = dict.fromkeys(tops, "it needs a score for every class") | dict.fromkeys(_POWERS, unordered)
+        costs = _costs(job, classes, names) if config.cost_matrix else None
+        numbers = class_numbers(names)
+        tie_order = np.arange(len(names)) if numbers.has_nulls() else numbers.to_numpy()
+        return cls(len(classes), tops, tie_order, places, costs, lacks | {"matrix_cost": NO_PREDICTIONS["tp"]})
+
+    def __call__(self, rows: Predictions, units: Units) -> Sums:
+        sums: Sums = {}
+        if self.tops and rows.scores.keys() >= set(range(self.classes)):
+            ahead = _classes_ahead(rows, self.tie_order)
+            sums |= {name: units.sum(ahead < most) for name, most in self.tops.items()}
+        if rows.predicted is not None and self.places is not None:
+            true, given, width = self.places[rows.truth], self.places[rows.predicted], int(self.places.max()) + 1
+            sums |= {name: units.sum(np.abs(true - given) ** power) for name, power in _POWERS.items()}
+            sums |= {"true places": units.sum(None, true, width), "predicted places": units.sum(None, given, width)}
+        if rows.predicted is not None and self.costs is not None:
+            cost = (rows.truth != rows.predicted).astype(np.float64)
+            for (truth, predicted), price in self.costs.items():
+                cost[(rows.truth == truth) & (rows.predicted == predicted)] = price
+            sums["matrix_cost"] = units.sum(cost)
+        return sums
+
+
+def _classes_ahead(rows: Predictions, order: Array) -> Array:
+    """Of the true one. Among equal scores the later class comes first, as in scikit-learn."""
+    own, place = np.zeros(len(rows.truth)), order[rows.truth]
+    for code, score in rows.scores.items():
+        np.copyto(own, score, where=rows.truth == code)
+    return np.asarray(
+        sum((score > own) | ((score == own) & (order[code] > place)) for code, score in rows.scores.items())
+    )
+
+
+def _places(job: Job, classes: Classes, names: Sequence[str]) -> Array | None:
+    """By `class_order`, or else as numbers. None if some answer has no place."""
+    if stated := job.config.of(ClassificationConfig).class_order:
+        order = [normalise(name) if (code := classes.code_in_file(name)) is None else names[code] for name in stated]
+    else:
+        numbers = zip(class_numbers(names), names, strict=True)
+        order = [name for _, name in sorted((number, name) for number, name in numbers if number is not None)]
+    for name in (name for name in classes.names if name not in order):
+        fix = "List every class under `class_order`, from one end of the scale to the other."
+        raise job.fault(
+            ("class_order",) if stated else ("metrics",), f"a weighted kappa needs a place for {quoted(name)}.\n{fix}"
+        )
+    places = {name: at for at, name in enumerate(dict.fromkeys(order))}
+    return np.array([places[name] for name in names]) if places.keys() >= set(names) else None
+
+
+def _costs(job: Job, classes: Classes, names: Sequence[str]) -> dict[tuple[int, int], float]:
+    costs: dict[tuple[int, int], float] = {}
+    for truth, row in job.config.of(ClassificationConfig).cost_matrix.items():
+        code = class_code(job, ("cost_matrix", truth), truth, classes)
+        for given, cost in row.items():
+            if (answer := classes.answer(given)) is None:
+                raise job.fault(("cost_matrix", truth, given), classes.no_such_answer(given))
+            costs |= {(code, names.index(answer)): cost} if answer in names else {}
+    return costs

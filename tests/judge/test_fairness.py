@@ -1,0 +1,148 @@
+"""Gaps between groups, against Fairlearn and statsmodels; and the gate on them."""
+
+import fairlearn.metrics as fair
+import polars as pl
+import pytest
+from sklearn.metrics import precision_score
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import confint_proportions_2indep
+
+from reportgen.outputs.page.slices import in_order
+from reportgen.result import Slice, SliceInfo
+from tests.statistics.test_repeats import recipes
+from tests.support import binary, close, codes, evaluate, refusal
+
+RATES = {
+    "selection_rate": fair.selection_rate,
+    "recall": fair.true_positive_rate,
+    "fpr": fair.false_positive_rate,
+    "precision": precision_score,
+}
+
+
+def counted(**groups):
+    """Each group has its false alarms and its negatives, and 100 positives that are all caught."""
+    rows = [
+        (name, int(at >= negatives), int(at < alarms or at >= negatives))
+        for name, (alarms, negatives) in groups.items()
+        for at in range(negatives + 100)
+    ]
+    return pl.DataFrame(rows, ["race", "truth", "prediction"], orient="row")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_gaps_and_ratios_are_fairlearns(seed):
+    (frame,) = binary(900, [1.5], seed, digits=1)
+    frame = frame.with_columns(sex=pl.col("id") % 3 == 0)
+    fairness = {"by": ["region", ["region", "sex"]], "reference": {"region": "SOUTH"}}
+    result = evaluate(frame, fairness=fairness, columns={"weight": "w"} if seed % 2 else {})
+    assert {gap.reference for gap in result.gaps} == {Slice("region", "south"), Slice("region × sex", "south × false")}
+    assert {gap.metric for gap in result.gaps} == {*RATES, "f1"} and len(result.gaps) == 5 * 2 * (2 + 5)
+    crossed = frame["region"] + " × " + frame["sex"].cast(pl.String)
+    for positive in (0, 1):
+        for column, groups in {"region": frame["region"], "region × sex": crossed}.items():
+            rates = fair.MetricFrame(
+                metrics=RATES,
+                y_true=(frame["truth"] == positive).to_numpy() * 1,
+                y_pred=((frame["score"] >= 0.5) == bool(positive)).to_numpy() * 1,
+                sensitive_features=groups.to_list(),
+                sample_params={name: {"sample_weight": frame["w"].to_numpy() ** (seed % 2)} for name in RATES},
+            ).by_group
+            for gap in result.gaps:
+                if (gap.positive, gap.slice.column) == (str(positive), column) and gap.metric in RATES:
+                    own, other = (rates[gap.metric][part.value] for part in (gap.slice, gap.reference))
+                    assert (gap.difference, gap.ratio) == close((own - other, own / other))
+    assert [gap.p_adjusted for gap in result.gaps] == close(
+        list(multipletests([g.p for g in result.gaps], method="holm")[1])
+    )
+
+
+def test_the_largest_clear_gap_is_told_in_cases_with_newcombes_interval():
+    result = evaluate(counted(many=(20, 1000), few=(40, 200), alike=(3, 100)), fairness={"by": "race"}, positive=1)
+    gap = next(gap for gap in result.gaps if (gap.metric, gap.slice.value) == ("fpr", "few"))
+    assert [gap.low, gap.high] == close(list(confint_proportions_2indep(40, 200, 20, 1000, "newcomb")))
+    assert gap.ratio_low < gap.ratio == close(10) and gap.ratio_high > 10
+    assert (
+        "Of every 100 cases that are not “1”, “a” wrongly flags 20 in “race: few”, against 2 in “many”. Of the "
+        "group’s 200 such cases, that is 36 more than at the other’s rate."
+    ) in result.gap_summaries[0].sentences
+    assert "group-gap" in codes(result)
+    assert "group-gap" not in codes(evaluate(counted(a=(20, 200), b=(22, 200)), fairness={"by": "race"}))
+
+
+def test_groups_of_rows_and_repeats_widen_or_pair_a_gaps_interval():
+    def width(result):
+        return next(gap.high - gap.low for gap in result.gaps if gap.metric == "selection_rate")
+
+    keys, (frame,) = {"fairness": {"by": "region"}, "positive": 1}, binary(600, [2])
+    copied = pl.concat([frame.with_columns(g="id", id=pl.col("id") + 600 * at) for at in range(9)])
+    assert width(evaluate(copied, columns={"group": "g"}, **keys)) == pytest.approx(
+        width(evaluate(frame, **keys)), rel=0.1
+    )
+    assert width(recipes([frame] * 3, **keys)) == pytest.approx(width(evaluate(frame, **keys)), rel=0.1)
+
+
+def test_regression_compares_errors_and_bias():
+    frame = {"truth": [0] * 300, "prediction": [1, -1] * 100 + [2, 4] * 50, "part": ["x"] * 200 + ["y"] * 100}
+    gaps = evaluate(frame, task="regression", fairness={"by": "part"}).gaps
+    assert [(gap.metric, gap.difference, gap.is_clear) for gap in gaps] == [("mae", 2, True), ("bias", 3, True)]
+
+
+@pytest.mark.parametrize(
+    ("gate", "keys", "states"),
+    [
+        ({"max_gap": 0.1}, {"fairness": {"by": "race"}}, ["failed", "passed", "not judged"]),
+        ({"max_gap": 0.1, "slice": "race"}, {"slices": "race"}, ["failed", "passed", "not judged"]),
+        (
+            {"max_gap": 0.1, "slice": "race"},
+            {"slices": [{"column": "race", "top": 1}]},
+            ["failed", "passed", "failed", "not judged"],
+        ),
+        ({"max_gap": 0.18}, {"fairness": {"by": "race"}}, ["passed", "passed", "not judged"]),
+        ({"max_gap": 0.15, "only_if_clear": True}, {"fairness": {"by": "race"}}, ["passed", "passed", "not judged"]),
+        ({"max_gap": 0.1, "only_if_clear": True}, {"fairness": {"by": "race"}}, ["failed", "passed", "not judged"]),
+    ],
+)
+def test_a_gate_holds_each_group_to_its_reference(gate, keys, states):
+    frame = counted(many=(20, 1000), few=(40, 200), alike=(3, 100), none=(0, 0))
+    assert [own.state for own in evaluate(frame, positive=1, gates=[{"metric": "fpr"} | gate], **keys).gates] == states
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"fairness": {"by": "region", "reference": {"region": "suoth"}}}, 'Did you mean "south"'),
+        ({"fairness": {"by": "region", "reference": {"regoin": "south"}}}, 'Did you mean "region"'),
+        ({"fairness": {"by": "regoin"}}, 'Did you mean "region"'),
+        ({"gates": [{"metric": "fpr", "max_gap": 0.1}]}, "needs groups"),
+        ({"gates": [{"metric": "fp", "max_gap": 3}], "fairness": {"by": "region"}}, "grows with"),
+        ({"slices": [[{"column": "id", "top": 500}, {"column": "g", "top": 500}, "region", "w"]]}, "500 combinations"),
+    ],
+)
+def test_a_wrong_group_is_refused(keys, words):
+    assert words in refusal(*binary(skills=[2]), **keys)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["Less than 25", "25 - 45", "Greater than 45", "(empty)"],
+        ["-3", "-1", "2", "10"],
+        ["<10k", "10k-50k", "50,000-99,999", "100k+"],
+        ["2025-11", "2025-12", "2026-01"],
+        ["Low", "Medium", "High", "(other)"],
+        ["mon", "wed", "sun"],
+    ],
+)
+def test_ordered_values_keep_their_order(values):
+    infos = [SliceInfo(slice=Slice("x", value), rows=1, small=True) for value in reversed(values)]
+    assert [info.slice.value for info in in_order(infos)] == values
+
+
+def test_a_slice_counts_its_positives_and_an_ordered_column_keeps_its_order():
+    frame = counted(many=(20, 1000), few=(40, 200)).with_columns(pl.col("race").cast(pl.Enum(["few", "many"])), w=2)
+    slices = evaluate(frame, slices=["race"], columns={"weight": "w"}).test_set.slices
+    assert [(own.slice.value, own.positives) for own in slices] == [
+        ("few", {"1": 100, "0": 200}),
+        ("many", {"1": 100, "0": 1000}),
+    ]
