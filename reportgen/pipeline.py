@@ -144,7 +144,8 @@ def _judge(
         return Evaluated(result, None, folder)
     entry = entry_for(job, result, evaluation, gates, folder.next_sequence(day))
     changed = test_set_changed(past.builds[-1], entry, result.test_set.unit) if past.builds else ()
-    story = history_of(result, entry, past.builds, gates.references, [name for _, name in job.config.named_metrics()])
+    named, primary = [name for _, name in job.config.named_metrics()], evaluation.definitions[evaluation.primary]
+    story = history_of(result, entry, past.builds, gates.references, named, primary)
     update = {"history": story, "findings": most_serious_first([*changed, *findings])}
     return Evaluated(result.model_copy(update=update), entry, folder)
 

@@ -70,10 +70,10 @@ def _told(evaluation: Evaluation, gap: Gap) -> str:
     text = metric.in_cases.format(
         scale=f"{scale:,}", run=f"“{gap.run}”", count=f"{scale * ours:,.0f}", positive=f"“{gap.positive}”"
     )
+    text = f"{text} in “{gap.slice}”, against {scale * theirs:,.0f} in “{gap.reference.value}”."
+    if evaluation.test_set.weighted:  # a sum of weights is no number of cases
+        return text
     sums = evaluation.single(gap.key).tally.whole.sums
     cases = metric.cases(sums).sum(axis=(0, 1))[evaluation.classes.index(gap.positive or "")]
     excess = f"{amount(round(abs(ours - theirs) * cases))} {'more' if ours > theirs else 'fewer'}"
-    return (
-        f"{text} in “{gap.slice}”, against {scale * theirs:,.0f} in “{gap.reference.value}”. Of the group’s "
-        f"{amount(round(cases))} such cases, that is {excess} than at the other’s rate."
-    )
+    return f"{text} Of the group’s {amount(round(cases))} such cases, that is {excess} than at the other’s rate."

@@ -57,7 +57,8 @@ class Scope:
         if metric.needs not in sample.sums or not self.intervals:
             blank = np.full((len(self.parts), len(self.views(metric))), np.nan)
             value = self._value(metric, sample) if metric.needs in sample.sums else blank
-            return Estimate(value, blank, blank, blank[:, None], sample.occupied, np.zeros(blank.shape, np.uint8))
+            influence = np.broadcast_to(np.nan, (*sample.sums["total"].shape, blank.shape[1]))
+            return Estimate(value, blank, blank, influence, sample.occupied, np.zeros(blank.shape, np.uint8))
         if isinstance(sample, RepeatedSample):
             return repeats.estimate(metric, sample, self.classes, self.matched)
         found = estimate(metric, sample, self.classes, self.test_set.independent)

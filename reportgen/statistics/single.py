@@ -95,6 +95,10 @@ class Single:
         assert isinstance(found, RepeatedEstimate)
         return float(np.sqrt(found.trainings.within.item() * self.tally.fold_count))
 
+    def values_by_repeat(self) -> Array:
+        found = self._whole
+        return (found.trainings.values if isinstance(found, RepeatedEstimate) else found.value).ravel()
+
     @cached_property
     def _whole(self) -> Estimate:
         return self._estimate(self.tally)

@@ -7,6 +7,7 @@ from sklearn.metrics import precision_score
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep
 
+import reportgen
 from reportgen.outputs.page.slices import in_order
 from reportgen.result import Slice, SliceInfo
 from tests.statistics.test_repeats import recipes
@@ -146,3 +147,23 @@ def test_a_slice_counts_its_positives_and_an_ordered_column_keeps_its_order():
         ("few", {"1": 100, "0": 200}),
         ("many", {"1": 100, "0": 1000}),
     ]
+
+
+def flagging(a, b):
+    """Of 100 rows in each group, so many are flagged."""
+    flags = [int(row < count) for count in (a, b) for row in range(100)]
+    return pl.DataFrame({"truth": [0, 1] * 100, "prediction": flags, "g": ["a"] * 100 + ["b"] * 100, "w": 0.005})
+
+
+def test_gaps_that_cancel_over_repeats_pass_no_gate():
+    def state(*repeats):
+        config = {"runs": [{"name": "m", "repeats": list(repeats)}], "fairness": {"by": "g"}, "positive": 1}
+        return reportgen.evaluate(config | {"gates": [{"metric": "selection_rate", "max_gap": 0.1}]}).gates[0].state
+
+    assert state(flagging(20, 70), flagging(70, 20)) == "not judged"
+    assert state(flagging(20, 25), flagging(70, 65)) == "passed"
+
+
+def test_weights_are_not_told_as_cases():
+    (summary,) = evaluate(flagging(20, 70), fairness={"by": "g"}, positive=1, columns={"weight": "w"}).gap_summaries
+    assert summary.sentences and not any("such cases" in sentence for sentence in summary.sentences)

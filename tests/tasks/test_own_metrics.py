@@ -250,3 +250,53 @@ def test_a_function_on_few_rows_gets_the_plain_jackknife():
 
 def test_a_function_that_fails_is_named():
     assert "ValueError" in refusal(ROWS, metrics=[{"name": "x", "function": sk.f1_score, "better": "higher"}])
+
+
+@pytest.mark.parametrize("both", [False, True])
+@pytest.mark.parametrize("function", [sk.roc_auc_score, sk.log_loss, sk.average_precision_score])
+def test_a_function_learns_whose_score_it_has(function, both):
+    scores = np.array([0.9, 0.6, 0.4, 0.1, 0.2, 0.8])
+    frame = ROWS.select("truth", score_fraud=scores, **{"score_ok": 1 - scores} if both else {})
+    result = evaluate(frame, positive="fraud", metrics=[{"name": "x", "function": function, "better": "higher"}])
+    assert result.value("a", "x") == close(function(ROWS["truth"] == "fraud", scores))
+
+
+def test_a_function_gets_a_column_for_each_of_many_classes():
+    rng = np.random.default_rng(0)
+    truth, scores = rng.choice([2, 9, 10], 60), rng.dirichlet([1, 1, 1], 60)
+    frame = pl.DataFrame({"truth": truth} | {f"score_{name}": scores[:, at] for at, name in enumerate([2, 9, 10])})
+    result = evaluate(frame, metrics=[{"name": "x", "function": sk.log_loss, "better": "lower"}])
+    assert result.value("a", "x") == close(sk.log_loss(truth, scores))
+
+
+def test_a_listed_answer_counts_however_rare():
+    truth, prediction = [1, 2, 4, 5] * 5, [1, 2, 4, 3] + [1, 2, 4, 5] * 4
+    frame, metrics = pl.DataFrame({"truth": truth, "prediction": prediction}), [own("prediction = 3")]
+    result = evaluate(frame, labels={3: 3}, cost_matrix={5: {3: 900}}, metrics=[*metrics, "quadratic_kappa"])
+    assert (result.value("a", "matrix_cost"), result.value("a", "mine")) == close((900 / 20, 1 / 20))
+    assert result.value("a", "quadratic_kappa") == close(sk.cohen_kappa_score(truth, prediction, weights="quadratic"))
+    assert not any("rename" in finding.message for finding in result.findings)
+
+
+def test_a_run_that_lacks_the_primary_metric_is_left_unranked():
+    truth = pl.DataFrame({"truth": [1, 2, 3] * 10})
+    runs = truth.with_columns(prediction="truth"), truth.with_columns(prediction=pl.Series([7] + [2] * 29))
+    assert "Left unranked" in " ".join(evaluate(*runs, primary_metric="quadratic_kappa").verdicts[0].caveats)
+
+
+def test_dates_compared_as_numbers_get_advice_that_works():
+    frame = ROWS.with_columns(due=pl.lit("2026-08-01"), done=pl.Series(["2026-07-01"] * 4 + ["2026-09-01"] * 2))
+    assert "cast(due as text)" in refusal(frame, metrics=[own("due < done")])
+    assert evaluate(frame, metrics=[own("cast(due as text) < done")]).value("a", "mine") == close(2 / 6)
+
+
+def test_a_night_with_another_formula_disarms_no_gate(tmp_path):
+    def night(day, sql, amount):
+        gates = [{"metric": "mine", "max_drop": 0.5, "against": "previous"}]
+        keys = {"history": str(tmp_path / "past"), "gates": gates, "primary_metric": "mine"}
+        config = config_of(ROWS.with_columns(amount=amount), metrics=[own(sql)], **keys)
+        return reportgen.build(config, tmp_path, as_of=date(2026, 3, day)).result
+
+    nights = [night(1, "amount", 38), night(2, "9 * amount", 38), night(3, "amount", 36)]
+    assert [own.gates[0].state for own in nights] == ["not judged", "not judged", "failed"]
+    assert nights[-1].history.trends[0].value == [38, None, 36]

@@ -1,8 +1,9 @@
 """Holding one number to a gate's limits, and saying how it went."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from reportgen.config import Gate, Job
@@ -10,7 +11,6 @@ from reportgen.config.record import recorded
 from reportgen.judge.evaluation import Evaluation
 from reportgen.judge.history import HistoryEntry, Past
 from reportgen.judge.history.folder import Reference
-from reportgen.nested import flat
 from reportgen.result import GateResult, Key, MetricValue, Slice
 from reportgen.result.model import GATE_SLACK
 from reportgen.wording import decimals, figure, listed
@@ -42,7 +42,17 @@ class GateJudge:
     past: Past
 
     def reference(self, gate: Gate, key: Key) -> Reference:
-        return self.past.reference(key, None if gate.across_test_sets else self.evaluation.test_set.fingerprint)
+        """Builds that defined the metric otherwise are passed over, unless there are no others."""
+        test_set = None if gate.across_test_sets else self.evaluation.test_set.fingerprint
+        alike = self.past.reference(key, test_set, lambda build: not self._redefined(build, key.metric))
+        return alike if alike.builds else self.past.reference(key, test_set)
+
+    def _redefined(self, build: HistoryEntry, metric: str) -> str | None:
+        return build.redefining_key(self.evaluation.definitions[metric], self._config)
+
+    @cached_property
+    def _config(self) -> dict[str, Any]:
+        return recorded(self.job)
 
     def result(self, gate: Gate, key: Key) -> GateResult:
         where = f" in “{key.slice}”" if key.slice else ""
@@ -148,7 +158,19 @@ class GateJudge:
             return self._clearly_apart(row, other)
 
         wording = f"{change} “{reference.value}” ({figure(theirs, places)}), where a gap of {allowed:g} is allowed"
-        yield _Check(wording, margin, is_clear)
+        yield _Check(wording, margin, is_clear, self._cancelling(row.key, other.key, allowed) if margin >= 0 else None)
+
+    def _cancelling(self, group: Key, reference: Key, allowed: float) -> str | None:
+        """A mean gap is small also where each training has a wide one, now this way and now that."""
+        if not self.evaluation.tallies[group.run].repeats[1:]:
+            return None
+        ours, theirs = (self.evaluation.single(key).values_by_repeat() for key in (group, reference))
+        wide = int((abs(ours - theirs) > allowed).sum())
+        return (
+            f"that is an average, and {wide} of its {len(ours)} repeats are past the limit"
+            if 2 * wide > len(ours)
+            else None
+        )
 
     def _against_baseline(self, key: Key, value: float, allowed: float) -> _Check:
         baseline, lookup = self.job.intended_baseline, self.evaluation.lookup
@@ -179,10 +201,8 @@ class GateJudge:
         if other is None or other.value is None:
             return _Check(doubt=f"the build of {build.day} has no such value to compare")
 
-        for setting in self.evaluation.definitions[row.metric].settings:
-            then, now = build.setting(setting), flat({setting: recorded(self.job).get(setting)})
-            if build.settings is not None and _definition(then, row.metric) != _definition(now, row.metric):
-                return _Check(doubt=f"`{setting}` has changed since the build of {build.day}")
+        if setting := self._redefined(build, row.metric):
+            return _Check(doubt=f"`{setting}` has changed since the build of {build.day}")
 
         def is_clear() -> bool:
             sums = build.tally(row.key) if build.test_set == self.evaluation.test_set.fingerprint else None
@@ -232,14 +252,6 @@ class GateJudge:
         near = now.low if side > 0 else now.high
         apart = abs(now.value - then.value) > math.hypot(near - now.value, far - then.value)
         return apart or self.evaluation.single(now.key).clearly_past(far, side)
-
-
-def _definition(settings: Mapping[str, Any], metric: str) -> object:
-    """Of a list of users' metrics, only what computes this one counts."""
-    if "metrics" not in settings:
-        return {key: value for key, value in settings.items() if value is not None}
-    own = (entry for entry in settings["metrics"] if entry["name"] == metric)
-    return [[entry.get(key) for key in ("mean", "over", "function")] for entry in own]
 
 
 def _beyond_spread(row: MetricValue, check: _Check) -> bool:

@@ -1,5 +1,6 @@
 """What a history file holds. The fields that have a default are absent from version 1."""
 
+from collections.abc import Mapping
 from datetime import date, datetime
 from functools import cached_property
 from typing import Annotated, Any, Final, Literal
@@ -8,9 +9,10 @@ from pydantic import AfterValidator, Field
 
 from reportgen.config.secrets import masked
 from reportgen.judge.history.packed_sums import unpacked
+from reportgen.nested import flat
 from reportgen.result import Digests, GateState, Key, MetricValue, Slice
 from reportgen.result.rows import Record
-from reportgen.tally import RunTally
+from reportgen.tally import Metric, RunTally
 
 HISTORY_VERSION: Final = 2
 
@@ -105,9 +107,13 @@ class HistoryEntry(Record):
             return True
         return self.gates is not None and run in self.gates.runs and run not in self.gates.excused
 
-    def setting(self, key: str) -> dict[str, Any]:
-        """What stood under a config key, spelled as `settings` is."""
-        return {name: value for name, value in (self.settings or {}).items() if name.partition(".")[0] == key}
+    def redefining_key(self, metric: Metric, config: Mapping[str, Any]) -> str | None:
+        """The key by which a recorded config defines the metric otherwise than this build did."""
+        for key in metric.settings if self.settings is not None else ():
+            then = {name: value for name, value in (self.settings or {}).items() if name.partition(".")[0] == key}
+            if _definition(then, metric.name) != _definition(flat({key: config.get(key)}), metric.name):
+                return key
+        return None
 
     def slices_of(self, key: Key, column: str) -> list[Slice]:
         """Those in which it measured that number."""
@@ -131,3 +137,11 @@ def series_name(key: Key) -> str:
     """The key without its run, as history files spell it."""
     positive = [] if key.positive is None and key.slice is None else [key.positive or ""]
     return "\t".join([key.metric, *positive, *((key.slice.column, key.slice.value) if key.slice else ())])
+
+
+def _definition(settings: Mapping[str, Any], metric: str) -> object:
+    """Of a list of users' metrics, only what computes this one counts."""
+    if "metrics" not in settings:
+        return {key: value for key, value in settings.items() if value is not None}
+    own = (entry for entry in settings["metrics"] if entry["name"] == metric)
+    return [[entry.get(key) for key in ("mean", "over", "function")] for entry in own]

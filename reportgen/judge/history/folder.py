@@ -1,6 +1,6 @@
 """Reading the history folder, and finding in it what a build is set against."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import islice
@@ -38,11 +38,13 @@ class Past:
     def last_good(self) -> HistoryEntry | None:
         return next(filter(_is_good, reversed(self.builds)), None)
 
-    def reference(self, key: Key, test_set: str | None) -> Reference:
+    def reference(
+        self, key: Key, test_set: str | None, fits: Callable[[HistoryEntry], bool] = lambda entry: True
+    ) -> Reference:
         """Among the builds whose gates passed and that hold the run on that test set; with None, on any."""
 
         def qualifies(entry: HistoryEntry) -> bool:
-            return _is_good(entry) and key.run in entry.places and test_set in (None, entry.test_set)
+            return _is_good(entry) and key.run in entry.places and test_set in (None, entry.test_set) and fits(entry)
 
         latest = next(filter(qualifies, reversed(self.builds)), None)
         if latest is None:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from reportgen.judge.history.changes import run_changes, shared_changes
 from reportgen.judge.history.entry import HistoryEntry
 from reportgen.result import History, Key, Result, SinceReference, Trend
+from reportgen.tally import Metric
 
 MOST_POINTS = 12_000
 
@@ -16,6 +17,7 @@ def history_of(
     past: Sequence[HistoryEntry],
     references: Mapping[str, HistoryEntry],
     named: Sequence[str],
+    primary: Metric,
 ) -> History:
     """The latest builds, as many as keep the page and the results small.
 
@@ -28,12 +30,13 @@ def history_of(
     builds = [*days, now][-max(30, MOST_POINTS // ((len(positives) + len(logged)) * len(result.runs))) :]
     older = {run: entry for run, entry in references.items() if entry is not past[-1]}
     keys = [Key(run.name, metric, positive) for positive in positives for run in result.runs]
+    comparable = [None if build.redefining_key(primary, result.config) else build for build in builds]
     return History(
         metric=metric,
         dates=[build.day for build in builds],
         passed=[build.passed for build in builds],
         new_test_set=[False, *(a.test_set != b.test_set for a, b in pairwise(builds))],
-        trends=[_trend(key, builds, older.get(key.run)) for key in keys],
+        trends=[_trend(key, comparable, older.get(key.run)) for key in keys],
         changes=list(run_changes(result, past[-1], now, past[-1].places | now.places)) if past else [],
         shared_changes=list(shared_changes(past[-1], now, unit)) if past else [],
         references=list(_since_references(result, now, older)),
@@ -41,8 +44,8 @@ def history_of(
     )
 
 
-def _trend(key: Key, builds: Sequence[HistoryEntry], reference: HistoryEntry | None) -> Trend:
-    rows = [build.row(key) for build in builds]
+def _trend(key: Key, builds: Sequence[HistoryEntry | None], reference: HistoryEntry | None) -> Trend:
+    rows = [build.row(key) if build else None for build in builds]
     points = [(row.value, row.low, row.high) if row else (None, None, None) for row in rows]
     value, low, high = ([x and float(f"{x:.5g}") for x in xs] for xs in zip(*points, strict=True))
     row = reference and reference.row(key)

@@ -2,9 +2,10 @@
 
 import polars as pl
 
+from reportgen.errors import InputError
 from reportgen.read.table import Place, Table
 from reportgen.read.values import ValueType
-from reportgen.read.values.numbers import Numbers
+from reportgen.read.values.numbers import Numbers, rough_numbers
 from reportgen.read.values.spelling import as_text, normalise_ids
 
 AS_NUMBERS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
@@ -17,7 +18,13 @@ class Quantities(Numbers):
         if values.dtype == pl.String and values.drop_nulls().head(1000).str.contains("(?i)true|false|yes|no").any():
             words = values.str.strip_chars().str.to_lowercase().replace_strict(AS_NUMBERS, default=None)
             values = words.fill_null(values)
-        return super().read(values, role, table, place)
+        try:
+            return super().read(values, role, table, place)
+        except InputError as error:
+            if rough_numbers(values.head(1000)) is not None:
+                raise
+            fix = f"If the column holds text or ISO dates, write `cast({values.name} as text)` in the formula."
+            raise InputError(f"{str(error).splitlines()[0]}\n{fix}") from error
 
 
 class Words(ValueType):

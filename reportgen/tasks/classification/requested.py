@@ -77,7 +77,9 @@ class RequestedSums:
         tops = {name: int(top[1]) for name in needed if (top := _TOP.fullmatch(name))}
         places = _places(job, classes, names) if _POWERS.keys() & set(needed) else None
         unordered = (
-            "some prediction has no place in the order of the classes" if places is None else NO_PREDICTIONS["tp"]
+            "some prediction is no class of the truth, and `class_order` gives it no place"
+            if places is None
+            else NO_PREDICTIONS["tp"]
         )
         lacks = dict.fromkeys(tops, "it needs a score for every class") | dict.fromkeys(_POWERS, unordered)
         costs = _costs(job, classes, names) if config.cost_matrix else None

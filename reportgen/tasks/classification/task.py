@@ -139,10 +139,13 @@ class Classification(PerClassTask):
         if not semantics.scored:
             lacks["score"] = "the run has no scores"
         users = [own for own in self.own.metrics if own.uses_one_score and semantics.scored]
-        if users and code not in semantics.scored:
+        formulas = [own for own in users if not own.entry.function]
+        if code is None and classes == 2 and not formulas:
+            code = self.positives.featured[0]
+        if formulas and code not in semantics.scored:
             fix = "Use `positive` too, which makes it that class's score; or name one of the columns instead."
             raise self.own.refuse(
-                users[0], f"`score` is unclear, since {run.file.table.name} has one for each class.\n{fix}"
+                formulas[0], f"`score` is unclear, since {run.file.table.name} has one for each class.\n{fix}"
             )
         answers = found.rows.map(partial(_answers, code, semantics.reverse(classes) and semantics.probabilities))
         tally = self.own.added(tally, run, answers, lacks, found.unknown_labels, self.own_classes)
@@ -205,7 +208,8 @@ def _answers(code: int | None, mirrored: bool, rows: Predictions) -> Answers:
     """`mirrored` if one probability serves both of two classes."""
     score = rows.confidence if code not in rows.scores else rows.scores[code or 0]
     others = {1 - own: 1 - values.astype(np.float64) for own, values in rows.scores.items()} if mirrored else {}
-    return Answers(rows.truth, rows.predicted, score, {**rows.scores, **others})
+    score_class = code if code in rows.scores else None
+    return Answers(rows.truth, rows.predicted, score, {**rows.scores, **others}, score_class)
 
 
 def _right(rows: Predictions) -> Array:

@@ -21,6 +21,8 @@ class Answers:
     score: Array | None = None
     scores: Mapping[int, Array] = field(default_factory=dict)
     """By class."""
+    score_class: int | None = None
+    """The class that `score` is for; None if it is a confidence."""
 
     @classmethod
     def of_numbers(cls, rows: pl.DataFrame) -> "Answers":
@@ -28,7 +30,7 @@ class Answers:
 
     def __getitem__(self, rows: Array | slice) -> "Answers":
         scores = {code: own[rows] for code, own in self.scores.items()}
-        return Answers(self.truth[rows], take(self.prediction, rows), take(self.score, rows), scores)
+        return Answers(self.truth[rows], take(self.prediction, rows), take(self.score, rows), scores, self.score_class)
 
 
 @dataclass(frozen=True)

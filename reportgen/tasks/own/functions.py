@@ -48,7 +48,10 @@ class FunctionSums:
         return {self.own.sum: sums, self.own.divisor: weights}
 
     def _arguments(self, answers: Answers) -> tuple[Array, Array]:
-        """Classes go by their names, which are integers or booleans if all of them can be."""
+        """Classes go by their names, which are integers or booleans if all of them can be.
+
+        Beside one class's score, the truth is 1 for that class, since a function cannot know whose score it has.
+        """
         truth = answers.truth
         answer = answers.score if self.own.uses("score") else answers.prediction
         if truth.ndim == 2:
@@ -60,6 +63,10 @@ class FunctionSums:
             names = names == "true"
         if not self.names:
             return truth, np.asarray(answer)
+        if self.own.uses("score") and answers.score_class is not None:
+            return (truth == answers.score_class).astype(int), np.asarray(answer)
+        if answer is None:
+            return names[truth], np.column_stack([answers.scores[k] for k in sorted(answers.scores, key=names.item)])
         return names[truth], np.asarray(answer if answer is answers.score else names[answer])
 
 

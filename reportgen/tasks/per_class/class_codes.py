@@ -43,15 +43,18 @@ def code_predictions(
     job: Job, counts: Mapping[str, int], codes: Mapping[str, int], classes: Classes, table: Table, fix: str
 ) -> Coded:
     """Given how often each name is predicted, the codes of those that are classes, and what to do about the rest."""
-    unknown = sorted(counts.keys() - codes.keys(), key=lambda name: (-counts[name], name))
+    declared = {*classes.labels.listed, *map(normalise, job.config.of(PerClassConfig).class_order or ())}
+    unknown = sorted(counts.keys() - codes.keys(), key=lambda name: (name not in declared, -counts[name], name))
     if unknown and not codes:
         raise InputError(
             f"{table.name}: it predicts {listed(map(quoted, sorted(unknown)))}, but the truth's classes are "
             f"{listed(map(quoted, classes.names))}.\n{fix}"
         )
     shows_rows = job.config.of(PerClassConfig).examples
-    shown = [name if shows_rows or _is_label_like(name, counts[name]) else OTHER for name in unknown]
-    strays = sum(counts[name] for name in unknown if not _is_known_class(job, name, classes))
+    shown = [
+        name if shows_rows or name in declared or _is_label_like(name, counts[name]) else OTHER for name in unknown
+    ]
+    strays = sum(counts[name] for name in unknown if name not in declared and not _is_numbered_alike(name, classes))
     share = (
         strays / sum(counts.values()) if strays >= _MANY_ROWS and strays >= _MANY_SHARE * sum(counts.values()) else 0
     )
@@ -63,7 +66,8 @@ def code_predictions(
                 "predicts text" + (f", such as {listed(map(quoted, named[:3]), last='or')}," if named else "") + " that"
             )
             unseen = " With `examples` on, such text is quoted."
-        text = f"on {rows} it {what} is no class of the truth and counts as wrong. {fix}{unseen}"
+        text = f"on {rows} it {what} is no class of the truth and counts as wrong."
+        text += "" if declared.issuperset(unknown) else f" {fix}{unseen}"
         table.warn("stray-predictions", text, "serious" if share else "warning")
     others = {name: len(classes) + min(at, UNKNOWN_KEPT_APART) for at, name in enumerate(unknown)}
     labels = [*shown[:UNKNOWN_KEPT_APART], *([OTHER] if unknown[UNKNOWN_KEPT_APART:] else [])]
@@ -106,10 +110,9 @@ def _is_label_like(name: str, count: int) -> bool:
     return len(name) <= _SHORT and count >= _RECURS and "@" not in name
 
 
-def _is_known_class(job: Job, name: str, classes: Classes) -> bool:
+def _is_numbered_alike(name: str, classes: Classes) -> bool:
     """Whether it is plainly a class, which only this test set lacks."""
-    numbered = name.isdecimal() and all(own.isdecimal() for own in classes.names[:50])
-    return numbered or name in classes.labels.listed or name in (job.config.of(PerClassConfig).class_order or ())
+    return name.isdecimal() and all(own.isdecimal() for own in classes.names[:50])
 
 
 def _code(name: str, classes: Classes) -> int | None:
