@@ -104,6 +104,7 @@ def test_one_wild_row_is_pointed_out_and_its_run_stays_worse():
     (finding,) = (finding for finding in result.findings if finding.code == "few-rows-decide")
     rest = np.abs(wild()[1]["prediction"][:-1]).mean()
     assert (finding.run, finding.level) == ("b", "serious") and f"would be {rest:.2f}" in finding.message
+    assert finding.message.endswith("Look at its largest errors.")
 
 
 @pytest.mark.parametrize("metric", ["mae", "rmse"])

@@ -34,5 +34,5 @@ def find(evaluation: Evaluation) -> Iterator[Finding]:
             run=run,
             message=f"A few {plural(test_set.unit)} with huge {extremes} sway the {listed(labels)} of “{run}”: without "
             f"{without}, its {labels[0]} would be {roughly(outlier.value_without, 3)}, not {roughly(value, 3)}. The "
-            "intervals there are rough. Look at its largest {extremes}.",
+            f"intervals there are rough. Look at its largest {extremes}.",
         )
