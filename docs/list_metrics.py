@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from reportgen import tasks
-from reportgen.tasks.catalogue import BETTER, metrics_of
+from reportgen.tasks.catalogue import metrics_of
 
 INTRO = """# Metrics
 
@@ -19,6 +19,7 @@ A metric "per class" has a value for each positive class, shown here as *spam*. 
 `costs` adds `cost`, `cost_matrix` adds `matrix_cost`, and `cutoffs` sets the numbers after `@` in ranking. A metric marked
 † is [measured on request](own-metrics.md#built-in-on-request), with any number in its name. `list_metrics.py` writes this page.
 """
+BETTER = {"higher": "higher", "lower": "lower", "zero": "nearer 0", None: "–"}
 
 
 def page():

@@ -127,13 +127,18 @@ class Gate(Keys):
 
     @model_validator(mode="after")
     def _has_a_limit(self) -> Self:
-        if self.min is None and self.max is None and self.max_drop is None and self.max_gap is None:
+        if not self.limits_value and self.max_gap is None:
             raise ValueError("needs `min`, `max`, `max_drop` or `max_gap`")
         if self.max_drop is None and "against" in self.model_fields_set:
             raise ValueError("has `against`, which goes with `max_drop`")
         if self.across_test_sets and self.against != "previous":
             raise ValueError("has `across_test_sets`, which goes with `against: previous`")
         return self
+
+    @property
+    def limits_value(self) -> bool:
+        """Whether it has a limit on the value itself, as against one on gaps alone."""
+        return self.min is not None or self.max is not None or self.max_drop is not None
 
 
 class Prefer(Keys):

@@ -6,9 +6,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from reportgen.config.key_types import Keys, Text, several
-
-CROSS = " × "
-"""Stands between the names, and between the values, of crossed columns."""
+from reportgen.result.rows import CROSS
 
 
 def _crossed(names: Any) -> Any:
@@ -48,7 +46,7 @@ class SliceSpec(SliceColumn):
             value = value[0] if len(value) == 1 else {"cross": list(value)}
         if isinstance(value, dict) and value.get("cross"):
             return {"column": _crossed(value["cross"])} | value
-        return {"column": value} if isinstance(value, str | int) else value
+        return value
 
 
 Slices = Annotated[list[SliceSpec], Field(max_length=50), BeforeValidator(several)]

@@ -57,7 +57,7 @@ class _Compiler:
     def __init__(self, answers: Kind, numeric: Collection[str]) -> None:
         self.answers, self.numeric = answers, numeric
         self.used: dict[tuple[str, Kind], None] = {}
-        self.classes: dict[tuple[str, str], None] = {}
+        self.classes: dict[str, None] = {}
 
     def term(self, node: Node, wanted: Kind) -> Term:
         """A condition counts as 1 or 0, and a number as a condition if it is not 0."""
@@ -204,7 +204,7 @@ class _Compiler:
             return None
         name = None if second else other.name if other.is_string else other.sql()
         self.used |= {(own, "class"): None for own in (role, second) if own}
-        self.classes |= {} if name is None else {(name, role): None}
+        self.classes |= {} if name is None else {name: None}
         return Term(node.sql(), "flag", lambda rows: rows.has_class(role, name))
 
 

@@ -61,5 +61,5 @@ class Expression(NamedTuple):
     columns: Sequence[tuple[str, Kind]]
     """Of the files, each with what it is read as."""
     answers: Sequence[tuple[str, Kind]]
-    classes: Sequence[tuple[str, str]]
-    """The names of classes that stand in it, each with the answer that it is compared with."""
+    classes: Sequence[str]
+    """The names of classes that stand in it."""

@@ -1,14 +1,13 @@
 """Which group the others are set against, and the largest clear gaps in words."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from reportgen.config import Job, SliceSpec
-from reportgen.config.slice_keys import CROSS
 from reportgen.judge.evaluation import Evaluation
-from reportgen.read.values.slices import EMPTY, OTHER
 from reportgen.read.values.spelling import caseless, normalise
 from reportgen.result import Gap, GapSummary, Slice, SliceInfo
+from reportgen.result.rows import CROSS, EMPTY, OTHER
 from reportgen.wording import amount, decimals, did_you_mean, quoted, with_unit
 
 
@@ -37,17 +36,23 @@ def _reference(job: Job, spec: SliceSpec, groups: Sequence[SliceInfo]) -> Slice:
 
 
 def summaries(evaluation: Evaluation) -> Iterator[GapSummary]:
-    clear = defaultdict(list)
-    for gap in (gap for gap in evaluation.gaps if gap.is_clear):
-        clear[gap.run].append(gap)
+    by_run = defaultdict(list)
+    for gap in evaluation.gaps:
+        by_run[gap.run].append(gap)
     positives: Sequence[str | None] = evaluation.featured or [None]
     for run in evaluation.runs if evaluation.references else ():
-        by_size = sorted(clear[run], key=lambda gap: _size(evaluation, gap), reverse=True)
         for positive in positives:
-            largest: dict[str, Gap] = {}
-            for gap in (gap for gap in by_size if gap.positive in (None, positive)):
-                largest.setdefault(gap.metric, gap)
-            yield GapSummary(run=run, positive=positive, sentences=[_told(evaluation, gap) for gap in largest.values()])
+            sentences = [in_words(evaluation, gap) for gap in largest_clear(evaluation, by_run[run], positive)]
+            yield GapSummary(run=run, positive=positive, sentences=sentences)
+
+
+def largest_clear(evaluation: Evaluation, gaps: Iterable[Gap], positive: str | None) -> list[Gap]:
+    """Of one run's gaps, the largest clear one on each metric; the largest first."""
+    clear = (gap for gap in gaps if gap.is_clear and gap.positive in (None, positive))
+    by_metric: dict[str, Gap] = {}
+    for gap in sorted(clear, key=lambda gap: _size(evaluation, gap), reverse=True):
+        by_metric.setdefault(gap.metric, gap)
+    return list(by_metric.values())
 
 
 def _size(evaluation: Evaluation, gap: Gap) -> tuple[bool, float]:
@@ -58,7 +63,7 @@ def _size(evaluation: Evaluation, gap: Gap) -> tuple[bool, float]:
     return False, abs((gap.difference or 0) / (whole or 1))
 
 
-def _told(evaluation: Evaluation, gap: Gap) -> str:
+def in_words(evaluation: Evaluation, gap: Gap) -> str:
     metric, lookup = evaluation.definitions[gap.metric], evaluation.lookup
     ours, theirs = (lookup.value(gap.run, gap.metric, gap.positive, part) or 0.0 for part in (gap.slice, gap.reference))
     if not metric.in_cases or not metric.cases:

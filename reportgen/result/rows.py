@@ -5,6 +5,11 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
+EMPTY, OTHER = "(empty)", "(other)"
+"""The slices of rows without a value, and of the rarer values."""
+CROSS = " × "
+"""Stands between the names, and between the values, of crossed columns."""
+
 
 @dataclass(frozen=True, slots=True)
 class Slice:

@@ -5,7 +5,6 @@ from reportgen.config.options import config_model
 from reportgen.tally import Metric
 
 _EVERYTHING_ON = {"betas": [2], "cutoffs": [10], "costs": {"a": {"fp": 1, "fn": 1}}, "cost_matrix": {"a": {"b": 1}}}
-BETTER = {"higher": "higher", "lower": "lower", "zero": "nearer 0", None: "–"}
 
 
 def metrics_of(name: str) -> list[Metric]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reportgen.judge.evaluation import Evaluation
-from reportgen.judge.fairness import summaries
+from reportgen.judge.fairness import in_words, largest_clear
 from reportgen.result import Finding
 
 
@@ -11,8 +11,7 @@ def find(evaluation: Evaluation) -> Iterator[Finding]:
     pick = evaluation.picks.get(evaluation.positive)
     order = evaluation.lookup.ranked(evaluation.runs, evaluation.primary, evaluation.positive)
     run = (pick and pick.run) or next(iter(order), None)
-    for summary in summaries(evaluation):
-        if (summary.run, summary.positive) == (run, evaluation.positive) and summary.sentences:
-            yield Finding(
-                level="warning", code="group-gap", run=run, message=f"Groups fare differently. {summary.sentences[0]}"
-            )
+    gaps = (gap for gap in evaluation.gaps if gap.run == run)
+    if largest := largest_clear(evaluation, gaps, evaluation.positive):
+        message = f"Groups fare differently. {in_words(evaluation, largest[0])}"
+        yield Finding(level="warning", code="group-gap", run=run, message=message)

@@ -140,7 +140,7 @@ class GateJudge:
     def _gap(self, gate: Gate, row: MetricValue, value: float, reference: Slice, allowed: float) -> Iterator[_Check]:
         other = self.evaluation.lookup.row(*row.key._replace(slice=reference))
         if row.slice == reference:
-            if gate.min is None and gate.max is None and gate.max_drop is None:
+            if not gate.limits_value:
                 yield _Check(doubt="it is the reference group itself, so there is nothing to compare")
             return
         if other is None or other.value is None:

@@ -49,12 +49,11 @@ def _runs(job: Job, gate: Gate, past: Past) -> list[str]:
 def _slices(job: Job, index: int, evaluation: Evaluation) -> Iterator[Slice | None]:
     gate = job.config.gates[index]
     every = [*(info.slice for info in evaluation.test_set.slices), *evaluation.lumped]
-    only_gaps = gate.min is None and gate.max is None and gate.max_drop is None
     yield from () if job.config.slices_of(gate) else [None]
     for wanted in job.config.slices_of(gate):
         parts = [part for part in every if part.column == wanted.column]
         if wanted.value is None:
-            others = [part for part in parts if not only_gaps or part != evaluation.references[part.column]]
+            others = [part for part in parts if gate.limits_value or part != evaluation.references[part.column]]
             yield from others or parts
         elif (named := Slice(wanted.column, wanted.value)) in parts:
             yield named

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from reportgen.outputs.leaderboard import Cell, column
 from reportgen.outputs.page.view import View
 from reportgen.result import Gap, SliceInfo
+from reportgen.result.rows import CROSS, EMPTY, OTHER
 from reportgen.wording import figure
 
 FEW_POSITIVES, MOST_CELLS = 30, 6000
@@ -98,11 +99,11 @@ def lacks_positives(view: View, info: SliceInfo, cell: Cell) -> bool:
 
 def in_order(infos: Sequence[SliceInfo]) -> list[SliceInfo]:
     """Values that all hold a number, or that make a known scale, in their own order; any others as they are."""
-    own = [info for info in infos if info.slice.value not in ("(other)", "(empty)")]
+    own = [info for info in infos if info.slice.value not in (OTHER, EMPTY)]
     rest, values = [info for info in infos if info not in own], [info.slice.value.lower() for info in own]
     if scale := next((scale for scale in _SCALES if set(values) <= set(scale)), None):
         return [*sorted(own, key=lambda info: scale.index(info.slice.value.lower())), *rest]
-    if " × " not in infos[0].slice.column and all(map(_NUMBER.search, values)):
+    if CROSS not in infos[0].slice.column and all(map(_NUMBER.search, values)):
         return [*sorted(own, key=lambda info: _by_number(info.slice.value)), *rest]
     return list(infos)
 

@@ -11,13 +11,12 @@ import polars as pl
 from reportgen import limits
 from reportgen.arrays import Array
 from reportgen.config import Job, SliceColumn, SliceSpec
-from reportgen.config.slice_keys import CROSS
 from reportgen.read.table import Place, Table
 from reportgen.read.values.numbers import MISSING, as_numbers, is_number, rough_numbers
 from reportgen.read.values.spelling import as_text, normalise
+from reportgen.result.rows import CROSS, EMPTY, OTHER
 from reportgen.wording import as_yaml, quoted
 
-EMPTY, OTHER = "(empty)", "(other)"
 QUARTILES = (0.25, 0.5, 0.75)
 
 

@@ -48,7 +48,7 @@ class OwnMetrics:
         self.answer_names: dict[str, str] = {}
         for own in self.metrics:
             for expression in own.expressions.values():
-                self.answer_names |= {name: self._class_named(own, name) for name, _ in expression.classes}
+                self.answer_names |= {name: self._class_named(own, name) for name in expression.classes}
                 self._check_numbers(own, expression)
 
     def __bool__(self) -> bool:
