@@ -91,7 +91,7 @@ def _way(start: Path, target: Path) -> str | None:
 
 
 def _refuse_to_overwrite_inputs(job: Job, targets: list[Path]) -> None:
-    sources = [run.source for run in job.runs] + ([job.truth] if job.truth else [])
+    sources = [run.source for run in job.runs] + [own.truth for own in (job, *job.sets) if own.truth]
     inputs = {file.resolve() for source in sources for file in source.files}
     for side in (own.side for source in sources for own in source.trainings):
         files = [*(file for file, _ in side.param_files), *(log for log in side.logs if isinstance(log, SidePath))]

@@ -4,6 +4,7 @@ import atexit
 import gc
 import json
 import os
+import re
 import sys
 from datetime import datetime
 from pathlib import Path
@@ -13,7 +14,7 @@ import typer
 
 import reportgen
 from reportgen.errors import InputError
-from reportgen.wording import visible
+from reportgen.wording import did_you_mean, quoted, visible
 
 GATE_FAILED, BAD_INPUT, OUR_FAULT = 1, 2, 3
 
@@ -154,13 +155,22 @@ def check(config: Config = DEFAULT_CONFIG, settings: Settings = None, as_of: AsO
 
 @app.command()
 def render(
-    results: Annotated[Path, typer.Argument(metavar="RESULTS", help="A results.json.")], output: Output = None
+    results: Annotated[Path, typer.Argument(metavar="RESULTS", help="A results.json.")],
+    output: Output = None,
+    test_set: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this test set, by default into a folder of its name.")
+    ] = None,
 ) -> None:
     """Redraw the outputs from a results.json alone."""
     from reportgen.outputs import terminal
 
     result = reportgen.load(results)
     folder = output or (results if results.is_dir() else results.parent)
+    if test_set is not None:
+        if test_set not in (names := [own.name for own in result.test_sets]):
+            fix = did_you_mean(test_set, names) if names else "It has only one, so leave out --test-set."
+            raise InputError(f"{results}: there is no test set {quoted(test_set)}.\n{fix}")
+        result, folder = result.of_set(test_set), output or folder / re.sub(r"[^\w-]", "_", test_set)
     reportgen.write(result, folder)
     terminal.show(result, folder)
 
@@ -190,7 +200,6 @@ def metrics(task: TaskName = None) -> None:
     """List every built-in metric, with its meaning."""
     from reportgen import tasks
     from reportgen.tasks.catalogue import metrics_of
-    from reportgen.wording import did_you_mean, quoted
 
     if task and task not in tasks.names():
         raise InputError(f"There is no task {quoted(task)}.\n{did_you_mean(task, tasks.names())}")

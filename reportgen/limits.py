@@ -12,6 +12,7 @@ CLASSES = 20_000
 DISTINCT_VALUES = 3 * CLASSES  # in a column of classes, before spellings are merged
 RUNS = 1_000  # each repeat, and each file of a fold, counting as one
 FOLDS = 100
+TEST_SETS = 200
 GATED_VALUES = 2_000  # of a slice column, beyond those that the page shows
 CROSSED_SLICES = 500
 FORMULA_CHARACTERS = 2_000

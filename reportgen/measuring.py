@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from reportgen.config import Job
-from reportgen.judge.evaluation import Evaluation
+from reportgen.judge.evaluation import Evaluation, Pick
 from reportgen.judge.fairness import references
 from reportgen.logged import curves_of, metrics_of, values_of
-from reportgen.result import Lookup, MetricValue, Slice, SliceInfo, TestSet, Trivial
+from reportgen.result import Effect, Finding, Lookup, MetricValue, RunInfo, Slice, SliceInfo, Standing, TestSet, Trivial
 from reportgen.result.long_table import LongTable
 from reportgen.result.rows import LOGGED
 from reportgen.statistics.gaps import gaps
@@ -23,6 +23,14 @@ from reportgen.tally import FEW_UNITS, Axis, Metric, RunTally, Tally
 from reportgen.tasks.base import AcrossRuns, Task
 
 SMALL_SLICE, MOST_COLUMNS = 100, 4
+
+
+class Measured(NamedTuple):
+    """Of a test set, or of the mean over several. It holds no rows."""
+
+    job: Job
+    evaluation: Evaluation
+    findings: Sequence[Finding]
 
 
 def measure_runs(task: Task[Any, Any], tallied: Sequence[TalliedRun], across: AcrossRuns) -> Evaluation:
@@ -57,12 +65,7 @@ def measure_runs(task: Task[Any, Any], tallied: Sequence[TalliedRun], across: Ac
     trivial = [_trivial(name, tally, featured, task) for name, tally in across.trivial.items()]
     glossary = [metric.info() for metric in definitions.values()]
     lookup = Lookup(glossary, values, comparisons, (row for model in trivial for row in model.metrics))
-    deciding, prefer = definitions[primary], job.config.prefer
-    estimates = featured.estimates(deciding) if job.config.statistics and deciding not in logged else []
-    ranked = list(standings(featured, deciding, estimates, lookup)) if estimates else []
-    sweep = Sweep(featured, deciding, estimates, lookup)
-    without_params = {run.name for run in job.runs if run.source.side.lacks_params}
-    positives: Sequence[str | None] = views.featured or [None]
+    ranked, effects, picks = rank_runs(job, featured, definitions[primary], lookup, infos)
     reference = references(job, test_set.slices)
     leaderboard = _leaderboard(job, primary, across.leaderboard)
     curves = (curve for name, own in logs.items() for curve in curves_of(name, own))
@@ -90,10 +93,28 @@ def measure_runs(task: Task[Any, Any], tallied: Sequence[TalliedRun], across: Ac
         repeats=list(values_by_training(whole, measured)),
         matched=whole.matched,
         is_sweep=job.is_sweep,
-        effects=sweep.effects({name: info for name, info in infos.items() if name not in without_params}),
-        picks={positive: sweep.pick(prefer, positive, ranked) for positive in positives} if prefer else {},
+        effects=effects,
+        picks=picks,
         references=reference,
         gaps=gaps(sliced[0][0], _compared_metrics(task, measured, primary), reference) if reference else [],
+        scope=whole,
+    )
+
+
+def rank_runs(
+    job: Job, featured: Scope, primary: Metric, lookup: Lookup, infos: Mapping[str, RunInfo]
+) -> tuple[list[Standing], list[Effect], dict[str | None, Pick | None]]:
+    """Who leads, which parameters mattered, and what `prefer` picks."""
+    prefer, tested = job.config.prefer, job.config.statistics and not primary.name.startswith(LOGGED)
+    estimates = featured.estimates(primary) if tested else []
+    ranked = list(standings(featured, primary, estimates, lookup)) if estimates else []
+    sweep = Sweep(featured, primary, estimates, lookup)
+    without_params = {run.name for run in job.runs if run.source.side.lacks_params}
+    positives: Sequence[str | None] = featured.positives or [None]
+    return (
+        ranked,
+        sweep.effects({name: info for name, info in infos.items() if name not in without_params}),
+        {positive: sweep.pick(prefer, positive, ranked) for positive in positives} if prefer else {},
     )
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from reportgen.config import Job, RunSpec, Source
 from reportgen.errors import InputError
@@ -47,6 +47,15 @@ def all_or_errors(job: Job, outcomes: Iterable[T | InputError]) -> Iterator[T]:
 def without_absent(job: Job) -> Job:
     absent = {run.name: run.source.absent for run in job.runs if run.source.absent}
     return _without(job, absent, InputError(f"No run can be read: {next(iter(absent.values()), '')}.\nCheck `runs`."))
+
+
+def unmatched(job: Job) -> Iterator[Finding]:
+    """The runs that a pattern found for other test sets, and not for this one."""
+    strict = job.config.if_missing == "report"
+    for run in job.missing:
+        message = f"“{run}” was left out: its pattern finds it in other test sets, but not in this one."
+        level: Literal["serious", "warning"] = "serious" if strict else "warning"
+        yield Finding(level=level, code="missing-run" if strict else "run-lacks-set", run=run, message=message)
 
 
 def without_unreadable(job: Job, errors: Sequence[tuple[RunSpec | None, InputError]]) -> Job:

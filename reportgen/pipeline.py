@@ -1,43 +1,30 @@
-"""The one way through: for each run and repeat read, align and tally; then, once, measure and judge."""
+"""The one way through: for each test set, run and repeat read, align and tally; then measure, and judge."""
 
-import hashlib
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import date
-from importlib import import_module
 from typing import Any, NamedTuple
 
 from reportgen import tasks
 from reportgen.config import Job, RunSpec
-from reportgen.config.appearance import appearance
 from reportgen.config.load import ConfigSource, load_job
-from reportgen.config.record import recorded
 from reportgen.engines import open_engine
 from reportgen.engines.base import Progress, each_run
 from reportgen.errors import InputError
-from reportgen.judge.evaluation import Evaluation
-from reportgen.judge.fairness import summaries
-from reportgen.judge.findings import find_all, most_serious_first
-from reportgen.judge.gates import judge_gates
+from reportgen.judge.findings import find_all
 from reportgen.judge.history import HistoryEntry, HistoryFolder
-from reportgen.judge.history.changes import test_set_changed
 from reportgen.judge.history.folder import read_folder
-from reportgen.judge.history.record import entry_for
-from reportgen.judge.history.trends import history_of
-from reportgen.judge.verdict import verdicts
+from reportgen.judging import judge
 from reportgen.logged import read_logs
-from reportgen.measuring import measure_runs
-from reportgen.missing_runs import RunErrors, all_or_errors, or_error, without_absent, without_unreadable
+from reportgen.mean_of_sets import mean_of
+from reportgen.measuring import Measured, measure_runs
+from reportgen.missing_runs import RunErrors, all_or_errors, or_error, unmatched, without_absent, without_unreadable
 from reportgen.read.align import check_one_order
 from reportgen.read.repeats import require_folds
-from reportgen.result import Result, RunInfo
+from reportgen.result import Result
 from reportgen.tallied_runs import TalliedFile, TalliedRun, combined
 from reportgen.tasks.base import AcrossRuns, Task
-from reportgen.version import __version__
-
-_LIBRARIES = ("numpy", "polars", "scipy")
 
 
 class Evaluated(NamedTuple):
@@ -59,7 +46,25 @@ def evaluate(config: ConfigSource, *, settings: Sequence[str] = (), as_of: date 
 def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Evaluated:
     folder = read_folder(job.history) if job.history else HistoryFolder()
     day = job.built.date()
-    job = replace(without_absent(job), gated_classes=folder.gated_classes(day), earlier_baseline=folder.baseline(day))
+
+    def remembering(own: Job) -> Job:
+        return replace(
+            own, gated_classes=folder.gated_classes(day, own.test_set), earlier_baseline=folder.baseline(day)
+        )
+
+    sets = [_measure_set(remembering(own), at, len(job.sets), progress) for at, own in enumerate(job.sets)]
+    whole = mean_of(remembering(job), sets) if sets else _measure(remembering(job), progress)
+    result, entry, _ = judge(whole, sets, folder)
+    return Evaluated(result, entry, folder)
+
+
+def _measure_set(job: Job, at: int, sets: int, progress: Progress) -> Measured:
+    with job.naming_the_set():
+        return _measure(job, lambda done, of: progress(at * of + done, sets * of))
+
+
+def _measure(job: Job, progress: Progress) -> Measured:
+    job = without_absent(replace(job, findings=[*job.findings, *unmatched(job)]))
     while True:
         try:
             task, runs, across_runs = _tally(job, progress)
@@ -69,7 +74,14 @@ def evaluate_job(job: Job, progress: Progress = lambda done, of: None) -> Evalua
         except InputError as error:
             job = without_unreadable(job, [(None, error)])
     evaluation = measure_runs(task, runs, across_runs)
-    return _judge(job, task, runs, evaluation, folder)
+    said_of_runs = {finding.message for run in runs for file in run.files for finding in file.table.findings}
+    findings = [
+        *job.findings,
+        *(own for own in task.truth.findings if own.message not in said_of_runs),
+        *(finding for run in runs for finding in run.findings()),
+        *find_all(task.findings, evaluation),
+    ]
+    return Measured(job, evaluation, findings)
 
 
 def _tally(job: Job, progress: Progress) -> tuple[Task[Any, Any], list[TalliedRun], AcrossRuns]:
@@ -88,83 +100,3 @@ def _tally(job: Job, progress: Progress) -> tuple[Task[Any, Any], list[TalliedRu
         columns = (column for file in files for column in file.table.columns)
         require_folds(job, any(run.info.has_folds for run in runs) or bool(job.missing), columns)
         return task, runs, task.compare({run.info.name: run.summary for run in runs})
-
-
-def _judge(
-    job: Job, task: Task[Any, Any], runs: Sequence[TalliedRun], evaluation: Evaluation, folder: HistoryFolder
-) -> Evaluated:
-    record, infos, day = recorded(job), [run.info for run in runs], job.built.date()
-    build_id = _build_id(job, record, infos, evaluation)
-    past = folder.before(day, build_id)
-    gates = judge_gates(job, evaluation, past)
-    said_of_runs = {finding.message for run in runs for file in run.files for finding in file.table.findings}
-    stated = verdicts(evaluation, task.in_cases, [*job.missing, *gates.absent], gates.results)
-    findings = [
-        *job.findings,
-        *(own for own in task.truth.findings if own.message not in said_of_runs),
-        *(finding for run in runs for finding in run.findings()),
-        *find_all(task.findings, evaluation),
-        *gates.findings,
-        *folder.unread.values(),
-    ]
-    result = Result(
-        title=job.config.title,
-        description=job.config.description,
-        task=job.config.task,
-        built=job.built,
-        build_id=build_id,
-        versions={"reportgen": __version__} | {name: import_module(name).__version__ for name in _LIBRARIES},
-        config=record,
-        test_set=evaluation.test_set,
-        runs=infos,
-        baseline=job.baseline,
-        primary_metric=evaluation.primary,
-        positives=evaluation.positives,
-        featured=evaluation.featured,
-        glossary=list(evaluation.lookup.info.values()),
-        verdicts=stated,
-        standings=evaluation.standings,
-        findings=most_serious_first(findings),
-        gates=gates.results,
-        history=None,
-        appearance=appearance(job, task.sections, [evaluation.primary, *_preferred(job), *evaluation.leaderboard]),
-        trivial=evaluation.trivial,
-        analyses=evaluation.analyses,
-        metrics=evaluation.metrics,
-        comparisons=evaluation.comparisons,
-        missing=job.missing,
-        repeats=list(evaluation.repeats),
-        is_sweep=job.is_sweep,
-        recommended=stated[0].recommended,
-        effects=evaluation.effects,
-        gaps=list(evaluation.gaps),
-        gap_summaries=list(summaries(evaluation)),
-    )
-    if not job.history:
-        return Evaluated(result, None, folder)
-    entry = entry_for(job, result, evaluation, gates, folder.next_sequence(day))
-    changed = test_set_changed(past.builds[-1], entry, result.test_set.unit) if past.builds else ()
-    named, primary = [name for _, name in job.config.named_metrics()], evaluation.definitions[evaluation.primary]
-    story = history_of(result, entry, past.builds, gates.references, named, primary)
-    update = {"history": story, "findings": most_serious_first([*changed, *findings])}
-    return Evaluated(result.model_copy(update=update), entry, folder)
-
-
-def _preferred(job: Job) -> list[str]:
-    return [job.config.prefer.metric] if job.config.prefer else []
-
-
-def _build_id(job: Job, record: Mapping[str, object], runs: Sequence[RunInfo], evaluation: Evaluation) -> str:
-    """Of all that bears on the outcome, but the history. Where an input has no file to hash, the sums stand in."""
-    files = [file.sha256 for file in (evaluation.test_set.input, *(run.input for run in runs)) if file]
-    config = {key: value for key, value in record.items() if key not in ("output", "history")}
-    named = [(run.name, run.params, *run.trainings, *(file.sha256 for file in run.side_files)) for run in runs]
-    known: list[object] = [__version__, config, job.names, named, files, evaluation.test_set.fingerprint]
-    logged = [info.name for info in evaluation.lookup.info.values() if info.is_logged]
-    functions = [entry.name for entry in job.config.metrics if entry.function]
-    known += [evaluation.values(evaluation.runs, name) for name in (*logged, *functions)]
-    digest = hashlib.sha256(json.dumps(known, sort_keys=True).encode())
-    for run in evaluation.tallies.values() if None in files else ():
-        for tally in filter(None, (run.whole, run.sliced)):
-            digest.update(b"".join([repr(tally.parts).encode(), *(own.tobytes() for own in tally.sums.values())]))
-    return digest.hexdigest()[:12]

@@ -60,7 +60,7 @@ def combined(task: Task[Any, Any], files: Iterable[TalliedFile]) -> Iterator[Tal
         info = RunInfo(
             name=name,
             rows=round(float(tally.whole.total("rows"))),
-            input=_as_one(inputs),
+            input=as_one(inputs),
             params=own[0].spec.params,
             notes=own[0].spec.entry.notes,
             side_files=list(logs.files),
@@ -73,7 +73,7 @@ def combined(task: Task[Any, Any], files: Iterable[TalliedFile]) -> Iterator[Tal
         yield TalliedRun(info, [one.file for one in own], task.combine(name, [one.summary for one in own], tally), logs)
 
 
-def _as_one(inputs: Sequence[Input]) -> Input:
+def as_one(inputs: Sequence[Input]) -> Input:
     if len(inputs) == 1:
         return inputs[0]
     names = list(dict.fromkeys(read.name.rpartition(", repeat ")[0] or read.name for read in inputs))

@@ -1,17 +1,19 @@
 """A config with its paths resolved and its runs spelled out: what the rest of the pipeline is given."""
 
+import contextlib
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from reportgen.config.keys import Config, ReadOptions, Run
+from reportgen.config.keys import MEAN, Config, Gate, ReadOptions, Run
 from reportgen.config.yaml_document import Document, KeyPath, Problem
 from reportgen.errors import InputError
 from reportgen.result import Finding
 from reportgen.result.model import SWEEP_RUNS
+from reportgen.wording import quoted
 
 FOLD = "fold of the file"
 
@@ -100,6 +102,19 @@ class Job:
     earlier_baseline: str | None = None
     """That of the last good build."""
 
+    sets: Sequence["Job"] = ()
+    """One for each of the config's test sets. This one then stands for their mean, and `runs` are all of theirs."""
+    test_set: str | None = None
+    weight: float = 1.0
+    absent_classes: dict[tuple[KeyPath, str], InputError] = field(default_factory=dict)
+    """Those that the config names and this set lacks, with what to say if every set does."""
+
+    @property
+    def gates(self) -> list[tuple[int, Gate]]:
+        """Those to be judged here, each with its place in the config."""
+        mine = (MEAN,) if self.sets else (None, self.test_set)
+        return [(at, gate) for at, gate in enumerate(self.config.gates) if gate.test_set in mine]
+
     @property
     def intended_baseline(self) -> str:
         """Which match of a pattern comes first can change overnight, and must not move the gates."""
@@ -122,6 +137,22 @@ class Job:
     def missing(self) -> list[str]:
         present = {run.name for run in self.runs}
         return [name for name in self.names if name not in present]
+
+    def lack_class(self, key: KeyPath, name: str, error: InputError) -> None:
+        """Among several test sets, a class that the config names need be in only one."""
+        if self.test_set is None:
+            raise error
+        self.absent_classes[key, name] = error
+
+    @contextlib.contextmanager
+    def naming_the_set(self) -> Iterator[None]:
+        """Adds to the first line of an error which of several test sets it arose in."""
+        try:
+            yield
+        except InputError as error:
+            first, mark, rest = str(error).partition("\n")
+            error.args = (f"{first} (Test set {quoted(self.test_set)}.){mark}{rest}",) if self.test_set else error.args
+            raise
 
     def fault(self, key: KeyPath, message: str) -> InputError:
         """An error about a key that could not be checked before the files were read."""

@@ -9,6 +9,9 @@ from pydantic import Field, WithJsonSchema, field_validator, model_validator
 from reportgen.config.key_types import ColumnNames, Data, Keys, PathText, SideInput, Sources, Text, Texts
 from reportgen.config.slice_keys import Fairness, GateSlice, SliceColumn, Slices, SliceSpec
 
+MEAN = "mean"
+"""What a gate calls the mean over the test sets."""
+
 
 class Columns(Keys):
     """Columns are found by their usual names when left out; `null` says that there is none."""
@@ -124,6 +127,8 @@ class Gate(Keys):
     """Compare with the previous build even if it had another test set."""
     if_not_judged: Literal["pass", "fail"] = "pass"
     """What to do when a limit has nothing to be set against."""
+    test_set: Text | None = None
+    """The test set to judge, or `mean` for the mean over them; by default, each."""
 
     @model_validator(mode="after")
     def _has_a_limit(self) -> Self:
@@ -139,6 +144,19 @@ class Gate(Keys):
     def limits_value(self) -> bool:
         """Whether it has a limit on the value itself, as against one on gaps alone."""
         return self.min is not None or self.max is not None or self.max_drop is not None
+
+
+class TestSetEntry(Keys):
+    """Its name fills `${test_set}` in paths and columns. Its other keys override the config's."""
+
+    name: Annotated[Text, Field(min_length=1, max_length=200)]
+    weight: Annotated[float, Field(gt=0, le=1e15)] = 1.0
+    """How much it counts in the mean over the sets."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_name(cls, value: Any) -> Any:
+        return {"name": value} if isinstance(value, str | int | float) else value
 
 
 class Prefer(Keys):
@@ -225,6 +243,8 @@ class Config(Keys):
     read: ReadOptions = Field(default_factory=ReadOptions)
     rows: Literal["same", "common", "separate"] = "same"
     runs: Annotated[list[Run], Field(min_length=1)]
+    test_sets: list[TestSetEntry] = []
+    """Each is evaluated on its own, and the report opens on their mean."""
     repeat_over: Texts | None = None
     """Runs whose parameters differ only in these are repeats of one run."""
     matched_repeats: bool = False

@@ -3,12 +3,14 @@
 import contextlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, date, datetime, time
 from pathlib import Path
 from typing import Any
 
 from reportgen import limits
-from reportgen.config.job import Job, Problems
+from reportgen.config import test_sets
+from reportgen.config.job import Job, Problems, RunSpec
 from reportgen.config.keys import Config
 from reportgen.config.options import TaskCatalogue
 from reportgen.config.overrides import apply_setting, with_parents
@@ -51,34 +53,53 @@ def load_job(
     config, problems = locator.config, locator.problems
     with locator.cleanup:
         known = len(problems.found)
-        runs = locator.runs()
-        names = list(dict.fromkeys(run.name for run in runs))
+        sets = list(_set_jobs(locator, tasks, built))
+        runs = [run for own in sets for run in own.runs] if config.test_sets else locator.runs()
+        names = list(dict.fromkeys(run.name for run in (sorted(runs, key=lambda run: run.key) if sets else runs)))
         if len(problems.found) == known:
             _check_run_names(config, names, problems)
         elif all(run.name and run.is_one_run for run in config.runs):
             _check_run_names(config, [run.name or "" for run in config.runs], problems)
-        truth = None
-        if config.truth is not None:
-            with locator.checking(("truth",)):
-                truth = locator.source(config.truth, config.read, "the truth frame")
-        _check_references(config, problems)
+        test_sets.check_names(config, problems)
         tasks.check(config, problems)
-        job = Job(
-            config=config,
-            document=problems.document,
-            folder=locator.folder,
-            built=built,
-            runs=runs,
-            names=names,
-            truth=truth,
-            output=locator.place(("output",), config.output) or Path(),
-            history=locator.place(("history",), config.history),
-            logo=locator.place(("page", "logo"), config.page.logo, must_exist=True),
-            templates=locator.place(("page", "templates"), config.page.templates, must_exist=True),
-            findings=locator.findings,
-        )
+        job = _job(locator, built, runs)
+        sets = [replace(own, names=names) for own in sets]
+        job = replace(job, names=names, sets=sets, findings=[*job.findings, *test_sets.files_read_twice(sets)])
+        for own in sets or [job]:
+            _check_slices(own, Problems(own.document, problems.found))
+        _check_needs(config, problems)
         problems.raise_any()
         yield job
+
+
+def _set_jobs(locator: Locator, tasks: TaskCatalogue, built: datetime) -> Iterator[Job]:
+    whole, found = locator.config, locator.problems.found
+    for at, entry in enumerate(whole.test_sets):
+        problems = Problems(test_sets.document_for(locator.problems.document, whole, at), found)
+        if config := validated(problems.document.data, tasks, problems):
+            own = replace(locator, config=config, problems=problems, findings=[], typed=whole.runs)
+            yield replace(_job(own, built, own.runs()), test_set=entry.name, weight=entry.weight)
+
+
+def _job(locator: Locator, built: datetime, runs: list[RunSpec]) -> Job:
+    config, truth = locator.config, None
+    if config.truth is not None and not config.test_sets:
+        with locator.checking(("truth",)):
+            truth = locator.source(config.truth, config.read, "the truth frame")
+    return Job(
+        config=config,
+        document=locator.problems.document,
+        folder=locator.folder,
+        built=built,
+        runs=runs,
+        names=[],
+        truth=truth,
+        output=locator.place(("output",), config.output) or Path(),
+        history=locator.place(("history",), config.history),
+        logo=locator.place(("page", "logo"), config.page.logo, must_exist=True),
+        templates=locator.place(("page", "templates"), config.page.templates, must_exist=True),
+        findings=locator.findings,
+    )
 
 
 def build_time(as_of: date | None = None) -> datetime:
@@ -111,7 +132,8 @@ def _check_run_names(config: Config, names: list[str], problems: Problems) -> No
             )
 
 
-def _check_references(config: Config, problems: Problems) -> None:
+def _check_slices(job: Job, problems: Problems) -> None:
+    config, where = job.config, f"the test set {quoted(job.test_set)}" if job.test_set else "the report"
     columns = [spec.column for spec in config.slices]
     for index, column in enumerate(columns):
         if column in columns[:index]:
@@ -128,6 +150,16 @@ def _check_references(config: Config, problems: Problems) -> None:
             ("fairness", "reference", column),
             f"{quoted(column)} is not under `by`. {did_you_mean(column, dict.fromkeys(grouped))}",
         )
+    for index, gate in job.gates:
+        if gate.max_gap is not None and not gate.slice and not fairness:
+            problems.add(("gates", index), "`max_gap` needs groups. Name their column with `slice`, or add `fairness`.")
+        if gate.slice and gate.slice.column not in columns:
+            fix = "Add it under `slices`" + (", or give the gate a `test_set`." if job.test_set else ".")
+            problems.add(("gates", index, "slice"), f"{where} is not sliced by {quoted(gate.slice.column)}. {fix}")
+
+
+def _check_needs(config: Config, problems: Problems) -> None:
+    """Of the keys that work only with another."""
     if config.prefer and config.prefer.within is None and not config.statistics:
         problems.add(("prefer",), "without intervals, `prefer` needs `within`. Add it.")
     for index, gate in enumerate(config.gates):
@@ -135,8 +167,3 @@ def _check_references(config: Config, problems: Problems) -> None:
             problems.add(("gates", index), "`against: previous` needs earlier builds. Add `history: history`.")
         if gate.only_if_clear and not config.statistics:
             problems.add(("gates", index), "`only_if_clear` needs intervals. Remove `statistics: false`.")
-        if gate.max_gap is not None and not gate.slice and not fairness:
-            problems.add(("gates", index), "`max_gap` needs groups. Name their column with `slice`, or add `fairness`.")
-        if gate.slice and gate.slice.column not in columns:
-            message = f"the report is not sliced by {quoted(gate.slice.column)}. Add it under `slices`."
-            problems.add(("gates", index, "slice"), message)

@@ -7,9 +7,13 @@ from typing import Any, Literal, Protocol
 
 from pydantic import Field, create_model
 
+from reportgen import limits
 from reportgen.config.job import Problems
 from reportgen.config.key_types import K, Text
-from reportgen.config.keys import Columns, Config, Run
+from reportgen.config.keys import Columns, Config, Run, TestSetEntry
+
+OF_A_TEST_SET = ("truth", "columns", "read", "labels", "class_order", "slices", "fairness")
+"""The keys that an entry of `test_sets` may override, if the task has them."""
 
 
 class PredictionColumn(Columns):
@@ -47,12 +51,18 @@ def _composed(tasks: tuple[str, ...], options: tuple[Options, ...]) -> type[Conf
     columns = _union(Columns, [own.columns for own in options])
     column_field = (columns, Field(default_factory=columns))
     run = _union(Run, [own.run for own in options], columns=column_field)
+    declared = {key: field for own in options for key, field in own.config.model_fields.items()}
+    overrides: dict[str, Any] = {
+        key: (declared[key].annotation, declared[key]) for key in OF_A_TEST_SET if key in declared
+    }
+    test_set = _union(TestSetEntry, [TestSetEntry], **overrides | {"columns": column_field})
     return _union(
         Config,
         [own.config for own in options],
         task=(Literal[tasks], Config.model_fields["task"].default),
         columns=column_field,
         runs=(list[run], Field(min_length=1)),  # type: ignore[valid-type]
+        test_sets=(list[test_set], Field([], max_length=limits.TEST_SETS)),  # type: ignore[valid-type]
     )
 
 

@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from reportgen.config.paths import expand, is_url
+from reportgen.config.paths import TEST_SET, expand, is_url
 from reportgen.config.yaml_document import Document, KeyPath, parse_document, read_document
 from reportgen.errors import InputError
 from reportgen.wording import did_you_mean, quoted
@@ -34,7 +34,7 @@ def with_parents(document: Document, folder: Path, day: date, seen: tuple[Path, 
         raise InputError(f"{place}: {error}") from error
     parent = with_parents(read_document(path), path.parent, day, (*seen, path.resolve()))
     for holder, key in _paths(parent.data):
-        if not holder[key].startswith(("${", "~/")) and not is_url(holder[key]):
+        if not holder[key].replace(TEST_SET, "set").startswith(("${", "~/")) and not is_url(holder[key]):
             holder[key] = (Path(target).parent / holder[key]).as_posix()
     own = {key: value for key, value in document.data.items() if key != "extends"}
     data = _merged(parent.data, own)
@@ -42,7 +42,7 @@ def with_parents(document: Document, folder: Path, day: date, seen: tuple[Path, 
 
 
 def apply_setting(document: Document, setting: str) -> None:
-    """Apply `a.b=value`. In a list, a step is a position from 0 or a run's name."""
+    """Apply `a.b=value`. In a list, a step is a position from 0 or an entry's name."""
     path, equals, text = setting.partition("=")
     place = f"--set {path}"
     if not equals or not path:
@@ -51,7 +51,7 @@ def apply_setting(document: Document, setting: str) -> None:
     key: KeyPath = ()
     steps = path.strip().split(".")
     for depth, name in enumerate(steps, 1):
-        step: Any = _position(holder, name, place) if isinstance(holder, list) else name
+        step: Any = _position(holder, name, place, key == ("test_sets",)) if isinstance(holder, list) else name
         key = (*key, step)
         if not isinstance(holder, list | dict):
             raise InputError(f"{place}: {quoted(steps[depth - 2])} holds one value, not keys.\nSet it whole.")
@@ -61,13 +61,16 @@ def apply_setting(document: Document, setting: str) -> None:
             holder[step] = {}
         elif key[:-1] == ("runs",) and isinstance(holder[step], str):
             holder[step] = {"predictions": holder[step]}
+        elif key[:-1] == ("test_sets",) and isinstance(holder[step], str):
+            holder[step] = {"name": holder[step]}
         document.places.setdefault(key, place)
         holder = holder[step]
     document.places = {k: v for k, v in document.places.items() if k[: len(key)] != key} | {key: place}
 
 
-def _position(items: list[Any], step: str, place: str) -> int:
-    names = [str(item.get("name", "")) if isinstance(item, dict) else "" for item in items]
+def _position(items: list[Any], step: str, place: str, bare: bool) -> int:
+    """With `bare`, an entry may be its name alone."""
+    names = [str(item.get("name", "")) if isinstance(item, dict) else item if bare else "" for item in items]
     if step and step in names:
         return names.index(step)
     if step.isdecimal() and int(step) < len(items):
@@ -86,7 +89,8 @@ def _paths(data: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
     """Where the paths are: each as its holder and its key there."""
     spots: list[tuple[Any, Any]] = [(data, "truth"), (data, "history"), (data, "output")]
     spots += [(data.get("page"), "logo"), (data.get("page"), "templates")]
-    runs = data.get("runs")
+    runs, test_sets = data.get("runs"), data.get("test_sets")
+    spots += [(entry, "truth") for entry in (test_sets if isinstance(test_sets, list) else [])]
     for index, run in enumerate(runs if isinstance(runs, list) else []):
         spots += [(run, "predictions"), (run, "each"), (run, "repeats")]
         if isinstance(run, dict) and isinstance(run.get("repeats"), list):

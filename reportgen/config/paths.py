@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 from reportgen.wording import quoted, suggestion
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?::(-?)([^}]*))?\}")
+TEST_SET = "${test_set}"
 
 
 class AbsentError(ValueError):
@@ -26,6 +27,8 @@ def expand(text: str, day: date) -> str:
             return value
         if dash:
             return rest
+        if name == "test_set":
+            raise ValueError(f"{TEST_SET} is filled in only under `truth` and `runs`, and needs `test_sets: [a, b]`.")
         raise ValueError(f"the variable {name} is not set. Set it, or give a default: ${{{name}:-value}}.")
 
     if "\0" in text:

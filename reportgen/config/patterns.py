@@ -12,6 +12,7 @@ _NAMED = r"\{([A-Za-z_][\w.-]*)\}"
 _WILDCARD = re.compile(rf"{_NAMED}|\*\*/|[*?]+|\[[^\]/]+\]")
 _ROUND = "seed|fold|repeat|(?<![a-z])rep"
 _NUMBERED_ROUND = re.compile(rf"((?:{_ROUND})[-_= ]?)\d+(?![\d]|\.\d)", re.IGNORECASE)
+_TIME = re.compile(r"\d{2,4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d(\.\d+)?([+-]\d\d-\d\d)?")
 
 
 class Match(NamedTuple):
@@ -51,6 +52,20 @@ def without_wildcards(pattern: str) -> str:
     """forest/seed-*.csv becomes forest, and so does forest-seed-*.csv."""
     bare = re.sub(rf"(?i)[-_. ]*(?:(?:{_ROUND}|run)[-_= ]?)?(?:{_WILDCARD.pattern})", "", pattern)
     return "/".join(step for step in bare.split("/") if step.strip("-_ ") and not re.fullmatch(r"(\.\w+)+", step))
+
+
+def without_test_set(text: str) -> str:
+    """new/${test_set}.csv becomes new, and so does ${test_set}_new.csv."""
+    if paths.TEST_SET not in text:
+        return text
+    bare = re.sub(rf"[-_. ]*{re.escape(paths.TEST_SET)}", "", text)
+    steps = (step if step == ".." else step.lstrip("-_ ") for step in bare.split("/"))
+    return "/".join(step for step in steps if not re.fullmatch(r"(\.\w+)+", step)).strip("/")
+
+
+def without_time(text: str) -> str:
+    """Harnesses stamp each file with when it was made, which tells a run's files apart and not the runs."""
+    return _TIME.sub("", text).strip("-_ ")
 
 
 def over_seeds(path: str) -> str | None:

@@ -40,7 +40,8 @@ def recorded(job: Job) -> dict[str, Any]:
             return list(map(path, value))
         if not isinstance(value, str):
             return None if value is None else "(a data frame)"
-        text = without_secrets(paths.expand(value, job.built.date()))
+        pieces = value.split(paths.TEST_SET) if job.sets else [value]
+        text = without_secrets(paths.TEST_SET.join(paths.expand(piece, job.built.date()) for piece in pieces))
         return paths.shown(text, job.folder) if PurePath(text).is_absolute() else text
 
     return dict(plain(job.config))

@@ -37,6 +37,8 @@ class Locator:
     problems: Problems
     cleanup: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
     findings: list[Finding] = field(default_factory=list)
+    typed: Sequence[Run] = ()
+    """For one of several test sets: the entries of `runs` before its name was filled in."""
 
     @contextlib.contextmanager
     def checking(self, key: KeyPath) -> Iterator[None]:
@@ -101,14 +103,14 @@ class Locator:
                     family=(logged.family,),
                 )
         elif isinstance(run.repeats, list):
-            names = self._own_names(index, run, run.repeats[0])
+            names = self._own_names(index, run)
             for number, data in enumerate(run.repeats, 1):
                 source = self._or_absent(data, options, f"frame {number} of {names[0]}")
                 yield Found(index, source, names, round={"": f"#{number}"})
         elif pattern := run.each or run.repeats:
             yield from self._matches(index, run, paths.expand(pattern, self.day), options)
         else:
-            names = self._own_names(index, run, run.predictions)
+            names = self._own_names(index, run)
             yield Found(index, self._or_absent(run.predictions, options, f"the frame of {names[0]}"), names)
 
     def _with_side_inputs(self, found: Found, run: Run) -> Found:
@@ -127,14 +129,23 @@ class Locator:
             return self._path(os.path.relpath(source.address, self.folder)).parent
         return Path(os.path.commonpath(source.files)).parent if source.files else self.folder
 
-    def _own_names(self, index: int, run: Run, data: Any) -> list[str]:
-        if run.name or not isinstance(data, str):
+    def _naming_path(self, index: int) -> str | None:
+        """The entry's path without the test set, so that a run is called the same in each."""
+        run = (self.typed or self.config.runs)[index]
+        data = next((own for own in (run.each, run.repeats) if own is not None), run.predictions)
+        data = data[0] if isinstance(data, list) else data
+        if not isinstance(data, str):
+            return None
+        return without_secrets(paths.expand(patterns.without_test_set(data) if self.typed else data, self.day))
+
+    def _own_names(self, index: int, run: Run) -> list[str]:
+        if run.name or (path := self._naming_path(index)) is None:
             return [run.name or f"run {index + 1}"]
-        path = without_secrets(paths.expand(data, self.day))
         names = _names_from(
             patterns.without_wildcards(patterns.over_seeds(path) or path) if run.repeats else path, self.folder
         )
-        names += [c for c in answer_roles(run.columns.given()).values() if isinstance(c, str)][:1]
+        columns = answer_roles((self.typed or self.config.runs)[index].columns.given()).values()
+        names += [patterns.without_test_set(column) for column in columns if isinstance(column, str)][:1]
         return names + ([f"{names[0]} {run.qualifier()}"] if run.qualifier() else [])
 
     def _or_absent(self, data: Any, options: ReadOptions, frame_name: str) -> Source:
@@ -149,7 +160,7 @@ class Locator:
                 raise paths.AbsentError(f"{quoted(pattern)} matches no prediction file. Check the pattern.")
         except paths.AbsentError as error:
             shown = paths.shown(pattern, self.folder)
-            names = self._own_names(index, run, pattern) if run.repeats else [run.name or shown]
+            names = self._own_names(index, run) if run.repeats else [run.name or shown]
             yield Found(index, self._absent(error, shown, "nothing matches"), names)
             return
         for match in found[: limits.RUNS + 1]:
@@ -161,9 +172,9 @@ class Locator:
             if (run.repeats or self.config.repeat_over) and has_folds(run, self.config):
                 source = self._by_fold(source)
             if run.repeats:
-                yield Found(index, source, self._own_names(index, run, pattern), round=_round_of(match))
+                yield Found(index, source, self._own_names(index, run), round=_round_of(match))
             else:
-                yield self._one_of_each(index, run, pattern, match, source)
+                yield self._one_of_each(index, run, match, source)
 
     def _by_fold(self, source: Source) -> Source:
         """A folder whose parts are named after folds."""
@@ -175,15 +186,19 @@ class Locator:
         }
         return replace(source, folds=folds) if len(folds) == len(source.files) > 1 else source
 
-    def _one_of_each(self, index: int, run: Run, pattern: str, match: patterns.Match, source: Source) -> Found:
+    def _one_of_each(self, index: int, run: Run, match: patterns.Match, source: Source) -> Found:
         over = {name: value for name, value in match.named.items() if name in (self.config.repeat_over or ())}
         params, names = as_param(match.named), _prefixed(run, _names_from(match.path, self.folder))
         unnamed = [value for _, value in match.unnamed if value]
+        if self.typed and paths.TEST_SET in (self.typed[index].each or ""):
+            unnamed = [text for value in unnamed if (text := _ENDINGS.sub("", patterns.without_time(value)))]
+            names = _prefixed(run, ["/".join(unnamed)]) if unnamed else self._own_names(index, run)
         rest = {name: value for name, value in match.named.items() if name not in over}
         if rest or (over and unnamed):
             names = [*_prefixed(run, [" ".join([described(rest), *unnamed]).strip()]), *([] if over else names)]
         elif over:
-            names = [run.name] if run.name else _names_from(patterns.without_wildcards(pattern), self.folder)
+            pattern = patterns.without_wildcards(self._naming_path(index) or "")
+            names = [run.name] if run.name else _names_from(pattern, self.folder)
         return Found(index, source, names, params, over, (*rest.values(), *unnamed))
 
     def _path(self, text: str) -> Path:
@@ -191,7 +206,8 @@ class Locator:
 
     def _absent(self, error: paths.AbsentError, name: str, why: str = "there is no data at") -> Source:
         if self.config.if_missing == "stop":
-            raise error
+            hint = " If a run may lack a test set, set `if_missing: report`."
+            raise paths.AbsentError(f"{error}{hint}") if self.typed else error
         return Source(name, self.config.read, absent=f"{why} {name}")
 
     def _unmatched(self, found: Collection[str]) -> Iterator[RunSpec]:

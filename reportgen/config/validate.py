@@ -24,6 +24,7 @@ _WANTED = {
     "dict": "keys with values, such as {a: b}",
     "model": "keys with values, such as {a: b}",
 }
+_ENTRIES = ("runs", "test_sets")
 # Faults that taking out a wrong key can itself cause.
 _FOLLOW_ON = ("missing", "too_short", "value_error")
 
@@ -57,9 +58,9 @@ def validated(data: dict[str, Any], tasks: TaskCatalogue, problems: Problems) ->
 
 
 def _is_left_empty(model: type[Keys], fault: ErrorDetails) -> bool:
-    """A key such as `gates:` with nothing under it, at the top or in a run's entry, is the same as no key."""
+    """A key such as `gates:` with nothing under it, at the top or in an entry, is the same as no key."""
     key = fault["loc"]
-    if fault["input"] is not None or not (len(key) == 1 or (len(key) == 3 and key[0] == "runs")):
+    if fault["input"] is not None or not (len(key) == 1 or (len(key) == 3 and key[0] in _ENTRIES)):
         return False
     field = _model_at(model, key[:-1]).model_fields.get(str(key[-1]))
     return field is not None and (field.default_factory is not None or field.default in ([], {}))
@@ -115,9 +116,9 @@ def _mend(data: Any, fault: ErrorDetails, meant: str | None) -> bool:
     key = fault["loc"]
     if fault["type"] == "missing":
         return True
-    if not key or key == ("task",) or (key[0] == "runs" and len(key) <= 2):
+    if not key or key in (("task",), ("test_sets",)) or (key[0] in _ENTRIES and len(key) <= 2):
         return False
-    if key[0] != "runs" and len(key) > 1 and fault["type"] != "extra_forbidden":
+    if key[0] not in _ENTRIES and len(key) > 1 and fault["type"] != "extra_forbidden":
         key = key[:1]
     for step in key[:-1]:
         if not isinstance(data, list) and not (isinstance(data, dict) and step in data):

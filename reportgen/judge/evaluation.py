@@ -21,6 +21,7 @@ from reportgen.result import (
 )
 from reportgen.result.analyses import AnyAnalysis
 from reportgen.result.long_table import LongTable
+from reportgen.statistics.scope import Scope
 from reportgen.statistics.single import Single
 from reportgen.tally import Metric, RunTally
 from reportgen.wording import decimals, with_unit
@@ -83,6 +84,10 @@ class Evaluation:
     references: Mapping[str, Slice]
     """By column, the group that the others are set against."""
     gaps: Sequence[Gap]
+    scope: Scope
+    """Of the whole test set."""
+    sets: Mapping[str, "Evaluation"] = field(default_factory=dict)
+    """If this is their mean. It is of the runs that have them all, and `single` does not serve it."""
 
     @property
     def runs(self) -> list[str]:

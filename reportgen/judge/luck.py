@@ -12,7 +12,15 @@ CLOSE = 0.25
 
 
 def averaged_over(evaluation: Evaluation, runs: Sequence[str], positive: str | None) -> str:
-    """As in "averaged over 5 trainings each"; empty if no run has several."""
+    """As in "averaged over 5 trainings each"; empty for one training on one test set."""
+    trainings = _over_trainings(evaluation, runs, positive)
+    if not evaluation.sets:
+        return trainings
+    sets = f"averaged over {counted(len(evaluation.sets), 'test set')}"
+    return trainings.replace("averaged over", f"{sets} and") if trainings.startswith("averaged") else sets
+
+
+def _over_trainings(evaluation: Evaluation, runs: Sequence[str], positive: str | None) -> str:
     counts = [evaluation.tallies[run].trainings for run in runs]
     noun = "fold" if all(evaluation.infos[run].has_folds for run in runs) else "training"
     if max(counts) == 1:
@@ -93,10 +101,12 @@ def _what_would_settle(evaluation: Evaluation, standing: Standing, doubt: Doubt,
 def _what_rows_would_settle(evaluation: Evaluation, standing: Standing | None) -> Iterator[str]:
     test_set = evaluation.test_set
     if standing and standing.powerless:
-        yield "Too close to call does not mean equal: this test set is too small or too uneven to show any gap reliably."
+        these = "these test sets are" if evaluation.sets else "this test set is"
+        yield f"Too close to call does not mean equal: {these} too small or too uneven to show any gap reliably."
     if standing is None or standing.detectable is None:
         return
     size, gap = counted(test_set.rows, test_set.unit), roughly(standing.detectable)
+    size = f"these sets’ {size}" if evaluation.sets else size
     text = f"Too close to call does not mean equal: {size} can reliably show only a gap of {gap} or more."
     if standing.rows_needed:
         text += f" If the present gap is real, roughly {counted(standing.rows_needed, test_set.unit)} would settle it."

@@ -2,23 +2,29 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from reportgen.judge import advice, luck
+from reportgen.judge import across_sets, advice, luck
 from reportgen.judge.evaluation import Evaluation
 from reportgen.result import GateResult, Standing, Verdict
-from reportgen.wording import decimals, figure, listed, percent, with_unit
+from reportgen.wording import decimals, figure, listed, percent, plural, with_unit
 
 InCases = Callable[[Evaluation, str, str | None, str | None], str | None]
 """Given a run, the run to set it against if any, and the positive class: what that means in cases."""
 
 
 def verdicts(
-    evaluation: Evaluation, in_cases: InCases, missing: Sequence[str], gates: Sequence[GateResult]
+    evaluation: Evaluation,
+    in_cases: InCases,
+    missing: Sequence[str],
+    gates: Sequence[GateResult],
+    incomplete: Sequence[str],
 ) -> list[Verdict]:
-    """The `missing` runs lead each headline, since a comparison of the rest is not the one that was asked for."""
+    """Runs that are missing or lack a set lead each headline, since the comparison is not the one that was asked for."""
     positives: Sequence[str | None] = evaluation.featured or [None]
     found = [_verdict(evaluation, positive, in_cases, gates) for positive in positives]
-    start = (
-        f"{listed((f'“{run}”' for run in missing), 3)} {'are' if missing[1:] else 'is'} missing. " if missing else ""
+    start = "".join(
+        f"{listed((f'“{run}”' for run in runs), 3)} {'are' if runs[1:] else 'is'} {state}. "
+        for runs, state in ((missing, "missing"), (incomplete, "incomplete"))
+        if runs
     )
     return [verdict.model_copy(update={"headline": start + verdict.headline}) for verdict in found]
 
@@ -30,8 +36,9 @@ def _verdict(evaluation: Evaluation, positive: str | None, in_cases: InCases, ga
     label = evaluation.lookup.label(evaluation.primary, positive)
     if not order:
         row = evaluation.lookup.row(evaluation.baseline, evaluation.primary, positive)
-        why = f"The deciding measure, {label}, is undefined: {row.reason if row else 'there are no rows'}."
-        return Verdict(positive=positive, clear=False, headline="No run can be ranked", sentences=[why], caveats=[])
+        why = [f"The deciding measure, {label}, is undefined: {row.reason}."] if row else []
+        why += across_sets.without_a_mean(evaluation)
+        return Verdict(positive=positive, clear=False, headline="No run can be ranked", sentences=why, caveats=[])
     leader = order[0]
     # The baseline is what a reader would replace, so the gain in cases is told against it.
     other = (
@@ -51,12 +58,21 @@ def _verdict(evaluation: Evaluation, positive: str | None, in_cases: InCases, ga
         closest.append(rival)
         title = _title(evaluation, order, rival, positive, standing)
         lead = _lead(evaluation, leader, rival, positive, standing)
-    sentences = [_in_own_unit(evaluation, leader, other, positive), in_cases(evaluation, leader, other, positive), lead]
+    cases = in_cases(evaluation, leader, other, positive)
+    sentences = [_in_own_unit(evaluation, leader, other, positive), _on_average(evaluation, cases), lead]
     caveats = [*luck.caveats(evaluation, closest, positive, standing), *_other_winners(evaluation, leader, positive)]
     if (pick := evaluation.picks.get(positive)) and pick.run:
         title, clear = advice.headline(evaluation, pick, positive), len(pick.good_enough) == 1 and clear
         cases = in_cases(evaluation, pick.run, None if pick.run == leader else leader, positive)
-        sentences, caveats = [*advice.trade(evaluation, pick, positive), cases], []
+        sentences, caveats = [*advice.trade(evaluation, pick, positive), _on_average(evaluation, cases)], []
+    if evaluation.sets:
+        winner = (pick and pick.run) or leader
+        title = title if pick and pick.run else f"On average, {title[0].lower()}{title[1:]}"
+        if (spots := across_sets.weak_spots(evaluation, winner, positive)) is not None:
+            (sentences if spots else caveats).append(across_sets.where_it_loses(evaluation, winner, positive, spots))
+        if spots:
+            title, clear = f"{title}; it loses on {listed((f'“{name}”' for name in spots), 2)}", False
+        caveats += across_sets.without_a_mean(evaluation)
     sentences += advice.what_mattered(evaluation, positive)
     caveats = [
         *(advice.doubts_about(evaluation, pick, positive, gates) if pick else ()),
@@ -77,6 +93,10 @@ def _verdict(evaluation: Evaluation, positive: str | None, in_cases: InCases, ga
         caveats=caveats,
         recommended=pick and pick.run,
     )
+
+
+def _on_average(evaluation: Evaluation, text: str | None) -> str | None:
+    return f"On average, {text[0].lower()}{text[1:]}" if text and evaluation.sets else text
 
 
 def _in_own_unit(evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
@@ -152,12 +172,17 @@ def _lead(evaluation: Evaluation, leader: str, rival: str, positive: str | None,
     if standing is None:
         logged = evaluation.lookup.info[evaluation.primary].is_logged
         return f"{text}. {'A logged number is not tested' if logged else 'Statistics are turned off'}, so this may be chance."
+    repeated = [evaluation.tallies[run].trainings > 1 for run in (leader, rival)]
+    units = plural(evaluation.test_set.unit)
+    these, others = (
+        (f"the choice of {units}", f"other {units}") if evaluation.sets else ("the test set", "another test set")
+    )
     if not standing.contenders:
-        if basis and all(evaluation.tallies[run].trainings > 1 for run in (leader, rival)):
-            return f"{text}. That lead is too large to be the luck of training or of the test set."
-        return f"{text}, a lead too large to be the luck of the test set."
+        if all(repeated):
+            return f"{text}. That lead is too large to be the luck of training or of {these}."
+        return f"{text}, a lead too large to be {'chance' if evaluation.sets else 'the luck of the test set'}."
     rest = [f"“{run}”" for run in standing.contenders if run != rival]
-    chance = "other trainings or another test set" if basis else "another test set"
+    chance = f"other trainings or {others}" if any(repeated) else others
     return f"{text}; {chance} could put either first" + (f", or {listed(rest, 2, 'or')}." if rest else ".")
 
 

@@ -14,10 +14,24 @@ def verify(stored: Result, fresh: Result) -> Differences:
     """Numbers count as equal to nine digits, which allows for another processor or library version."""
     values = _row_differences(stored.metrics, fresh.metrics)
     comparisons = _row_differences(stored.comparisons, fresh.comparisons)
-    return Differences(list(_input_differences(stored, fresh)), [*values, *comparisons])
+    inputs = (
+        _set_differences(stored, fresh) if stored.test_sets or fresh.test_sets else _file_differences(stored, fresh)
+    )
+    keys = (key for key in stored.config | fresh.config if stored.config.get(key) != fresh.config.get(key))
+    config = [f"the config's `{key}` has changed" for key in keys if key not in _NO_BEARING]
+    return Differences([*inputs, *config], [*values, *comparisons])
 
 
-def _input_differences(stored: Result, fresh: Result) -> Iterator[str]:
+def _set_differences(stored: Result, fresh: Result) -> Iterator[str]:
+    then, now = ({own.name: own.report for own in result.test_sets} for result in (stored, fresh))
+    for name in then | now:
+        if name in then and name in now:
+            yield from (f"on “{name}”, {change}" for change in _file_differences(then[name], now[name]))
+        else:
+            yield f"the test set “{name}” is {'new' if name in now else 'gone'}"
+
+
+def _file_differences(stored: Result, fresh: Result) -> Iterator[str]:
     def inputs(result: Result) -> dict[str, Input]:
         truth = {"the truth": result.test_set.input} if result.test_set.input else {}
         return truth | {f"“{run.name}”": run.input for run in result.runs}
@@ -33,9 +47,6 @@ def _input_differences(stored: Result, fresh: Result) -> Iterator[str]:
         yield f"{name} {'has changed' if name in old and name in new else 'is new' if name in new else 'is gone'}"
     if stored.test_set.fingerprint != fresh.test_set.fingerprint:
         yield "the test set has other rows, truth or weights"
-    for key in stored.config | fresh.config:
-        if key not in _NO_BEARING and stored.config.get(key) != fresh.config.get(key):
-            yield f"the config's `{key}` has changed"
 
 
 def _row_differences(stored: Iterable[Row], fresh: Iterable[Row]) -> Iterator[str]:

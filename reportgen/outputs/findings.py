@@ -1,4 +1,4 @@
-"""Findings as people read them: those of one kind, about several runs, as one."""
+"""Findings as people read them: those of one kind, about several runs or test sets, as one."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -14,10 +14,18 @@ def merged(findings: Iterable[Finding]) -> Iterator[Finding]:
     for finding in findings:
         kinds[finding.level, finding.code].append(finding)
     for first, *rest in kinds.values():
-        others = [f"“{run}”" for run in dict.fromkeys(one.run for one in rest) if run != first.run]
-        if len(others) < _FEW or not all(one.run for one in (first, *rest)) or first.code == "missing-run":
-            yield from (first, *rest)
+        runs, sets = (
+            dict.fromkeys(f"“{name}”" for one in rest if (name := getattr(one, field))) for field in ("run", "test_set")
+        )
+        other_runs = [run for run in runs if run != f"“{first.run}”"]
+        if first.code == "missing-run":
+            where = ""
+        elif len(rest) >= _FEW and sets.keys() - {f"“{first.test_set}”"}:
+            where = (f"to {listed(runs, 4)} " if runs else "") + f"on {listed(sets, 4)}"
         else:
-            yield first.model_copy(
-                update={"message": f"{first.message} The same kind of warning applies to {listed(others, 4)}."}
-            )
+            alike = len(other_runs) >= _FEW and all(one.run for one in (first, *rest))
+            where = f"to {listed(other_runs, 4)}" if alike else ""
+        if where:
+            yield first.model_copy(update={"message": f"{first.message} The same kind of warning applies {where}."})
+        else:
+            yield from (first, *rest)

@@ -141,15 +141,20 @@ def ranking(result: Result, positive: str | None) -> list[str]:
 
 
 def column(
-    result: Result, runs: Sequence[str], metric: str, positive: str | None, part: Slice | None = None
+    result: Result,
+    runs: Sequence[str],
+    metric: str,
+    positive: str | None,
+    part: Slice | None = None,
+    test_set: str | None = None,
 ) -> list[Cell]:
     lookup = result.lookup
     absent = MetricValue("", positive, part, metric, None, None, None, "it was not measured")
-    rows = [lookup.row(run, metric, positive, part) or absent for run in runs]
+    rows = [lookup.row(run, metric, positive, part, test_set) or absent for run in runs]
     measured = [row for row in rows if row.low is not None] or rows
     digits = [decimals(row.value, row.low, row.high) for row in measured if row.value is not None]
     places = median_high(digits or [0]) if lookup.info[metric].better or lookup.info[metric].neutral else None
     return [
-        Cell(row, lookup.comparison(run, metric, positive, part), places, lookup.info[metric].unit)
+        Cell(row, lookup.comparison(run, metric, positive, part, test_set), places, lookup.info[metric].unit)
         for run, row in zip(runs, rows, strict=True)
     ]

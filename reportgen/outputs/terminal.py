@@ -13,11 +13,14 @@ from rich.text import Text
 from reportgen.outputs import gates
 from reportgen.outputs.findings import merged
 from reportgen.outputs.leaderboard import leaderboard
+from reportgen.outputs.set_grid import grid
 from reportgen.result import Differences, Finding, Input, Result
 from reportgen.wording import counted, distinctly_shortened, listed, one_line, shortened
 
 _MOST_RUNS = 20
 _MOST_LINES = 20
+_MOST_COLUMNS = 8
+_Column = tuple[str, list[Text]]
 _STYLES = {"better": "green", "worse": "red", "serious": "bold red", "warning": "yellow"}
 _STYLES |= {"failed": "bold red", "not judged": "yellow", "passed": "green"}
 
@@ -37,10 +40,11 @@ def show(result: Result, folder: Path) -> None:
     say(f"{verdict.headline}.", "bold")
     for sentence in [*verdict.sentences, *verdict.caveats]:
         say(sentence)
-    console = Console()
-    (console if console.is_terminal else Console(width=400)).print("", _table(result, console), "")
+    _print(_leaderboard(result))
     if len(result.runs) > _MOST_RUNS:
         say(f"The report has {len(result.runs) - _MOST_RUNS:,} more.")
+    if result.test_sets:
+        _show_sets(result)
     say(f"Wrote {os.path.normpath(folder / 'report.html')}")
 
 
@@ -52,6 +56,27 @@ def show_findings(findings: Iterable[Finding]) -> None:
 
 def show_reading(result: Result) -> None:
     """How each file was understood."""
+    for own in result.test_sets:
+        say(f"Test set “{own.name}”", "bold underline")
+        _show_files(result.of_set(own.name))
+    if result.test_sets:
+        say(
+            f"The mean over the sets is ranked by {result.lookup.label(result.primary_metric, result.verdicts[0].positive)}.",
+            "bold",
+        )
+    else:
+        _show_files(result)
+    show_findings(result.findings)
+    if result.missing:
+        say(
+            f"The config builds, but without {'all of ' * bool(result.test_sets)}{counted(len(result.missing), 'run')}.",
+            "yellow",
+        )
+    else:
+        say("The config is ready to build.", "green")
+
+
+def _show_files(result: Result) -> None:
     test_set = result.test_set
     if test_set.input:
         _show_input("The truth", test_set.input)
@@ -72,11 +97,6 @@ def show_reading(result: Result) -> None:
         say(f"Logged numbers: {', '.join(logged)}.", indent=2)
     say(f"Baseline: {result.baseline}.", indent=2)
     say(f"Primary metric: {result.lookup.label(result.primary_metric, result.verdicts[0].positive)}.", indent=2)
-    show_findings(result.findings)
-    if result.missing:
-        say(f"The config builds, but without {counted(len(result.missing), 'run')}.", "yellow")
-    else:
-        say("The config is ready to build.", "green")
 
 
 def show_differences(differences: Differences) -> None:
@@ -112,8 +132,21 @@ def _show_input(owner: str, read: Input) -> None:
         say(line, indent=2)
 
 
-def _table(result: Result, console: Console) -> Table:
-    """On a narrow terminal the last columns are dropped, so that no number is ever cut."""
+def _show_sets(result: Result) -> None:
+    found = grid(result, result.verdicts[0].positive)
+    runs, rows = found.leading(_MOST_COLUMNS), found.telling(_MOST_LINES)
+    columns = [
+        ("Test set", [Text(name) for name in distinctly_shortened([one_line(row.test_set.name) for row in rows], 32)])
+    ]
+    for run, name in zip(runs, distinctly_shortened(list(map(one_line, runs)), 24), strict=True):
+        columns.append(
+            (name, [Text(row.cells[run].marked, _STYLES.get(row.cells[run].verdict or "", "")) for row in rows])
+        )
+    shown = _print(columns)
+    say(found.note(runs[: shown - 1], rows))
+
+
+def _leaderboard(result: Result) -> list[_Column]:
     board = leaderboard(result, result.verdicts[0].positive)
     lines = board.abridged(_MOST_RUNS)
     short = distinctly_shortened([one_line(line.run) for line in lines], 32)
@@ -131,12 +164,21 @@ def _table(result: Result, console: Console) -> Table:
             )
         if not at and any(line.trainings for line in lines):
             columns.append(("Spread", [Text(line.spread) for line in lines]))
-    widths = [2 + max(len(header), *(text.cell_len for text in texts)) for header, texts in columns]
+    for at in (at for at, line in enumerate(lines) if line.role == "trivial"):
+        for _, texts in columns:
+            texts[at].stylize("dim")
+    return columns
+
+
+def _print(columns: list[_Column]) -> int:
+    """On a narrow terminal the last columns are dropped, so that no number is ever cut. Gives how many are left."""
+    console, widths = Console(), [2 + max(len(header), *(text.cell_len for text in texts)) for header, texts in columns]
     while console.is_terminal and len(columns) > 2 and sum(widths[: len(columns)]) > console.width:
-        columns.pop()
+        columns = columns[:-1]
     table = Table(box=None, pad_edge=False)
     for at, (header, _) in enumerate(columns):
         table.add_column(Text(header), justify="right" if at else "left", overflow="fold")
-    for line, *texts in zip(lines, *(texts for _, texts in columns), strict=True):
-        table.add_row(*texts, style="dim" if line.role == "trivial" else "")
-    return table
+    for texts in zip(*(texts for _, texts in columns), strict=True):
+        table.add_row(*texts)
+    (console if console.is_terminal else Console(width=400)).print("", table, "")
+    return len(columns)

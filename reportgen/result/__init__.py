@@ -20,6 +20,8 @@ from reportgen.result.model import (
     RepeatValues,
     Result,
     RunInfo,
+    SetOutcome,
+    SetReport,
     SideFile,
     SinceReference,
     SliceInfo,

@@ -37,8 +37,17 @@ class LongTable(Sequence[Row]):
         columns = {name: [getattr(row, name) for row in listed] for name in schema}
         return cls(kind, pl.DataFrame(columns | {"slice": slice_column(columns["slice"])}, schema))
 
-    def extended(self, more: "LongTable[Row]") -> "LongTable[Row]":
-        return LongTable(self.kind, pl.concat([self.frame, more.frame]))
+    def extended(self, *more: "LongTable[Row]") -> "LongTable[Row]":
+        return LongTable(self.kind, pl.concat([self.frame, *(own.frame for own in more)]))
+
+    def marked(self, test_set: str) -> "LongTable[Row]":
+        """With every row as that set's."""
+        return LongTable(self.kind, self.frame.with_columns(test_set=pl.lit(test_set)))
+
+    def of_set(self, test_set: str | None) -> "LongTable[Row]":
+        """That set's rows, or for None the mean's, as a build of one set has them."""
+        own = self.frame.filter(pl.col("test_set").eq_missing(test_set))
+        return LongTable(self.kind, own.with_columns(test_set=None))
 
     def find(self, key: Key) -> Row | None:
         levels, numbers, order = self._index

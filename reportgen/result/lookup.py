@@ -7,7 +7,7 @@ from reportgen.result.rows import Comparison, Key, MetricInfo, MetricValue, Slic
 
 
 class Lookup:
-    """Rows by run, metric, class and slice. The class is ignored for a whole-run metric."""
+    """Rows by run, metric, class, slice and test set. The class is ignored for a whole-run metric."""
 
     def __init__(
         self,
@@ -24,22 +24,28 @@ class Lookup:
     def scope(self, metric: str, positive: str | None) -> str | None:
         return positive if metric in self.info and self.info[metric].per_class else None
 
-    def key(self, run: str, metric: str, positive: str | None = None, part: Slice | None = None) -> Key:
-        return Key(run, metric, self.scope(metric, positive), part)
+    def key(
+        self, run: str, metric: str, positive: str | None = None, part: Slice | None = None, test_set: str | None = None
+    ) -> Key:
+        return Key(run, metric, self.scope(metric, positive), part, test_set)
 
-    def row(self, run: str, metric: str, positive: str | None = None, part: Slice | None = None) -> MetricValue | None:
-        key = self.key(run, metric, positive, part)
+    def row(
+        self, run: str, metric: str, positive: str | None = None, part: Slice | None = None, test_set: str | None = None
+    ) -> MetricValue | None:
+        key = self.key(run, metric, positive, part, test_set)
         return self._metrics.find(key) or self._trivial.get(key)
 
-    def value(self, run: str, metric: str, positive: str | None = None, part: Slice | None = None) -> float | None:
-        row = self.row(run, metric, positive, part)
+    def value(
+        self, run: str, metric: str, positive: str | None = None, part: Slice | None = None, test_set: str | None = None
+    ) -> float | None:
+        row = self.row(run, metric, positive, part, test_set)
         return None if row is None else row.value
 
     def comparison(
-        self, run: str, metric: str, positive: str | None = None, part: Slice | None = None
+        self, run: str, metric: str, positive: str | None = None, part: Slice | None = None, test_set: str | None = None
     ) -> Comparison | None:
         """The run against the baseline."""
-        return self._comparisons.find(self.key(run, metric, positive, part))
+        return self._comparisons.find(self.key(run, metric, positive, part, test_set))
 
     def ranked(self, runs: Iterable[str], metric: str, positive: str | None = None) -> list[str]:
         """The runs for which the metric is defined, best first; equals keep their order."""

@@ -1,5 +1,6 @@
 """The Result and its parts."""
 
+from dataclasses import replace
 from datetime import date, datetime
 from functools import cached_property
 from typing import Any, Final, Literal, NamedTuple
@@ -203,6 +204,7 @@ class Finding(Record):
     code: str
     message: str
     run: str | None = None
+    test_set: str | None = None
 
 
 class GateResult(Record, Keyed):
@@ -218,6 +220,7 @@ class GateResult(Record, Keyed):
     message: str
     judged: bool
     """False if a limit had nothing to be set against. It has then `passed` only in that the build goes on."""
+    test_set: str | None = None
 
     @property
     def excused(self) -> bool:
@@ -289,8 +292,25 @@ class Appearance(Record):
     templates: dict[str, str] = Field(default_factory=dict)
 
 
+class SetOutcome(Record):
+    """A run on one test set against the baseline, or in a sweep the leader; corrected over all runs and sets."""
+
+    run: str
+    test_set: str
+    positive: str | None
+    verdict: Outcome
+
+
+class SetReport(Record):
+    name: str
+    weight: float
+    """Its share of the mean."""
+    report: "Result"
+    """Without its config, long tables, gates and gaps, which stand in the whole. `Result.of_set` restores them."""
+
+
 class Result(Record):
-    """A model comparison."""
+    """A model comparison. With several test sets it is about their mean, and holds each set's own."""
 
     format_version: Literal[2] = FORMAT_VERSION
     title: str
@@ -330,6 +350,9 @@ class Result(Record):
     """For the first positive class; the most important first."""
     gaps: list[Gap] = Field(default_factory=list)
     gap_summaries: list[GapSummary] = Field(default_factory=list)
+    test_sets: list[SetReport] = Field(default_factory=list)
+    set_outcomes: list[SetOutcome] = Field(default_factory=list)
+    """On the primary metric."""
 
     @property
     def passed(self) -> bool:
@@ -339,7 +362,26 @@ class Result(Record):
     @cached_property
     def lookup(self) -> Lookup:
         trivial = [row for model in self.trivial for row in model.metrics]
-        return Lookup(self.glossary, self.metrics, self.comparisons, trivial)
+        of_sets = (info for own in self.test_sets for info in own.report.glossary)
+        return Lookup([*self.glossary, *of_sets], self.metrics, self.comparisons, trivial)
+
+    def of_set(self, name: str) -> "Result":
+        """One test set's report, as a build of that set alone gives it."""
+        own = next((own.report for own in self.test_sets if own.name == name), None)
+        if own is None:
+            raise KeyError(f"no test set {name!r}")
+        return own.replaced(
+            config=self.config,
+            appearance=own.appearance.model_copy(update=self.appearance.model_dump(include={"logo", "templates"})),
+            metrics=self.metrics.of_set(name),
+            comparisons=self.comparisons.of_set(name),
+            gates=[gate.model_copy(update={"test_set": None}) for gate in self.gates if gate.test_set == name],
+            gaps=[replace(gap, test_set=None) for gap in self.gaps if gap.test_set == name],
+        )
+
+    def replaced(self, **fields: Any) -> "Result":
+        """Unlike `model_copy`, it keeps nothing that was worked out from the old fields."""
+        return Result.model_construct(**{name: getattr(self, name) for name in Result.model_fields} | fields)
 
     def values_by_training(self, run: str, metric: str, positive: str | None = None) -> list[float | None]:
         """Empty for a run that was trained once."""
@@ -349,8 +391,10 @@ class Result(Record):
     def _by_training(self) -> dict[Key, list[float | None]]:
         return {Key(row.run, row.metric, row.positive): row.values for row in self.repeats}
 
-    def value(self, run: str, metric: str, positive: str | None = None) -> float | None:
+    def value(self, run: str, metric: str, positive: str | None = None, test_set: str | None = None) -> float | None:
         """One number. A per-class metric is the first positive class's, unless `positive` names another."""
+        if test_set is not None:
+            return self.of_set(test_set).value(run, metric, positive)
         row = self.lookup.row(run, metric, positive or next(iter(self.positives), None))
         if row is None:
             raise KeyError(f"no {metric!r} for the run {run!r} and the positive class {positive!r}")

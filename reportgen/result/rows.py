@@ -27,9 +27,12 @@ class Key(NamedTuple):
     """None for a metric of the whole run."""
     slice: Slice | None = None
     """None for the whole test set."""
+    test_set: str | None = None
+    """None for the mean over the sets, and where there is only one."""
 
     def __str__(self) -> str:
-        scope = "".join(f" {word} “{what}”" for word, what in (("for", self.positive), ("in", self.slice)) if what)
+        parts = (("for", self.positive), ("in", self.slice), ("on", self.test_set))
+        scope = "".join(f" {word} “{what}”" for word, what in parts if what)
         return f"{self.metric} of “{self.run}”{scope}"
 
 
@@ -90,6 +93,7 @@ class MetricValue(Keyed):
     reason: str | None = None
     method: str | None = None
     """What made the interval."""
+    test_set: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +113,7 @@ class Comparison(Keyed):
     verdict: Outcome
     method: str | None = None
     """The test that gave `p`."""
+    test_set: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,6 +134,7 @@ class Gap(Keyed):
     """Holm's, over all gaps of the report."""
     ratio_low: float | None
     ratio_high: float | None
+    test_set: str | None = None
 
     @property
     def is_clear(self) -> bool:

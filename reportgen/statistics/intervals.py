@@ -1,6 +1,7 @@
 """95% intervals of one run's metrics."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import scipy
@@ -24,6 +25,14 @@ class Estimate:
     influence: Array
     occupied: Array
     method: Array
+
+    @classmethod
+    def stack(cls, runs: Sequence["Estimate"]) -> "Estimate":
+        """With a run in each part."""
+        return Estimate(*(np.concatenate([getattr(one, field.name) for one in runs]) for field in fields(Estimate)))
+
+    def only(self, parts: slice) -> "Estimate":
+        return Estimate(*(getattr(self, field.name)[parts] for field in fields(Estimate)))
 
 
 def t_quantile(df: Array) -> Array:

@@ -14,7 +14,7 @@ from reportgen.statistics.contrast import ALPHA, Contrast, Decisions, decide, ou
 from reportgen.statistics.method import Method, method_names
 from reportgen.statistics.repeats import RepeatedSample, point_estimates
 from reportgen.statistics.scope import Scope
-from reportgen.tally import Metric, RunTally
+from reportgen.tally import Metric
 
 
 class _Values(NamedTuple):
@@ -60,7 +60,7 @@ def _value_table(scope: Scope, metrics: Sequence[Metric], values: Sequence[_Valu
     found = _columns(values, _Values._fields)
     frame = _keys(scope, list(scope.runs), metrics).with_columns(method=method_names(found.pop("method")), **found)
     reasons = pl.DataFrame(
-        [(name, metric.name, _reason(run, metric)) for name, run in scope.runs.items() for metric in metrics],
+        [(run, metric.name, scope.why_undefined(run, metric)) for run in scope.runs for metric in metrics],
         dict.fromkeys(("run", "metric", "reason"), pl.Categorical),
         orient="row",
     )
@@ -68,11 +68,6 @@ def _value_table(scope: Scope, metrics: Sequence[Metric], values: Sequence[_Valu
     worded = [why.replace("{positive}", f"“{name}”") for why, name in undefined["reason", "positive"].iter_rows()]
     reason = pl.repeat(None, frame.height, dtype=pl.String, eager=True).scatter(undefined["index"], worded)
     return LongTable(MetricValue, frame.with_columns(reason=reason))
-
-
-def _reason(run: RunTally, metric: Metric) -> str:
-    why = metric.undefined if metric.needs in run.whole else run.lacks.get(metric.needs, metric.undefined)
-    return f"{why}, in one repeat or more" if run.repeats[1:] else why
 
 
 def _comparison_table(scope: Scope, baseline: str, contrasts: dict[Metric, list[Contrast]]) -> LongTable[Comparison]:
@@ -110,7 +105,7 @@ def _keys(scope: Scope, runs: Sequence[str], metrics: Sequence[Metric]) -> pl.Da
     parts = slice_column(part.slice for part in scope.parts).to_frame()
     own = parts.join(own, how="cross", maintain_order="left_right").sort("metric_order", maintain_order=True)
     names = pl.Series("run", runs, pl.Categorical).to_frame()
-    return names.join(own, how="cross", maintain_order="left_right")
+    return names.join(own, how="cross", maintain_order="left_right").with_columns(test_set=None)
 
 
 def _columns(found: Sequence[object], names: Sequence[str]) -> dict[str, Array]:

@@ -20,6 +20,7 @@ class Method(IntEnum):
     REPEATS = auto()
     FOLDS = auto()
     POOLED_FOLDS = auto()
+    OVER_SETS = auto()
 
 
 def method_names(codes: Array) -> pl.Series:

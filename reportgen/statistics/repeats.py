@@ -46,6 +46,11 @@ class Luck(NamedTuple):
     def spread(self) -> StandardError:
         return StandardError(np.sqrt(self.variance), self.df)
 
+    def spread_of_one_run(self, repeats: int) -> StandardError:
+        """Two or three often look more alike than they are, and Hillis's degrees of freedom then cover only 92%."""
+        most = (repeats - 1) * ratio(self.variance, self.by_repeats) if repeats in (2, 3) else np.inf
+        return StandardError(np.sqrt(self.variance), np.fmin(self.df, most))
+
 
 @dataclass(frozen=True)
 class Trainings:
@@ -99,12 +104,7 @@ def estimate(metric: Metric, sample: RepeatedSample, classes: Array | slice, mat
     trainings = Trainings(values, _within(influence, sample.occupied), kept, by_fold, pooled)
     value, mean_influence = _mean(trainings), influence.mean(axis=0)
     luck = trainings.luck(jackknife.standard_error(mean_influence, sample.occupied))
-    spread = luck.spread
-    if by_fold is None and len(values) <= 3:
-        # So few often look more alike than they are, and Hillis's degrees of freedom then cover only 92%.
-        spread = StandardError(
-            spread.error, np.fmin(spread.df, (len(values) - 1) * ratio(luck.variance, luck.by_repeats))
-        )
+    spread = luck.spread_of_one_run(len(values)) if by_fold is None else luck.spread
     low, high = intervals.interval(metric, sample, classes, value, spread)
     method = (
         np.full(value.shape, Method.REPEATS) if pooled is None else np.where(pooled, Method.POOLED_FOLDS, Method.FOLDS)

@@ -94,6 +94,21 @@ class Scope:
         robust_p = np.where(np.isnan(flipped), p, flipped)
         return replace(found, p=p, error=error, low=low, high=high, method=method, robust_p=robust_p)
 
+    def own_luck(self, found: Estimate) -> Luck | None:
+        """None for a run that was trained once."""
+        return found.luck if isinstance(found, RepeatedEstimate) else None
+
+    def rows(self, run: str) -> float:
+        return float(self.runs[run].whole.total("rows"))
+
+    def bucket_weights(self) -> Array:
+        return np.asarray(next(iter(self.runs.values())).whole.sums["total"][0])
+
+    def why_undefined(self, run: str, metric: Metric) -> str:
+        tally = self.runs[run]
+        why = metric.undefined if metric.needs in tally.whole else tally.lacks.get(metric.needs, metric.undefined)
+        return f"{why}, in one repeat or more" if tally.repeats[1:] else why
+
     def luck(self, a: Estimate, b: Estimate, signs: Sequence[Array] | None = None) -> Luck | None:
         """Of the difference, where at least one of the two has repeats."""
         return repeats.luck_of_difference(a, b, signs, self.test_set.paired, self.matched)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
 from itertools import combinations
 
 import numpy as np
@@ -12,7 +11,6 @@ from reportgen.result.model import SWEEP_RUNS
 from reportgen.statistics import power
 from reportgen.statistics.contrast import Contrast, holm, outcomes
 from reportgen.statistics.intervals import Estimate
-from reportgen.statistics.repeats import RepeatedEstimate
 from reportgen.statistics.scope import Scope
 from reportgen.statistics.selection import cross_fitted
 from reportgen.tally import Metric
@@ -36,8 +34,9 @@ def standings(scope: Scope, metric: Metric, estimates: Sequence[Estimate], looku
         sides, pair = [estimates[at] for at in closest], (*closest, view)
         variance, needs = _variance(scope, sides, error[pair] if sides[1:] else math.nan, view), None
         if contenders and error[pair] > 0:
-            rows, pairs = float(scope.runs[names[order[0]]].whole.total("rows")), math.comb(len(order), 2)
-            repeats = min((len(side.labels) for side in sides if isinstance(side, RepeatedEstimate)), default=1)
+            rows, pairs = scope.rows(names[order[0]]), math.comb(len(order), 2)
+            trained = (scope.runs[names[at]] for at in closest)
+            repeats = min((len(own.repeats) for own in trained if own.trainings > 1), default=1)
             needs = (
                 power.needs_of_repeats(variance, gain[pair], rows, repeats, pairs)
                 if variance
@@ -60,27 +59,26 @@ def standings(scope: Scope, metric: Metric, estimates: Sequence[Estimate], looku
 
 def _all_pairs(scope: Scope, metric: Metric, estimates: Sequence[Estimate]) -> Iterator[tuple[int, slice, Contrast]]:
     """Runs that were trained once are set against all later ones in one go."""
-    if any(isinstance(one, RepeatedEstimate) for one in estimates):
+    if any(map(scope.own_luck, estimates)):
         for a, b in combinations(range(len(estimates)), 2):
             yield a, slice(b, b + 1), scope.contrast(metric, estimates[a], estimates[b], (a, slice(b, b + 1)))
         return
-    stacked = [np.concatenate([getattr(one, field.name) for one in estimates]) for field in fields(Estimate)]
+    stacked = estimates[0].stack(estimates)
     for a in range(len(estimates) - 1):
         later = slice(a + 1, len(estimates))
-        yield a, later, scope.contrast(metric, estimates[a], Estimate(*(array[later] for array in stacked)), (a, later))
+        yield a, later, scope.contrast(metric, estimates[a], stacked.only(later), (a, later))
 
 
 def _honest(scope: Scope, metric: Metric, estimates: Sequence[Estimate], view: int) -> float | None:
     if len(estimates) < SWEEP_RUNS or not scope.test_set.paired:
         return None
-    weight = next(iter(scope.runs.values())).whole.sums["total"][0]
     values = np.array([one.value[0, view] for one in estimates])
-    return cross_fitted(metric, values, [one.influence[0, :, view] for one in estimates], weight)
+    return cross_fitted(metric, values, [one.influence[0, :, view] for one in estimates], scope.bucket_weights())
 
 
 def _variance(scope: Scope, sides: Sequence[Estimate], error: float, view: int) -> power.Variance | None:
     """Of the difference of two runs, or of a lone one. None if neither has repeats."""
-    lucks = [side.luck for side in sides if isinstance(side, RepeatedEstimate)]
+    lucks = list(filter(None, map(scope.own_luck, sides)))
     if not lucks:
         return None
     own = [power.Variance(*(float(array[0, view]) for array in luck)) for luck in lucks]

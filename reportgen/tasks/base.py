@@ -57,6 +57,7 @@ class ClassViews:
     gated: GatedClasses = field(default_factory=GatedClasses)
 
 
+FEATURED = 12
 TOP_SECTIONS = ("leaderboard", "repeats", "effects", "tradeoff", "training")
 """The leaderboard, and what an experiment asks."""
 LAST_SECTIONS = ("slices", "fairness", "history", "guide", "provenance")
@@ -133,7 +134,8 @@ class Task(Generic[C, R]):
         ranking = [metric.name for metric in self.metrics if metric.better]
         return AcrossRuns(ranking[0], ranking[:5])
 
-    def in_cases(self, evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
+    @classmethod
+    def in_cases(cls, evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
         """What a run's result means for single cases, set against `other` if there is one."""
         return None
 

@@ -1,9 +1,39 @@
-// The positive-class switch, and starting the page.
+// The switches for the positive class and the test set, and starting the page.
 
 document.documentElement.classList.add("js");
-const { views, others } = JSON.parse(await unpack("packed-data"));
-const classes = [...views.map((one) => one.positive), ...others.map(([name]) => name)];
-view = views[0];
+const page = document.getElementById("page");
+const whole = JSON.parse(await unpack("packed-data"));
+if (whole.sets.length) whole.body = page.innerHTML;
+let views, others, classes;
+let shownSet = -1; // the place of a test set, or -1 for the whole
+
+function start(report) {
+  ({ views, others } = report);
+  classes = [...views.map((one) => one.positive), ...others.map(([name]) => name)];
+  view = views[0];
+  enhance(page);
+}
+
+async function showSet(place) {
+  if (place === shownSet) return;
+  shownSet = place;
+  const report = place < 0 ? whole : JSON.parse(await unpack(`packed-set-${place}`));
+  if (place !== shownSet) return; // the reader has moved on
+  const focused = document.activeElement.name;
+  forgetCharts(page);
+  page.innerHTML = report.body;
+  start(report);
+  scrollTo(0, 0);
+  if (focused === "test_set") page.querySelector('[name="test_set"]').focus({ preventScroll: true });
+  announce(place < 0 ? "Showing the mean over the test sets" : `Showing the test set ${whole.sets[place]}`);
+}
+
+// The address keeps the class that the reader chose, even while a set that lacks it is in view.
+function fragment(changes) {
+  const kept = new URLSearchParams(location.hash.slice(1));
+  const keys = { test_set: kept.get("test_set"), positive: kept.get("positive"), ...changes };
+  return `#${new URLSearchParams(Object.entries(keys).filter(([, value]) => value != null))}`;
+}
 
 function enhance(root) {
   all(".table", root).forEach(enhanceTable);
@@ -73,26 +103,30 @@ function choose(place) {
   }
 }
 
-function followFragment() {
-  const name = new URLSearchParams(location.hash.slice(1)).get("positive");
-  if (name !== null || !location.hash) choose(Math.max(classes.indexOf(name), 0));
+async function followFragment() {
+  const keys = new URLSearchParams(location.hash.slice(1));
+  if (location.hash && !keys.has("positive") && !keys.has("test_set")) return;
+  await showSet(whole.sets.indexOf(keys.get("test_set")));
+  choose(Math.max(classes.indexOf(keys.get("positive")), 0));
 }
 
-enhance(document);
+start(whole);
 watchCharts();
-followFragment();
+await followFragment();
 catchUp();
 addEventListener("hashchange", followFragment);
 addEventListener("scroll", () => document.querySelector(".meaning:popover-open")?.hidePopover(), { passive: true });
 
-document.getElementById("switch")?.addEventListener("change", ({ target }) => {
+document.addEventListener("change", ({ target }) => {
+  if (!target.closest("#switch")) return;
   const place = Number(target.value);
+  if (target.name === "test_set") return location.assign(fragment({ test_set: whole.sets[place] }));
   // The reader keeps their place, although the blocks above it change in height.
   const reading = all("main > section").find((section) => section.getBoundingClientRect().bottom > 100);
   const before = reading?.getBoundingClientRect().top;
   choose(place);
   if (reading?.offsetParent && scrollY) scrollBy(0, reading.getBoundingClientRect().top - before);
-  location.replace(`#${new URLSearchParams({ positive: classes[place] })}`);
+  location.replace(fragment({ positive: classes[place] }));
   announce(`Showing ${classes[place]} as the positive class`);
 });
 
@@ -101,6 +135,8 @@ document.addEventListener("change", ({ target }) => target.dataset.chooses && sh
 document.addEventListener("click", (event) => {
   const [term, link] = [event.target.closest(".term"), event.target.closest("nav a")];
   if (term) placeMeaning(term);
+  const toSet = event.target.closest("[data-set]");
+  if (toSet) toSet.hash = fragment({ test_set: whole.sets[toSet.dataset.set] });
   if (!link) return;
   event.preventDefault(); // the fragment is kept for the class
   const section = document.querySelector(link.hash);

@@ -29,7 +29,7 @@ class JudgedGates:
 
 
 def judge_gates(job: Job, evaluation: Evaluation, past: Past) -> JudgedGates:
-    judge, gates = GateJudge(job, evaluation, past), list(enumerate(job.config.gates))
+    judge, gates = GateJudge(job, evaluation, past), job.gates
     covered = [(gate, key) for at, gate in gates for key in coverage.keys(job, at, evaluation, past)]
     results = [judge.result(gate, key) for gate, key in covered]
     measured = [(gate, key) for gate, key in covered if gate.against == "previous" and evaluation.lookup.row(*key)]
@@ -50,7 +50,7 @@ def judge_gates(job: Job, evaluation: Evaluation, past: Past) -> JudgedGates:
         classes=classes,
         references={run: found.builds[-1] for run, found in references.items() if found.builds},
         unread=sorted({name for gate, key in measured for name in judge.reference(gate, key).unread}),
-        to_pair=[key for gate, key in measured if gate.only_if_clear],
+        to_pair=[key for gate, key in measured if gate.only_if_clear and not evaluation.sets],
     )
 
 
@@ -78,7 +78,7 @@ def _cannot_fail(gate: Gate, evaluation: Evaluation) -> Iterator[Finding]:
 
 
 def _other_baseline(job: Job, past: Past) -> Iterator[Finding]:
-    was = past.last_good.baseline if past.last_good and job.config.gates and job.config.baseline is None else None
+    was = past.last_good.baseline if past.last_good and job.gates and job.config.baseline is None else None
     if was and not job.config.runs[0].is_one_run and was != job.names[0]:
         now = "was kept" if was == job.intended_baseline else f"is gone, so “{job.intended_baseline}” took its place"
         message = f"Another run now comes first. The earlier baseline, “{was}”, {now}. Name one with `baseline`."
@@ -87,7 +87,7 @@ def _other_baseline(job: Job, past: Past) -> Iterator[Finding]:
 
 def _ungated_trial(job: Job, covered: list[tuple[Gate, Key]]) -> Iterator[Finding]:
     """A sweep's page marks no baseline, so nothing else would show that one run was spared."""
-    first, for_all = job.intended_baseline, [gate for gate in job.config.gates if gate.run is None]
+    first, for_all = job.intended_baseline, [gate for _, gate in job.gates if gate.run is None]
     judged = {gate.metric for gate, key in covered if key.run == first}
     if job.is_sweep and any(gate.metric not in judged for gate in for_all):
         message = (

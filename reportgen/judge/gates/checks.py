@@ -56,6 +56,13 @@ class GateJudge:
 
     def result(self, gate: Gate, key: Key) -> GateResult:
         where = f" in “{key.slice}”" if key.slice else ""
+        where += (
+            " averaged over the test sets"
+            if self.job.sets
+            else f" on “{self.job.test_set}”"
+            if self.job.test_set
+            else ""
+        )
         subject = f"“{key.run}”: {self.evaluation.lookup.label(key.metric, key.positive)}{where}"
         row = self.evaluation.lookup.row(*key)
         base = GateResult(
@@ -68,7 +75,7 @@ class GateJudge:
             judged=True,
         )
         if row is None:
-            return self._not_judged(gate, base, f"{subject} was not judged: {self._why_absent(key)}.")
+            return self._not_judged(gate, base, f"{subject} was not judged: {self._why_absent(gate, key)}.")
         if row.value is None and (key.slice in self.evaluation.lumped or self._is_one_of_few(gate, key)):
             return self._not_judged(gate, base, f"{subject} was not judged: it is undefined ({row.reason}).")
         if row.value is None:
@@ -85,7 +92,7 @@ class GateJudge:
         start = f"{subject} is {figure(row.value, _places(row.value, *margins))}"
         told = "; ".join(check.wording for check in failed or checks if check.wording)
         message, doubts = f"{start}, {told}." if told else f"{start}.", [check.doubt for check in checks if check.doubt]
-        if missed and not failed and not logged and self.evaluation.single(key).has_too_few_units:
+        if missed and not failed and not logged and self._has_too_few_units(key):
             doubts.append("it rests on so few independent cases that no shortfall could be clear")
         if any(run.name == key.run and run.source.stale for run in self.job.runs):
             doubts.append("its newest job did not finish, so these are older predictions")
@@ -95,22 +102,36 @@ class GateJudge:
         message += " That could be chance, so the gate passes." if missed and not failed else ""
         return base.model_copy(update={"passed": not failed, "message": message})
 
+    def _has_too_few_units(self, key: Key) -> bool:
+        return all(own.single(key).has_too_few_units for own in self.evaluation.sets.values() or [self.evaluation])
+
+    def _clearly_past(self, key: Key, limit: float, side: int) -> bool:
+        if not self.evaluation.sets:
+            return self.evaluation.single(key).clearly_past(limit, side)
+        row = self.evaluation.lookup.row(*key)
+        near = None if row is None else row.low if side > 0 else row.high
+        return near is None or side * (near - limit) > 0
+
     def _is_one_of_few(self, gate: Gate, key: Key) -> bool:
         """A small group, like a rare value, often lacks a class, which is no fault of the run."""
         return gate.max_gap is not None and self.evaluation.lookup.value(*key._replace(slice=None)) is not None
 
     def _not_judged(self, gate: Gate, base: GateResult, message: str) -> GateResult:
-        first_night = gate.against == "previous" and not self.past.files and not self.past.unread
+        first_night = gate.against == "previous" and self.past.is_empty
         fails = gate.if_not_judged == "fail" and not (first_night and base.value is not None)
         if fails:
             message += " `if_not_judged` makes that a failure"
             message += "; if this build is sound, repeat it with `--accept`." if gate.against == "previous" else "."
         return base.model_copy(update={"passed": not fails, "judged": False, "message": message})
 
-    def _why_absent(self, key: Key) -> str:
+    def _why_absent(self, gate: Gate, key: Key) -> str:
         last = self.past.last_good
         if key.slice and self.evaluation.lookup.row(*key._replace(slice=None)) and last:
             return f"the build of {last.day} had that slice on the same rows, and this one lacks it"
+        if key.run in self.evaluation.tallies and (self.job.sets or gate.positive or not self.job.gated_classes):
+            return "not every test set holds that class" if self.job.sets else "the truth does not hold that class"
+        if key.run in self.evaluation.infos and key.run not in self.evaluation.tallies:
+            return "the run lacks a test set"
         if key.run in self.evaluation.tallies:
             return "the truth no longer holds that class, which earlier builds judged. Name a class with `positive`"
         if key.run in self.job.names or last is None:
@@ -133,9 +154,7 @@ class GateJudge:
         """`side` is 1 for a maximum and -1 for a minimum."""
         margin, (bound, past) = side * (limit - value), ("maximum", "above") if side > 0 else ("minimum", "below")
         wording = f"{figure(-margin, _places(value, margin))} {past}" if margin < -GATE_SLACK else "which meets"
-        return _Check(
-            f"{wording} the {bound} of {limit:g}", margin, lambda: self.evaluation.single(key).clearly_past(limit, side)
-        )
+        return _Check(f"{wording} the {bound} of {limit:g}", margin, lambda: self._clearly_past(key, limit, side))
 
     def _gap(self, gate: Gate, row: MetricValue, value: float, reference: Slice, allowed: float) -> Iterator[_Check]:
         other = self.evaluation.lookup.row(*row.key._replace(slice=reference))
@@ -240,7 +259,7 @@ class GateJudge:
         if self.evaluation.definitions[key.metric].better != "zero" or other.low is None or other.high is None:
             return False
         side = 1 if value > 0 else -1
-        return self.evaluation.single(key).clearly_past(side * max(-other.low, other.high), side)
+        return self._clearly_past(key, side * max(-other.low, other.high), side)
 
     def _clearly_apart(self, now: MetricValue, then: MetricValue) -> bool:
         """Where they cannot be paired: by square-and-add, or, should a wild row defeat that, by not overlapping."""
@@ -251,7 +270,7 @@ class GateJudge:
             return True
         near = now.low if side > 0 else now.high
         apart = abs(now.value - then.value) > math.hypot(near - now.value, far - then.value)
-        return apart or self.evaluation.single(now.key).clearly_past(far, side)
+        return apart or self._clearly_past(now.key, far, side)
 
 
 def _beyond_spread(row: MetricValue, check: _Check) -> bool:

@@ -23,7 +23,8 @@ def run_changes(result: Result, then: HistoryEntry, now: HistoryEntry, runs: Ite
 def shared_changes(then: HistoryEntry, now: HistoryEntry, unit: str) -> Iterator[str]:
     """A sentence for each change that bears on every run."""
     if then.test_set != now.test_set:
-        yield f"The test set is different: {_test_set_change(then, now, unit)}."
+        subject = "test sets are" if then.sets or now.sets else "test set is"
+        yield f"The {subject} different: {_test_set_change(then, now, unit)}."
     if then.truth and now.truth and then.truth.sha256 != now.truth.sha256:
         yield f"The truth’s {_file_change(then.truth, now.truth)}."
     if then.settings is not None and now.settings is not None:
@@ -32,15 +33,18 @@ def shared_changes(then: HistoryEntry, now: HistoryEntry, unit: str) -> Iterator
 
 def test_set_changed(then: HistoryEntry, now: HistoryEntry, unit: str) -> Iterator[Finding]:
     if then.test_set != now.test_set:
+        subject = "test sets have" if then.sets or now.sets else "test set has"
         yield Finding(
             level="warning",
             code="test-set-changed",
-            message=f"The test set has changed since the build of {then.day}: {_test_set_change(then, now, unit)}. "
+            message=f"The {subject} changed since the build of {then.day}: {_test_set_change(then, now, unit)}. "
             "A rise or fall since then may come from the data rather than from the models.",
         )
 
 
 def _test_set_change(then: HistoryEntry, now: HistoryEntry, unit: str) -> str:
+    if then.sets or now.sets:
+        return _sets_change(then.sets, now.sets)
     old, new, size = then.digests, now.digests, counted(now.rows, unit)
     if then.rows != now.rows:
         what = f"it had {counted(then.rows, unit)}, and has {now.rows:,}"
@@ -56,6 +60,17 @@ def _test_set_change(then: HistoryEntry, now: HistoryEntry, unit: str) -> str:
     counts = {name: (before.get(name, 0), after.get(name, 0)) for name in before | after if before and after}
     moved = [f"“{name}” from {a:,} to {b:,}" for name, (a, b) in counts.items() if a != b]
     return f"{what}, with the {plural(unit)} of {listed(moved, 3)}" if moved else what
+
+
+def _sets_change(then: Mapping[str, HistoryEntry], now: Mapping[str, HistoryEntry]) -> str:
+    if not then or not now:
+        return "there was only one" if now else "there is now only one"
+    changes = [
+        f"“{name}” {'is new' if name not in then else 'is gone' if name not in now else 'has other rows or truth'}"
+        for name in {**then, **now}
+        if name not in then or name not in now or then[name].test_set != now[name].test_set
+    ]
+    return listed(changes, 3) or "they have other weights"
 
 
 def _causes(then: PastRun, now: PastRun) -> Iterator[Change]:
@@ -94,7 +109,7 @@ def _moves(result: Result, then: HistoryEntry, now: HistoryEntry, run: str) -> I
     shown = [
         lookup.key(run, metric, name) for name in result.featured or [""] for metric in result.appearance.leaderboard
     ]
-    failed = [gate.key for gate in result.gates if gate.run == run and not gate.passed][:5]
+    failed = [gate.key for gate in result.gates if gate.run == run and not gate.passed and not gate.test_set][:5]
     for key in dict.fromkeys([*failed, *shown]):
         if change := _visible_change(then.row(key), now.row(key)):
             message = f"{_label(result, key, named=key in failed)} {change}"

@@ -76,6 +76,14 @@ class HistoryEntry(Record):
     truth: PastFile | None = None
     digests: Digests | None = None
     class_rows: dict[str, int] = Field(default_factory=dict)
+    sets: dict[str, "HistoryEntry"] = Field(default_factory=dict, exclude_if=lambda sets: not sets)
+    """By name, if the build had several test sets. The rest is then about their mean."""
+
+    def of_set(self, name: str) -> "HistoryEntry":
+        """It is as good a reference as the whole build."""
+        own = self.sets[name]
+        unread = [] if self.accepted else own.unread
+        return own.model_copy(update={"passed": self.passed, "accepted": self.accepted, "unread": unread})
 
     @property
     def day(self) -> date:

@@ -29,10 +29,34 @@ class Past:
 
     files: Mapping[str, HistoryEntry] = field(default_factory=dict)
     unread: Sequence[str] = ()
+    of_other_sets: bool = False
+    """Whether there are also builds that lacked this test set."""
 
     @property
     def builds(self) -> list[HistoryEntry]:
         return list(self.files.values())
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.files or self.unread or self.of_other_sets)
+
+    def of_set(self, name: str | None, fingerprints: Mapping[str | None, str]) -> "Past":
+        """As one of this build's test sets sees it; a lone one has no name.
+
+        A set is known by its name, or else, if it has been renamed, by its rows.
+        """
+        fingerprint = fingerprints[name]
+        is_distinct = list(fingerprints.values()).count(fingerprint) == 1
+
+        def own(build: HistoryEntry) -> HistoryEntry | None:
+            if name in build.sets:
+                return build.of_set(name)
+            unclaimed = [build.of_set(old) for old in build.sets if old not in fingerprints] if build.sets else [build]
+            same = [entry for entry in unclaimed if entry.test_set == fingerprint and is_distinct]
+            return same[0] if len(same) == 1 else build if name is None else None
+
+        files = {file: entry for file, build in self.files.items() if (entry := own(build))}
+        return Past(files, self.unread, len(files) < len(self.files))
 
     @property
     def last_good(self) -> HistoryEntry | None:
@@ -69,9 +93,10 @@ class HistoryFolder:
     def builds(self) -> list[HistoryEntry]:
         return list(_without_rebuilt(self.files.items()).values())
 
-    def gated_classes(self, day: date) -> list[str]:
+    def gated_classes(self, day: date, test_set: str | None = None) -> list[str]:
         """Those of the latest build, up to that day, whose gates had to choose a class."""
-        return next((e.gated_classes for e in reversed(self.builds) if e.day <= day and e.gated_classes), [])
+        entries = (own.sets.get(test_set) if test_set else own for own in reversed(self.builds) if own.day <= day)
+        return next((entry.gated_classes for entry in entries if entry and entry.gated_classes), [])
 
     def baseline(self, day: date) -> str | None:
         """That of the latest good build up to that day."""
@@ -109,7 +134,7 @@ def read_folder(folder: Path) -> HistoryFolder:
         name = f"{folder.name}/{file.name}"
         try:
             entry = HistoryEntry.model_validate(read_versioned(file, name, HISTORY_VERSION))
-            if not entry.runs or any(len(series) != len(entry.runs) for series in entry.metrics.values()):
+            if not all(map(_is_whole, [entry, *entry.sets.values()])):
                 raise InputError(name)
             entries[file.name] = entry
         except NewerFormat as error:
@@ -125,6 +150,10 @@ def read_history(folder: Path) -> tuple[list[HistoryEntry], list[Finding]]:
     """The builds, oldest first, and a warning for each file that could not be read."""
     found = read_folder(folder)
     return found.builds, list(found.unread.values())
+
+
+def _is_whole(entry: HistoryEntry) -> bool:
+    return bool(entry.runs) and all(len(series) == len(entry.runs) for series in entry.metrics.values())
 
 
 def _is_good(entry: HistoryEntry) -> bool:

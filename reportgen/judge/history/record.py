@@ -13,11 +13,29 @@ from reportgen.nested import flat
 from reportgen.result import Result, Slice
 
 MOST_MESSAGES, MOST_CLASSES = 5, 100
-_NOT_SETTINGS = {"runs", "truth", "baseline", "output", "history", "page", "title", "description", "extends"}
+_NOT_SETTINGS = {
+    "runs",
+    "truth",
+    "baseline",
+    "output",
+    "history",
+    "page",
+    "title",
+    "description",
+    "extends",
+    "test_sets",
+}
 _NOT_RUN_SETTINGS = {"name", "predictions", "each", "repeats", "mlflow", "params", "logged", "notes"}
 
 
-def entry_for(job: Job, result: Result, evaluation: Evaluation, gates: JudgedGates, sequence: int) -> HistoryEntry:
+def entry_for(
+    job: Job,
+    result: Result,
+    evaluation: Evaluation,
+    gates: JudgedGates,
+    sequence: int,
+    sets: Mapping[str, HistoryEntry],
+) -> HistoryEntry:
     test_set, sums = result.test_set, _sums_to_pair(evaluation, gates)
     entries = {spec.name: spec.key[1] for spec in job.runs}
     runs = [
@@ -48,12 +66,13 @@ def entry_for(job: Job, result: Result, evaluation: Evaluation, gates: JudgedGat
         baseline=job.intended_baseline,
         missing=result.missing,
         gates=_gate_record(result, gates) if result.gates else None,
-        unread=gates.unread,
+        unread=sorted({*gates.unread, *(name for own in sets.values() for name in own.unread)}),
         settings=flat(_without(result.config, _NOT_SETTINGS))
         | {"baseline": result.baseline, "reportgen": result.versions["reportgen"]},
         truth=test_set.input and PastFile(name=test_set.input.name, sha256=test_set.input.sha256),
         digests=test_set.digests,
         class_rows={} if test_set.classes[MOST_CLASSES:] else {info.name: info.rows for info in test_set.classes},
+        sets=dict(sets),
     )
 
 

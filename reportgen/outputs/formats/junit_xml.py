@@ -40,7 +40,9 @@ def content(result: Result) -> list[bytes] | None:
 
 def _cases(result: Result) -> Iterator[_Case]:
     for finding in (finding for finding in result.findings if finding.code == "missing-run"):
-        yield _Case(finding.run or "", "the run can be read", "failure", finding.message)
+        where = f" on {finding.test_set}" if finding.test_set else ""
+        yield _Case(finding.run or "", f"the run can be read{where}", "failure", finding.message)
     for gate in result.gates:
         subject = result.lookup.label(gate.metric, gate.positive) + (f" in {gate.slice}" if gate.slice else "")
+        subject += f" on {gate.test_set or 'average'}" if result.test_sets else ""
         yield _Case(gate.run, f"{subject}: {gate.rule}", _TAGS[gate.state], gate.message)

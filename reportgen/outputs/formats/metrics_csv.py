@@ -10,7 +10,19 @@ from reportgen.result.long_table import LongTable
 from reportgen.wording import visible
 
 NAME = "metrics.csv"
-_COLUMNS = ("run", "positive", "slice_column", "slice_value", "metric", "value", "low", "high", "reason", "method")
+_COLUMNS = (
+    "run",
+    "positive",
+    "slice_column",
+    "slice_value",
+    "metric",
+    "value",
+    "low",
+    "high",
+    "reason",
+    "method",
+    "test_set",
+)
 
 
 def content(result: Result) -> Iterator[bytes]:

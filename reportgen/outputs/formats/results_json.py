@@ -15,6 +15,8 @@ def content(result: Result) -> Iterator[bytes]:
         "analyses": map(to_json, result.analyses),
         "repeats": map(to_json, result.repeats),
         "gaps": map(to_json, result.gaps),
+        "test_sets": map(to_json, result.test_sets),
+        "set_outcomes": map(to_json, result.set_outcomes),
         "metrics": _lines(MetricValue, result.metrics),
         "comparisons": _lines(Comparison, result.comparisons),
     }

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from reportgen.outputs import gates
 from reportgen.outputs.findings import merged
 from reportgen.outputs.leaderboard import Line, leaderboard
+from reportgen.outputs.set_grid import grid, size_of
 from reportgen.result import Result
-from reportgen.wording import counted, distinctly_shortened, one_line, shortened
+from reportgen.wording import distinctly_shortened, one_line, shortened
 
 NAME = "summary.md"
 _MOST_ITEMS = 10
@@ -36,9 +37,8 @@ def _blocks(result: Result) -> Iterator[str]:
     yield f"**{escaped(verdict.headline)}.** {' '.join(map(escaped, verdict.sentences))}"
     yield " ".join(map(escaped, verdict.caveats))
     yield "\n".join(_table(result))
-    test_set = result.test_set
-    rows = _ROWS[test_set.mode]
-    yield f"Judged on {counted(test_set.rows, test_set.unit)}{rows}." + (
+    yield "\n".join(_by_set(result)) if result.test_sets else ""
+    yield f"Judged on {size_of(result)}{_ROWS[result.test_set.mode]}." + (
         " Brackets hold 95% intervals." if result.standings else ""
     )
     if warnings := [finding.message for finding in merged(gates.other_findings(result)) if finding.level != "note"]:
@@ -60,6 +60,16 @@ def _table(result: Result) -> Iterator[str]:
         yield _row([_name(line, name), value, *(first.change for _ in compared), *(cell.text for cell in rest)])
     if hidden := len(board.lines) - len(lines):
         yield f"\nThe report has {hidden:,} more."
+
+
+def _by_set(result: Result) -> Iterator[str]:
+    found = grid(result, result.verdicts[0].positive)
+    runs, rows = found.leading(_MOST_COLUMNS), found.telling(_MOST_RUNS)
+    yield _row(["Test set", *map(escaped, distinctly_shortened(runs, 40))])
+    yield _row([":--", *("--:" for _ in runs)])
+    for row in rows:
+        yield _row([escaped(row.test_set.name, 80), *(row.cells[run].marked for run in runs)])
+    yield f"\n{escaped(found.note(runs, rows))}"
 
 
 def _name(line: Line, name: str) -> str:

@@ -1,6 +1,7 @@
 """The Jinja2 environment for our own templates."""
 
 import contextlib
+import shlex
 from functools import cache
 from pathlib import Path
 
@@ -56,4 +57,5 @@ def environment() -> Environment:
     for name in ("amount", "counted", "figure", "listed", "percent", "plural", "roughly", "shortened"):
         env.filters[name] = getattr(wording, name)
     env.filters |= {"named": "“{}”".format, "number": _number, "zip": zip, "unescaped": Markup.unescape}
+    env.filters["for_shell"] = shlex.quote
     return env

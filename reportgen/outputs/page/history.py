@@ -39,7 +39,9 @@ def title(view: View, history: History) -> str:
         others = f"; {counted(len(losses) - 1, 'other run')} also lost ground" if len(losses) > 1 else ""
         return f"The {label} of “{run}” {fell} from {last[run].then} to {last[run].now} since the last build{others}"
     if history.new_test_set[-1]:
-        return "The test set has changed, so today cannot be set against the last build"
+        return (
+            f"{'A' if result.test_sets else 'The'} test set has changed, so today cannot be set against the last build"
+        )
     if not last or any(t.value[-1] is None and t.value[-2] is not None for t in trends.values()):
         return f"{counted(len(history.dates), 'build')} since {history.dates[0]}"
     run = max(last, key=lambda run: last[run].gain)

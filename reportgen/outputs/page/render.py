@@ -2,15 +2,17 @@
 
 The first positive class's blocks stand in the page as plain HTML, so it reads without scripts. Every class's
 blocks are also packed into it, and the switch swaps them in: no number is formatted twice in two languages.
+Each of several test sets has a body of its own, packed and swapped in the same way.
 """
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import yaml
 from markupsafe import Markup
 from pydantic_core import to_json
 
-from reportgen.outputs import gates
+from reportgen.outputs import gates, set_grid
 from reportgen.outputs.findings import merged
 from reportgen.outputs.page import assets, experiment, history, per_class, sections, slices
 from reportgen.outputs.page.environment import environment
@@ -18,19 +20,78 @@ from reportgen.outputs.page.user_templates import overrides
 from reportgen.outputs.page.view import View
 from reportgen.result import Result
 
-_SAME_FOR_EVERY_CLASS = ("style", "header", "provenance", "footer")
-_FRAME = ("style", "header", "verdict", "terms", "footer")
+SETS_BYTES = 2_500_000
+"""What the test sets' reports may add to the page. With plotly.js, that keeps it under 5 MB."""
+_SAME_FOR_EVERY_CLASS = ("header", "provenance", "footer")
+_FRAME = ("header", "verdict", "terms", "footer")
+_BRIEF_BYTES = 9_000
+
+
+class _Body(NamedTuple):
+    html: str
+    data: dict[str, Any]
+    style: Markup
 
 
 def render(result: Result) -> str:
-    env, override, views = environment(), overrides(result), View.all_of(result)
-    names, folders = [*_FRAME, *result.appearance.sections], [result.task, "sections"]
-    if result.positives:
-        names.append("flip")
-        folders.insert(1, "per_class")
+    views, names = View.all_of(result), [own.name for own in result.test_sets]
+    body = _body(views, names)
+    return (
+        environment()
+        .get_template("report.html")
+        .render(
+            result=result,
+            body=Markup(body.html),
+            style=body.style,
+            data=assets.packed(to_json(body.data | {"sets": names})),
+            sets=_packed_sets(result, names, views[0].colours),
+            styles=assets.styles(),
+            script=assets.script(),
+            policy=assets.policy(),
+            plotly=assets.prepare().result().text,
+        )
+    )
+
+
+def _packed_sets(result: Result, names: Sequence[str], colours: dict[str, int]) -> list[Markup]:
+    """In full while there is room, starting with those that bring bad news; and then in brief."""
+
+    def packed(name: str, brief: bool) -> Markup:
+        own = result.of_set(name)
+        body = _body(View.all_of(_in_brief(own) if brief else own, colours), names, name, brief)
+        return assets.packed(to_json(body.data | {"body": body.html}))
+
+    failing = {gate.test_set for gate in result.gates if not gate.passed}
+    worse = {own.test_set for own in result.set_outcomes if own.verdict == ("better" if result.is_sweep else "worse")}
+    found, room = {}, SETS_BYTES - _BRIEF_BYTES * len(names)
+    for name in sorted(names, key=lambda name: (name not in failing, name not in worse)):
+        if room > 0:
+            found[name] = packed(name, brief=False)
+            room -= len(found[name]) - _BRIEF_BYTES
+        if room <= 0:
+            found[name] = packed(name, brief=True)
+    return [found[name] for name in names]
+
+
+def _in_brief(result: Result) -> Result:
+    return result.replaced(
+        positives=result.positives[:1],
+        featured=result.featured[:1],
+        verdicts=result.verdicts[:1],
+        analyses=[],
+        appearance=result.appearance.model_copy(update={"sections": ["leaderboard"], "logo": None}),
+    )
+
+
+def _body(views: Sequence[View], sets: Sequence[str], test_set: str | None = None, brief: bool = False) -> _Body:
+    env, result = environment(), views[0].result
+    override, names = overrides(result), [*_FRAME, *result.appearance.sections, *(["flip"] if result.positives else [])]
+    own = [result.task, *(["per_class"] if result.positives else [])]
+    folders = ["sections", *own] if result.test_sets else [*own, "sections"]
     config = yaml.safe_dump(result.config, sort_keys=False, allow_unicode=True, default_flow_style=None, width=90)
     shared = {"result": result, "config": config, "sections": sections, "per_class": per_class, "slices": slices}
     shared |= {"gates": gates, "history_title": history.title, "experiment": experiment, "merged": merged}
+    shared |= {"set_grid": set_grid, "set_names": sets, "set_name": test_set, "in_brief": brief}
 
     def block(name: str, view: View) -> Markup:
         template = env.select_template([f"{folder}/{name}.html" for folder in folders])
@@ -38,16 +99,10 @@ def render(result: Result) -> str:
 
     fixed = {name: block(name, views[0]) for name in names if name in _SAME_FOR_EVERY_CLASS}
     changing = [{name: block(name, view) for name in names if name not in fixed} for view in views]
-    data = {"views": list(map(_script_data, views, changing)), "others": list(per_class.other_classes(views[0]))}
-    return env.get_template("report.html").render(
-        shared,
-        view=views[0],
-        blocks=fixed | changing[0],
-        data=assets.packed(to_json(data)),
-        styles=assets.styles(),
-        script=assets.script(),
-        policy=assets.policy(),
-        plotly=assets.prepare().result().text,
+    return _Body(
+        env.get_template("body.html").render(shared, view=views[0], blocks=fixed | changing[0]),
+        {"views": list(map(_script_data, views, changing)), "others": list(per_class.other_classes(views[0]))},
+        block("style", views[0]),
     )
 
 

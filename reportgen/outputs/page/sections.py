@@ -10,12 +10,13 @@ from reportgen.result import Comparison, MetricValue, Result
 from reportgen.result.long_table import LongTable
 from reportgen.wording import listed, roughly
 
-_OF_TRAININGS = {
+_SHARED = {
+    "over-sets": "The test sets’ own variances, added up",
     "repeats": "Obuchowski and Rockette’s variance, over rows and repeats",
     "folds": "Nadeau and Bengio’s variance, over the folds",
     "pooled-folds": "The jackknife on the pooled folds, with Nadeau and Bengio’s correction",
 }
-_INTERVALS = _OF_TRAININGS | {
+_INTERVALS = _SHARED | {
     "student": "Student’s interval, over the trainings",
     "wilson": "Wilson’s interval",
     "delong": "DeLong’s variance",
@@ -23,7 +24,7 @@ _INTERVALS = _OF_TRAININGS | {
     "jackknife-log": "Student’s interval on the logarithm, at the jackknife’s variance",
     "jackknife": "Student’s interval, at the jackknife’s variance",
 }
-_TESTS = _OF_TRAININGS | {
+_TESTS = _SHARED | {
     "mcnemar": "McNemar’s exact test",
     "delong": "DeLong’s test",
     "jackknife": "Student’s test on the jackknife",
@@ -87,7 +88,7 @@ def methods(result: Result) -> tuple[list[tuple[str, str]], list[tuple[str, str]
     """For intervals and then for tests: each method that was used, and the metrics that it served."""
 
     def used(table: LongTable[Any], names: dict[str, str]) -> list[tuple[str, str]]:
-        pairs = table.frame.select("method", "metric").drop_nulls().unique(maintain_order=True).rows()
+        pairs = table.of_set(None).frame.select("method", "metric").drop_nulls().unique(maintain_order=True).rows()
         labels = {name: [result.lookup.label(metric) for method, metric in pairs if method == name] for name in names}
         return [(names[name], listed(own, 5)) for name, own in labels.items() if own]
 

@@ -23,13 +23,14 @@ class View:
     colours: dict[str, int]
 
     @classmethod
-    def all_of(cls, result: Result) -> list["View"]:
-        """A run's colour is settled once, so that it is the same in every view."""
+    def all_of(cls, result: Result, colours: dict[str, int] | None = None) -> list["View"]:
+        """A run's colour is settled once, so that it is the same in every view and every test set."""
         drawn = {line.run for line in leaderboard(result, result.verdicts[0].positive).abridged(MOST_DRAWN)}
         runs = dict.fromkeys(
             [*([] if result.is_sweep else [result.baseline]), *(run.name for run in result.runs if run.name in drawn)]
         )
-        return [cls(result, verdict, {run: at + 1 for at, run in enumerate(runs)}) for verdict in result.verdicts]
+        colours = colours or {run: at + 1 for at, run in enumerate(runs)}
+        return [cls(result, verdict, colours) for verdict in result.verdicts]
 
     @property
     def positive(self) -> str | None:

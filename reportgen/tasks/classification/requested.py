@@ -15,7 +15,7 @@ from reportgen.tally import FROM_ZERO, UNBOUNDED, Metric, Share, Sums, Units, me
 from reportgen.tasks.classification.options import ClassificationConfig
 from reportgen.tasks.classification.predictions import Predictions
 from reportgen.tasks.own.answers import class_numbers
-from reportgen.tasks.per_class.class_codes import class_code
+from reportgen.tasks.per_class.class_codes import class_if_held
 from reportgen.tasks.per_class.metrics import NO_PREDICTIONS
 from reportgen.wording import quoted
 
@@ -133,9 +133,11 @@ def _places(job: Job, classes: Classes, names: Sequence[str]) -> Array | None:
 def _costs(job: Job, classes: Classes, names: Sequence[str]) -> dict[tuple[int, int], float]:
     costs: dict[tuple[int, int], float] = {}
     for truth, row in job.config.of(ClassificationConfig).cost_matrix.items():
-        code = class_code(job, ("cost_matrix", truth), truth, classes)
+        code = class_if_held(job, ("cost_matrix", truth), truth, classes)
         for given, cost in row.items():
-            if (answer := classes.answer(given)) is None:
-                raise job.fault(("cost_matrix", truth, given), classes.no_such_answer(given))
-            costs |= {(code, names.index(answer)): cost} if answer in names else {}
+            key, answer = ("cost_matrix", truth, given), classes.answer(given)
+            if answer is None:
+                job.lack_class(key, given, job.fault(key, classes.no_such_answer(given)))
+            if code is not None and (name := answer or normalise(given)) in names:
+                costs[code, names.index(name)] = cost
     return costs

@@ -19,7 +19,7 @@ from reportgen.tasks.multilabel.label_sets import as_codes, as_matrix, label_cou
 from reportgen.tasks.multilabel.options import MultilabelRun
 from reportgen.tasks.per_class.class_codes import (
     RENAME_THEM,
-    class_code,
+    class_if_held,
     code_predictions,
     code_scores,
     literal_codes,
@@ -136,7 +136,8 @@ def _thresholds(
 ) -> dict[int, float]:
     entry = run.entry.of(MultilabelRun)
     general = usual if entry.threshold is None else entry.threshold
-    own = {class_code(job, (*run.key, "thresholds", name), name, classes): t for name, t in entry.thresholds.items()}
+    codes = {name: class_if_held(job, (*run.key, "thresholds", name), name, classes) for name in entry.thresholds}
+    own = {code: entry.thresholds[name] for name, code in codes.items() if code is not None}
     if own.keys() - scores.keys() or (entry.threshold is not None and not scores):
         raise job.fault(
             run.key,

@@ -39,6 +39,15 @@ def class_code(job: Job, key: KeyPath, name: str, classes: Classes) -> int:
     return code
 
 
+def class_if_held(job: Job, key: KeyPath, name: str, classes: Classes) -> int | None:
+    """None if this is one of several test sets, and lacks it."""
+    try:
+        return class_code(job, key, name, classes)
+    except InputError as error:
+        job.lack_class(key, name, error)
+        return None
+
+
 def code_predictions(
     job: Job, counts: Mapping[str, int], codes: Mapping[str, int], classes: Classes, table: Table, fix: str
 ) -> Coded:

@@ -6,13 +6,27 @@ from reportgen.wording import counted, more_or_fewer, percent
 
 def in_cases(exact_match: str, evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
     """`exact_match` is the metric that is the share of rows which a run gets wholly right."""
-    of_class = _for_class(evaluation, run, other, positive)
+    of_class = (_in_rates if evaluation.sets else _for_class)(evaluation, run, other, positive)
     ours, theirs = evaluation.values([run, other], exact_match)
-    if ours is None or evaluation.lookup.info[evaluation.primary].per_class or len(evaluation.classes) <= 2:
+    classes = max(len(own.classes) for own in evaluation.sets.values() or [evaluation])
+    if ours is None or (positive and (evaluation.lookup.info[evaluation.primary].per_class or classes <= 2)):
         return of_class
     text = f"Of every 1,000 cases it gets {1000 * ours:,.0f} {'' if exact_match == 'accuracy' else 'wholly '}right"
     versus = "" if theirs is None else f", {more_or_fewer(1000 * ours, 1000 * theirs)} “{other}”"
     return f"{text}{versus}. {of_class or ''}".strip()
+
+
+def _in_rates(evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
+    """For the mean over test sets, whose counts would let the largest set speak for all."""
+    (recall, theirs), (precision,) = (
+        evaluation.values([run, other], "recall", positive),
+        evaluation.values([run], "precision", positive),
+    )
+    if recall is None:
+        return None
+    versus = "" if theirs is None else f" ({more_or_fewer(100 * recall, 100 * theirs)} “{other}”)"
+    right = "" if precision is None else f", and {percent(precision)} of what it flags is right"
+    return f"It catches {100 * recall:,.0f} of every 100 cases of “{positive}”{versus}{right}."
 
 
 def _for_class(evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:

@@ -10,11 +10,10 @@ from reportgen.config import Job
 from reportgen.judge.evaluation import GatedClasses
 from reportgen.read.values.classes import Classes
 from reportgen.result import ClassInfo
-from reportgen.tasks.base import ClassViews
-from reportgen.tasks.per_class.class_codes import class_code
+from reportgen.tasks.base import FEATURED, ClassViews
+from reportgen.tasks.per_class.class_codes import class_code, class_if_held
 from reportgen.tasks.per_class.options import PerClassConfig
 
-FEATURED = 12
 NEARLY_AS_RARE = 1.25
 
 
@@ -35,30 +34,41 @@ class PositiveClasses:
     def of(cls, job: Job, classes: Classes, rows: Array, shares: Array, mirrored: bool) -> "PositiveClasses":
         """With `mirrored`, one class's miss is the other's false alarm, so costs for one serve both."""
         config, names = job.config.of(PerClassConfig), classes.names
-        listed = [class_code(job, ("positive", at), name, classes) for at, name in enumerate(config.positive or [])]
+        wanted = [class_if_held(job, ("positive", at), name, classes) for at, name in enumerate(config.positive or [])]
+        listed = [code for code in wanted if code is not None]
         costs = _costs(job, classes, mirrored)
-        gated = {
-            at: class_code(job, ("gates", at, "positive"), gate.positive, classes)
-            for at, gate in enumerate(config.gates)
-            if gate.positive
-        }
+        named = _named_by_gates(job, classes)
+        gated = [names.index(name) for name in named.values() if name in names]
         # Among equally rare classes, 1 and yes come first, as people expect.
         rarest = sorted(range(len(names)), key=lambda k: (shares[k], mirrored and classes.conventional != k))
         if config.primary_metric == "cost":
             rarest.sort(key=lambda k: bool(np.isnan(costs.fp[k])))
-        positives = list(dict.fromkeys([*(listed or rarest), *gated.values()]))
+        positives = list(dict.fromkeys([*(listed or rarest), *gated]))
         featured = positives[:FEATURED]
         priced = [k for k in rarest if not any(g.metric == "cost" for g in config.gates) or not np.isnan(costs.fp[k])]
-        implied = [names[listed[0]]] if listed else _implied(job, classes, priced or rarest, rows)
-        watched = [*gated.values(), *(names.index(name) for name in implied if name in names)]
+        implied = _implied(job, classes, priced or rarest, rows)
+        if config.positive:
+            implied = [config.positive[0] if wanted[0] is None else names[wanted[0]]]
+        watched = [*gated, *(names.index(name) for name in implied if name in names)]
         views = ClassViews(
             infos=[ClassInfo(name=name, rows=int(rows[k]), share=float(shares[k])) for k, name in enumerate(names)],
             positives=[names[k] for k in positives],
             featured=[names[k] for k in featured],
             sliced=[names[k] for k in dict.fromkeys([*(positives if listed else featured), *watched])],
-            gated=GatedClasses({at: names[k] for at, k in gated.items()}, implied),
+            gated=GatedClasses(named, implied),
         )
         return cls(views, featured, costs)
+
+
+def _named_by_gates(job: Job, classes: Classes) -> dict[int, str]:
+    """By the gate's place; as typed, if this test set lacks the class."""
+    named = {}
+    for at, gate in enumerate(job.config.gates):
+        if gate.positive:
+            find = class_code if gate.test_set and gate.test_set == job.test_set else class_if_held
+            code = find(job, ("gates", at, "positive"), gate.positive, classes)
+            named[at] = gate.positive if code is None else classes.names[code]
+    return named
 
 
 def _implied(job: Job, classes: Classes, rarest: list[int], rows: Array) -> list[str]:
@@ -72,8 +82,9 @@ def _implied(job: Job, classes: Classes, rarest: list[int], rows: Array) -> list
 def _costs(job: Job, classes: Classes, mirrored: bool) -> ErrorCosts:
     given, costs = job.config.of(PerClassConfig).costs, np.full((2, len(classes)), np.nan)
     for name, cost in given.items():
-        code = class_code(job, ("costs", name), name, classes)
+        if (code := class_if_held(job, ("costs", name), name, classes)) is None:
+            continue
         costs[:, code] = cost.fp, cost.fn
-        if mirrored and len(given) == 1:
+        if mirrored and sum(classes.code(own) is not None for own in given) == 1:
             costs[:, 1 - code] = cost.fn, cost.fp
     return ErrorCosts(*costs)

@@ -116,8 +116,9 @@ class PerClassTask(Task[AnswerColumns, PerClassSummary]):
         """Of the rows for which a class's truth is known: one figure, or one for each class."""
         return self.truth.rows.sizes.whole.total("total")
 
-    def in_cases(self, evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
-        return in_cases(self.exact_match, evaluation, run, other, positive)
+    @classmethod
+    def in_cases(cls, evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
+        return in_cases(cls.exact_match, evaluation, run, other, positive)
 
     def combine(self, name: str, repeats: Sequence[PerClassSummary], tally: RunTally) -> PerClassSummary:
         """The analyses are made here, and what they were made from is let go."""

@@ -83,7 +83,8 @@ class Ranking(Task[ResultColumns, RankingSummary]):
         leaderboard = [f"ndcg@{main}", "map", "mrr", f"precision@{main}", f"recall@{max(self.cutoffs)}"]
         return AcrossRuns(leaderboard[0], leaderboard, {"baseline, shuffled": shuffled}, analyses)
 
-    def in_cases(self, evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
+    @classmethod
+    def in_cases(cls, evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
         metric = next(name for name in evaluation.lookup.info if name.startswith("hit_rate@"))
         ours, theirs = evaluation.values([run, other], metric)
         if ours is None:

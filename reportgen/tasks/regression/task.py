@@ -62,7 +62,8 @@ class Regression(Task[NumberColumn, RunSummary]):
         trivial = {name: rows.sizes.with_totals(own) for name, own in sums.items()}
         return AcrossRuns("mae", ["mae", "rmse", "r2", "bias"], trivial)
 
-    def in_cases(self, evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
+    @classmethod
+    def in_cases(cls, evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
         ours, theirs = evaluation.values([run, other], "mae")
         if ours is None:
             return None

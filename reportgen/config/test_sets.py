@@ -1,0 +1,72 @@
+"""`test_sets`: the config as it reads for each set, and what must hold across them."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from reportgen.config.job import Job, Problems
+from reportgen.config.keys import MEAN, Config
+from reportgen.config.options import OF_A_TEST_SET
+from reportgen.config.paths import TEST_SET
+from reportgen.config.yaml_document import Document
+from reportgen.result import Finding
+from reportgen.wording import did_you_mean, listed, quoted
+
+_FILLED = ("truth", "columns", "read", "runs")
+_NOT_FILLED = ("name", "notes")
+
+
+def document_for(document: Document, config: Config, at: int) -> Document:
+    """As if the set at that place had a config of its own. A fault in a key of its entry points to the entry."""
+    entry, raw = config.test_sets[at], document.data["test_sets"][at]
+    data = {key: value for key, value in document.data.items() if key != "test_sets"}
+    places = dict(document.places)
+    for key in (key for key in OF_A_TEST_SET if key in entry.given()):
+        if key == "columns":
+            data[key] = config.columns.overridden_by(entry.given()[key])
+        else:
+            data[key] = (data.get(key) or {}) | raw[key] if key in ("read", "labels") else raw[key]
+        places |= {path[2:]: place for path, place in document.places.items() if path[:3] == ("test_sets", at, key)}
+    filled = {key: _filled(data[key], entry.name) for key in _FILLED if key in data}
+    return replace(document, data=data | filled, places=places)
+
+
+def check_names(config: Config, problems: Problems) -> None:
+    names = [entry.name for entry in config.test_sets]
+    for at, name in enumerate(names):
+        if name in names[:at]:
+            problems.add(("test_sets", at), f"two test sets are called {quoted(name)}. Rename or remove one.")
+        elif name == MEAN:
+            problems.add(("test_sets", at), f"{quoted(name)} stands for the mean over the sets. Choose another name.")
+    for at, gate in enumerate(config.gates):
+        if gate.test_set is not None and gate.test_set not in ([*names, MEAN] if names else ()):
+            fix = did_you_mean(gate.test_set, [*names, MEAN]) if names else "List the sets under `test_sets`."
+            problems.add(("gates", at, "test_set"), f"there is no test set {quoted(gate.test_set)}. {fix}")
+        elif gate.test_set == MEAN and (gate.slice or gate.max_gap is not None):
+            problems.add(("gates", at), "the mean over the sets has no slices or groups. Remove `test_set`.")
+
+
+def files_read_twice(sets: Sequence[Job]) -> Iterator[Finding]:
+    """The sign of a path that lacks `${test_set}`."""
+    readers: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for job in sets:
+        for run in (run for run in job.runs if not run.source.absent):
+            how = (run.source.files or run.source.address or id(run.source.frame), run.columns, run.source.options)
+            readers[run.name, repr(how)][f"“{job.test_set}”"] = None
+    for name, names in {name: names for (name, _), names in readers.items() if len(names) > 1}.items():
+        message = (
+            f"“{name}” has the same predictions on the test sets {listed(names, 3)}. Unless that is meant, "
+            f"put `{TEST_SET}` in its path."
+        )
+        yield Finding(level="warning", code="same-file-in-sets", run=name, message=message)
+
+
+def _filled(value: Any, name: str) -> Any:
+    if isinstance(value, dict):
+        return {key: item if key in _NOT_FILLED else _filled(item, name) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_filled(item, name) for item in value]
+    text = os.fspath(value) if isinstance(value, os.PathLike) else value
+    return text.replace(TEST_SET, name) if isinstance(text, str) else value

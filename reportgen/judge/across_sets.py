@@ -1,0 +1,72 @@
+"""What the mean over test sets can hide: how each run fares on each set, and where the winner loses."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.judge.evaluation import Evaluation
+from reportgen.result import Outcome, SetOutcome
+from reportgen.statistics.contrast import holm, outcomes
+from reportgen.wording import counted, listed
+
+
+def set_outcomes(mean: Evaluation) -> Iterator[SetOutcome]:
+    """Against the baseline, or in a sweep against the leader."""
+    positives = dict.fromkeys(mean.lookup.scope(mean.primary, name) for name in mean.featured or [""])
+    for positive in positives if mean.sets else ():
+        order = mean.lookup.ranked(mean.runs, mean.primary, positive)
+        reference = order[0] if mean.is_sweep and order else mean.baseline
+        for (name, run), verdict in _against(mean, reference, positive).items():
+            yield SetOutcome(run=run, test_set=name, positive=positive, verdict=verdict)
+
+
+def weak_spots(mean: Evaluation, winner: str, positive: str | None) -> dict[str, str] | None:
+    """By test set, the best of the runs that clearly beat the winner there. None if nothing was tested."""
+    found = _against(mean, winner, mean.lookup.scope(mean.primary, positive))
+    ahead = {name: [run for run in own.runs if found.get((name, run)) == "better"] for name, own in mean.sets.items()}
+    spots = {
+        name: mean.sets[name].lookup.ranked(runs, mean.primary, positive)[0] for name, runs in ahead.items() if runs
+    }
+    return spots if found else None
+
+
+def where_it_loses(mean: Evaluation, winner: str, positive: str | None, spots: dict[str, str]) -> str:
+    sets = counted(len(mean.sets), "test set")
+    if not spots:
+        return f"No single test set shows it clearly behind another run, allowing for the {sets} looked at."
+
+    def loss(name: str) -> str:
+        ours, theirs = (mean.sets[name].shown(run, mean.primary, positive) for run in (winner, spots[name]))
+        return f"“{name}” ({ours} against {theirs} for “{spots[name]}”)"
+
+    told = listed([loss(name) if at < 3 else f"“{name}”" for at, name in enumerate(spots)], 20)
+    return f"But “{winner}” is clearly worse on {told}, even allowing for the {sets} looked at."
+
+
+def lacking(mean: Evaluation) -> dict[str, list[str]]:
+    """By run, the sets that it lacks, if it has some."""
+    found = {run: [name for name, own in mean.sets.items() if run not in own.tallies] for run in mean.infos}
+    return {run: names for run, names in found.items() if names}
+
+
+def without_a_mean(mean: Evaluation) -> Iterator[str]:
+    if gaps := lacking(mean):
+        told = (f"“{run}” lacks {listed((f'“{name}”' for name in names), 2)}" for run, names in gaps.items())
+        yield f"{listed(told, 3)}, so {'they get' if len(gaps) > 1 else 'it gets'} no overall figure."
+
+
+def _against(mean: Evaluation, reference: str, positive: str | None) -> dict[tuple[str, str], Outcome]:
+    """How each other run fares on each set. Holm's correction runs over them all."""
+    tests = {}
+    for name, own in mean.sets.items():
+        if reference not in own.tallies or not own.scope.intervals or own.lookup.info[mean.primary].is_logged:
+            continue
+        scope, metric = replace(own.scope, positives=[positive] if positive else []), own.definitions[mean.primary]
+        estimates, base = scope.estimates(metric), own.runs.index(reference)
+        for at, run in enumerate(own.runs):
+            found = scope.contrast(metric, estimates[at], estimates[base], (at, base)) if at != base else None
+            if found and not np.isnan(found.difference.item()):
+                tests[name, run] = found.gain.item(), found.robust_p.item()
+    gain, p = np.array(list(tests.values())).reshape(-1, 2).T
+    return dict(zip(tests, outcomes(gain, holm(p)).tolist(), strict=True))
