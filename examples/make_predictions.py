@@ -67,6 +67,30 @@ def digits():
         save(f"digits/{name}.csv", {"id": ids} | {f"p_{digit}": scores[:, at] for at, digit in enumerate(DIGITS)}, 3)
 
 
+def conditions():
+    """Three models read digits that they have not seen: clean, speckled, faint, and moved by one pixel."""
+    features, truth = datasets.load_digits(return_X_y=True)
+    rng, ids = np.random.default_rng(0), np.arange(len(truth))
+    seen, held = ids[ids % 3 == 0], ids[ids % 3 > 0]
+    changes = {
+        "clean": lambda images: images,
+        "speckled": lambda images: np.clip(images + rng.normal(0, 4, images.shape), 0, 16),
+        "faint": lambda images: images * 0.3,
+        "shifted": lambda images: np.roll(images, 1, axis=1),
+    }
+    moved = np.vstack([np.roll(features[seen], step, axis=1) for step in (-1, 0, 1)])
+    runs = {
+        "logistic": LogisticRegression(max_iter=5000).fit(features[seen], truth[seen]),
+        "forest": RandomForestClassifier(random_state=0).fit(features[seen], truth[seen]),
+        "neighbours-augmented": KNeighborsClassifier(3).fit(moved, np.tile(truth[seen], 3)),
+    }
+    for (condition, change), own in zip(changes.items(), np.array_split(rng.permutation(held), 4), strict=True):
+        images = change(features[own])
+        save(f"conditions/{condition}/truth.csv", {"id": own, "label": DIGITS[truth[own]]})
+        for name, model in runs.items():
+            save(f"conditions/{condition}/{name}.csv", {"id": own, "prediction": DIGITS[model.predict(images)]})
+
+
 def diabetes():
     features, truth = datasets.load_diabetes(return_X_y=True, scaled=False)
     ids = np.arange(len(truth))
@@ -165,5 +189,5 @@ def sweep():
 
 
 if __name__ == "__main__":
-    for make in (tumours, digits, diabetes, programme, tags, search, networks, sweep):
+    for make in (tumours, digits, conditions, diabetes, programme, tags, search, networks, sweep):
         make()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from reportgen.config import Job, RunSpec, Source
 from reportgen.errors import InputError
@@ -51,11 +51,12 @@ def without_absent(job: Job) -> Job:
 
 def unmatched(job: Job) -> Iterator[Finding]:
     """The runs that a pattern found for other test sets, and not for this one."""
-    strict = job.config.if_missing == "report"
     for run in job.missing:
         message = f"“{run}” was left out: its pattern finds it in other test sets, but not in this one."
-        level: Literal["serious", "warning"] = "serious" if strict else "warning"
-        yield Finding(level=level, code="missing-run" if strict else "run-lacks-set", run=run, message=message)
+        if job.config.if_missing == "report":
+            yield Finding(level="serious", code="missing-run", run=run, message=message)
+        else:
+            yield Finding(level="warning", code="run-lacks-set", run=run, message=message)
 
 
 def without_unreadable(job: Job, errors: Sequence[tuple[RunSpec | None, InputError]]) -> Job:

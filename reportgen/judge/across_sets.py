@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from reportgen.judge.evaluation import Evaluation
 from reportgen.result import Outcome, SetOutcome
-from reportgen.statistics.contrast import holm, outcomes
+from reportgen.statistics.over_sets import outcomes_by_set
 from reportgen.wording import counted, listed
 
 
@@ -57,16 +55,9 @@ def without_a_mean(mean: Evaluation) -> Iterator[str]:
 
 
 def _against(mean: Evaluation, reference: str, positive: str | None) -> dict[tuple[str, str], Outcome]:
-    """How each other run fares on each set. Holm's correction runs over them all."""
-    tests = {}
-    for name, own in mean.sets.items():
-        if reference not in own.tallies or not own.scope.intervals or own.lookup.info[mean.primary].is_logged:
-            continue
-        scope, metric = replace(own.scope, positives=[positive] if positive else []), own.definitions[mean.primary]
-        estimates, base = scope.estimates(metric), own.runs.index(reference)
-        for at, run in enumerate(own.runs):
-            found = scope.contrast(metric, estimates[at], estimates[base], (at, base)) if at != base else None
-            if found and not np.isnan(found.difference.item()):
-                tests[name, run] = found.gain.item(), found.robust_p.item()
-    gain, p = np.array(list(tests.values())).reshape(-1, 2).T
-    return dict(zip(tests, outcomes(gain, holm(p)).tolist(), strict=True))
+    tested = {
+        name: (replace(own.scope, positives=[positive] if positive else []), own.definitions[mean.primary])
+        for name, own in mean.sets.items()
+        if own.scope.intervals and not own.lookup.info[mean.primary].is_logged
+    }
+    return outcomes_by_set(tested, reference)

@@ -9,8 +9,9 @@ import numpy as np
 import scipy
 
 from reportgen.arrays import Array, ratio
+from reportgen.result import Outcome
 from reportgen.statistics import jackknife
-from reportgen.statistics.contrast import Contrast, by_buckets, contrast
+from reportgen.statistics.contrast import Contrast, by_buckets, contrast, holm, outcomes
 from reportgen.statistics.intervals import Estimate, t_quantile
 from reportgen.statistics.jackknife import Sample, StandardError
 from reportgen.statistics.method import Method
@@ -199,6 +200,21 @@ class MeanScope(Scope):
         p = 2 * scipy.special.ndtr(-ratio(np.abs(found.gain), np.sqrt(variance)))
         carried = self._mean([where * own for where, own in zip(flipped, usual, strict=True)], 2) > found.error**2 / 2
         return np.where(carried & ~np.isnan(p), p, found.p)
+
+
+def outcomes_by_set(sets: Mapping[str, tuple[Scope, Metric]], reference: str) -> dict[tuple[str, str], Outcome]:
+    """By set and run, how it fares against the reference, for one class. Holm's correction runs over them all."""
+    tests = {}
+    for name, (scope, metric) in sets.items():
+        if reference not in scope.runs:
+            continue
+        estimates, base = scope.estimates(metric), list(scope.runs).index(reference)
+        for at, run in enumerate(scope.runs):
+            found = scope.contrast(metric, estimates[at], estimates[base], (at, base)) if at != base else None
+            if found and not np.isnan(found.difference.item()):
+                tests[name, run] = found.gain.item(), found.robust_p.item()
+    gain, p = np.array(list(tests.values())).reshape(-1, 2).T
+    return dict(zip(tests, outcomes(gain, holm(p)).tolist(), strict=True))
 
 
 def _sets(found: Estimate) -> Sequence[Estimate]:
