@@ -148,7 +148,7 @@ class Regression(World):
 
     def tally(self, truth, run, rows):
         own = rows.map(lambda _: pl.DataFrame({"truth": truth, "prediction": run}))
-        return own.tally(partial(number_metrics.row_sums, np.zeros((1, 2))))
+        return own.tally(partial(number_metrics.row_sums, np.zeros((1, 2)), ()))
 
     def per_row(self, truth, run):
         return {"mae": np.abs(run - truth), "rmse": (run - truth) ** 2}

@@ -1,5 +1,5 @@
 # Four test sets in one report.
-title: Reading digits in four conditions
+title: Odd or even, in four conditions
 test_sets: [clean, speckled, faint, shifted]
 truth: ../examples/conditions/${test_set}/truth.csv
 runs:

@@ -68,9 +68,9 @@ def digits():
 
 
 def conditions():
-    """Three models read digits that they have not seen: clean, speckled, faint, and moved by one pixel."""
-    features, truth = datasets.load_digits(return_X_y=True)
-    rng, ids = np.random.default_rng(0), np.arange(len(truth))
+    """Three models tell odd digits from even ones in new images: clean, speckled, faint, and moved by one pixel."""
+    features, digit = datasets.load_digits(return_X_y=True)
+    rng, ids, truth = np.random.default_rng(0), np.arange(len(digit)), np.where(digit % 2, "odd", "even")
     seen, held = ids[ids % 3 == 0], ids[ids % 3 > 0]
     changes = {
         "clean": lambda images: images,
@@ -86,9 +86,9 @@ def conditions():
     }
     for (condition, change), own in zip(changes.items(), np.array_split(rng.permutation(held), 4), strict=True):
         images = change(features[own])
-        save(f"conditions/{condition}/truth.csv", {"id": own, "label": DIGITS[truth[own]]})
+        save(f"conditions/{condition}/truth.csv", {"id": own, "label": truth[own]})
         for name, model in runs.items():
-            save(f"conditions/{condition}/{name}.csv", {"id": own, "prediction": DIGITS[model.predict(images)]})
+            save(f"conditions/{condition}/{name}.csv", {"id": own, "prediction": model.predict(images)})
 
 
 def diabetes():

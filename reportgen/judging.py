@@ -112,8 +112,7 @@ def _appearance(job: Job, evaluation: Evaluation, sections: Sequence[str]) -> Ap
     found = appearance(job, sections, [evaluation.primary, *preferred, *evaluation.leaderboard])
     if not job.sets:
         return found
-    kept = [name for name in found.sections if name in _OF_THE_MEAN]
-    kept.insert(kept.index("leaderboard") + 1 if "leaderboard" in kept else 0, "sets")
+    kept = ["sets", *(name for name in found.sections if name in _OF_THE_MEAN)]
     known = [name for name, info in evaluation.lookup.info.items() if evaluation.positives or not info.per_class]
     return found.model_copy(update={"sections": kept, "leaderboard": [n for n in found.leaderboard if n in known]})
 
