@@ -75,7 +75,7 @@ def conditions():
     changes = {
         "clean": lambda images: images,
         "speckled": lambda images: np.clip(images + rng.normal(0, 4, images.shape), 0, 16),
-        "faint": lambda images: images * 0.3,
+        "faint": lambda images: images * 0.25,
         "shifted": lambda images: np.roll(images, 1, axis=1),
     }
     moved = np.vstack([np.roll(features[seen], step, axis=1) for step in (-1, 0, 1)])
@@ -142,6 +142,22 @@ def search():
         (HERE / f"search/pca-{size}.txt").write_text("".join(lines))
 
 
+def sums():
+    """Three small networks learn to add, and try each of 200 new sums four times, drawing each digit by its chance."""
+    rng = np.random.default_rng(0)
+    pairs = rng.permutation(list(product(range(10, 100), repeat=2)))
+    features = np.hstack([np.eye(10)[digit] for number in pairs.T for digit in divmod(number, 10)])
+    digits, seen, held = np.array([list(f"{total:03}") for total in pairs.sum(axis=1)]), slice(200, 1700), slice(200)
+    for name, width in {"narrow": 12, "medium": 24, "wide": 64}.items():
+        model, rows = MLPClassifier(width, learning_rate_init=0.01, max_iter=1000, tol=1e-3, random_state=0), []
+        chance = [model.fit(features[seen], place[seen]).predict_proba(features[held]) for place in digits.T]
+        for (at, (a, b)), attempt in product(enumerate(pairs[held]), range(1, 5)):
+            answer = int("".join(str(rng.choice(own.shape[1], p=own[at])) for own in chance))
+            question = {"id": at, "question": f"What is {a} + {b}?", "carry": "yes" if a % 10 + b % 10 > 9 else "no"}
+            rows.append(question | {"attempt": attempt, "output": answer, "correct": int(answer == a + b)})
+        save(f"sums/{name}.csv", rows)
+
+
 def networks():
     """Three small networks, each trained five times, tell odd digits from even ones."""
     features, digit = datasets.load_digits(return_X_y=True)
@@ -189,5 +205,5 @@ def sweep():
 
 
 if __name__ == "__main__":
-    for make in (tumours, digits, conditions, diabetes, programme, tags, search, networks, sweep):
+    for make in (tumours, digits, conditions, diabetes, programme, tags, search, sums, networks, sweep):
         make()

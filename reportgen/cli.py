@@ -50,7 +50,7 @@ AsOf = Annotated[
 Truth = Annotated[str | None, typer.Option(metavar="FILE", help="A file that holds the truth.")]
 ScoreClass = Annotated[str | None, typer.Option(metavar="CLASS", help="The class that a high score points to.")]
 TaskName = Annotated[
-    str | None, typer.Option(metavar="NAME", help="classification, regression, ranking or multilabel.")
+    str | None, typer.Option(metavar="NAME", help="classification, multilabel, regression, ranking or scores.")
 ]
 DEFAULT_CONFIG = Path("reportgen.yaml")
 
@@ -109,11 +109,13 @@ def compare(
     settings: Settings = None,
 ) -> None:
     """Build a report from prediction files, with no config."""
-    from reportgen.starter_config import config_for
+    from reportgen.starter_config import config_to_compare
 
     if baseline in files:
         files, baseline = sorted(files, key=lambda file: file != baseline), None
-    config = config_for(files, truth=truth, positive=positive, score_class=score_class, baseline=baseline, task=task)
+    config = config_to_compare(
+        files, settings or [], truth=truth, positive=positive, score_class=score_class, baseline=baseline, task=task
+    )
     try:
         _build(config, output, settings=settings or [])
     except InputError as error:

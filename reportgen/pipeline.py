@@ -99,4 +99,6 @@ def _tally(job: Job, progress: Progress) -> tuple[Task[Any, Any], list[TalliedRu
         check_one_order(files, engine.truth.name)
         columns = (column for file in files for column in file.table.columns)
         require_folds(job, any(run.info.has_folds for run in runs) or bool(job.missing), columns)
-        return task, runs, task.compare({run.info.name: run.summary for run in runs})
+        summaries = {run.info.name: run.summary for run in runs}
+        across_runs = task.compare(summaries)
+        return task, runs, replace(across_runs, analyses=[*across_runs.analyses, *task.cases(summaries)])

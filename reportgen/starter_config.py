@@ -24,6 +24,7 @@ from reportgen.pipeline import evaluate
 from reportgen.read.columns.guesses import likely_rounds
 from reportgen.read.open import open_table
 from reportgen.result import Result
+from reportgen.tasks.scores.starter import Starter, starter_for
 from reportgen.wording import as_yaml, listed, one_line
 
 SCHEMA_FILE = "reportgen.schema.json"
@@ -35,18 +36,34 @@ def config_for(files: Sequence[str], **keys: Any) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if value} | {"runs": runs}
 
 
+def config_to_compare(files: Sequence[str], settings: Sequence[str], **keys: Any) -> dict[str, Any]:
+    """As `config_for`; but a harness's logs give a run per model, and a test set per task."""
+    found = _of_harness(files, keys, settings)
+    return config_for(files, **keys) | (found.config if found else {})
+
+
+def _of_harness(files: Sequence[str], keys: dict[str, Any], settings: Sequence[str] = ()) -> Starter | None:
+    """Unless something asks for the answers in them to be judged afresh."""
+    afresh = any(keys.get(key) for key in ("truth", "positive", "score_class"))
+    afresh |= any(re.match(r"(task=(?!scores)|extract=|.*columns\.(truth|prediction)=)", own) for own in settings)
+    return starter_for(files) if keys.get("task") == "scores" or not (keys.get("task") or afresh) else None
+
+
 def write_starter(files: Sequence[str], path: Path, **keys: Any) -> list[str]:
     """Write a config that builds, and return the choices in it that the user should check."""
     if path.exists():
         raise InputError(f"{path}: this file exists, and init never overwrites.\nMove it, or name another with -o.")
     doubts: dict[str, str] = {}
-    files = list(files) or sorted(p.name for p in Path().glob("[!.]*") if re.search(DATA, p.name, re.IGNORECASE))
-    if len(files) == 1 and _is_experiment(files[0]):
+    files = list(files) or sorted(p.name for p in Path().glob("[!.]*") if re.search(rf"{DATA}|\.eval$", p.name, re.I))
+    if found := _of_harness(files, keys):
+        config, doubts = config_for([], **keys) | found.config | found.guesses, found.doubts
+    elif len(files) == 1 and _is_experiment(files[0]):
         config = _config_for_folder(files[0], keys, doubts)
     else:
         config = _config_for_files(files, keys)
         _join_repeats(config, doubts)
-    _name_rounds(config, doubts)
+    if config.get("task") != "scores":  # where a seed numbers tries more often than trainings
+        _name_rounds(config, doubts)
     result = _evaluate_with_guesses(config, doubts)
     schema = {path.with_name(SCHEMA_FILE): [json.dumps(config_schema(tasks), indent=2).encode()]}
     text = _config_text(config, result, doubts, path.parent)

@@ -4,7 +4,14 @@
 
 title: Model comparison
 {% for key, value in config.items() if key not in ("truth", "columns", "runs") %}
+{% if value is not string and value | select("mapping") | list %}
+{{ key }}:{{ doubt(key) }}
+{% for entry in value %}
+  - {{ entry | yaml }}
+{% endfor %}
+{% else %}
 {{ key }}: {{ value | yaml }}{{ doubt(key) }}
+{% endif %}
 {% endfor %}
 {% if "truth" in config %}
 truth: {{ config.truth | relative | yaml }}
@@ -24,13 +31,13 @@ runs:
 {% elif "repeats" in run %}
   - name: {{ result.runs[loop.index0].name | yaml }}
     repeats: {{ run.repeats | relative | yaml }}{{ doubt("repeats") }}
-{% elif one_each %}
-  - name: {{ result.runs[loop.index0].name | yaml }}
+{% elif one_each or "name" in run %}
+  - name: {{ (run.name if "name" in run else result.runs[loop.index0].name) | yaml }}
     predictions: {{ run.predictions | relative | yaml }}
 {% else %}
   - predictions: {{ run.predictions | relative | yaml }}
 {% endif %}
-{% for key in ("params", "logged") if key in run %}
+{% for key in ("where", "params", "logged") if key in run %}
     {{ key }}: {{ run[key] | yaml }}
 {% endfor %}
 {% for role, column in run.get("columns", {}).items() %}
@@ -50,6 +57,11 @@ primary_metric: {{ result.primary_metric | yaml }}
 # positive: [{{ result.positives[:5] | map("yaml") | join(", ") }}]
 {% endif %}
 
+{% for entry in config.get("metrics", [])[:1] %}
+# Of the runs that are good enough, pick the cheapest.
+# prefer: {lowest: {{ entry.name }}, within: 0.01}
+
+{% endfor %}
 {% for info in (result.glossary | selectattr("is_logged") | selectattr("better", "eq", "lower") | rejectattr("name", "in", result.analyses | selectattr("kind", "eq", "learning_curve") | map(attribute="metric") | list) | list)[:1] %}
 # Of the runs that are good enough, pick the cheapest.
 # prefer: {lowest: {{ info.name | yaml }}, within: 0.01}

@@ -57,6 +57,8 @@ def drawn(task, rng):
     if task == "regression":
         truth = rng.normal(size=rows)
         return [common | {"truth": truth, "prediction": truth + rng.normal(size=rows)} for _ in range(2)]
+    if task == "scores":
+        return [common | {"score": rng.integers(0, len(classes), rows) / (len(classes) - 1)} for _ in range(2)]
     if task == "ranking":
         judged = {"query": np.arange(rows) // 8, "id": np.arange(rows), "relevance": rng.integers(0, 3, rows)}
         return [judged | {"score": rng.random(rows)} for _ in range(2)]
@@ -70,7 +72,7 @@ def drawn(task, rng):
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("task", ["classification", "multilabel", "regression", "ranking"])
+@pytest.mark.parametrize("task", ["classification", "multilabel", "regression", "ranking", "scores"])
 def test_each_set_has_the_numbers_and_the_verdict_of_a_build_on_it_alone(task, seed):
     rng = np.random.default_rng(seed)
     keys = [{}, {"slices": ["region"]}, {"columns": {"weight": "w"}, "rows": "separate"}][seed * (task != "ranking")]

@@ -58,6 +58,11 @@ class Source:
     """Gives the table, if its rows are one repeat's share of a larger file."""
 
     @property
+    def folder_name(self) -> str:
+        """What reports call the folder that holds its several files."""
+        return self.name.split("*")[0].rpartition("/")[0] if "*" in self.name else self.name
+
+    @property
     def trainings(self) -> list["Source"]:
         """Those that may have side inputs."""
         return [self, *self.folds.values()]

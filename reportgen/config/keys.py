@@ -264,6 +264,8 @@ class Config(Keys):
     """With `report`, a run whose file is absent or unreadable is left out, and the build fails."""
     history: PathText | None = None
     """A folder that gets one small file per build."""
+    examples: Annotated[int, Field(ge=0, le=1000)] = 0
+    """Lists this many of the cases that each run loses and wins against the baseline."""
     page: Page = Field(default_factory=Page)
     output: PathText = "report"
 

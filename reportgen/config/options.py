@@ -12,7 +12,7 @@ from reportgen.config.job import Problems
 from reportgen.config.key_types import K, Text
 from reportgen.config.keys import Columns, Config, Run, TestSetEntry
 
-OF_A_TEST_SET = ("truth", "columns", "read", "labels", "class_order", "slices", "fairness")
+OF_A_TEST_SET = ("truth", "columns", "read", "labels", "class_order", "slices", "fairness", "where")
 """The keys that an entry of `test_sets` may override, if the task has them."""
 
 

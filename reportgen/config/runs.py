@@ -23,7 +23,7 @@ from reportgen.result import Finding
 from reportgen.wording import listed, quoted
 
 _ENDINGS = re.compile(
-    r"(\.(csv|tsv|txt|dat|gz|zstd?|parquet|pq|arrow|feather|ipc|\w*jsonl?|xls\w?|ods|np[yz]))+$", re.I
+    r"(\.(csv|tsv|txt|dat|gz|zstd?|parquet|pq|arrow|feather|ipc|\w*jsonl?|xls\w?|ods|np[yz]|eval))+$", re.I
 )
 
 

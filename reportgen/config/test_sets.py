@@ -14,7 +14,7 @@ from reportgen.config.yaml_document import Document
 from reportgen.result import Finding
 from reportgen.wording import did_you_mean, listed, quoted
 
-_FILLED = ("truth", "columns", "read", "runs")
+_FILLED = ("truth", "columns", "read", "where", "runs")
 _NOT_FILLED = ("name", "notes")
 
 
@@ -27,7 +27,7 @@ def document_for(document: Document, config: Config, at: int) -> Document:
         if key == "columns":
             data[key] = config.columns.overridden_by(entry.given()[key])
         else:
-            data[key] = (data.get(key) or {}) | raw[key] if key in ("read", "labels") else raw[key]
+            data[key] = (data.get(key) or {}) | raw[key] if key in ("read", "labels", "where") else raw[key]
         places |= {path[2:]: place for path, place in document.places.items() if path[:3] == ("test_sets", at, key)}
     filled = {key: _filled(data[key], entry.name) for key in _FILLED if key in data}
     return replace(document, data=data | filled, places=places)
@@ -53,7 +53,13 @@ def files_read_twice(sets: Sequence[Job]) -> Iterator[Finding]:
     readers: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     for job in sets:
         for run in (run for run in job.runs if not run.source.absent):
-            how = (run.source.files or run.source.address or id(run.source.frame), run.columns, run.source.options)
+            how = (
+                run.source.files or run.source.address or id(run.source.frame),
+                run.columns,
+                run.source.options,
+                run.entry.qualifier(),
+                job.config.given().get("where"),
+            )
             readers[run.name, repr(how)][f"“{job.test_set}”"] = None
     for name, names in {name: names for (name, _), names in readers.items() if len(names) > 1}.items():
         message = (

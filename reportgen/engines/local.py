@@ -109,7 +109,7 @@ class LocalEngine:
         shared = (values for values in self._operands if values.name not in answers.columns)
         answers = answers.with_columns(values if rows is None else values[rows] for values in shared)
         operands = [name for name in answers.columns if name not in file.columns.fields]
-        return AlignedRun(run, file, own.map(answers.hstack), answers.drop(operands).schema, row_name, operands)
+        return AlignedRun(run, file, own.map(answers.hstack), answers.drop(operands).schema, row_name, operands, rows)
 
     def _slicings(self, spec: SliceSpec) -> list[Slicing]:
         job, dataset = self.job, self._dataset

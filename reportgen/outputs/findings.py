@@ -1,7 +1,7 @@
 """Findings as people read them: those of one kind, about several runs or test sets, as one."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from reportgen.result import Finding
 from reportgen.wording import listed
@@ -14,18 +14,19 @@ def merged(findings: Iterable[Finding]) -> Iterator[Finding]:
     for finding in findings:
         kinds[finding.level, finding.code].append(finding)
     for first, *rest in kinds.values():
-        runs, sets = (
-            dict.fromkeys(f"“{name}”" for one in rest if (name := getattr(one, field))) for field in ("run", "test_set")
-        )
-        other_runs = [run for run in runs if run != f"“{first.run}”"]
-        if first.code == "missing-run":
-            where = ""
-        elif len(rest) >= _FEW and sets.keys() - {f"“{first.test_set}”"}:
-            where = (f"to {listed(runs, 4)} " if runs else "") + f"on {listed(sets, 4)}"
-        else:
-            alike = len(other_runs) >= _FEW and all(one.run for one in (first, *rest))
-            where = f"to {listed(other_runs, 4)}" if alike else ""
-        if where:
+        if first.code != "missing-run" and (where := _elsewhere(first, rest)):
             yield first.model_copy(update={"message": f"{first.message} The same kind of warning applies {where}."})
         else:
             yield from (first, *rest)
+
+
+def _elsewhere(first: Finding, rest: Sequence[Finding]) -> str | None:
+    """None if the others are few, or do not say what they are about."""
+
+    def about(finding: Finding) -> str:
+        names = (("to", finding.run), ("on", finding.test_set))
+        return " ".join(f"{word} “{name}”" for word, name in names if name)
+
+    word = about(first)[:3]
+    others = dict.fromkeys(about(one).removeprefix(word) for one in rest if about(one) != about(first))
+    return word + listed(others, 4) if len(others) >= _FEW and all(map(about, (first, *rest))) else None

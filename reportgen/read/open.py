@@ -3,7 +3,7 @@
 import hashlib
 import mmap
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Literal, cast
 
@@ -34,6 +34,8 @@ _UNREAD = {
     rb"<\?xml": "an XML file",
 }
 """By a pattern for their first bytes."""
+OwnReader = Callable[[bytes, Path, str], Table | None]
+"""For formats that only one task has. Given a file's content, path and name; None leaves it to the usual readers."""
 
 
 def open_table(
@@ -41,24 +43,25 @@ def open_table(
     wanted: Collection[str] = (),
     ranking: Literal["run", "truth"] | None = None,
     holds_sets: bool = False,
+    own: OwnReader | None = None,
 ) -> Table:
     """`wanted` holds the column names that the config gives, which help to find a header."""
     hints = HeaderHints(source.options, frozenset(wanted), ranking, holds_sets)
     if source.opened:
         return cast(Table, source.opened())
     if source.folds:
-        table = parts.of_folds(source, lambda fold: open_table(fold, wanted, ranking, holds_sets))
+        table = parts.of_folds(source, lambda fold: open_table(fold, wanted, ranking, holds_sets, own))
     elif source.frame is not None:
         table = frames.read(source.name, source.frame)
     elif len(source.files) == 1:
-        table = _open_file(source.files[0], source.name, hints)
+        table = _open_file(source.files[0], source.name, hints, own)
     else:
-        table = parts.read(source, lambda path, name: _open_file(path, name, hints))
+        table = parts.read(source, lambda path, name: _open_file(path, name, hints, own))
     table.decimal = source.options.decimal or table.decimal
     return table
 
 
-def _open_file(path: Path, name: str, hints: HeaderHints) -> Table:
+def _open_file(path: Path, name: str, hints: HeaderHints, own: OwnReader | None) -> Table:
     try:
         if not path.is_file():
             raise OSError(0, "it is not a regular file")
@@ -70,17 +73,21 @@ def _open_file(path: Path, name: str, hints: HeaderHints) -> Table:
             else:
                 file.seek(0)
                 digest = hashlib.sha256(data := file.read())
-                table = _open_bytes(data, path, name, hints)
+                table = _open_bytes(data, path, name, hints, own)
     except OSError as error:
         raise InputError(f"{name}: cannot read this file ({error.strerror}).\nCheck its permissions.") from error
     table.sha256 = digest.hexdigest()
     return table
 
 
-def _open_bytes(data: bytes, path: Path, name: str, hints: HeaderHints) -> Table:
+def _open_bytes(data: bytes, path: Path, name: str, hints: HeaderHints, own: OwnReader | None) -> Table:
     data, was_packed, inner_name = compression.unpack(data, name)
     endings = {ending.lower() for ending in Path(inner_name or path.name).suffixes}
-    if columnar.recognises(data[:8]):
+    if own and (found := own(data, path, name)):
+        table = found
+    elif ".eval" in endings and data.startswith(b"PK"):
+        raise InputError(f"{name}: this is an Inspect log, whose answers are already marked.\nSet `task: scores`.")
+    elif columnar.recognises(data[:8]):
         table = columnar.read(name, data, data[:8])
     elif npy.recognises(data):
         table = npy.read(name, data)

@@ -8,6 +8,8 @@ from reportgen.result.rows import Record
 
 MOST_REPEATS = 10
 """As many of a run's repeats as a chart draws."""
+LONGEST_TEXT = 500
+"""In characters, of an input or an output that `examples` lists."""
 _NO_REPEATS: Any = Field(default_factory=list, exclude_if=lambda repeats: not repeats)
 
 
@@ -173,14 +175,65 @@ class Cutoffs(Analysis):
     """For some of the run's repeats, their own `values`."""
 
 
-class QueryRecord(Analysis):
-    """Queries won, tied and lost against the baseline."""
+class Sizes(Record):
+    mean: float
+    median: float
+    largest: float
 
-    kind: Literal["query_record"] = "query_record"
+
+class WinsAndLosses(Analysis):
+    """Cases won, tied and lost against the baseline, and by how much."""
+
     metric: str
     won: int
     tied: int
     lost: int
+    win_sizes: Sizes | None = None
+    loss_sizes: Sizes | None = None
+
+
+class QueryRecord(WinsAndLosses):
+    kind: Literal["query_record"] = "query_record"
+
+
+class ExampleRecord(WinsAndLosses):
+    kind: Literal["example_record"] = "example_record"
+
+
+class MarkSpread(Analysis):
+    """The share of examples from each start up to, but for the last without, its end; or at it, if they are equal."""
+
+    kind: Literal["mark_spread"] = "mark_spread"
+    starts: list[float]
+    ends: list[float]
+    shares: list[float]
+
+
+class CaseAnswer(Record):
+    text: str | None
+    value: float | None
+    """The mark, the size of the error, or the query's figure: the mean over the answers."""
+    of: int
+    """How many answers the case has, through tries and trainings. `text` is one of them."""
+
+
+class Case(Record):
+    id: str
+    about: str | None
+    """The truth, or the input."""
+    answer: CaseAnswer
+    baseline: CaseAnswer | None
+
+
+class Cases(Analysis):
+    """What `examples` lists, the largest first."""
+
+    kind: Literal["cases"] = "cases"
+    lost: list[Case]
+    won: list[Case]
+    worst: list[Case]
+    counts: tuple[int, int] | None
+    """Of all that were lost and won; None for a run that is not set against the baseline."""
 
 
 class LearningCurve(Analysis):
@@ -209,6 +262,9 @@ AnyAnalysis = Annotated[
     | Residuals
     | Cutoffs
     | QueryRecord
+    | ExampleRecord
+    | MarkSpread
+    | Cases
     | LearningCurve,
     Field(discriminator="kind"),
 ]

@@ -15,6 +15,7 @@ TASKS = {
     "regression": "reportgen.tasks.regression.task:Regression",
     "ranking": "reportgen.tasks.ranking.task:Ranking",
     "multilabel": "reportgen.tasks.multilabel.task:Multilabel",
+    "scores": "reportgen.tasks.scores.task:Scores",
 }
 """Where each is declared. A build imports only its own."""
 

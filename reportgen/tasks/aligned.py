@@ -4,8 +4,10 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Generic
 
+import numpy as np
 import polars as pl
 
+from reportgen.arrays import Array
 from reportgen.config import RunSpec
 from reportgen.read.layout import C, RunFile
 from reportgen.read.values.classes import Classes
@@ -43,3 +45,9 @@ class AlignedRun(Generic[C]):
     """Of a place among the collected rows."""
     operands: Collection[str] = ()
     """The further columns of its rows, which formulas name. Where rows cannot be collected, ID is there too."""
+    kept: Array | None = None
+    """The places of its rows in the test set, if it lacks some."""
+
+    @property
+    def places(self) -> Array:
+        return np.arange(len(self.rows)) if self.kept is None else self.kept

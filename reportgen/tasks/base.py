@@ -12,10 +12,11 @@ from reportgen.config import Config, Job, Options
 from reportgen.judge.evaluation import Evaluation, GatedClasses
 from reportgen.read.layout import C, Layout, NumberLayout
 from reportgen.result import ClassInfo, Slice
-from reportgen.result.analyses import AnyAnalysis
+from reportgen.result.analyses import AnyAnalysis, Cases
 from reportgen.statistics.classical import ClassicalTest
 from reportgen.tally import Metric, RunTally, Sums, Units
 from reportgen.tasks.aligned import AlignedRun, TruthRows
+from reportgen.tasks.cases import Answered, listed_cases
 from reportgen.tasks.own.answers import Answers
 from reportgen.tasks.own.sums import OwnMetrics
 
@@ -30,6 +31,8 @@ class RunSummary:
     """The roles that only the rows could settle."""
     unreadable: float = 0.0
     """The share of its answers that could not be read and count as wrong, if they are many."""
+    answered: Sequence[Answered] = ()
+    """For each repeat, if the task counts wins and losses or the config has `examples`."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ class ClassViews:
 FEATURED = 12
 TOP_SECTIONS = ("leaderboard", "repeats", "effects", "tradeoff", "training")
 """The leaderboard, and what an experiment asks."""
-LAST_SECTIONS = ("slices", "fairness", "history", "guide", "provenance")
+LAST_SECTIONS = ("slices", "fairness", "cases", "history", "guide", "provenance")
 
 R = TypeVar("R", bound=RunSummary)
 
@@ -80,6 +83,8 @@ class Task(Generic[C, R]):
     """An example of each name that `requested` knows."""
     group_metrics: ClassVar[Sequence[str]] = ()
     """Those on which groups are compared, beside the primary one."""
+    lists_worst: ClassVar[bool | None] = None
+    """Whether `examples` lists each run's worst cases too; by default, only where there is nothing to compare."""
 
     def __init__(self, job: Job, truth: TruthRows) -> None:
         self.job, self.truth = job, truth
@@ -123,7 +128,8 @@ class Task(Generic[C, R]):
 
     def combine(self, name: str, repeats: Sequence[R], tally: RunTally) -> R:
         """A run from its repeats, of which most runs have one. `tally` already stands for them all."""
-        return replace(repeats[0], tally=tally, unreadable=fmean(own.unreadable for own in repeats))
+        answered = [one for own in repeats for one in own.answered]
+        return replace(repeats[0], tally=tally, unreadable=fmean(own.unreadable for own in repeats), answered=answered)
 
     @staticmethod
     def class_weights(s: Sums) -> Array | None:
@@ -133,6 +139,21 @@ class Task(Generic[C, R]):
     def compare(self, runs: Mapping[str, R]) -> AcrossRuns:
         ranking = [metric.name for metric in self.metrics if metric.better]
         return AcrossRuns(ranking[0], ranking[:5])
+
+    def cases(self, runs: Mapping[str, R]) -> list[Cases]:
+        """What `examples` lists."""
+        config, answered = self.job.config, {name: run.answered for name, run in runs.items() if run.answered}
+        baseline = (
+            self.job.baseline
+            if config.rows != "separate" and self.job.baseline in answered and len(answered) > 1
+            else None
+        )
+        with_worst = baseline is None if self.lists_worst is None else self.lists_worst
+        return (
+            list(listed_cases(answered, baseline, len(self.truth.rows), config.examples, with_worst))
+            if config.examples
+            else []
+        )
 
     @classmethod
     def in_cases(cls, evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
@@ -147,4 +168,4 @@ class Task(Generic[C, R]):
     @staticmethod
     def local_only(config: Config) -> dict[str, str]:
         """By config key, whatever it asks for that needs all rows on one machine."""
-        return {}
+        return {"examples": "examples"} if config.examples else {}

@@ -10,6 +10,7 @@ from jinja2.bccache import Bucket, BytecodeCache, FileSystemBytecodeCache
 from markupsafe import Markup
 
 from reportgen import wording
+from reportgen.result.analyses import LONGEST_TEXT
 from reportgen.version import __version__
 
 
@@ -25,6 +26,12 @@ def printable(value: object) -> object:
 
 def _number(value: float | None) -> str:
     return "undefined" if value is None else wording.figure(value, wording.decimals(value))
+
+
+def _mark(value: float) -> str:
+    """To three digits or more, without trailing zeros."""
+    text = wording.figure(value, 0) if abs(value) >= 100 else wording.roughly(value, 3)
+    return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
 
 
 def _template_cache() -> BytecodeCache | None:
@@ -57,5 +64,6 @@ def environment() -> Environment:
     for name in ("amount", "counted", "figure", "listed", "percent", "plural", "roughly", "shortened"):
         env.filters[name] = getattr(wording, name)
     env.filters |= {"named": "“{}”".format, "number": _number, "zip": zip, "unescaped": Markup.unescape}
-    env.filters["for_shell"] = shlex.quote
+    env.filters |= {"for_shell": shlex.quote, "mark": _mark}
+    env.globals["longest_text"] = LONGEST_TEXT
     return env

@@ -22,7 +22,7 @@ from reportgen.result import Result
 
 SETS_BYTES = 2_500_000
 """What the test sets' reports may add to the page. With plotly.js, that keeps it under 5 MB."""
-_SAME_FOR_EVERY_CLASS = ("header", "provenance", "footer")
+_SAME_FOR_EVERY_CLASS = ("header", "cases", "provenance", "footer")
 _FRAME = ("header", "verdict", "terms", "footer")
 _BRIEF_BYTES = 9_000
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 
@@ -26,14 +26,19 @@ class _ByQuery(list[Any]):
 def read(name: str, data: bytes, hints: HeaderHints) -> Table:
     if b"//" in data[:200] or data.startswith(b"#"):
         data = re.sub(rb"(?m)^[ \t]*(//|#).*$", b"", data)
-    first = [line for _, line in islice(_lines(data), 2)]
-    if not first:
-        raise no_rows(name)
-    if len(first) == 2 and _is_whole(first[0]):
+    if _is_by_line(name, data):
         return _read_lines(name, data, hints)
     values = _records(_parse(data, name, 1), hints, name)
     table = _table(name, "JSON", values, lambda row: f"{name}, record {row + 1:,}", hints)
     return replace(table, headerless=True) if isinstance(values, _ByQuery) else table
+
+
+def documents(name: str, data: bytes) -> tuple[list[Any], Place]:
+    """As they are: each line, each item of a list, or else the one document."""
+    if _is_by_line(name, data):
+        return _parsed_lines(name, data, None), partial(_line_place, name, data)
+    whole = _parse(data, name, 1)
+    return whole if isinstance(whole, list) and whole else [whole], lambda row: f"{name}, record {row + 1:,}"
 
 
 def as_text(value: Any) -> str | None:
@@ -48,16 +53,9 @@ def as_text(value: Any) -> str | None:
 
 def _read_lines(name: str, data: bytes, hints: HeaderHints) -> Table:
     utf8.check_line_length(data, name)
-
-    def parsed(most: int | None) -> list[Any]:
-        return [_parse(line.rstrip(b","), name, number) for number, line in islice(_lines(data), most)]
-
-    def place(row: int) -> str:
-        return f"{name}, line {next(islice(_lines(data), row, None))[0]:,}"
-
-    start = parsed(SAMPLE_ROWS)
+    start, place = _parsed_lines(name, data, SAMPLE_ROWS), partial(_line_place, name, data)
     table = _table(name, "JSON Lines", start, place, hints)
-    whole = cache(lambda: _table(name, "JSON Lines", parsed(None), place, hints))
+    whole = cache(lambda: _table(name, "JSON Lines", _parsed_lines(name, data, None), place, hints))
     flat = {key for record in start if isinstance(record, dict) for key in record}
 
     def fetch(columns: Sequence[str], numeric: Collection[str]) -> Loaded:
@@ -72,6 +70,21 @@ def _read_lines(name: str, data: bytes, hints: HeaderHints) -> Table:
         return whole().fetch(columns, numeric)
 
     return replace(table, fetch=fetch)
+
+
+def _is_by_line(name: str, data: bytes) -> bool:
+    first = [line for _, line in islice(_lines(data), 2)]
+    if not first:
+        raise no_rows(name)
+    return len(first) == 2 and _is_whole(first[0])
+
+
+def _parsed_lines(name: str, data: bytes, most: int | None) -> list[Any]:
+    return [_parse(line.rstrip(b","), name, number) for number, line in islice(_lines(data), most)]
+
+
+def _line_place(name: str, data: bytes, row: int) -> str:
+    return f"{name}, line {next(islice(_lines(data), row, None))[0]:,}"
 
 
 def _lines(data: bytes) -> Iterator[tuple[int, bytes]]:

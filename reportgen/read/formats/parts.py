@@ -83,12 +83,11 @@ def _as_one(source: Source, parts: Sequence[_Part], notes: Sequence[str]) -> Tab
 def _opened(source: Source, open_part: Callable[[Path, str], Table]) -> list[_Part]:
     """The parts that hold rows."""
     root = Path(os.path.commonpath(source.files))
-    folder = source.name.split("*")[0].rpartition("/")[0] if "*" in source.name else source.name
     parts = []
     for path in source.files:
         inner = path.relative_to(root)
         with contextlib.suppress(NoRows):  # a job writes a part even for a partition that holds nothing
-            parts.append(_Part(open_part(path, (Path(folder) / inner).as_posix()), _partition(inner)))
+            parts.append(_Part(open_part(path, (Path(source.folder_name) / inner).as_posix()), _partition(inner)))
     if not parts:
         raise no_rows(source.name)
     return parts

@@ -10,6 +10,7 @@ import numpy as np
 from reportgen.arrays import Array, take
 from reportgen.result.analyses import ConfusedPair, Confusion, Mistake
 from reportgen.tally import RunTally, Units, add
+from reportgen.tasks.cases import Answered
 from reportgen.tasks.classification.predictions import Predictions
 
 MOST_CLASSES = 30
@@ -74,6 +75,14 @@ def worst_mistakes(
             predicted=names[rows.predicted[row]],
             confidence=None if np.isnan(confidence[place]) else float(confidence[place]),
         )
+
+
+def answered(
+    rows: Predictions, names: Sequence[str], places: Array, row_name: Callable[[int], str]
+) -> Iterator[Answered]:
+    if (predicted := rows.predicted) is not None:
+        truth = rows.truth
+        yield Answered(places, predicted == truth, lambda at: (row_name(at), names[truth[at]], names[predicted[at]]))
 
 
 def _confidence(rows: Predictions, reverse: bool) -> Array:

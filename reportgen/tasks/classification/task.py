@@ -19,12 +19,11 @@ from reportgen.tasks.classification import requested, sums
 from reportgen.tasks.classification.interpret import Interpreted, interpret
 from reportgen.tasks.classification.layout import ClassLayout
 from reportgen.tasks.classification.metrics import WHOLE_RUN
-from reportgen.tasks.classification.mistakes import by_answer, confusion, worst_mistakes, wrong_answers
+from reportgen.tasks.classification.mistakes import answered, by_answer, confusion, worst_mistakes, wrong_answers
 from reportgen.tasks.classification.options import OPTIONS, ClassificationConfig
 from reportgen.tasks.classification.predictions import Predictions
 from reportgen.tasks.own.answers import Answers
 from reportgen.tasks.per_class.agreement import packed
-from reportgen.tasks.per_class.options import PerClassConfig
 from reportgen.tasks.per_class.score_columns import AnswerColumns
 from reportgen.tasks.per_class.sweeps import point_criteria, sweep_scores
 from reportgen.tasks.per_class.task import COUNTS, NO_SCORES, PerClassSummary, PerClassTask, guessed, unranked
@@ -53,10 +52,6 @@ class Classification(PerClassTask):
     @classmethod
     def requested(cls, name: str) -> Metric | None:
         return requested.requested(name) or super().requested(name)
-
-    @staticmethod
-    def local_only(config: Config) -> dict[str, str]:
-        return {"examples": "examples"} if config.of(PerClassConfig).examples else {}
 
     @staticmethod
     def has_class(truth: pl.Series, code: int) -> Array:
@@ -102,6 +97,7 @@ class Classification(PerClassTask):
             unreadable=found.unreadable,
             right=[rows.map(_right)] if self.paired else [],
             mistakes=mistakes,
+            answered=list(answered(rows.collect()[0], names, run.places, run.row_name)) if most else [],
             placements=swept.placements,
             views=swept.views,
             bins=bins,

@@ -1,6 +1,6 @@
 """What multi-label classification declares."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -14,6 +14,7 @@ from reportgen.tally import RunTally, Units
 from reportgen.tally.scores.sweep import ScoreColumn
 from reportgen.tasks.aligned import AlignedRun
 from reportgen.tasks.base import AcrossRuns
+from reportgen.tasks.cases import Answered
 from reportgen.tasks.multilabel.interpret import Interpreted, LabelMatrices, interpret
 from reportgen.tasks.multilabel.label_sets import as_matrix, unmeasured_matrix
 from reportgen.tasks.multilabel.layout import LabelLayout
@@ -76,13 +77,15 @@ class Multilabel(PerClassTask):
                         self.has_class(frame["truth"], code)[rows], score[rows], units[rows]
                     )
         swept = sweep_scores(run.rows, tally, columns, len(self.classes), found.probabilities)
+        mistakes, answered = self._examples(found, run)
         return PerClassSummary(
             tally=swept.tally.compact(COUNTS),
             views=swept.views,
             bins=bins,
             unreadable=found.unreadable,
             right=[found.rows.map(lambda rows: packed(wrong_labels(rows) == 0))] if self.paired else [],
-            mistakes=list(self._mistakes(found, run.row_name)),
+            mistakes=mistakes,
+            answered=answered,
         )
 
     def compare(self, runs: Mapping[str, PerClassSummary]) -> AcrossRuns:
@@ -111,18 +114,25 @@ class Multilabel(PerClassTask):
         answers = found.rows.map(lambda own: Answers(own.truth, own.predicted, None, found.scores))
         return self.own.added(tally, run, answers, lacks, found.unknown_labels, self.own_classes)
 
-    def _mistakes(self, found: Interpreted, row_name: Callable[[int], str]) -> Iterator[Mistake]:
-        """The rows with the most labels wrong."""
+    def _examples(self, found: Interpreted, run: AlignedRun[AnswerColumns]) -> tuple[list[Mistake], list[Answered]]:
+        """The rows with the most labels wrong; and which rows are wholly right."""
         rows: LabelMatrices = found.rows.collect()[0]
-        if rows.predicted is None or not self.config.examples:
-            return
+        truth, predicted, row_name = rows.truth, rows.predicted, run.row_name
+        if predicted is None or not self.config.examples:
+            return [], []
         names, wrong = [*self.classes.names, *found.unknown_labels], wrong_labels(rows)
-        for row in np.argsort(-wrong, kind="stable")[: min(self.config.examples, np.count_nonzero(wrong))].tolist():
-            truth, predicted = (
-                ", ".join(names[code] for code in sorted(matrix[[row]].indices)) or "(none)"
-                for matrix in (rows.truth, rows.predicted)
+
+        def told(row: int) -> tuple[str, str, str]:
+            real, said = (
+                ", ".join(names[code] for code in sorted(own[[row]].indices)) or "(none)" for own in (truth, predicted)
             )
-            yield Mistake(id=row_name(row), truth=truth, predicted=predicted, confidence=None)
+            return row_name(row), real, said
+
+        worst = np.argsort(-wrong, kind="stable")[: min(self.config.examples, np.count_nonzero(wrong))].tolist()
+        mistakes = [
+            Mistake(id=name, truth=real, predicted=said, confidence=None) for name, real, said in map(told, worst)
+        ]
+        return mistakes, [Answered(run.places, wrong == 0, told)]
 
     def _trivial_models(self) -> Iterator[tuple[str, RunTally]]:
         """No label at all, and the expected result of giving each label at its own rate."""

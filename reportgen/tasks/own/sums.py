@@ -1,6 +1,6 @@
 """Adding users' metrics to a run's tally, and saying where one has no value."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import itemgetter
@@ -41,6 +41,9 @@ class _Values:
     def __getitem__(self, rows: Array | slice) -> "_Values":
         return _Values({key: own[rows] for key, own in self.by_sum.items()}, [])
 
+    def mapped(self, convert: Callable[[Array], Array]) -> "_Values":
+        return _Values({key: convert(own) for key, own in self.by_sum.items()}, self.faults)
+
 
 class OwnMetrics:
     def __init__(self, job: Job, truth: TruthRows, answers: Kind | None) -> None:
@@ -62,8 +65,12 @@ class OwnMetrics:
         lacks: Mapping[str, str],
         unknown_labels: Sequence[str] = (),
         positives: Sequence[int] = (),
+        per_unit: Callable[[Array], Array] | None = None,
     ) -> RunTally:
-        """`lacks` says why the run has no `prediction` or no `score`; `positives` get the metrics of one class."""
+        """`lacks` says why the run has no `prediction` or no `score`; `positives` get the metrics of one class.
+
+        Where a unit has several answers, `per_unit` makes one value of theirs.
+        """
         names, why = [*self.truth.classes.names, *unknown_labels], {}
         expressions: dict[str, tuple[Expression, Sequence[int | None]]] = {}
         for own in self.metrics:
@@ -79,6 +86,7 @@ class OwnMetrics:
             codes = {name: names.index(real) if real in names else -1 for name, real in self.answer_names.items()}
             ratios = [(own.sum, own.divisor, own.outside, own.cases) for own in self.metrics if own.entry.over]
             values = answers.beside([run.rows]).map(partial(_evaluate, expressions, ratios, names, codes))
+            values = values.map(lambda own: own.mapped(per_unit)) if per_unit else values
             more, faults = values.tally_and_total(partial(_sums, len(self.truth.classes)), lambda own, _: own.faults)
             for fault in faults:
                 raise self._error(fault, run)

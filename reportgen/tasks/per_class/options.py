@@ -61,8 +61,6 @@ class PerClassConfig(Config):
     betas: Annotated[list[Beta], Field(max_length=20), BeforeValidator(several)] = []
     costs: dict[Text, Cost] = {}
     targets: Targets = Field(default_factory=Targets)
-    examples: Annotated[int, Field(ge=0, le=1000)] = 0
-    """Lists this many of each run's most confident mistakes, by id."""
 
 
 def inherited(job: Job, run: RunSpec, name: str) -> tuple[Any, KeyPath]:

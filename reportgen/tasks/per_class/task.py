@@ -61,6 +61,7 @@ class PerClassTask(Task[AnswerColumns, PerClassSummary]):
     hint = staticmethod(metrics.hint)
     class_weights = staticmethod(metrics.actual)
     on_request: ClassVar[Sequence[str]] = requested.EXAMPLES
+    lists_worst = False
     group_metrics = ("base_rate", "selection_rate", "recall", "fpr", "precision")
 
     whole_run_metrics: ClassVar[Sequence[Metric]]

@@ -1,7 +1,7 @@
 """What ranking declares."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +14,12 @@ from reportgen.result.analyses import MOST_REPEATS, AnyAnalysis, Cutoffs, QueryR
 from reportgen.tally import Metric, RunTally, Sums, Units
 from reportgen.tasks.aligned import AlignedRun, TruthRows
 from reportgen.tasks.base import LAST_SECTIONS, TOP_SECTIONS, AcrossRuns, RunSummary, Task
+from reportgen.tasks.cases import Answered, records
 from reportgen.tasks.ranking.hits import ideal_hits, run_hits
 from reportgen.tasks.ranking.layout import QueryLayout, ResultColumns
 from reportgen.tasks.ranking.metrics import AT_CUTOFF, Hits, hint, in_random_order, metrics_at, per_query
 from reportgen.tasks.ranking.options import OPTIONS, RankingConfig
-from reportgen.wording import more_or_fewer
+from reportgen.wording import listed, more_or_fewer
 
 _DEPTHS = (1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000)
 
@@ -46,6 +47,10 @@ class Ranking(Task[ResultColumns, RankingSummary]):
     def __init__(self, job: Job, truth: TruthRows) -> None:
         super().__init__(job, truth)
         self.cutoffs, self.ideal = job.config.of(RankingConfig).cutoffs, ideal_hits(truth.rows.collect()[0])
+        self.main = min(self.cutoffs, key=lambda k: abs(k - 10))
+        primary = job.config.primary_metric or ""
+        self.compared = primary if any(primary == metric.name for metric in self.metrics) else f"ndcg@{self.main}"
+        """The metric on which queries are won and lost."""
 
     @classmethod
     def metrics_for(cls, config: Config) -> list[Metric]:
@@ -66,18 +71,20 @@ class Ranking(Task[ResultColumns, RankingSummary]):
         ideal = self.ideal if queries.height == self.ideal.queries else ideal_hits(queries)
         values = pl.DataFrame(per_query(hits, ideal, self.cutoffs)).select(metric.name for metric in self.metrics)
         tally = run.rows.map(lambda _: values).tally(self.sums)
-        return RankingSummary(tally, repeats=[Ranked(hits, ideal, lengths, units)])
+        answered = _answered(run, values[self.compared].to_numpy(), hits)
+        return RankingSummary(tally, answered=[answered], repeats=[Ranked(hits, ideal, lengths, units)])
 
     def combine(self, name: str, repeats: Sequence[RankingSummary], tally: RunTally) -> RankingSummary:
-        return RankingSummary(tally, repeats=[one for own in repeats for one in own.repeats])
+        return replace(super().combine(name, repeats, tally), repeats=[one for own in repeats for one in own.repeats])
 
     def compare(self, runs: Mapping[str, RankingSummary]) -> AcrossRuns:
-        main, base = min(self.cutoffs, key=lambda k: abs(k - 10)), runs[self.job.baseline].repeats[0]
+        main, base = self.main, runs[self.job.baseline].repeats[0]
         deepest = max(int(own.lengths.max()) for run in runs.values() for own in run.repeats)
         depths = sorted(k for k in {*_DEPTHS, *self.cutoffs, min(deepest, _DEPTHS[-1])} if k <= deepest)
         analyses: list[AnyAnalysis] = [_by_depth(name, run, depths) for name, run in runs.items()]
         if self.job.config.rows != "separate":
-            analyses += self._records(runs, self.job.config.primary_metric or f"ndcg@{main}")
+            answered = {name: run.answered for name, run in runs.items()}
+            analyses += records(QueryRecord, self.compared, answered, self.job.baseline, len(self.truth.rows))
         values = in_random_order(base.hits, base.lengths, base.ideal, self.cutoffs)
         shuffled = self.truth.rows.sizes.with_totals({name: base.units.sum(own).sum() for name, own in values.items()})
         leaderboard = [f"ndcg@{main}", "map", "mrr", f"precision@{main}", f"recall@{max(self.cutoffs)}"]
@@ -94,15 +101,19 @@ class Ranking(Task[ResultColumns, RankingSummary]):
         text = f"For {scale * ours:,.0f} of every {scale:,} queries it puts a relevant result {where}"
         return f"{text}." if theirs is None else f"{text}, {more_or_fewer(scale * ours, scale * theirs)} “{other}”."
 
-    def _records(self, runs: Mapping[str, RankingSummary], metric: str) -> Iterator[QueryRecord]:
-        values = {
-            name: np.mean([per_query(own.hits, own.ideal, self.cutoffs)[metric] for own in run.repeats], axis=0)
-            for name, run in runs.items()
-        }
-        base = values.pop(self.job.baseline)
-        for name, own in values.items():
-            won, lost = int((own - base > 1e-12).sum()), int((own - base < -1e-12).sum())
-            yield QueryRecord(run=name, metric=metric, won=won, tied=len(own) - won - lost, lost=lost)
+
+def _answered(run: AlignedRun[ResultColumns], values: Array, hits: Hits) -> Answered:
+    row_name = run.row_name
+
+    def told(at: int) -> tuple[str, None, str]:
+        found = hits.rank[slice(*np.searchsorted(hits.query, [at, at + 1]))]
+        return (
+            row_name(at),
+            None,
+            f"Relevant at {listed(f'{rank:,}' for rank in found)}" if len(found) else "Nothing relevant",
+        )
+
+    return Answered(run.places, values, told, 1)
 
 
 def _by_depth(name: str, run: RankingSummary, depths: Sequence[int]) -> Cutoffs:

@@ -1,6 +1,7 @@
 """What regression declares. Its columns are the default ones."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,6 +14,7 @@ from reportgen.result.analyses import Residuals
 from reportgen.tally import Metric, RunTally, Sums, Units
 from reportgen.tasks.aligned import AlignedRun, TruthRows
 from reportgen.tasks.base import LAST_SECTIONS, TOP_SECTIONS, AcrossRuns, RunSummary, Task
+from reportgen.tasks.cases import Answered
 from reportgen.tasks.regression.metrics import METRICS, centres, requested, row_sums, truth_and_error
 from reportgen.tasks.regression.residuals import ERROR_SHARES, TRUTH_SHARES, ResidualGrid, mean_residuals
 from reportgen.wording import percent
@@ -23,6 +25,7 @@ class Regression(Task[NumberColumn, RunSummary]):
     findings = ("reportgen.tasks.regression.findings",)
     skill = ("rmse",)
     on_request = ("wape", "smape", "pinball@0.9")
+    lists_worst = True
     group_metrics = ("mae", "bias")
 
     def __init__(self, job: Job, truth: TruthRows) -> None:
@@ -47,11 +50,15 @@ class Regression(Task[NumberColumn, RunSummary]):
         errors = rows.quantiles(lambda own: np.abs(truth_and_error(own)[1]), ERROR_SHARES)
         grid = ResidualGrid.of(self.truth_quantiles, errors, len(rows))
         tally, binned = rows.tally_and_total(partial(row_sums, centres(rows), self.needed), grid.sums)
-        return RunSummary(self.with_own_metrics(tally, run), [grid.analysis(run.spec.name, binned, errors.tolist())])
+        residuals = grid.analysis(run.spec.name, binned, errors.tolist())
+        answered = [_answered(run)] if self.job.config.examples else []
+        return RunSummary(self.with_own_metrics(tally, run), [residuals], answered=answered)
 
     def combine(self, name: str, repeats: Sequence[RunSummary], tally: RunTally) -> RunSummary:
         found = [one for own in repeats for one in own.analyses if isinstance(one, Residuals)]
-        return RunSummary(tally, [mean_residuals(found) if found[1:] else found[0]])
+        return replace(
+            super().combine(name, repeats, tally), analyses=[mean_residuals(found) if found[1:] else found[0]]
+        )
 
     def compare(self, runs: Mapping[str, RunSummary]) -> AcrossRuns:
         rows, median = self.truth.rows, self.truth_quantiles[TRUTH_SHARES.index(0.5)]
@@ -73,6 +80,17 @@ class Regression(Task[NumberColumn, RunSummary]):
         return (
             f"{text}, {percent(abs(ours / theirs - 1))} {'less' if ours < theirs else 'more'} than those of “{other}”."
         )
+
+
+def _answered(run: AlignedRun[NumberColumn]) -> Answered:
+    rows, row_name = run.rows.collect()[0], run.row_name
+    truth, prediction = rows["truth"].to_numpy(), rows["prediction"].to_numpy()
+    return Answered(
+        run.places,
+        -np.abs(prediction - truth),
+        lambda at: (row_name(at), f"{truth[at]:.10g}", f"{prediction[at]:.7g}"),
+        -1,
+    )
 
 
 def _always(needed: set[str], mean: float, guess: float, rows: pl.DataFrame, units: Units) -> Sums:

@@ -1,0 +1,154 @@
+"""Which columns of a file hold the id, the mark and the texts; and whether it mixes several models."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from reportgen.errors import Question
+from reportgen.read.columns import names, search
+from reportgen.read.table import Table
+from reportgen.read.values.spelling import as_text
+from reportgen.tasks.scores import harnesses
+from reportgen.tasks.scores.harnesses.log import mark_columns
+from reportgen.tasks.scores.marks import could_be_marks
+from reportgen.wording import as_yaml, listed, quoted
+
+# Usual names, without case or punctuation; the likeliest first.
+_IDS = "taskid problemid questionid docid exampleid instanceid testid caseid itemid qid id sampleid uid uuid key"
+_TEXTS = {
+    "input": "input question prompt query instruction problem",
+    "output": "output completion response modeloutput generation prediction modelanswer",
+}
+# Words within a name.
+_MARKS = (
+    "score mark correct passed pass success acc accuracy match em grade reward rating resolved solved f1 bleu rouge "
+    "chrf comet win"
+)
+_NOT_MARKS = {"answer", "choice", "index", "label", "option", "max", "threshold", "tokens", "id"}
+_ATTEMPTS = {
+    "attempt",
+    "try",
+    "trial",
+    "epoch",
+    "sample",
+    "completion",
+    "generation",
+    "rollout",
+    "rep",
+    "repeat",
+    "seed",
+    "n",
+}
+_KINDS = {"model", "llm", "provider", "system", "engine", "agent", "checkpoint", "filter", "metric", "scorer", "judge"}
+
+
+def find_roles(table: Table, given: Mapping[str, Any], context: Sequence[str], is_run: bool) -> dict[str, str]:
+    """Of `id`, and in a run's file of `score`, `input`, `output` and `attempt`."""
+    roles = ("id", "score", "input", "output", "attempt") if is_run else ("id",)
+    found = {role: given[role] and search.named(table, given[role], role) for role in roles if role in given}
+    if harnesses.is_log(table):
+        found = {"id": "id", "input": "input", "output": "output", "attempt": "epoch"} | found
+    for role, usual in _TEXTS.items():
+        found.setdefault(role, _first_of(usual.split(), search.free(table, found.values())))
+    if "id" not in found:
+        found["id"] = _id(table, search.free(table, [*found.values(), *context]), found["input"])
+    if is_run and not found.get("score"):
+        found["score"] = _mark(table, search.free(table, found.values()))
+    return {role: column for role in roles if (column := found.get(role))}
+
+
+def ask_about_kinds(table: Table, ids: pl.Series, settled: Sequence[str]) -> None:
+    """Rows that share an id are tries, unless a column says that they are of several models, filters or the like."""
+    free, is_log = search.free(table, settled), harnesses.is_log(table)
+    if is_log:
+        suspects: list[str] = [column for column in ("model", "prompt") if column in free]
+    else:
+        repeats = ids.n_unique() < len(ids)
+        flat = [
+            column
+            for column in free[:200]
+            if not table.sample(column).dtype.is_nested() and column not in table.repeated
+        ]
+        suspects = [column for column in flat if (repeats and not _is_attempt(column)) or _is_kind(column)]
+    for column in suspects:
+        values = as_text(table.load([column]).frame.to_series())
+        kinds = values.unique(maintain_order=True).drop_nulls().to_list()
+        if kinds[1:] and (is_log or _is_kind(column) or _is_crossed(ids, values)):
+            other = f" If it only tells tries apart, set `columns: {{attempt: {as_yaml(column)}}}`."
+            other += " If it tells examples apart, add it to `columns.id`."
+            raise Question(
+                f"{table.name}: its rows are of several kinds, since {quoted(column)} holds {listed(map(quoted, kinds))}.\n"
+                f"Choose one for the run, as in `where: {as_yaml({column: kinds[0]})}`; to compare them, list the file "
+                f"once for each.{'' if is_log else other}",
+                f"where.{column}",
+                kinds,
+                each_a_run=True,
+            )
+
+
+def _is_attempt(column: str) -> bool:
+    return not _ATTEMPTS.isdisjoint(names.words(column))
+
+
+def _is_kind(column: str) -> bool:
+    first, *rest = names.words(column) or [""]
+    return first in _KINDS and set(rest) <= {"name", "id", "version"}
+
+
+def _is_crossed(ids: pl.Series, values: pl.Series) -> bool:
+    """Whether most ids stand with each of the values, which do not merely count the tries."""
+    kinds, examples = values.unique(), ids.n_unique()
+    counts = any(set(kinds) == set(map(str, range(start, start + len(kinds)))) for start in (0, 1))
+    pairs = pl.DataFrame({"id": ids, "value": values}).group_by("id", "value").len()
+    even = pairs["len"].mode().first() == pairs["len"].max()  # unlike an answer, which comes as often as it happens to
+    return not counts and even and examples > 2 and pairs.height >= 0.9 * examples * len(kinds)
+
+
+def _first_of(usual: Sequence[str], columns: Sequence[str]) -> str | None:
+    return next((column for name in usual for column in columns if names.plain(column) == name), None)
+
+
+def _id(table: Table, free: list[str], question: str | None) -> str | None:
+    """Where one id repeats and another does not, the rows may be tries, or examples that share something."""
+    usual = [column for name in _IDS.split() for column in free if names.plain(column) == name]
+    others = [
+        column for column in free if names.ends_in_id(column) and not _is_attempt(column) and not _is_kind(column)
+    ]
+    found = usual or others or list(filter(None, [question or search.row_labels(table, ())]))
+    if not found or all(table.load([column]).frame.to_series().is_unique().all() for column in found):
+        return next(iter(found), None)
+    if found == [question]:
+        raise Question(
+            f"{table.name}: has no id, and {quoted(question)} repeats.\nIf such rows are tries at one example, set "
+            f"`columns: {{id: {as_yaml(found[0])}}}`; otherwise name the id, or set `columns: {{id: null}}`.",
+            "columns.id",
+            found,
+        )
+    return search.only(table, "id", found)
+
+
+def _mark(table: Table, free: list[str]) -> str:
+    possible = (
+        mark_columns(table) if harnesses.is_log(table) else [c for c in free[:200] if could_be_marks(table.sample(c))]
+    )
+    words = {column: set(names.words(column)) for column in free}
+    usual = [column for column in free[:200] if words[column] & set(_MARKS.split()) and not words[column] & _NOT_MARKS]
+    found = possible if harnesses.is_log(table) else [column for column in usual if column in possible] or usual
+    if not found and len(free) == 1:
+        found = possible
+    if found[1:] and not table.alike(found):
+        raise Question(
+            f"{table.name}: holds several marks: {listed(map(quoted, found), 12)}.\n"
+            f"Name the one that counts: `columns: {{score: {as_yaml(found[0])}}}`. Another can stand beside it, as in "
+            f"`metrics: [{as_yaml({'name': 'other', 'mean': sql_name(found[1]), 'better': 'higher'})}]`.",
+            "columns.score",
+            found,
+        )
+    if not found:
+        raise search.not_found(table, "mark", "score", likely=possible)
+    return found[0]
+
+
+def sql_name(column: str) -> str:
+    return '"' + column.replace('"', '""') + '"'

@@ -1,0 +1,94 @@
+"""The samples that lm-evaluation-harness writes under `--log_samples`: a record for each document and filter."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from reportgen.read.table import Place, Table
+from reportgen.tasks.scores.harnesses.log import LogName, as_fields, as_marks, digest, table_of
+from reportgen.wording import listed, quoted
+
+FORMAT = "lm-evaluation-harness samples"
+_FILE = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.:-]+)\.jsonl?(\.\w+)?")
+_NO_MARKS = {
+    "doc_id",
+    "doc",
+    "target",
+    "arguments",
+    "resps",
+    "filtered_resps",
+    "filter",
+    "doc_hash",
+    "prompt_hash",
+    "target_hash",
+}
+
+
+def is_sample(record: Any) -> bool:
+    return isinstance(record, dict) and "doc_id" in record and not {"resps", "filtered_resps"}.isdisjoint(record)
+
+
+def name_of(path: Path) -> LogName | None:
+    """The harness names the file after the task, and its folder after the model."""
+    found = _FILE.fullmatch(path.name)
+    return found and LogName(found[1], path.absolute().parent.name.replace("__", "/"), found[2])
+
+
+def read(name: str, path: Path, records: Sequence[Mapping[str, Any]], place: Place) -> Table:
+    """With a row per document. Where there are several filters, a mark is named as the harness does: `metric,filter`."""
+    task, model, _ = name_of(path) or LogName("", "", "")
+    filters = _filters(records)
+    documents, rows, corpus_wide = list[dict[str, Any]](), list[int](), dict[str, None]()
+    seen, places, several = Counter[tuple[Any, str]](), dict[tuple[Any, int], int](), len(set(filters)) > 1
+    for row, (record, own) in enumerate(zip(records, filters, strict=True)):
+        seen[record["doc_id"], own] += 1
+        if (at := places.setdefault((record["doc_id"], seen[record["doc_id"], own]), len(rows))) == len(rows):
+            documents.append({"task": task, "model": model} | _document(record))
+            rows.append(row)
+        for metric, value in _marks(record):
+            if isinstance(value, list | dict) or metric == "perplexity":
+                corpus_wide[metric] = None
+            else:
+                documents[at] |= as_marks({f"{metric},{own}" if several else metric: value})
+    table = table_of(name, FORMAT, documents, lambda row: place(rows[row]))
+    if corpus_wide:
+        table.note(f"Left out, since the harness does not average them by example: {listed(map(quoted, corpus_wide))}.")
+    return table
+
+
+def _filters(records: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Older releases do not name them, and list every document once for each."""
+    seen, names = Counter[Any](), []
+    for record in records:
+        seen[record["doc_id"]] += 1
+        names.append(record.get("filter") or f"filter {seen[record['doc_id']]}")
+    return names
+
+
+def _marks(record: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    names = record.get("metrics") or [key for key in record if key not in {*_NO_MARKS, "metrics"}]
+    return ((name, record.get(name)) for name in names)
+
+
+def _document(record: Mapping[str, Any]) -> dict[str, Any]:
+    given = record.get("arguments") or []
+    requests = [list(own.values()) for own in given.values()] if isinstance(given, dict) else given
+    return {
+        "id": record["doc_id"],
+        "input": requests[0][0] if requests else next(iter((record.get("doc") or {}).values()), None),
+        "output": _answer(requests, [own[0] for own in record.get("resps") or () if own]),
+        "target": record.get("target"),
+        "digest": digest(record.get("doc")),
+        **as_fields("doc", record.get("doc")),
+    }
+
+
+def _answer(requests: Sequence[Sequence[Any]], responses: Sequence[Any]) -> Any:
+    """What the model wrote; or of several choices, the one that it found likeliest."""
+    if len(requests) == len(responses) > 1 and all(isinstance(own, list) for own in responses):
+        likelihoods = [float(own[0]) for own in responses]
+        context, choice = requests[likelihoods.index(max(likelihoods))][:2]
+        return choice.strip() if requests[0][1] != requests[1][1] else context + choice
+    return next(iter(responses), None)

@@ -1,0 +1,120 @@
+"""The examples as the test set, and each example's marked tries as a run's answer. There is no truth."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import polars as pl
+
+from reportgen.config import RunSpec
+from reportgen.errors import InputError
+from reportgen.read.alignment_rules import AlignmentRules, Mismatch
+from reportgen.read.columns.roles import ColumnRoles, wanted_names
+from reportgen.read.layout import Field, Layout
+from reportgen.read.open import open_table
+from reportgen.read.table import Table
+from reportgen.read.values import ValueType
+from reportgen.read.values.classes import Classes
+from reportgen.result import Finding
+from reportgen.tasks.scores import harnesses
+from reportgen.tasks.scores.example_table import COUNT, DIGEST, ID, TRIES, ExampleTable, by_example
+from reportgen.tasks.scores.options import where_of
+from reportgen.wording import counted, listed
+
+
+class MarkColumns(NamedTuple):
+    @property
+    def fields(self) -> dict[str, Field]:
+        columns = {"tries": TRIES, "count": COUNT, "digest": DIGEST}
+        return {name: Field(column, name, ValueType()) for name, column in columns.items()}
+
+    @property
+    def by_role(self) -> dict[str, str]:
+        return {}
+
+
+class _Digests(ValueType):
+    """They stand in for the truth, so that history notices new questions. The task says where runs differ in them."""
+
+    def differ(self, a: pl.Series, b: pl.Series) -> pl.Series:
+        return a.is_null() & False
+
+
+class _Rules(AlignmentRules):
+    def gaps(self, *_: object) -> Mismatch:
+        """An example without a mark is left out of that run, which its file's findings say."""
+        return Mismatch()
+
+
+def _left_unlisted(name: str, count: int) -> Finding:
+    message = f"{name}: {counted(count, 'example')} that the file under `truth` lacks {'was' if count == 1 else 'were'} left out."
+    return Finding(level="warning", code="unlabelled-rows", message=message)
+
+
+class ExampleLayout(Layout[MarkColumns]):
+    unit = "example"
+
+    @property
+    def truth(self) -> ValueType:
+        return _Digests()
+
+    def open_rows(self, run: RunSpec) -> Table:
+        where = where_of(self.job, run)
+        # Runs that split one source into repeats share what is read here, so it must then hold them all.
+        source, earlier = harnesses.chosen(run.source, {} if run.columns.get("repeat") else where)
+        table = open_table(source, {*wanted_names(self.job, run), *where}, own=harnesses.read)
+        if earlier:
+            message = f"is the latest log of its task and model. Left out: {listed(earlier, 2)}."
+            table.warn(
+                "earlier-logs",
+                message
+                if len(source.files) == 1
+                else f"only the latest log of each task and model counts. Left out: {listed(earlier, 2)}.",
+            )
+        return table
+
+    def open(self, run: RunSpec) -> Table:
+        table = self.open_rows(run)
+        return by_example(self.job, run, table, super().operands(table))
+
+    def open_truth(self, open_run: Callable[[RunSpec], ColumnRoles]) -> tuple[RunSpec | None, ColumnRoles]:
+        """A file under `truth` lists the examples, with what is known of each."""
+        if self.job.truth is None:
+            return super().open_truth(open_run)
+        table = open_table(self.job.truth, wanted_names(self.job, None))
+        return None, _roles(by_example(self.job, None, table, super().operands(table)))
+
+    def operands(self, table: Table) -> dict[str, Field]:
+        """A run's own are among its tries."""
+        return {} if "score" in _folded(table).by_role else super().operands(table)
+
+    def run_roles(self, run: RunSpec, table: Table, anchor: ColumnRoles | None) -> ColumnRoles:
+        if anchor and self.job.config.rows != "separate":
+            _check_positions(_folded(table), _folded(anchor.table))
+        return _roles(_folded(table))
+
+    def run_columns(self, run: RunSpec, roles: ColumnRoles, classes: Classes) -> MarkColumns:
+        return MarkColumns()
+
+    def rules(self, truth_name: str) -> AlignmentRules:
+        return _Rules(truth_name, self.job.truth is not None, self.job.config.rows, _left_unlisted)
+
+
+def _folded(table: Table) -> ExampleTable:
+    assert isinstance(table, ExampleTable)
+    return table
+
+
+def _roles(table: ExampleTable) -> ColumnRoles:
+    return ColumnRoles(table, ID, DIGEST, table.context)
+
+
+def _check_positions(ours: ExampleTable, theirs: ExampleTable) -> None:
+    """Rows are matched by position only between files of one length, of which neither has ids."""
+    bare = [own for own in (ours, theirs) if "id" not in own.by_role]
+    if len(bare) == 1 or (bare and ours.examples != theirs.examples):
+        other = theirs if bare[0] is ours else ours
+        same = " If their rows are in one order, set `columns: {id: null}`." if ours.lines == theirs.lines else ""
+        raise InputError(
+            f"{bare[0].name}: has no id column, so its {counted(bare[0].examples, 'row')} cannot be matched to the "
+            f"{counted(other.examples, 'example')} of {other.name}.\nGive both files one.{same}"
+        )

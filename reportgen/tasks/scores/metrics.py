@@ -1,0 +1,46 @@
+"""The mean mark and pass@K. Each example counts once, however often it was tried."""
+
+import re
+from typing import Literal
+
+import numpy as np
+from scipy.special import gammaln
+
+from reportgen.arrays import Array, ratio
+from reportgen.tally import UNBOUNDED, Metric, mean_of
+
+
+def mean_mark(better: Literal["higher", "lower"]) -> Metric:
+    meaning = "The average mark, with each example counting once. Where a mark is 1 or 0, it is the share marked 1."
+    return Metric("mean", "Mean mark", meaning, mean_of("mean"), "there are no examples", better, bounds=UNBOUNDED)
+
+
+def tries_in(name: str) -> int | None:
+    """The K of pass@K."""
+    match = re.fullmatch(r"pass@([1-9]\d{0,5})", name)
+    return int(match[1]) if match else None
+
+
+def pass_at(k: int) -> Metric:
+    name, within = f"pass@{k}", "in one try" if k == 1 else f"at least once in {k:,} tries"
+    return Metric(
+        name,
+        name.capitalize(),
+        f"The share of examples that the run would get fully right {within}.",
+        lambda s: ratio(s[name], s[f"{name} examples"]),
+        f"no example has {k:,} marked tries",
+        needs=name,
+        cases=lambda s: s[f"{name} examples"],
+    )
+
+
+def chance_of_a_pass(tries: Array, passes: Array, k: int) -> Array:
+    """That k of an example's tries, drawn without replacement, hold a pass (Chen and others, 2021)."""
+    fails = tries - passes
+    none = (
+        gammaln(fails + 1)
+        - gammaln(np.maximum(fails - k, 0) + 1)
+        - gammaln(tries + 1)
+        + gammaln(np.maximum(tries - k, 0) + 1)
+    )
+    return np.where(fails < k, 1.0, -np.expm1(none) * (passes > 0))

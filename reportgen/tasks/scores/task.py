@@ -1,0 +1,199 @@
+"""What scores declares."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from reportgen.arrays import Array
+from reportgen.config import Config, Job
+from reportgen.judge.evaluation import Evaluation
+from reportgen.read.table import Table
+from reportgen.result.analyses import ExampleRecord
+from reportgen.statistics.classical import mcnemar
+from reportgen.tally import Metric, RunTally, Share, Sums, Units
+from reportgen.tasks.aligned import AlignedRun, TruthRows
+from reportgen.tasks.base import LAST_SECTIONS, TOP_SECTIONS, AcrossRuns, RunSummary, Task
+from reportgen.tasks.cases import Answered, records
+from reportgen.tasks.own.answers import Answers
+from reportgen.tasks.scores.layout import ExampleLayout, MarkColumns
+from reportgen.tasks.scores.metrics import chance_of_a_pass, mean_mark, pass_at, tries_in
+from reportgen.tasks.scores.options import OPTIONS, ScoresConfig
+from reportgen.tasks.scores.spread import spreads
+from reportgen.wording import counted, more_or_fewer
+
+
+class Marked(NamedTuple):
+    """What stays of one file."""
+
+    table: Table
+    places: Array
+    marks: Array
+    """Of each example, averaged over its tries."""
+    digests: Array
+    """0 where a file has none."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoresSummary(RunSummary):
+    files: Sequence[Marked]
+
+
+class Scores(Task[MarkColumns, ScoresSummary]):
+    options = OPTIONS
+    layout = ExampleLayout
+    sections = (*TOP_SECTIONS, "wins", "marks", *LAST_SECTIONS)
+    findings = ("reportgen.tasks.scores.findings",)
+    on_request = ("pass@5",)
+
+    def __init__(self, job: Job, truth: TruthRows) -> None:
+        super().__init__(job, truth)
+        self.config = job.config.of(ScoresConfig)
+        for own in self.own.metrics:
+            if own.entry.function or own.uses("truth") or own.uses("prediction") or own.uses("positive"):
+                raise self.own.refuse(
+                    own, "marked examples have no truth and no prediction.\nWrite it in SQL, with `score` for the mark."
+                )
+
+    @classmethod
+    def metrics_for(cls, config: Config) -> list[Metric]:
+        return [mean_mark(config.of(ScoresConfig).better)]
+
+    @classmethod
+    def requested(cls, name: str) -> Metric | None:
+        return pass_at(k) if (k := tries_in(name)) else None
+
+    @staticmethod
+    def hint(name: str) -> str | None:
+        return "The mean of the marks is called mean." if name in ("acc", "accuracy", "score", "exact_match") else None
+
+    @staticmethod
+    def local_only(config: Config) -> dict[str, str]:
+        return {"task": "task: scores"}
+
+    @staticmethod
+    def sums(rows: pl.DataFrame, units: Units) -> Sums:
+        """Given each example's value of each sum."""
+        return {values.name: units.sum(values.to_numpy()) for values in rows}
+
+    def summarise(self, run: AlignedRun[MarkColumns]) -> ScoresSummary:
+        examples = run.rows.collect()[0]
+        tries, counts = (
+            examples["tries"].explode(empty_as_null=False).struct.unnest(),
+            examples["tries"].list.len().to_numpy().astype(int),
+        )
+        example, marks = np.repeat(np.arange(len(counts)), counts), tries["mark"].to_numpy()
+
+        def averaged(values: Array) -> Array:
+            return np.asarray(np.bincount(example, values) / counts)
+
+        values = {
+            "mean": averaged(marks),
+            "partial": averaged((marks != 0) & (marks != 1)),
+            "retried": (counts > 1) * 1.0,
+        }
+        lacks, fewest = {}, int(examples["count"].to_numpy().min())
+        for name, k in ((metric.name, k) for metric in self.metrics if (k := tries_in(metric.needs))):
+            if marks.min() < 0 or marks.max() > 1:
+                lacks[name] = "the marks are not between 0 and 1"
+            elif fewest < k:
+                lacks[name] = f"an example has only {counted(fewest, 'try')}"
+            else:
+                chances, enough = chance_of_a_pass(counts, np.bincount(example, marks == 1), k), counts >= k
+                values |= {name: chances * enough, f"{name} examples": enough * 1.0}
+        tally = replace(run.rows.map(lambda _: pl.DataFrame(values)).tally(self.sums), lacks=lacks)
+        if self.own:
+            each = tries.with_columns(examples[name][example] for name in run.operands if name not in tries.columns)
+            by_try = replace(
+                run,
+                rows=run.rows.map(lambda _: each),
+                row_name=lambda at: run.row_name(int(example[at])),
+                operands=each.columns,
+            )
+            tally = self.own.added(
+                tally, by_try, run.rows.map(lambda _: Answers(None, score=marks)), {}, per_unit=averaged
+            )
+        digests = (examples["digest"].hash() * (examples["digest"] != "")).to_numpy()
+        files = [Marked(run.file.table, run.places, values["mean"], digests)]
+        return ScoresSummary(tally, answered=[self._answered(run, tries, example)], files=files)
+
+    def combine(self, name: str, repeats: Sequence[ScoresSummary], tally: RunTally) -> ScoresSummary:
+        return replace(super().combine(name, repeats, tally), files=[one for own in repeats for one in own.files])
+
+    def compare(self, runs: Mapping[str, ScoresSummary]) -> AcrossRuns:
+        files, (mean, *others) = [one for run in runs.values() for one in run.files], self.metrics
+        answered, paired, tests = {name: run.answered for name, run in runs.items()}, self.config.rows != "separate", []
+        if all(0 <= own.marks.min() <= own.marks.max() <= 1 for own in files):
+            mean = replace(mean, bounds=(0.0, 1.0))
+        if not any(run.tally.whole.total(name) for run in runs.values() for name in ("partial", "retried")):
+            mean = replace(mean, share=Share())
+            independent = not self.truth.weighted and "groups" not in self.truth.rows.sizes.whole
+            if (
+                paired
+                and independent
+                and len(files) == len(runs)
+                and all(len(own.marks) == len(self.truth.rows) for own in files)
+            ):
+                right = np.array([own.marks for own in files])
+                tests = [mcnemar("mean", right @ right.T)]
+        self.metrics = [mean, *others]
+        if paired:
+            self._warn_of_other_questions(runs[self.job.baseline].files[0], files)
+        wins = records(ExampleRecord, "mean", answered, self.job.baseline, len(self.truth.rows)) if paired else ()
+        analyses = [*wins, *spreads({name: [own.marks for own in run.files] for name, run in runs.items()})]
+        return AcrossRuns("mean", [metric.name for metric in self.metrics][:5], {}, analyses, tests)
+
+    @classmethod
+    def in_cases(cls, evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
+        tallies = [one.whole for own in evaluation.sets.values() or [evaluation] for one in own.tallies.values()]
+        (ours, theirs), rows = evaluation.values([run, other], "mean"), evaluation.test_set.rows
+        if (
+            ours is None
+            or any(own.total("partial") for own in tallies)
+            or evaluation.definitions["mean"].better == "lower"
+        ):
+            return _wins_in_words(evaluation, run, other)
+        scale, noun = (
+            1000 if rows >= 1000 else 100,
+            "tries" if any(own.total("retried") for own in tallies) else "examples",
+        )
+        marked = "marked " if any(evaluation.infos[name].rows < rows for name in filter(None, (run, other))) else ""
+        text = f"Of every {scale:,} {marked}{noun} it gets {scale * ours:,.0f} right"
+        return f"{text}." if theirs is None else f"{text}, {more_or_fewer(scale * ours, scale * theirs)} “{other}”."
+
+    def _answered(self, run: AlignedRun[MarkColumns], tries: pl.DataFrame, example: Array) -> Answered:
+        marks, texts = tries["mark"].to_numpy(), [tries.get_column(role, default=None) for role in ("input", "output")]
+        name, sign = run.row_name, -1 if self.config.better == "lower" else 1
+
+        def told(at: int) -> tuple[str, str | None, str | None]:
+            question, answer = (None if own is None else own[at] for own in texts)
+            return name(int(example[at])), question, answer
+
+        return Answered(run.places[example], sign * marks, told, sign)
+
+    def _warn_of_other_questions(self, base: Marked, files: Sequence[Marked]) -> None:
+        expected = np.zeros(len(self.truth.rows), np.uint64)
+        expected[base.places] = base.digests
+        for own in (own for own in files if own.table.format.split(",")[0] == base.table.format.split(",")[0]):
+            if other := np.count_nonzero((expected[own.places] != own.digests) & (expected[own.places] != 0)):
+                own.table.warn(
+                    "other-questions",
+                    f"for {other:,} of its {counted(len(own.places), 'example')}, the question or the expected answer is "
+                    f"not the one that {base.table.name} has under that id. Check that both are of the same task and data.",
+                    "serious",
+                )
+
+
+def _wins_in_words(evaluation: Evaluation, run: str, other: str | None) -> str | None:
+    for own in _records(evaluation):
+        if {own.run, evaluation.baseline} == {run, other}:
+            won, lost = (own.won, own.lost) if own.run == run else (own.lost, own.won)
+            rest = f"a worse one on {lost:,}, and the same on {own.tied:,}"
+            return f"It has a better mark than “{other}” on {counted(won, 'example')}, {rest}."
+    return None
+
+
+def _records(evaluation: Evaluation) -> Iterator[ExampleRecord]:
+    return (own for own in evaluation.analyses if isinstance(own, ExampleRecord))

@@ -1,0 +1,46 @@
+"""Tries that failed or have no mark: what becomes of them, and what is said."""
+
+import polars as pl
+
+from reportgen.errors import InputError
+from reportgen.read.table import Place, Table, first_true
+from reportgen.wording import counted, percent
+
+_MANY = 0.05
+
+
+def settle_unmarked(
+    table: Table, policy: str | float, ids: pl.Series, marks: pl.Series, errors: pl.Series | None, place: Place
+) -> pl.Series:
+    """The marks as they count. `policy` is the config's `unmarked`, and `errors` says why a try failed."""
+    lacking, noun = marks.is_null(), "example" if ids.n_unique() == len(ids) else "try"
+    if errors is not None and (failed := int((~lacking & (errors.fill_null("") != "")).sum())):
+        message = f"{failed:,} of {counted(len(ids), noun)} ended in an error, and {_verb('count', failed)} as marked."
+        table.warn("failed-examples", message, "serious" if failed >= _MANY * len(ids) else "warning")
+    if (marks.drop_nulls() == -1).any() and marks.filter(marks != -1).gt(0).all() and marks.n_unique() > 3:
+        table.warn(
+            "odd-mark", "some marks are -1, and count so. If that stands for a failed marking, empty those cells."
+        )
+    if not (count := int(lacking.sum())):
+        return marks
+    told = f"{count:,} of {counted(len(ids), noun)} {'has' if count == 1 else 'have'} no mark"
+    if policy == "stop" or count == len(ids):
+        fix = "Run them again, or give them one with `unmarked: 0`." if count < len(ids) else "Check `columns.score`."
+        raise InputError(f"{place(first_true(lacking))}: the mark is missing; {told}.\n{fix}")
+    if not isinstance(policy, str):
+        table.warn("unmarked-examples", f"{told}, and {_verb('count', count)} as {policy:g}.")
+        return marks.fill_null(policy)
+    whole = ids.n_unique() - ids.filter(~lacking).n_unique()
+    emptied = f", which leaves {counted(whole, 'example')} with none" if noun == "try" and whole else ""
+    table.warn(
+        "unmarked-examples",
+        f"{told} ({percent(count / len(ids))}), and {'was' if count == 1 else 'were'} left out{emptied}. If those were "
+        "the hard ones, the run is flattered. `unmarked: 0` counts them as 0, and `rows: common` leaves such examples "
+        "out for every run.",
+        "serious" if count >= _MANY * len(ids) else "warning",
+    )
+    return marks
+
+
+def _verb(verb: str, count: int) -> str:
+    return f"{verb}s" if count == 1 else verb

@@ -1,0 +1,234 @@
+"""Marked examples in plain tables."""
+
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import stats
+from statsmodels.stats.contingency_tables import mcnemar
+from statsmodels.stats.proportion import proportion_confint
+
+import reportgen
+from tests import support
+from tests.support import close, codes
+
+
+def evaluate(*frames, **keys):
+    return support.evaluate(*frames, task="scores", **keys)
+
+
+def refusal(*frames, **keys):
+    return support.refusal(*frames, task="scores", **keys)
+
+
+def tried(marks):
+    """From a list of marks for each example."""
+    return {"id": [at for at, own in enumerate(marks) for _ in own], "score": [mark for own in marks for mark in own]}
+
+
+def analysis(result, kind):
+    return [own for own in result.analyses if own.kind == kind][-1]
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [
+        ["C", "I", "P", "N", "C"],
+        [1, 0, 0.5, 0, 1],
+        ["true", "False", "0.5", "no", "PASS"],
+        ["100%", "0%", "50%", "0%", "100%"],
+    ],
+)
+def test_a_mark_may_be_a_number_a_word_or_a_letter(marks):
+    assert evaluate({"id": range(5), "grade": marks}).value("a", "mean") == 0.5
+
+
+def test_single_marks_of_0_and_1_get_wilsons_interval_and_mcnemars_test():
+    a, b = np.random.default_rng(0).random((2, 300)) < [[0.6], [0.7]]
+    result = evaluate({"id": range(300), "correct": a}, pl.DataFrame({"id": range(300), "correct": b}).reverse())
+    row, table = result.lookup.row("b", "mean"), np.histogram2d(a, b, 2)[0]
+    assert (row.low, row.high) == close(proportion_confint(b.sum(), 300, method="wilson"))
+    assert result.lookup.comparison("b", "mean").p == close(mcnemar(table).pvalue)
+    assert f"Of every 100 examples it gets {100 * b.mean():.0f} right" in result.verdicts[0].sentences[0]
+
+
+def test_tries_are_averaged_first_and_then_paired_by_example():
+    rng = np.random.default_rng(1)
+    level = rng.normal(6, 2, 200)
+    runs = [[own + gain + rng.normal(size=rng.integers(1, 6)) for own in level] for gain in (0, 0.2)]
+    a, b = (np.array([own.mean() for own in run]) for run in runs)
+    result = evaluate(*map(tried, runs))
+    row, test = result.lookup.row("b", "mean"), stats.ttest_rel(b, a)
+    assert (row.value, row.low, row.high) == close((b.mean(), *stats.ttest_1samp(b, 0).confidence_interval()), 2e-3)
+    assert result.lookup.comparison("b", "mean").p == pytest.approx(test.pvalue, rel=0.1)
+    record, gains = analysis(result, "example_record"), b - a
+    assert (record.won, record.tied, record.lost) == ((gains > 0).sum(), 0, (gains < 0).sum())
+    assert (record.win_sizes.mean, record.loss_sizes.largest) == close((gains[gains > 0].mean(), -gains.min()))
+    spread = analysis(result, "mark_spread")
+    assert spread.shares == close((np.histogram(b, [*spread.starts, spread.ends[-1]])[0] / 200).tolist())
+
+
+@pytest.mark.parametrize("k", [1, 2, 5])
+def test_pass_at_k_is_the_share_of_all_draws_that_hold_a_pass(k):
+    rng = np.random.default_rng(k)
+    marks = [rng.choice([0, 0, 0.5, 1], rng.integers(5, 9)) for _ in range(40)] + [[0] * 5, [1] * 5]
+    expected = np.mean([np.mean([1 in drawn for drawn in combinations(own, k)]) for own in marks])
+    assert evaluate(tried(marks), metrics=[f"pass@{k}"]).value("a", f"pass@{k}") == close(expected)
+
+
+@pytest.mark.parametrize(
+    ("marks", "why"), [([[1, 0, 1], [1, 0]], "only 2 tries"), ([[1, 7, 9]] * 2, "not between 0 and 1")]
+)
+def test_pass_at_k_is_undefined_without_enough_tries_or_a_pass_mark(marks, why):
+    row = evaluate(tried(marks), metrics=["pass@3"]).lookup.row("a", "pass@3")
+    assert row.value is None and why in row.reason
+
+
+def test_questions_that_share_a_passage_are_one_unit():
+    passages = np.random.default_rng(0).normal(5, 2, 60)
+    frame = {"id": range(300), "passage": np.arange(300) // 5, "score": passages.repeat(5)}
+    row = evaluate(frame, columns={"group": "passage"}).lookup.row("a", "mean")
+    assert (row.low, row.high) == close(tuple(stats.ttest_1samp(passages, 0).confidence_interval()), 5e-3)
+
+
+def test_unmarked_examples_are_left_out_of_their_run_alone_unless_the_config_says_otherwise():
+    a, b = tried([[1], [0], [0], [0], [1]]), tried([[1], [None], [1, None], [0], [1]])
+    for keys, means in (({}, (0.4, 0.75)), ({"rows": "common"}, (0.5, 0.75)), ({"unmarked": 0}, (0.4, 0.5))):
+        result = evaluate(a, b, **keys)
+        assert (result.value("a", "mean"), result.value("b", "mean")) == close(means)
+        assert any("2 of 6 tries have no mark" in finding.message for finding in result.findings)
+    record = analysis(result := evaluate(a, b), "example_record")
+    assert (record.won, record.tied, record.lost) == (1, 3, 0) and "marked" in result.verdicts[0].sentences[0]
+
+
+def test_a_comparison_stays_paired_where_a_few_marks_are_missing():
+    rng = np.random.default_rng(0)
+    a = rng.normal(6, 2, 2000)
+    b = np.where(np.arange(2000) < 3, np.nan, a + rng.normal(0.03, 0.1, 2000))
+    found = evaluate(*({"id": range(2000), "score": own} for own in (a, b))).lookup.comparison("b", "mean")
+    assert (found.difference, found.verdict) == (close(np.nanmean(b) - a.mean()), "better")
+
+
+def test_own_metrics_are_worked_out_for_each_try_and_serve_prefer():
+    base = tried([[1, 0], [1], [1, None]]) | {"tokens": [10, 300, 40, 200, None]}
+    cheap = base | {"tokens": [1, 3, 4, 2, None]}
+    metrics = [
+        {"name": "long", "mean": "case when tokens > 160 then 1 else 0 end", "better": "lower"},
+        {"name": "per_pass", "mean": "tokens", "over": "score", "better": "lower"},
+    ]
+    result = evaluate(base, cheap, metrics=metrics, prefer={"lowest": "per_pass", "within": 0})
+    assert (result.value("a", "long"), result.value("a", "per_pass")) == close((1.5 / 3, (155 + 40 + 200) / 2.5))
+    assert result.recommended == "b"
+
+
+def test_where_a_lower_mark_is_better_the_lower_run_wins():
+    toxic = np.random.default_rng(0).random(100)
+    result = evaluate(*({"id": range(100), "score": own} for own in (toxic, toxic / 2)), better="lower", examples=1)
+    assert result.lookup.comparison("b", "mean").verdict == "better" and analysis(result, "example_record").won == 100
+    assert analysis(result, "cases").won[0].answer.value == close(toxic.max() / 2)
+
+
+def test_weights_and_slices_can_come_from_a_list_of_the_examples():
+    listed = pl.DataFrame({"id": [2, 1, 0], "topic": ["x", "y", "y"], "w": [1, 1, 3], "price": [1, 2, 4]})
+    metrics = [{"name": "earned", "mean": "score * price", "better": "higher"}]
+    result = evaluate(
+        tried([[1, 0], [1], [0]]), truth=listed, slices=["topic"], columns={"weight": "w"}, metrics=metrics
+    )
+    assert {row.slice and row.slice.value: row.value for row in result.metrics if row.metric == "mean"} == close(
+        {None: 0.5, "x": 0, "y": 0.625}
+    )
+    assert result.value("a", "earned") == close((3 * 2 + 2) / 5)
+
+
+def test_repeats_are_trainings_and_not_tries():
+    rng = np.random.default_rng(0)
+    marks = rng.random((3, 50, 2)) < [[[0.3]], [[0.5]], [[0.7]]]
+    frames = [pl.DataFrame(tried(own)).with_columns(seed=seed) for seed, own in enumerate(marks * 1.0)]
+    frames[0][:2, "score"] = None
+    expected = [marks[0, 1:].mean(), marks[1].mean(), marks[2].mean()]
+    result = evaluate(pl.concat(frames), frames[1].drop("seed"), columns={"repeat": "seed"}, examples=2)
+    assert result.values_by_training("a", "mean") == close(expected) and result.value("a", "mean") == close(
+        np.mean(expected)
+    )
+
+
+@pytest.mark.parametrize(
+    ("more", "said", "answer", "mean"),
+    [
+        ({"model": list("xxxyyy")}, "where: {model: x}", {"where": {"model": "y"}}, 1 / 3),
+        ({"setup": ["cot"] * 3 + ["plain"] * 3}, "attempt: setup", {"columns": {"attempt": "setup"}}, 0.5),
+        ({"temperature": [0.2] * 3 + [1.0] * 3}, "where: {temperature: 0.2}", {"where": {"temperature": "1.0"}}, 1 / 3),
+        ({"judge_score": [5, 4, 3, 2, 1, 0]}, "columns: {score: score}", {"columns": {"score": "judge_score"}}, 2.5),
+        ({"task_id": list("aabbcc")}, "the id could be", {"columns": {"id": ["task_id", "id"]}}, 0.5),
+        ({"question": list("uvwxyz")}, "input: null", {"columns": {"input": None}}, 0.5),
+    ],
+)
+def test_rows_that_may_not_be_tries_are_asked_about(more, said, answer, mean):
+    frame = {"id": [0, 1, 2] * 2, "score": [1, 1, 0, 0, 0, 1]} | more
+    assert said in refusal(frame)
+    assert evaluate(frame, **answer).value("a", "mean") == close(mean)
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"epoch": [1, 1, 1, 2, 2, 2]},
+        {"completion_id": [0] * 3 + [1] * 3},
+        {"output": list("ABCABD")},
+        {"model": ["x"] * 6},
+    ],
+)
+def test_ordinary_tries_raise_no_question(more):
+    assert evaluate({"id": [0, 1, 2] * 2, "score": [1, 1, 0, 0, 0, 1]} | more).test_set.rows == 3
+
+
+def test_without_ids_the_question_or_else_the_position_matches_the_rows():
+    a = pl.DataFrame({"question": list("uvw"), "correct": [1, 0, 0]})
+    assert analysis(evaluate(a, a.reverse()), "example_record").tied == 3
+    assert analysis(evaluate(a.drop("question"), a.drop("question").reverse()), "example_record").tied == 1
+    assert "has no id column" in refusal(a, a.drop("question"))
+    assert "has no id column" in refusal(a.drop("question"), a.drop("question").head(2), rows="common")
+    assert "columns: {id: question}" in refusal(pl.concat([a, a]))
+
+
+@pytest.mark.parametrize(
+    ("frame", "keys", "said"),
+    [
+        ({"id": [1, 2], "score": ["1", "timeout"]}, {}, 'row 2: the mark "timeout" is not a number'),
+        ({"id": [1, 2], "score": [None, None]}, {}, "2 of 2 examples have no mark"),
+        ({"id": [1, 2], "a": [1, 0], "b": [3, 4]}, {}, "no column looks like the mark"),
+        ({"id": [1, 1], "score": [1, 0], "t": ["x", "y"]}, {"slices": ["t"]}, '"t" varies among the tries'),
+        ({"id": [1], "score": [1]}, {"metrics": [{"name": "m", "mean": "truth", "better": "higher"}]}, "no truth"),
+        ({"id": [1], "score": [1]}, {"engine": "spark"}, "task: scores"),
+    ],
+)
+def test_a_bad_file_or_config_is_refused(frame, keys, said):
+    assert said in refusal(frame, **keys)
+
+
+@pytest.mark.parametrize(
+    ("frames", "code"),
+    [
+        ([{"id": range(5), "score": [-1, 3, 7, 9, 10]}], "odd-mark"),
+        ([{"id": range(4), "question": list("uuvv"), "score": [1, 0, 1, 1]}], "rows-not-independent"),
+        ([{"id": [1, 2], "acc": [1, 0]}, {"id": [1, 2], "f1": [0.5, 0.2]}], "different-marks"),
+    ],
+)
+def test_doubtful_marks_are_warned_of(frames, code):
+    assert code in codes(evaluate(*frames))
+    assert code not in codes(evaluate({"id": range(5), "question": list("uvwxy"), "score": [-2, -1, 7, 9, 10]}))
+
+
+def test_texts_stay_in_the_files_unless_examples_are_asked_for(tmp_path):
+    texts = {"id": [1, 2], "input": ["start " + "x" * 900 + " secret?", "b"], "output": ["hush " + "y" * 900, "c"]}
+    config = support.config_of(texts | {"score": [1, 1]}, texts | {"score": [0, 1]}, task="scores")
+    folder = reportgen.build(config, tmp_path).folder
+    assert not any(word in path.read_bytes() for path in folder.iterdir() for word in (b"secret?", b"hush "))
+    (case,) = analysis(reportgen.evaluate(config | {"examples": 5}), "cases").lost
+    assert (case.about[-8:], len(case.about), case.answer.text[:5], len(case.answer.text)) == (
+        " secret?",
+        500,
+        "hush ",
+        500,
+    )
