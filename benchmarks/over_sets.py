@@ -18,14 +18,14 @@ import numpy as np
 from benchmarks.repeats import NODES, WEIGHTS
 from benchmarks.simulation import scope_of
 from benchmarks.tables import print_table
-from benchmarks.worlds import Binary, Draw, Regression
+from benchmarks.worlds import Binary, Draw, Regression, Scores
 from reportgen.result import Digests
 from reportgen.statistics.over_sets import MeanScope, outcomes_by_set
 from reportgen.tally import Repeat
 from reportgen.tally.repeats import over_repeats
 
-WORLDS = (Binary(0.3), Regression())
-METRICS = ("accuracy", "f1", "roc_auc", "log_loss", "mae")
+WORLDS = (Binary(0.3), Regression(), Scores())
+METRICS = ("accuracy", "f1", "roc_auc", "log_loss", "mae", "pass@4")
 LUCK = 0.05
 """The standard deviation of a training's skill, on a logarithmic scale."""
 

@@ -15,7 +15,7 @@ from multiprocessing import get_context
 import numpy as np
 
 from benchmarks.tables import print_table
-from benchmarks.worlds import GROUP, Binary, Draw, Multilabel, Ranking, Regression
+from benchmarks.worlds import GROUP, Binary, Draw, Multilabel, Ranking, Regression, Scores
 from reportgen.engines.local import LocalRows
 from reportgen.result import ClassInfo, Lookup, TestSet
 from reportgen.statistics.intervals import point_estimate
@@ -24,7 +24,7 @@ from reportgen.statistics.scope import Scope
 from reportgen.statistics.standings import standings
 from reportgen.tally.buckets import FEW_UNITS, BucketedRows
 
-WORLDS = [Binary(0.5), Binary(0.05), Regression(), Ranking(), Multilabel()]
+WORLDS = [Binary(0.5), Binary(0.05), Regression(), Ranking(), Multilabel(), Scores()]
 DESIGNS = ("plain", "weighted", "grouped")
 EQUAL_RUNS = 10
 RESAMPLES = 100

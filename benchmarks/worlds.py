@@ -5,7 +5,7 @@ Grouped rows share half of their variance within groups of ten; weights are log-
 distribution of a single row, so a metric's true value is the same in every design.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -25,6 +25,8 @@ from reportgen.tasks.multilabel.interpret import LabelMatrices
 from reportgen.tasks.per_class.sweeps import sweep_scores
 from reportgen.tasks.ranking.task import Ranking as RankingTask
 from reportgen.tasks.regression import metrics as number_metrics
+from reportgen.tasks.scores.metrics import chance_of_a_pass, mean_mark, pass_at
+from reportgen.tasks.scores.task import Scores as ScoresTask
 
 GROUP = 10
 
@@ -197,3 +199,27 @@ class Multilabel(World):
 
     def resampled(self, truth, run, counts):
         return {"micro_f1": 2 * (truth & run).sum(axis=1) @ counts / ((truth.sum(axis=1) + run.sum(axis=1)) @ counts)}
+
+
+class Scores(World):
+    """Eight tries at each example. Most examples are easy or hard, so tries at one example mostly agree."""
+
+    task, names = "scores", ("mean", "pass@4")
+    metrics = (replace(mean_mark("higher"), bounds=(0.0, 1.0)), pass_at(4))
+
+    def draw(self, draw, skills):
+        chances = [
+            expit(2 * skill - 2.5 + 2.5 * noise) for skill, noise in zip(skills, draw.noises(len(skills)), strict=True)
+        ]
+        return np.zeros(draw.rows), [draw.rng.random((draw.rows, 8)) < chance[:, None] for chance in chances]
+
+    def tally(self, truth, run, rows):
+        return rows.map(lambda _: pl.DataFrame(self.per_row(truth, run) | {"pass@4 examples": 1.0 + truth})).tally(
+            ScoresTask.sums
+        )
+
+    def per_row(self, truth, run):
+        return {"mean": run.mean(axis=1), "pass@4": chance_of_a_pass(np.full(len(run), 8), run.sum(axis=1), 4)}
+
+    def reference(self, truth, run):
+        return {"mean": run.mean(), "pass@4": run[:, :4].any(axis=1).mean()}

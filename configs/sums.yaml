@@ -2,9 +2,9 @@
 title: Learning to add
 task: scores
 runs:
-  - ../examples/sums/narrow.csv
-  - ../examples/sums/medium.csv
-  - ../examples/sums/wide.csv
+  - {name: 800 lessons, predictions: ../examples/sums/800.csv}
+  - {name: "1,200 lessons", predictions: ../examples/sums/1200.csv}
+  - {name: "1,600 lessons", predictions: ../examples/sums/1600.csv}
 metrics: [pass@4]
 slices: [carry]
 examples: 5

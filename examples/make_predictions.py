@@ -143,19 +143,20 @@ def search():
 
 
 def sums():
-    """Three small networks learn to add, and try each of 200 new sums four times, drawing each digit by its chance."""
+    """A network learns to add from some sums, and tries 200 new ones four times each, drawing digits by their chance."""
     rng = np.random.default_rng(0)
     pairs = rng.permutation(list(product(range(10, 100), repeat=2)))
     features = np.hstack([np.eye(10)[digit] for number in pairs.T for digit in divmod(number, 10)])
-    digits, seen, held = np.array([list(f"{total:03}") for total in pairs.sum(axis=1)]), slice(200, 1700), slice(200)
-    for name, width in {"narrow": 12, "medium": 24, "wide": 64}.items():
-        model, rows = MLPClassifier(width, learning_rate_init=0.01, max_iter=1000, tol=1e-3, random_state=0), []
+    digits, held = np.array([list(f"{total:03}") for total in pairs.sum(axis=1)]), slice(200)
+    for lessons in (800, 1200, 1600):
+        model = MLPClassifier(24, learning_rate_init=0.01, max_iter=1000, tol=1e-3, random_state=0)
+        seen, rows = slice(200, 200 + lessons), []
         chance = [model.fit(features[seen], place[seen]).predict_proba(features[held]) for place in digits.T]
         for (at, (a, b)), attempt in product(enumerate(pairs[held]), range(1, 5)):
             answer = int("".join(str(rng.choice(own.shape[1], p=own[at])) for own in chance))
             question = {"id": at, "question": f"What is {a} + {b}?", "carry": "yes" if a % 10 + b % 10 > 9 else "no"}
             rows.append(question | {"attempt": attempt, "output": answer, "correct": int(answer == a + b)})
-        save(f"sums/{name}.csv", rows)
+        save(f"sums/{lessons}.csv", rows)
 
 
 def networks():

@@ -12,7 +12,19 @@ import reportgen
 from tests.support import binary, config_of
 
 pytestmark = pytest.mark.xdist_group("browser")
-EXAMPLES = ["tumours", "digits", "diabetes", "search", "tags", "nightly", "networks", "sweep", "programme"]
+EXAMPLES = [
+    "tumours",
+    "digits",
+    "diabetes",
+    "search",
+    "tags",
+    "nightly",
+    "networks",
+    "sweep",
+    "programme",
+    "conditions",
+    "sums",
+]
 MARKUP = """</script><img class=evil src=x onerror=alert(1)><a href="//x.invalid">%{x}</a>'"&amp;{{7*7}}"""
 
 

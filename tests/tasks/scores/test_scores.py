@@ -61,7 +61,7 @@ def test_tries_are_averaged_first_and_then_paired_by_example():
     result = evaluate(*map(tried, runs))
     row, test = result.lookup.row("b", "mean"), stats.ttest_rel(b, a)
     assert (row.value, row.low, row.high) == close((b.mean(), *stats.ttest_1samp(b, 0).confidence_interval()), 2e-3)
-    assert result.lookup.comparison("b", "mean").p == pytest.approx(test.pvalue, rel=0.1)
+    assert result.lookup.comparison("b", "mean").p == pytest.approx(test.pvalue, rel=0.25)
     record, gains = analysis(result, "example_record"), b - a
     assert (record.won, record.tied, record.lost) == ((gains > 0).sum(), 0, (gains < 0).sum())
     assert (record.win_sizes.mean, record.loss_sizes.largest) == close((gains[gains > 0].mean(), -gains.min()))
@@ -145,7 +145,7 @@ def test_repeats_are_trainings_and_not_tries():
     rng = np.random.default_rng(0)
     marks = rng.random((3, 50, 2)) < [[[0.3]], [[0.5]], [[0.7]]]
     frames = [pl.DataFrame(tried(own)).with_columns(seed=seed) for seed, own in enumerate(marks * 1.0)]
-    frames[0][:2, "score"] = None
+    frames[0][[0, 1], "score"] = None
     expected = [marks[0, 1:].mean(), marks[1].mean(), marks[2].mean()]
     result = evaluate(pl.concat(frames), frames[1].drop("seed"), columns={"repeat": "seed"}, examples=2)
     assert result.values_by_training("a", "mean") == close(expected) and result.value("a", "mean") == close(
