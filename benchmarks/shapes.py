@@ -17,12 +17,29 @@ def _config(folder, **keys):
     (folder / "config.yaml").write_text(yaml.safe_dump({"runs": [{"each": "run*"}]} | keys))
 
 
-def plain(folder, rows, runs, kind="csv"):
-    truth, scores = _binary(np.random.default_rng(7), rows, runs)
+def plain(folder, rows, runs, kind="csv", seed=7):
+    truth, scores = _binary(np.random.default_rng(seed), rows, runs)
     for run, score in enumerate(scores):
         frame = pl.DataFrame({"id": np.arange(rows), "y_true": truth, "score": score})
         getattr(frame, f"write_{kind}")(folder / f"run{run}.{kind}")
     _config(folder)
+
+
+def marked(folder, rows, runs, seed=7):
+    truth, scores = _binary(np.random.default_rng(seed), rows, runs)
+    for run, score in enumerate(scores):
+        pl.DataFrame({"id": np.arange(rows), "correct": (score > 0.5) == truth}).write_csv(folder / f"run{run}.csv")
+    _config(folder, task="scores")
+
+
+def in_sets(folder, shape, rows, runs, sets=20):
+    """Each set's folder has a config of its own too."""
+    names = [f"set{at}" for at in range(sets)]
+    for seed, name in enumerate(names):
+        (folder / name).mkdir()
+        shape(folder / name, rows, runs, seed=seed)
+    alone = yaml.safe_load((folder / names[0] / "config.yaml").read_text())
+    _config(folder, **alone | {"test_sets": names, "runs": [{"each": "${test_set}/run*"}]})
 
 
 def priced(folder, rows, runs):

@@ -32,7 +32,9 @@ def test_every_config_key_has_a_row_or_stands_in_its_parents():
 
     fields = schema["$defs"]["Run"]["properties"] | schema["properties"]
     assert documented.keys() == fields.keys()
-    for key in fields.keys() - {"runs"}:
+    overridden = schema["$defs"]["TestSetEntry"]["properties"].keys()
+    assert overridden <= documented["test_sets"]
+    for key in fields.keys() - {"runs", "test_sets"}:
         assert inner_keys(fields[key]) <= documented[key], key
 
 

@@ -43,6 +43,13 @@ def agree(config):
     return local, distributed
 
 
+def test_several_test_sets_agree(files, tmp_path):
+    files(*(binary(4000, [2.0], seed)[0] for seed in (1, 2)), kinds=("parquet", "parquet"))
+    config = {"test_sets": ["0", "1"], "runs": [{"name": "a", "predictions": tmp_path / "${test_set}.parquet"}]}
+    local, distributed = (reportgen.evaluate(config | {"engine": engine}).metrics for engine in ("local", "spark"))
+    assert {row.key: row.value for row in distributed} == close({row.key: row.value for row in local})
+
+
 def analyses(result, kind):
     return [found.model_dump() for found in result.analyses if found.kind == kind]
 
