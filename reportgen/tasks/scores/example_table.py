@@ -135,7 +135,7 @@ def _check_tries(table: Table, loaded: Loaded, ids: pl.Series, found: Mapping[st
                 "two logs were joined.\nKeep each log in a file of its own."
             )
     elif column := found.get("input"):
-        questions = as_text(table.load([column]).frame.to_series())
+        questions = as_text(table.load([column]).frame.to_series()).str.replace_all(r"\s+", "")
         if (varies := _varies(ids, questions)).any():
             raise InputError(
                 f"{loaded.place(first_true(varies))}: the id {quoted(ids[first_true(varies)])} stands above with another "

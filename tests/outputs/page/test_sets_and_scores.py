@@ -65,7 +65,7 @@ def test_past_the_pages_room_a_set_is_brief_and_says_how_to_get_the_rest(tmp_pat
 def test_the_page_of_scores_shows_wins_the_spread_and_both_answers(example, visit):
     page = visit(example("sums").folder)
     old, new = (pl.read_csv(ROOT / "examples/sums" / f"{name}.csv") for name in (800, 1600))
-    before, after = (own.group_by("id").mean().sort("id")["correct"] for own in (old, new))
+    before, after = (own.group_by("id").agg(pl.mean("correct")).sort("id")["correct"] for own in (old, new))
     counts = (
         page.locator(".wins tbody tr >> nth=0")
         .locator("[data-value]")
