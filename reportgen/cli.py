@@ -119,7 +119,8 @@ def compare(
     try:
         _build(config, output, settings=settings or [])
     except InputError as error:
-        hint = "\nWithout a config, give a key as in --set columns.truth=label." if "`" in str(error) else ""
+        key = "columns.score=correct" if config.get("task") == "scores" else "columns.truth=label"
+        hint = f"\nWithout a config, give a key as in --set {key}." if "`" in str(error) else ""
         raise InputError(f"{error}{hint}".removeprefix("config: ")) from error
 
 

@@ -8,6 +8,9 @@ Answer = str | Sequence[str] | Mapping[str, str]
 class InputError(Exception):
     """A bad config, input file or output place."""
 
+    run: str | None = None
+    """The run at fault, where several may read one file."""
+
 
 class Question(InputError):
     """The files can be read in more than one way, and the config key `key` settles which.

@@ -69,7 +69,8 @@ def without_unreadable(job: Job, errors: Sequence[tuple[RunSpec | None, InputErr
         # What the message quotes may be a cell or an id, and reports get forwarded.
         cause = re.sub(r'".*?"(?=\W|$)', '"…"', str(error).split("\n")[0]).removesuffix(".")
         hint = "`reportgen check` with `--set if_missing=stop` says more"
-        reasons.setdefault(reading.name if reading and reading.name in blamed else blamed[0], f"{cause}. {hint}")
+        suspect = error.run or (reading and reading.name)
+        reasons.setdefault(suspect if suspect and suspect in blamed else blamed[0], f"{cause}. {hint}")
     return _without(job, reasons, errors[0][1])
 
 

@@ -4,6 +4,7 @@ import glob
 import json
 import os
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -39,6 +40,11 @@ def config_for(files: Sequence[str], **keys: Any) -> dict[str, Any]:
 def config_to_compare(files: Sequence[str], settings: Sequence[str], **keys: Any) -> dict[str, Any]:
     """As `config_for`; but a harness's logs give a run per model, and a test set per task."""
     found = _of_harness(files, keys, settings)
+    if found and "test_sets" in found.guesses and not any("score=" in own and "test_sets" in own for own in settings):
+        raise InputError(
+            "These tasks have several marks, and not the same ones.\n"
+            f"Let `reportgen init {shlex.join(files)}` write a config that names one for each."
+        )
     return config_for(files, **keys) | (found.config if found else {})
 
 

@@ -70,7 +70,7 @@ class LocalEngine:
         findings = enforce([layout.rules(name).unlabelled(name, source.columns["truth"].values.is_null())])
         self._classes = layout.classes(source.columns["truth"].values, name)
         self._spilled: dict[RunSpec, tuple[RunFile[Any], pl.LazyFrame]] = {}
-        if job.config.rows == "common":
+        if job.config.rows == "common" or (job.config.rows == "same" and layout.gaps_are_dropped):
             labelled = len(self._dataset)
             self._common = self._spill_runs(progress)
             findings += common_rows(int(self._common.sum()), labelled, layout.unit)

@@ -62,7 +62,8 @@ def align(layout: Layout[C], dataset: Dataset, run: RunSpec, roles: ColumnRoles,
     if fold or (run.columns.get("fold") and "fold" in source.columns):
         answers = answers.with_columns(_folds(dataset, rows, loaded.pick([fold[0].column], found) if fold else None))
     if gaps.any():
-        enforce([rules.gaps(given, lambda name, row: (cells[name].name, cells[name][row]), written.place)])
+        if not layout.gaps_are_dropped:
+            enforce([rules.gaps(given, lambda name, row: (cells[name].name, cells[name][row]), written.place)])
         kept = np.flatnonzero(~gaps.to_numpy())
         answers, rows = answers[kept], kept if rows is None else rows[kept]
         _require_rows(answers.height, table.name, dataset)

@@ -63,6 +63,8 @@ class Layout(Generic[C]):
     ids_sort_as_text = False
     absent_is_empty = False
     """Whether a unit that a run lacks counts as an empty answer, where it would otherwise be an error."""
+    gaps_are_dropped = False
+    """Whether a unit without an answer in one run is left out of all, where it would otherwise be an error."""
     left_out: Callable[[str, int], Finding] = staticmethod(left_unlabelled)
 
     def __init__(self, job: Job, opener: Opener = open_table) -> None:

@@ -65,7 +65,8 @@ def not_found(table: Table, role: str, key: str | None = None, also: str = "", l
 
 
 def no_truth(table: Table) -> Question:
-    return not_found(table, "truth", also=", or give a file that holds it: `truth: labels.csv`")
+    marked = "If the answers are already marked, set `task: scores`"
+    return not_found(table, "truth", also=f", or give a file that holds it: `truth: labels.csv`. {marked}")
 
 
 def free(table: Table, taken: Collection[str | None]) -> list[str]:

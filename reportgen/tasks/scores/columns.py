@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from reportgen.errors import Question
+from reportgen.errors import InputError, Question
 from reportgen.read.columns import names, search
 from reportgen.read.table import Table
 from reportgen.read.values.spelling import as_text
@@ -38,9 +38,11 @@ _ATTEMPTS = {
     "rep",
     "repeat",
     "seed",
-    "n",
 }
-_KINDS = {"model", "llm", "provider", "system", "engine", "agent", "checkpoint", "filter", "metric", "scorer", "judge"}
+_NUMBERING = {"id", "idx", "index", "no", "num", "number", "n", "i", "k"}
+_MODELS = {"model", "llm", "provider", "system", "engine", "agent", "checkpoint"}
+_KINDS = _MODELS | {"filter", "metric", "scorer", "judge"}
+USUAL_MARKS = tuple(_MARKS.split())
 
 
 def find_roles(table: Table, given: Mapping[str, Any], context: Sequence[str], is_run: bool) -> dict[str, str]:
@@ -70,7 +72,7 @@ def ask_about_kinds(table: Table, ids: pl.Series, settled: Sequence[str]) -> Non
             for column in free[:200]
             if not table.sample(column).dtype.is_nested() and column not in table.repeated
         ]
-        suspects = [column for column in flat if (repeats and not _is_attempt(column)) or _is_kind(column)]
+        suspects = [column for column in flat if (not _is_attempt(column) if repeats else _is_kind(column, _MODELS))]
     for column in suspects:
         values = as_text(table.load([column]).frame.to_series())
         kinds = values.unique(maintain_order=True).drop_nulls().to_list()
@@ -88,21 +90,20 @@ def ask_about_kinds(table: Table, ids: pl.Series, settled: Sequence[str]) -> Non
 
 
 def _is_attempt(column: str) -> bool:
-    return not _ATTEMPTS.isdisjoint(names.words(column))
+    return set(names.words(column)) <= _ATTEMPTS | _NUMBERING
 
 
-def _is_kind(column: str) -> bool:
+def _is_kind(column: str, kinds: set[str] = _KINDS) -> bool:
     first, *rest = names.words(column) or [""]
-    return first in _KINDS and set(rest) <= {"name", "id", "version"}
+    return first in kinds and set(rest) <= {"name", "id", "version"}
 
 
 def _is_crossed(ids: pl.Series, values: pl.Series) -> bool:
-    """Whether most ids stand with each of the values, which do not merely count the tries."""
+    """Whether most ids stand with each of the values."""
     kinds, examples = values.unique(), ids.n_unique()
-    counts = any(set(kinds) == set(map(str, range(start, start + len(kinds)))) for start in (0, 1))
     pairs = pl.DataFrame({"id": ids, "value": values}).group_by("id", "value").len()
     even = pairs["len"].mode().first() == pairs["len"].max()  # unlike an answer, which comes as often as it happens to
-    return not counts and even and examples > 2 and pairs.height >= 0.9 * examples * len(kinds)
+    return even and examples > 2 and pairs.height >= 0.9 * examples * len(kinds)
 
 
 def _first_of(usual: Sequence[str], columns: Sequence[str]) -> str | None:
@@ -133,7 +134,7 @@ def _mark(table: Table, free: list[str]) -> str:
         mark_columns(table) if harnesses.is_log(table) else [c for c in free[:200] if could_be_marks(table.sample(c))]
     )
     words = {column: set(names.words(column)) for column in free}
-    usual = [column for column in free[:200] if words[column] & set(_MARKS.split()) and not words[column] & _NOT_MARKS]
+    usual = [column for column in free[:200] if words[column] & set(USUAL_MARKS) and not words[column] & _NOT_MARKS]
     found = possible if harnesses.is_log(table) else [column for column in usual if column in possible] or usual
     if not found and len(free) == 1:
         found = possible
@@ -144,6 +145,10 @@ def _mark(table: Table, free: list[str]) -> str:
             f"`metrics: [{as_yaml({'name': 'other', 'mean': sql_name(found[1]), 'better': 'higher'})}]`.",
             "columns.score",
             found,
+        )
+    if not found and harnesses.is_log(table):
+        raise InputError(
+            f"{table.name}: no example in it has a mark that can be averaged. {' '.join(table.notes)}\nLeave this task out."
         )
     if not found:
         raise search.not_found(table, "mark", "score", likely=possible)

@@ -21,13 +21,15 @@ from reportgen.tasks.scores.options import ScoresConfig, where_of
 from reportgen.tasks.scores.unmarked import settle_unmarked
 from reportgen.wording import as_yaml, counted, did_you_mean, quoted
 
-ID, DIGEST, TRIES, COUNT = "\0id", "\0digest", "\0tries", "\0count"  # which no file's column can be mistaken for
+# No file's column can be mistaken for these.
+ID, DIGEST, QUESTION, TRIES, COUNT = "\0id", "\0digest", "\0question", "\0tries", "\0count"
 
 
 @dataclass(kw_only=True)
 class ExampleTable(Table):
-    """Its columns are ID, DIGEST, those that hold for a whole example, and in a run's file COUNT and TRIES.
+    """Its columns are ID, DIGEST, those that hold for a whole example, and in a run's file the rest.
 
+    DIGEST is a harness's, and lasts from build to build; QUESTION is a hash for this build alone, or 0.
     COUNT is of all tries, and TRIES lists those with a mark, or is null. Each has its `mark`, the columns that
     formulas name, and under `examples` its `input` and `output`.
     """
@@ -64,7 +66,9 @@ def by_example(job: Job, run: RunSpec | None, table: Table, operands: Mapping[st
     if run:
         settled = [*found.values(), *(column for column in shared if not _varies(ids, loaded.frame[column]).any())]
         ask_about_kinds(table, ids, settled)
-        _check_tries(table, loaded, ids, found, "id" in given)
+        asked = loaded.frame["digest"] if of_log else _questions(table, found.get("input"))
+        _check_tries(table, loaded, ids, asked, "id" in given)
+        columns[QUESTION] = pl.zeros(len(firsts), pl.UInt64, eager=True) if asked is None else asked[firsts].hash()
         marks = read_marks(loaded.frame[found["score"]], table, place)
         marks = settle_unmarked(
             table, config.unmarked, ids, marks, loaded.frame.get_column("error", default=None), place
@@ -108,7 +112,7 @@ def narrowed(table: Table, where: Mapping[str, str]) -> Table:
         return replace(every, frame=picked.frame, place=picked.place)
 
     table.note(f"Only the rows with {as_yaml(columns)} were taken.")
-    return replace(table, fetch=fetch)
+    return replace(table, fetch=fetch, name=table.name if kept.all() else f"{table.name}, {' '.join(where.values())}")
 
 
 def _ids(table: Table, loaded: Loaded, column: str | None) -> pl.Series:
@@ -123,7 +127,11 @@ def _ids(table: Table, loaded: Loaded, column: str | None) -> pl.Series:
     return ids
 
 
-def _check_tries(table: Table, loaded: Loaded, ids: pl.Series, found: Mapping[str, str], id_is_named: bool) -> None:
+def _questions(table: Table, column: str | None) -> pl.Series | None:
+    return as_text(table.load([column]).frame.to_series()).str.replace_all(r"\s+", "").alias(column) if column else None
+
+
+def _check_tries(table: Table, loaded: Loaded, ids: pl.Series, questions: pl.Series | None, id_is_named: bool) -> None:
     """Rows that share an id must be tries at one question, and rows that share a question should share an id."""
     if harnesses.is_log(table):
         if (
@@ -134,8 +142,8 @@ def _check_tries(table: Table, loaded: Loaded, ids: pl.Series, found: Mapping[st
                 f"{loaded.place(first_true(twice))}: the example {quoted(ids[first_true(twice)])} stands twice, as when "
                 "two logs were joined.\nKeep each log in a file of its own."
             )
-    elif column := found.get("input"):
-        questions = as_text(table.load([column]).frame.to_series()).str.replace_all(r"\s+", "")
+    elif questions is not None:
+        column = questions.name
         if (varies := _varies(ids, questions)).any():
             raise InputError(
                 f"{loaded.place(first_true(varies))}: the id {quoted(ids[first_true(varies)])} stands above with another "

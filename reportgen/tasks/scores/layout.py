@@ -7,7 +7,6 @@ import polars as pl
 
 from reportgen.config import RunSpec
 from reportgen.errors import InputError
-from reportgen.read.alignment_rules import AlignmentRules, Mismatch
 from reportgen.read.columns.roles import ColumnRoles, wanted_names
 from reportgen.read.layout import Field, Layout
 from reportgen.read.open import open_table
@@ -16,7 +15,8 @@ from reportgen.read.values import ValueType
 from reportgen.read.values.classes import Classes
 from reportgen.result import Finding
 from reportgen.tasks.scores import harnesses
-from reportgen.tasks.scores.example_table import COUNT, DIGEST, ID, TRIES, ExampleTable, by_example
+from reportgen.tasks.scores.columns import USUAL_MARKS
+from reportgen.tasks.scores.example_table import COUNT, DIGEST, ID, QUESTION, TRIES, ExampleTable, by_example
 from reportgen.tasks.scores.options import where_of
 from reportgen.wording import counted, listed
 
@@ -24,7 +24,7 @@ from reportgen.wording import counted, listed
 class MarkColumns(NamedTuple):
     @property
     def fields(self) -> dict[str, Field]:
-        columns = {"tries": TRIES, "count": COUNT, "digest": DIGEST}
+        columns = {"tries": TRIES, "count": COUNT, "question": QUESTION}
         return {name: Field(column, name, ValueType()) for name, column in columns.items()}
 
     @property
@@ -39,12 +39,6 @@ class _Digests(ValueType):
         return a.is_null() & False
 
 
-class _Rules(AlignmentRules):
-    def gaps(self, *_: object) -> Mismatch:
-        """An example without a mark is left out of that run, which its file's findings say."""
-        return Mismatch()
-
-
 def _left_unlisted(name: str, count: int) -> Finding:
     message = f"{name}: {counted(count, 'example')} that the file under `truth` lacks {'was' if count == 1 else 'were'} left out."
     return Finding(level="warning", code="unlabelled-rows", message=message)
@@ -52,6 +46,8 @@ def _left_unlisted(name: str, count: int) -> Finding:
 
 class ExampleLayout(Layout[MarkColumns]):
     unit = "example"
+    gaps_are_dropped = True
+    left_out = staticmethod(_left_unlisted)
 
     @property
     def truth(self) -> ValueType:
@@ -61,20 +57,26 @@ class ExampleLayout(Layout[MarkColumns]):
         where = where_of(self.job, run)
         # Runs that split one source into repeats share what is read here, so it must then hold them all.
         source, earlier = harnesses.chosen(run.source, {} if run.columns.get("repeat") else where)
-        table = open_table(source, {*wanted_names(self.job, run), *where}, own=harnesses.read)
+        try:
+            table = open_table(source, {*wanted_names(self.job, run), *where, *USUAL_MARKS}, own=harnesses.read)
+        except InputError as error:
+            if len({name.task for name in harnesses.latest(source.files).values()}) < 2:
+                raise
+            fix = 'To keep its tasks apart, list them under `test_sets`, and set `where: {task: "${test_set}"}`.'
+            raise InputError(f"{error}\n{fix}") from error
         if earlier:
-            message = f"is the latest log of its task and model. Left out: {listed(earlier, 2)}."
             table.warn(
-                "earlier-logs",
-                message
-                if len(source.files) == 1
-                else f"only the latest log of each task and model counts. Left out: {listed(earlier, 2)}.",
+                "earlier-logs", f"only the latest log of a task and model counts. Left out: {listed(earlier, 2)}."
             )
         return table
 
     def open(self, run: RunSpec) -> Table:
-        table = self.open_rows(run)
-        return by_example(self.job, run, table, super().operands(table))
+        try:
+            table = self.open_rows(run)
+            return by_example(self.job, run, table, super().operands(table))
+        except InputError as error:
+            error.run = run.name
+            raise
 
     def open_truth(self, open_run: Callable[[RunSpec], ColumnRoles]) -> tuple[RunSpec | None, ColumnRoles]:
         """A file under `truth` lists the examples, with what is known of each."""
@@ -94,9 +96,6 @@ class ExampleLayout(Layout[MarkColumns]):
 
     def run_columns(self, run: RunSpec, roles: ColumnRoles, classes: Classes) -> MarkColumns:
         return MarkColumns()
-
-    def rules(self, truth_name: str) -> AlignmentRules:
-        return _Rules(truth_name, self.job.truth is not None, self.job.config.rows, _left_unlisted)
 
 
 def _folded(table: Table) -> ExampleTable:

@@ -26,7 +26,7 @@ def pass_at(k: int) -> Metric:
     return Metric(
         name,
         name.capitalize(),
-        f"The share of examples that the run would get fully right {within}.",
+        f"The share of examples that the run would get a full mark for {within}.",
         lambda s: ratio(s[name], s[f"{name} examples"]),
         f"no example has {k:,} marked tries",
         needs=name,

@@ -15,7 +15,7 @@ from reportgen.tasks.scores import harnesses
 from reportgen.tasks.scores.harnesses.log import LogName, mark_columns
 from reportgen.wording import as_yaml, listed
 
-_UNITS = {"tokens": {}, "cost": {"unit": "$"}, "latency": {"unit": "s"}}
+_UNITS = {"tokens": {"label": "Token count"}, "cost": {"unit": "$"}, "latency": {"unit": "s"}}
 
 
 class Starter(NamedTuple):
@@ -70,27 +70,34 @@ def _runs_in(path: Path, table: Table, several_files: bool) -> Iterator[dict[str
 
 def _of_logs(logs: dict[Path, LogName], given: dict[Path, str]) -> Starter:
     """A run for each model, oldest first, and a test set for each task."""
+    every, tables, doubts = logs, {path: table for path in logs if (table := _readable(path))}, {}
+    bare = {logs[path].task for path, table in tables.items() if not mark_columns(table)}
+    if bare and (logs := {path: name for path, name in every.items() if name.task not in bare}):
+        doubts["where"] = f"left out, since no example has a mark to average: {listed(sorted(bare))}."
+    logs = logs or every
     models = list(dict.fromkeys(own.model for own in sorted(logs.values(), key=lambda own: own.time)))
-    tasks, doubts = list(dict.fromkeys(own.task for own in logs.values())), {}
+    tasks = list(dict.fromkeys(own.task for own in logs.values()))
 
     def run(model: str) -> dict[str, Any]:
         own = [path for path, name in logs.items() if name.model == model]
         if len(own) == 1 and not tasks[1:] and Path(given[own[0]]) == own[0]:
             return {"name": model, "predictions": given[own[0]]}
         folder = Path(os.path.commonpath([path.parent for path in own]))
-        alone = all(name.model == model for path, name in logs.items() if path.is_relative_to(folder))
+        alone = all(name.model == model for path, name in every.items() if path.is_relative_to(folder))
         return {"name": model, "predictions": folder.as_posix()} | ({} if alone else {"where": {"model": model}})
 
     config: dict[str, Any] = {"task": "scores", "runs": list(map(run, models))}
     if tasks[1:]:
         config |= {"test_sets": tasks, "where": {"task": paths.TEST_SET}}
+    elif len(logs) < len(every):
+        config["where"] = {"task": tasks[0]}
     if len(logs) < len(models) * len(tasks):
         config["if_missing"], doubts["if_missing"] = "report", "some model lacks a task, which will fail the build."
     by_task = {
-        task: [table for path, name in logs.items() if name.task == task and (table := _readable(path))]
+        task: [table for path, name in logs.items() if name.task == task and (table := tables.get(path))]
         for task in tasks
     }
-    return _with_guesses(config, {task: tables for task, tables in by_task.items() if tables}, doubts)
+    return _with_guesses(config, {task: own for task, own in by_task.items() if own}, doubts)
 
 
 def _readable(path: Path) -> Table | None:

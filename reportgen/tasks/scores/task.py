@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -10,7 +9,6 @@ import polars as pl
 from reportgen.arrays import Array
 from reportgen.config import Config, Job
 from reportgen.judge.evaluation import Evaluation
-from reportgen.read.table import Table
 from reportgen.result.analyses import ExampleRecord
 from reportgen.statistics.classical import mcnemar
 from reportgen.tally import Metric, RunTally, Share, Sums, Units
@@ -20,20 +18,10 @@ from reportgen.tasks.cases import Answered, records
 from reportgen.tasks.own.answers import Answers
 from reportgen.tasks.scores.layout import ExampleLayout, MarkColumns
 from reportgen.tasks.scores.metrics import chance_of_a_pass, mean_mark, pass_at, tries_in
+from reportgen.tasks.scores.mismatches import Marked, warn_of_other_questions, warn_of_other_scales
 from reportgen.tasks.scores.options import OPTIONS, ScoresConfig
 from reportgen.tasks.scores.spread import spreads
 from reportgen.wording import counted, more_or_fewer
-
-
-class Marked(NamedTuple):
-    """What stays of one file."""
-
-    table: Table
-    places: Array
-    marks: Array
-    """Of each example, averaged over its tries."""
-    digests: Array
-    """0 where a file has none."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +39,7 @@ class Scores(Task[MarkColumns, ScoresSummary]):
     def __init__(self, job: Job, truth: TruthRows) -> None:
         super().__init__(job, truth)
         self.config = job.config.of(ScoresConfig)
+        self.metrics = [replace(own, better=self.config.better) if tries_in(own.needs) else own for own in self.metrics]
         for own in self.own.metrics:
             if own.entry.function or own.uses("truth") or own.uses("prediction") or own.uses("positive"):
                 raise self.own.refuse(
@@ -115,8 +104,7 @@ class Scores(Task[MarkColumns, ScoresSummary]):
             tally = self.own.added(
                 tally, by_try, run.rows.map(lambda _: Answers(None, score=marks)), {}, per_unit=averaged
             )
-        digests = (examples["digest"].hash() * (examples["digest"] != "")).to_numpy()
-        files = [Marked(run.file.table, run.places, values["mean"], digests)]
+        files = [Marked(run.file.table, values["mean"], examples["question"].to_numpy())]
         return ScoresSummary(tally, answered=[self._answered(run, tries, example)], files=files)
 
     def combine(self, name: str, repeats: Sequence[ScoresSummary], tally: RunTally) -> ScoresSummary:
@@ -130,17 +118,13 @@ class Scores(Task[MarkColumns, ScoresSummary]):
         if not any(run.tally.whole.total(name) for run in runs.values() for name in ("partial", "retried")):
             mean = replace(mean, share=Share())
             independent = not self.truth.weighted and "groups" not in self.truth.rows.sizes.whole
-            if (
-                paired
-                and independent
-                and len(files) == len(runs)
-                and all(len(own.marks) == len(self.truth.rows) for own in files)
-            ):
+            if paired and independent and len(files) == len(runs):
                 right = np.array([own.marks for own in files])
                 tests = [mcnemar("mean", right @ right.T)]
         self.metrics = [mean, *others]
+        warn_of_other_scales(files)
         if paired:
-            self._warn_of_other_questions(runs[self.job.baseline].files[0], files)
+            warn_of_other_questions(runs[self.job.baseline].files[0], files)
         wins = records(ExampleRecord, "mean", answered, self.job.baseline, len(self.truth.rows)) if paired else ()
         analyses = [*wins, *spreads({name: [own.marks for own in run.files] for name, run in runs.items()})]
         return AcrossRuns("mean", [metric.name for metric in self.metrics][:5], {}, analyses, tests)
@@ -155,12 +139,10 @@ class Scores(Task[MarkColumns, ScoresSummary]):
             or evaluation.definitions["mean"].better == "lower"
         ):
             return _wins_in_words(evaluation, run, other)
-        scale, noun = (
-            1000 if rows >= 1000 else 100,
-            "tries" if any(own.total("retried") for own in tallies) else "examples",
-        )
-        marked = "marked " if any(evaluation.infos[name].rows < rows for name in filter(None, (run, other))) else ""
-        text = f"Of every {scale:,} {marked}{noun} it gets {scale * ours:,.0f} right"
+        scale = 1000 if rows >= 1000 else 100
+        text = f"Of every {scale:,} examples it gets {scale * ours:,.0f} right"
+        if any(own.total("retried") for own in tallies):
+            text = f"With each example counting alike, it gets {scale * ours:,.0f} of every {scale:,} tries right"
         return f"{text}." if theirs is None else f"{text}, {more_or_fewer(scale * ours, scale * theirs)} “{other}”."
 
     def _answered(self, run: AlignedRun[MarkColumns], tries: pl.DataFrame, example: Array) -> Answered:
@@ -172,18 +154,6 @@ class Scores(Task[MarkColumns, ScoresSummary]):
             return name(int(example[at])), question, answer
 
         return Answered(run.places[example], sign * marks, told, sign)
-
-    def _warn_of_other_questions(self, base: Marked, files: Sequence[Marked]) -> None:
-        expected = np.zeros(len(self.truth.rows), np.uint64)
-        expected[base.places] = base.digests
-        for own in (own for own in files if own.table.format.split(",")[0] == base.table.format.split(",")[0]):
-            if other := np.count_nonzero((expected[own.places] != own.digests) & (expected[own.places] != 0)):
-                own.table.warn(
-                    "other-questions",
-                    f"for {other:,} of its {counted(len(own.places), 'example')}, the question or the expected answer is "
-                    f"not the one that {base.table.name} has under that id. Check that both are of the same task and data.",
-                    "serious",
-                )
 
 
 def _wins_in_words(evaluation: Evaluation, run: str, other: str | None) -> str | None:

@@ -35,8 +35,7 @@ def settle_unmarked(
     table.warn(
         "unmarked-examples",
         f"{told} ({percent(count / len(ids))}), and {'was' if count == 1 else 'were'} left out{emptied}. If those were "
-        "the hard ones, the run is flattered. `unmarked: 0` counts them as 0, and `rows: common` leaves such examples "
-        "out for every run.",
+        "the hard ones, the run is flattered. `unmarked: 0` counts them as 0 instead.",
         "serious" if count >= _MANY * len(ids) else "warning",
     )
     return marks

@@ -46,7 +46,7 @@ def test_the_second_switch_opens_each_set_and_is_kept_in_the_address(example, vi
 
 
 def test_past_the_pages_room_a_set_is_brief_and_says_how_to_get_the_rest(tmp_path, visit, monkeypatch):
-    monkeypatch.setattr("reportgen.outputs.page.render.SETS_BYTES", 70_000)
+    monkeypatch.setattr("reportgen.outputs.page.render.SETS_BYTES", 110_000)
     names = [f"set {at}{MARKUP.replace('/', '')}" for at in range(4)]
     for at, name in enumerate(names):
         for run, frame in zip("ab", binary(skills=(2.5, 1) if at == 3 else (2, 2), seed=at), strict=True):

@@ -226,3 +226,24 @@ def test_compare_needs_no_config_for_a_harnesss_files(tmp_path):
     assert done.returncode == 0 and "“wordy” is clearly the better" in done.stdout
     done = command("compare", *sorted(LOGS.glob("inspect/suite/*adding*")), cwd=tmp_path)
     assert done.returncode == 0 and "mockllm/small (baseline)" in done.stdout
+
+
+def test_init_leaves_out_a_task_without_marks_and_lets_a_model_lack_one(tmp_path):
+    def as_perplexity(records):
+        return [record | {"metrics": ["word_perplexity"], "word_perplexity": [-9.5, 4]} for record in records]
+
+    shutil.copytree(LOGS / "lm-eval/suite", tmp_path / "logs")
+    source = only("lm-eval/suite/mock__small", "*adding*")
+    rewritten(source, tmp_path / "logs/mock__small" / source.name.replace("adding", "prose"), as_perplexity)
+    next((tmp_path / "logs/mock__large").glob("*taking*")).unlink()
+    assert "no example has a mark to average: prose" in command("init", "logs", cwd=tmp_path).stderr
+    result = reportgen.evaluate(tmp_path / "reportgen.yaml")
+    assert ([own.name for own in result.test_sets], result.missing) == (["adding", "taking_away"], ["mock/large"])
+
+
+def test_of_runs_that_share_a_folder_the_one_without_a_log_is_the_missing_one():
+    runs = [
+        {"name": own, "predictions": LOGS / "inspect/suite", "where": {"model": f"mockllm/{own}"}}
+        for own in ("small", "huge")
+    ]
+    assert evaluate(runs=runs, where={"task": "adding"}, if_missing="report").missing == ["huge"]

@@ -92,22 +92,25 @@ def test_questions_that_share_a_passage_are_one_unit():
     assert (row.low, row.high) == close(tuple(stats.ttest_1samp(passages, 0).confidence_interval()), 5e-3)
 
 
-def test_unmarked_examples_are_left_out_of_their_run_alone_unless_the_config_says_otherwise():
+def test_an_example_that_one_run_has_no_mark_for_is_left_out_of_all_unless_it_is_given_one():
     a, b = tried([[1], [0], [0], [0], [1]]), tried([[1], [None], [1, None], [0], [1]])
-    for keys, means in (({}, (0.4, 0.75)), ({"rows": "common"}, (0.5, 0.75)), ({"unmarked": 0}, (0.4, 0.5))):
+    for keys, means in (({}, (0.5, 0.75)), ({"rows": "separate"}, (0.4, 0.75)), ({"unmarked": 0}, (0.4, 0.5))):
         result = evaluate(a, b, **keys)
         assert (result.value("a", "mean"), result.value("b", "mean")) == close(means)
         assert any("2 of 6 tries have no mark" in finding.message for finding in result.findings)
-    record = analysis(result := evaluate(a, b), "example_record")
-    assert (record.won, record.tied, record.lost) == (1, 3, 0) and "marked" in result.verdicts[0].sentences[0]
 
 
-def test_a_comparison_stays_paired_where_a_few_marks_are_missing():
-    rng = np.random.default_rng(0)
-    a = rng.normal(6, 2, 2000)
-    b = np.where(np.arange(2000) < 3, np.nan, a + rng.normal(0.03, 0.1, 2000))
-    found = evaluate(*({"id": range(2000), "score": own} for own in (a, b))).lookup.comparison("b", "mean")
-    assert (found.difference, found.verdict) == (close(np.nanmean(b) - a.mean()), "better")
+def test_a_run_gains_nothing_by_failing_on_the_hard_examples():
+    full, skipping = tried([[1]] * 120 + [[0]] * 80), tried([[1]] * 105 + [[0]] * 35 + [[None]] * 60)
+    result = evaluate(full, skipping, gates=[{"metric": "mean", "max_drop": 0.01}])
+    found = result.lookup.comparison("b", "mean")
+    assert (found.difference, found.verdict, result.passed) == (close(-15 / 140), "worse", False)
+
+
+def test_a_saved_index_and_true_or_false_do_not_hide_the_header(tmp_path):
+    (tmp_path / "a.csv").write_text(",question,correct\n0,a?,True\n1,b?,False\n2,c?,True\n3,d?,False\n")
+    result = evaluate(tmp_path / "a.csv")
+    assert (result.value("a", "mean"), result.test_set.rows) == (0.5, 4)
 
 
 def test_own_metrics_are_worked_out_for_each_try_and_serve_prefer():
@@ -127,6 +130,7 @@ def test_where_a_lower_mark_is_better_the_lower_run_wins():
     result = evaluate(*({"id": range(100), "score": own} for own in (toxic, toxic / 2)), better="lower", examples=1)
     assert result.lookup.comparison("b", "mean").verdict == "better" and analysis(result, "example_record").won == 100
     assert analysis(result, "cases").won[0].answer.value == close(toxic.max() / 2)
+    assert evaluate(tried([[1, 0]]), better="lower", metrics=["pass@2"]).lookup.info["pass@2"].better == "lower"
 
 
 def test_weights_and_slices_can_come_from_a_list_of_the_examples():
@@ -159,6 +163,7 @@ def test_repeats_are_trainings_and_not_tries():
         ({"model": list("xxxyyy")}, "where: {model: x}", {"where": {"model": "y"}}, 1 / 3),
         ({"setup": ["cot"] * 3 + ["plain"] * 3}, "attempt: setup", {"columns": {"attempt": "setup"}}, 0.5),
         ({"temperature": [0.2] * 3 + [1.0] * 3}, "where: {temperature: 0.2}", {"where": {"temperature": "1.0"}}, 1 / 3),
+        ({"n_shot": [0] * 3 + [1] * 3}, "where: {n_shot: 0}", {"where": {"n_shot": "1"}}, 1 / 3),
         ({"judge_score": [5, 4, 3, 2, 1, 0]}, "columns: {score: score}", {"columns": {"score": "judge_score"}}, 2.5),
         ({"task_id": list("aabbcc")}, "the id could be", {"columns": {"id": ["task_id", "id"]}}, 0.5),
         ({"question": list("uvwxyz")}, "input: null", {"columns": {"input": None}}, 0.5),
@@ -213,6 +218,8 @@ def test_a_bad_file_or_config_is_refused(frame, keys, said):
         ([{"id": range(5), "score": [-1, 3, 7, 9, 10]}], "odd-mark"),
         ([{"id": range(4), "question": list("uuvv"), "score": [1, 0, 1, 1]}], "rows-not-independent"),
         ([{"id": [1, 2], "acc": [1, 0]}, {"id": [1, 2], "f1": [0.5, 0.2]}], "different-marks"),
+        ([{"id": [1, 2], "score": [1, 0]}, {"id": [1, 2], "score": [100, 0]}], "other-scale"),
+        ([{"id": [1, 2], "question": list(own), "score": [1, 0]} for own in ("uv", "vu")], "other-questions"),
     ],
 )
 def test_doubtful_marks_are_warned_of(frames, code):

@@ -78,11 +78,16 @@ def _document(record: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "id": record["doc_id"],
         "input": requests[0][0] if requests else next(iter((record.get("doc") or {}).values()), None),
-        "output": _answer(requests, [own[0] for own in record.get("resps") or () if own]),
+        "output": _answer(requests, [_all_of(own) for own in record.get("resps") or () if own]),
         "target": record.get("target"),
         "digest": digest(record.get("doc")),
         **as_fields("doc", record.get("doc")),
     }
+
+
+def _all_of(responses: Sequence[Any]) -> Any:
+    """Under `repeats` the mark is for all of a request's answers together, as in a vote."""
+    return "\n---\n".join(responses) if all(isinstance(own, str) for own in responses) else responses[0]
 
 
 def _answer(requests: Sequence[Sequence[Any]], responses: Sequence[Any]) -> Any:
