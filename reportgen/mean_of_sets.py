@@ -32,7 +32,7 @@ from reportgen.tally import Metric
 from reportgen.tasks.base import FEATURED
 from reportgen.wording import listed, percent
 
-_OTHER_SCALE = 10
+_OTHER_SCALE, _POINTS = 10, 3
 
 
 def mean_of(job: Job, measured: Sequence[Measured]) -> Measured:
@@ -99,7 +99,12 @@ def mean_of(job: Job, measured: Sequence[Measured]) -> Measured:
         sets={own.job.test_set or "": own.evaluation for own in measured},
     )
     evaluation = replace(evaluation, metrics=_with_incomplete(values, evaluation, list(usable.values())))
-    return Measured(job, evaluation, [*job.findings, *_no_common_class(evaluation), *_other_scale(evaluation, weights)])
+    findings = [
+        *_no_common_class(evaluation),
+        *_other_gated_classes(job, evaluation),
+        *_other_scale(evaluation, weights),
+    ]
+    return Measured(job, evaluation, [*job.findings, *findings])
 
 
 def _measure(
@@ -234,21 +239,31 @@ def _no_common_class(mean: Evaluation) -> Iterator[Finding]:
         )
 
 
+def _other_gated_classes(job: Job, mean: Evaluation) -> Iterator[Finding]:
+    implied = {tuple(own.gated.implied): name for name, own in mean.sets.items()}
+    gates = (gate for gate in job.config.gates if gate.positive is None and gate.test_set is None)
+    if len(implied) > 1 and any(own.lookup.info[gate.metric].per_class for gate in gates for own in mean.sets.values()):
+        told = listed((f"{listed(f'“{one}”' for one in classes)} on “{name}”" for classes, name in implied.items()), 3)
+        message = f"A gate names no class, so it judges {told}. Name the one that matters with `positive`."
+        yield Finding(level="warning", code="gate-needs-class", message=message)
+
+
 def _other_scale(mean: Evaluation, weights: Sequence[float]) -> Iterator[Finding]:
-    """For a metric in the truth's own units."""
-    if np.isfinite(mean.definitions[mean.primary].bounds).all() or len(mean.sets) < 2 or not mean.runs:
+    """For a metric in the truth's own units, or marks that are shares in some sets and points in others."""
+    bounded = [np.isfinite(own.definitions[mean.primary].bounds).all() for own in mean.sets.values()]
+    if all(bounded) or not mean.lookup.ranked(mean.runs, mean.primary, mean.positive):
         return
     sizes = {
         name: weight * np.mean([abs(value or 0.0) for value in own.values(mean.runs, mean.primary, mean.positive)])
         for weight, (name, own) in zip(weights, mean.sets.items(), strict=True)
     }
     least = min(sizes.values())
-    large = {name: size for name, size in sizes.items() if size > _OTHER_SCALE * least}
+    large = {name: size for name, size in sizes.items() if size > (_POINTS if any(bounded) else _OTHER_SCALE) * least}
     if large and len(set(weights)) == 1:
         yield Finding(
             level="warning",
             code="sets-on-other-scales",
             message=f"The test sets are on different scales: {percent(sum(large.values()) / sum(sizes.values()))} of the "
-            f"mean {mean.lookup.label(mean.primary, mean.positive)} comes from {listed((f'“{name}”' for name in large), 3)}. "
+            f"average {mean.lookup.label(mean.primary, mean.positive)} comes from {listed((f'“{name}”' for name in large), 3)}. "
             "Give the sets a `weight` each, or rank by a metric without units.",
         )

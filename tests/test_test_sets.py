@@ -249,6 +249,39 @@ def test_a_set_keeps_its_history_when_it_is_renamed_or_gains_company():
     assert night(3, domestic=made(1, (1.5, 1)), abroad=made(2))["domestic"] == "failed"
 
 
+def test_a_night_without_one_file_does_not_disarm_the_gate_on_the_mean():
+    night(1, home=made(1), abroad=made(2))
+    Path("new/abroad.csv").unlink()
+    reportgen.build(
+        sets_of({"history": "history", "if_missing": "report"}, home=made(1), abroad=made(2)[:1]),
+        as_of=date(2026, 3, 2),
+    )
+    assert night(3, home=made(1, (1.5, 1)), abroad=made(2))[None] == "failed"
+
+
+def test_history_and_gates_work_where_the_sets_share_no_class():
+    sets = {name: [{"truth": list(name) * 20, "prediction": list(name) * 20}] * 2 for name in ("ab", "cd")}
+    config = sets_of({"history": "history", "positive": "a", "gates": [{"metric": "recall", "min": 0.5}]}, **sets)
+    assert [gate.state for gate in reportgen.build(config).result.gates] == ["passed", "not judged"]
+
+
+def test_a_gate_that_judges_other_classes_in_other_sets_says_so():
+    config = sets_of({"gates": [{"metric": "recall", "min": 0.5}]}, x=binary(share=0.2), y=binary(share=0.8))
+    assert "gate-needs-class" in codes(reportgen.evaluate(config))
+
+
+def test_the_first_match_stays_the_baseline_whichever_set_lacks_it():
+    config = sets_of(
+        {"runs": [{"each": "{model}/${test_set}.csv"}], "gates": [{"metric": "f1", "max_drop": 0.02}]},
+        x=made(1),
+        y=made(2),
+    )
+    save("base/y.csv", made(2, (3,))[0])
+    result = reportgen.evaluate(config)
+    assert [gate.state for gate in result.gates] == ["not judged"] * 2 + ["failed"] * 2
+    assert any("stands in as the baseline" in caveat for caveat in result.verdicts[0].caveats)
+
+
 def test_the_luck_of_a_training_is_not_averaged_away_over_sets():
     """Each seed has one skill for all sets, so twelve sets tell no more about the recipe than its four seeds do."""
     skills, by_seed = (1.0, 1.5, 2.0, 2.5), np.zeros(4)

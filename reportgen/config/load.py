@@ -55,7 +55,7 @@ def load_job(
         known = len(problems.found)
         sets = list(_set_jobs(locator, tasks, built))
         runs = [run for own in sets for run in own.runs] if config.test_sets else locator.runs()
-        names = list(dict.fromkeys(run.name for run in (sorted(runs, key=lambda run: run.key) if sets else runs)))
+        names = test_sets.run_names(sets) if sets else list(dict.fromkeys(run.name for run in runs))
         if len(problems.found) == known:
             _check_run_names(config, names, problems)
         elif all(run.name and run.is_one_run for run in config.runs):

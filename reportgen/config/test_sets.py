@@ -48,6 +48,19 @@ def check_names(config: Config, problems: Problems) -> None:
             problems.add(("gates", at), "the mean over the sets has no slices or groups. Remove `test_set`.")
 
 
+def run_names(sets: Sequence[Job]) -> list[str]:
+    """In the order that each set has them, so that the first is the same whichever set lacks it."""
+    names: list[str] = []
+    for job in sets:
+        at = 0
+        for name in dict.fromkeys(run.name for run in job.runs):
+            if name not in names:
+                names.insert(at, name)
+            at = names.index(name) + 1
+    entries = {run.name: run.key for job in sets for run in job.runs}
+    return sorted(names, key=entries.__getitem__)
+
+
 def files_read_twice(sets: Sequence[Job]) -> Iterator[Finding]:
     """The sign of a path that lacks `${test_set}`."""
     readers: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)

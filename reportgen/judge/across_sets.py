@@ -52,6 +52,8 @@ def without_a_mean(mean: Evaluation) -> Iterator[str]:
     if gaps := lacking(mean):
         told = (f"“{run}” lacks {listed((f'“{name}”' for name in names), 2)}" for run, names in gaps.items())
         yield f"{listed(told, 3)}, so {'they get' if len(gaps) > 1 else 'it gets'} no overall figure."
+    if mean.runs and any(own.baseline in gaps for own in mean.sets.values()):
+        yield f"“{mean.baseline}” stands in as the baseline of the overall figures and the grid."
 
 
 def _against(mean: Evaluation, reference: str, positive: str | None) -> dict[tuple[str, str], Outcome]:

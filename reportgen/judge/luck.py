@@ -17,7 +17,12 @@ def averaged_over(evaluation: Evaluation, runs: Sequence[str], positive: str | N
     if not evaluation.sets:
         return trainings
     sets = f"averaged over {counted(len(evaluation.sets), 'test set')}"
-    return trainings.replace("averaged over", f"{sets} and") if trainings.startswith("averaged") else sets
+    uneven = any(len({own.tallies[run].trainings for own in evaluation.sets.values()}) > 1 for run in runs)
+    return (
+        trainings.replace("averaged over", f"{sets} and{' up to' * uneven}")
+        if trainings.startswith("averaged")
+        else sets
+    )
 
 
 def _over_trainings(evaluation: Evaluation, runs: Sequence[str], positive: str | None) -> str:

@@ -96,7 +96,9 @@ def _verdict(evaluation: Evaluation, positive: str | None, in_cases: InCases, ga
 
 
 def _on_average(evaluation: Evaluation, text: str | None) -> str | None:
-    return f"On average, {text[0].lower()}{text[1:]}" if text and evaluation.sets else text
+    return (
+        f"On average, {text[0].lower()}{text[1:].replace(' on average', '', 1)}" if text and evaluation.sets else text
+    )
 
 
 def _in_own_unit(evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:

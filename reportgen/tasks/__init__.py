@@ -45,6 +45,11 @@ def check(config: Config, problems: Problems) -> None:
             fix = task.hint(name) or did_you_mean(
                 name, [*metrics, *task.on_request], "`reportgen metrics`", strict=True
             )
+            fix += (
+                f" If it is logged, write {LOGGED}{name}."
+                if any(run.logged or run.mlflow for run in config.runs)
+                else ""
+            )
             problems.add(place, f"there is no metric {quoted(name)} for this config. {fix}")
     if config.primary_metric in metrics and not metrics[config.primary_metric].better:
         what = "a raw count" if metrics[config.primary_metric].is_count else "a metric with no better side"

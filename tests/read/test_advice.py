@@ -78,8 +78,37 @@ BY_LABEL = "{dog: x, cat: y1, bee: z}"
 LEAN_COLUMNS = dict(zip(("x", "y1", "z"), LEANS.T, strict=True))
 TWICE = {"seed": np.repeat([1, 2], N), "truth": np.tile(Y, 2), "prediction": np.tile(SAID, 2)}
 RESULTS = {"query": QUERY, "id": IDS, "truth": RELEVANT}
+RIGHT = (Y == SAID).astype(int)
+MARKED, MEAN = {"id": IDS, "correct": RIGHT}, {"mean": TWO["accuracy"]}
+TRIED = {"id": np.tile(IDS, 2), "correct": np.r_[RIGHT, RIGHT]}
+ASKED = {"question": [f"q{at}?" for at in TRIED["id"]], "correct": TRIED["correct"]}
+TASK_SCORES = {"task": "scores"}
 
 CASES = {
+    "marks in place of a truth": Case("task: scores", {"a": MARKED}, MEAN),
+    "two marks": Case("columns: {score", {"a": MARKED | {"f1": P}}, MEAN, TASK_SCORES),
+    "a second mark": Case(
+        "metrics",
+        {"a": MARKED | {"f1": P}},
+        {"other": P.mean()},
+        TASK_SCORES | {"then": {"columns": {"score": "correct"}}},
+    ),
+    "two models": Case(
+        "where", {"a": TRIED | {"model": np.repeat(["x", "y"], N), "correct": np.r_[RIGHT, Y]}}, MEAN, TASK_SCORES
+    ),
+    "named tries": Case("columns: {attempt", {"a": TRIED | {"go": np.repeat(["x", "y"], N)}}, MEAN, TASK_SCORES),
+    "tries without an id": Case("columns: {id: question", {"a": ASKED}, MEAN, TASK_SCORES),
+    "examples without an id": Case("columns: {id: null", {"a": ASKED}, MEAN, TASK_SCORES),
+    "an id for each try": Case("columns: {id", {"a": ASKED | {"id": range(2 * N)}}, MEAN, TASK_SCORES),
+    "tries with other prompts": Case("columns: {input", {"a": TRIED | {"prompt": range(2 * N)}}, MEAN, TASK_SCORES),
+    "marks with and without ids": Case("columns: {id: null", {"a": MARKED, "b": {"correct": RIGHT}}, MEAN, TASK_SCORES),
+    "a missing mark": Case("unmarked", {"a": {"id": range(4), "correct": [1, None, 1, 0]}}, {"mean": 0.5}, TASK_SCORES),
+    "a missing mark that stops": Case(
+        "unmarked",
+        {"a": {"id": range(4), "correct": [1, None, 1, 0]}},
+        {"mean": 0.5},
+        TASK_SCORES | {"unmarked": "stop"},
+    ),
     "two predictions": Case("columns: {prediction", {"a": {"truth": Y, "pred": SAID, "prediction": Y}}, TWO),
     "two scores": Case("columns: {score", {"a": {"truth": Y, "score": P, "probability": 1 - P}}, SCORED),
     "two truths": Case("columns: {truth", {"a": {"actual": Y, "y_true": SAID, "score": P}}, SCORED),
@@ -395,8 +424,12 @@ TRIED_ELSEWHERE = (
     "for a Spark frame, set `engine: spark`",
     "makes them repeats",
     "If runs give that answer",
+    "is an Inspect log",
+    "If a run may lack a test set",
+    "To keep its tasks apart",
+    "slices: [task]",
 )
-"""By the tests of Spark, of recipes and of own metrics."""
+"""By the tests of Spark, of recipes, of own metrics and of harnesses."""
 
 
 def written(case, folder):

@@ -56,13 +56,8 @@ class GateJudge:
 
     def result(self, gate: Gate, key: Key) -> GateResult:
         where = f" in “{key.slice}”" if key.slice else ""
-        where += (
-            " averaged over the test sets"
-            if self.job.sets
-            else f" on “{self.job.test_set}”"
-            if self.job.test_set
-            else ""
-        )
+        where += f" on “{self.job.test_set}”" if self.job.test_set else ""
+        where += " averaged over the test sets" if self.job.sets else ""
         subject = f"“{key.run}”: {self.evaluation.lookup.label(key.metric, key.positive)}{where}"
         row = self.evaluation.lookup.row(*key)
         base = GateResult(
@@ -239,6 +234,8 @@ class GateJudge:
             return _Check(wording, doubt=doubt)
         if self.past.last_good:
             return _Check(doubt="no earlier build whose gates passed has a run of this name")
+        if self.past.of_other_sets:
+            return _Check(doubt="no earlier build whose gates passed has a test set of this name")
         return _Check(doubt="no earlier build has passed, so there is nothing to compare yet")
 
     def _drop(self, key: Key, value: float, other: float, name: str, allowed: float) -> _Check:

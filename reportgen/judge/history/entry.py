@@ -109,6 +109,10 @@ class HistoryEntry(Record):
             return [name for name in next(iter(self.metrics), "").split("\t")[1:2] if name]
         return self.gates.classes if self.gates else []
 
+    def holds(self, run: str) -> bool:
+        """On every test set, if it has several."""
+        return all(run in own.places for own in (self, *self.sets.values()))
+
     def vouches_for(self, run: str) -> bool:
         """Given that the build passed: whether its gates held the run to their limits."""
         if self.accepted or self.format_version == 1:

@@ -68,7 +68,7 @@ class Past:
         """Among the builds whose gates passed and that hold the run on that test set; with None, on any."""
 
         def qualifies(entry: HistoryEntry) -> bool:
-            return _is_good(entry) and key.run in entry.places and test_set in (None, entry.test_set) and fits(entry)
+            return _is_good(entry) and entry.holds(key.run) and test_set in (None, entry.test_set) and fits(entry)
 
         latest = next(filter(qualifies, reversed(self.builds)), None)
         if latest is None:

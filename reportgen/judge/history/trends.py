@@ -6,6 +6,7 @@ from itertools import pairwise
 from reportgen.judge.history.changes import run_changes, shared_changes
 from reportgen.judge.history.entry import HistoryEntry
 from reportgen.result import History, Key, Result, SinceReference, Trend
+from reportgen.result.rows import LOGGED
 from reportgen.tally import Metric
 
 MOST_POINTS = 12_000
@@ -25,7 +26,7 @@ def history_of(
     """
     metric, unit = result.primary_metric, result.test_set.unit
     positives = list(dict.fromkeys(result.lookup.scope(metric, name) for name in result.featured)) or [None]
-    logged = [name for name in dict.fromkeys(named) if name != metric and result.lookup.info[name].is_logged]
+    logged = [name for name in dict.fromkeys(named) if name != metric and name.startswith(LOGGED)]
     days = [a for a, b in pairwise([*past, now]) if a.day != b.day or a.day == now.day]  # a past day is its last build
     builds = [*days, now][-max(30, MOST_POINTS // ((len(positives) + len(logged)) * len(result.runs))) :]
     older = {run: entry for run, entry in references.items() if entry is not past[-1]}

@@ -120,7 +120,8 @@ def known_header(records: Sequence[Record], hints: HeaderHints) -> tuple[int, in
         usual = [(at, cell) for at, cell in enumerate(cells[:500]) if hints.knows(cell)]
         later = records[index + 1 :] if usual else []
         below = [row for _, row in later if row and (width == 1 or row != records[index][1])]
-        known = sum(not _recurs(cell, at, below) for at, cell in usual)
+        around = [*below, *(row for _, row in records[:index] if row)] if usual and width > 1 else below
+        known = sum(not _recurs(cell, at, around if cell.casefold() == "true" else below) for at, cell in usual)
         best = max(best, (known, filled, -index))
         if known >= 2 and len(cells) >= width - 1 and not records[index][1][0].startswith("#"):
             following = next((row for row in below if not is_blank(row)), [])

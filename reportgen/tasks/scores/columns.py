@@ -73,7 +73,7 @@ def ask_about_kinds(table: Table, ids: pl.Series, settled: Sequence[str]) -> Non
             if not table.sample(column).dtype.is_nested() and column not in table.repeated
         ]
         suspects = [column for column in flat if (not _is_attempt(column) if repeats else _is_kind(column, _MODELS))]
-    for column in suspects:
+    for column in (column for column in suspects if not _is_named_like_a_mark(column)):
         values = as_text(table.load([column]).frame.to_series())
         kinds = values.unique(maintain_order=True).drop_nulls().to_list()
         if kinds[1:] and (is_log or _is_kind(column) or _is_crossed(ids, values)):
@@ -87,6 +87,11 @@ def ask_about_kinds(table: Table, ids: pl.Series, settled: Sequence[str]) -> Non
                 kinds,
                 each_a_run=True,
             )
+
+
+def _is_named_like_a_mark(column: str) -> bool:
+    words = set(names.words(column))
+    return not words.isdisjoint(USUAL_MARKS) and words.isdisjoint(_NOT_MARKS)
 
 
 def _is_attempt(column: str) -> bool:
@@ -133,8 +138,7 @@ def _mark(table: Table, free: list[str]) -> str:
     possible = (
         mark_columns(table) if harnesses.is_log(table) else [c for c in free[:200] if could_be_marks(table.sample(c))]
     )
-    words = {column: set(names.words(column)) for column in free}
-    usual = [column for column in free[:200] if words[column] & set(USUAL_MARKS) and not words[column] & _NOT_MARKS]
+    usual = list(filter(_is_named_like_a_mark, free[:200]))
     found = possible if harnesses.is_log(table) else [column for column in usual if column in possible] or usual
     if not found and len(free) == 1:
         found = possible

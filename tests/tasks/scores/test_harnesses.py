@@ -51,7 +51,7 @@ def test_our_mean_is_inspects(path):
     for score in header(path)["results"]["scores"]:
         found = evaluate(path, columns={"score": score["name"]})
         assert found.value("a", "mean") == close(score["metrics"]["accuracy"]["value"])
-        assert (found.test_set.rows, found.runs[0].rows) == (12, score["scored_samples"])
+        assert found.test_set.rows == score["scored_samples"]
 
 
 @pytest.mark.parametrize("path", sorted(LOGS.glob("lm-eval/*/*/results_*")), ids=lambda path: path.parent.name)

@@ -107,9 +107,10 @@ def test_a_run_gains_nothing_by_failing_on_the_hard_examples():
     assert (found.difference, found.verdict, result.passed) == (close(-15 / 140), "worse", False)
 
 
-def test_a_saved_index_and_true_or_false_do_not_hide_the_header(tmp_path):
-    (tmp_path / "a.csv").write_text(",question,correct\n0,a?,True\n1,b?,False\n2,c?,True\n3,d?,False\n")
-    result = evaluate(tmp_path / "a.csv")
+@pytest.mark.parametrize(("mark", "keys"), [("correct", {}), ("good", {"columns": {"id": "question"}})])
+def test_a_saved_index_and_true_or_false_do_not_hide_the_header(mark, keys, tmp_path):
+    (tmp_path / "a.csv").write_text(f",question,{mark}\n0,a?,True\n1,b?,False\n2,c?,True\n3,d?,False\n")
+    result = evaluate(tmp_path / "a.csv", **keys)
     assert (result.value("a", "mean"), result.test_set.rows) == (0.5, 4)
 
 
@@ -150,7 +151,7 @@ def test_repeats_are_trainings_and_not_tries():
     marks = rng.random((3, 50, 2)) < [[[0.3]], [[0.5]], [[0.7]]]
     frames = [pl.DataFrame(tried(own)).with_columns(seed=seed) for seed, own in enumerate(marks * 1.0)]
     frames[0][[0, 1], "score"] = None
-    expected = [marks[0, 1:].mean(), marks[1].mean(), marks[2].mean()]
+    expected = marks[:, 1:].mean(axis=(1, 2)).tolist()
     result = evaluate(pl.concat(frames), frames[1].drop("seed"), columns={"repeat": "seed"}, examples=2)
     assert result.values_by_training("a", "mean") == close(expected) and result.value("a", "mean") == close(
         np.mean(expected)
