@@ -45,6 +45,7 @@ def measure_runs(task: Task[Any, Any], tallied: Sequence[TalliedRun], across: Ac
         across.classical_tests,
         intervals=job.config.statistics,
         matched=job.config.matched_repeats,
+        kept={} if job.test_set else None,
     )
     values, comparisons = measure(whole, measured, job.baseline)
     lumped = task.truth.rows.sizes.with_slices(lumped=True).sliced
@@ -142,7 +143,7 @@ def _slice_scopes(
         if task.truth.rows.sizes.with_slices(lumped).sliced:
             runs = {name: tally.with_slices(lumped) for name, tally in whole.runs.items()}
             metrics = [metric for metric in measured if not lumped or metric.name in watched]
-            yield replace(whole, runs=runs, positives=positives, sliced=True), metrics
+            yield replace(whole, runs=runs, positives=positives, sliced=True, kept=None), metrics
 
 
 def _trivial(name: str, tally: RunTally, scope: Scope, task: Task[Any, Any]) -> Trivial:

@@ -18,6 +18,7 @@ import reportgen
 from tests.support import binary, close, codes, command
 
 RUNS = [{"name": name, "predictions": f"{name}/${{test_set}}.csv"} for name in ("old", "new")]
+PARTS = ("verdicts", "analyses", "findings", "gaps", "standings")
 
 
 @pytest.fixture(autouse=True)
@@ -75,7 +76,9 @@ def drawn(task, rng):
 @pytest.mark.parametrize("task", ["classification", "multilabel", "regression", "ranking", "scores"])
 def test_each_set_has_the_numbers_and_the_verdict_of_a_build_on_it_alone(task, seed):
     rng = np.random.default_rng(seed)
-    keys = [{}, {"slices": ["region"]}, {"columns": {"weight": "w"}, "rows": "separate"}][seed * (task != "ranking")]
+    keys = [{}, {"fairness": {"by": ["region"]}}, {"columns": {"weight": "w"}, "rows": "separate"}][
+        seed * (task != "ranking")
+    ]
     config = sets_of(keys | {"task": task}, **{name: drawn(task, rng) for name in ("x", "y", "z")})
     together = reportgen.evaluate(config)
     for name in config.pop("test_sets"):
@@ -84,7 +87,7 @@ def test_each_set_has_the_numbers_and_the_verdict_of_a_build_on_it_alone(task, s
         for table in ("metrics", "comparisons"):
             rows = [replace(row, test_set=None) for row in getattr(together, table) if row.test_set == name]
             assert rows == list(getattr(alone, table)) != []
-        assert (own.verdicts, own.analyses, own.findings) == (alone.verdicts, alone.analyses, alone.findings)
+        assert [getattr(own, name) for name in PARTS] == [getattr(alone, name) for name in PARTS]
 
 
 def test_the_mean_weighs_sets_as_the_config_says_and_not_by_their_rows():

@@ -20,6 +20,7 @@ from reportgen.tally import FEW_UNITS, Axis, Metric, Part, RunTally, Tally
 
 # Student's test is trusted while no bucket has about a tenth of the variance, or a fiftieth of the weight.
 _STEADY_DF, _HEAVY_BUCKET = 200, 0.02
+_KEPT_CLASSES = 4
 
 
 @dataclass
@@ -34,6 +35,8 @@ class Scope:
     intervals: bool = True
     matched: bool = False
     """Whether repeats with one label belong together."""
+    kept: dict[tuple[str, ...], Estimate] | None = None
+    """If given, the whole's estimates stay in it for the mean over test sets, unless they have many classes."""
 
     @property
     def parts(self) -> Sequence[Part]:
@@ -61,7 +64,7 @@ class Scope:
             return Estimate(value, blank, blank, influence, sample.occupied, np.zeros(blank.shape, np.uint8))
         if isinstance(sample, RepeatedSample):
             return repeats.estimate(metric, sample, self.classes, self.matched)
-        found = estimate(metric, sample, self.classes, self.test_set.independent)
+        found = self._general_estimate(metric, sample, run)
         low, high, method = found.low.copy(), found.high.copy(), found.method.copy()
         for view, test in self._classical_tests(metric).items():
             if metric.cases and test.covariance is not None and test.covariance[run, run] > 0:
@@ -112,6 +115,18 @@ class Scope:
     def luck(self, a: Estimate, b: Estimate, signs: Sequence[Array] | None = None) -> Luck | None:
         """Of the difference, where at least one of the two has repeats."""
         return repeats.luck_of_difference(a, b, signs, self.test_set.paired, self.matched)
+
+    def _general_estimate(self, metric: Metric, sample: Sample, run: int) -> Estimate:
+        if self.kept is None or self.sliced or len(self.views(metric)) > _KEPT_CLASSES:
+            return estimate(metric, sample, self.classes, self.test_set.independent)
+        key = (self._names[run], metric.name, *(self.positives if metric.per_class else ()))
+        if key not in self.kept:
+            self.kept[key] = estimate(metric, sample, self.classes, self.test_set.independent)
+        return self.kept[key]
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return list(self.runs)
 
     def _value(self, metric: Metric, sample: Sample) -> Array:
         if isinstance(sample, RepeatedSample):
