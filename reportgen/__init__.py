@@ -12,14 +12,22 @@ from reportgen.version import __version__
 
 if TYPE_CHECKING:
     from reportgen.builds import build
+    from reportgen.in_memory import compare
     from reportgen.outputs import write
     from reportgen.pipeline import evaluate
     from reportgen.result import Result, load
 
-__all__ = ["InputError", "Result", "__version__", "build", "evaluate", "load", "write"]
+__all__ = ["InputError", "Result", "__version__", "build", "compare", "evaluate", "load", "write"]
 
 # Imported on first use, so that `reportgen --help` does not wait for Polars and NumPy.
-_HOMES = {"build": "builds", "write": "outputs", "evaluate": "pipeline", "Result": "result", "load": "result"}
+_HOMES = {
+    "build": "builds",
+    "compare": "in_memory",
+    "write": "outputs",
+    "evaluate": "pipeline",
+    "Result": "result",
+    "load": "result",
+}
 
 
 def __getattr__(name: str) -> Any:

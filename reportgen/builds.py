@@ -6,14 +6,16 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from reportgen import index_page, outputs, tasks
+from reportgen import index_page, tasks
 from reportgen.atomic_write import Content, replace_files
 from reportgen.config import Job
 from reportgen.config.job import SidePath
 from reportgen.config.load import ConfigSource, build_time, load_config, load_job
+from reportgen.config.record import recorded
 from reportgen.engines.base import Progress
 from reportgen.errors import InputError
 from reportgen.judge.history.folder import HistoryFolder, read_folder
+from reportgen.outputs import contents, sending
 from reportgen.outputs.page import assets
 from reportgen.pipeline import evaluate_job
 from reportgen.result import Result
@@ -32,11 +34,12 @@ def build(
     as_of: date | None = None,
     history: bool = True,
     accept: bool = False,
+    outputs: Sequence[str] = (),
     progress: Progress = lambda done, of: None,
 ) -> Built:
     """What `reportgen build` does. With `history` off, the history folder is read but gains nothing.
 
-    With `accept`, later gates are set against this build, whatever its own gates say.
+    With `accept`, later gates are set against this build, whatever its own gates say. `outputs` adds to the config's.
     """
     assets.prepare()
     with load_job(config, tasks, settings, as_of) as job:
@@ -44,23 +47,24 @@ def build(
             raise job.fault(
                 ("history",), "`--accept` marks a build in the history.\nKeep one, with `history: history`."
             )
+        to_send = sending.wanted(recorded(job), outputs)
         result, entry, past = evaluate_job(job, progress)
     folder = job.output if output is None else Path(output)
-    recorded: dict[Path, Content | None] = {}
+    in_history: dict[Path, Content | None] = {}
     if job.history and entry and result.history and history:
         marks = {"accepted": True, "unread": []} if accept else {}
         entry = entry.model_copy(update={"report": _way(job.history, folder / "report.html"), **marks})
         if not past.ends_with(entry):
-            recorded[job.history / entry.file_name] = [entry.model_dump_json().encode(), b"\n"]
+            in_history[job.history / entry.file_name] = [entry.model_dump_json().encode(), b"\n"]
             past = past.with_entry(entry)
         if index_page.is_ours(index := job.history / index_page.NAME):
-            recorded[index] = index_page.content(job.history, past, entry)
+            in_history[index] = index_page.content(job.history, past, entry)
             result = result.model_copy(
                 update={"history": result.history.model_copy(update={"index": _way(folder, index)})}
             )
-    files = outputs.contents(result, folder)
+    files = contents(result, folder, to_send)
     _refuse_to_overwrite_inputs(job, list(files))
-    replace_files(files | recorded)
+    replace_files(files | in_history)
     return Built(result, folder)
 
 

@@ -47,6 +47,10 @@ Settings = Annotated[
 AsOf = Annotated[
     datetime | None, typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Date the build, for backfills.")
 ]
+With = Annotated[
+    list[str] | None,
+    typer.Option("--with", metavar="NAME", help="Also write email, static, pdf or slack; may be repeated."),
+]
 Truth = Annotated[str | None, typer.Option(metavar="FILE", help="A file that holds the truth.")]
 ScoreClass = Annotated[str | None, typer.Option(metavar="CLASS", help="The class that a high score points to.")]
 TaskName = Annotated[
@@ -84,13 +88,15 @@ def build(
     verify: Annotated[
         Path | None, typer.Option(metavar="RESULTS", help="Write nothing; say what differs from a results.json.")
     ] = None,
+    outputs: With = None,
 ) -> None:
     """Build the report for a config."""
     overrides = [*(settings or []), *([f"engine={engine}"] if engine else [])]
     if verify:
         _verify(config, overrides, verify, as_of)
     else:
-        _build(config, output, settings=overrides, as_of=as_of and as_of.date(), history=not no_history, accept=accept)
+        day = as_of and as_of.date()
+        _build(config, output, outputs, settings=overrides, as_of=day, history=not no_history, accept=accept)
 
 
 @app.command()
@@ -107,6 +113,7 @@ def compare(
     ] = None,
     task: TaskName = None,
     settings: Settings = None,
+    outputs: With = None,
 ) -> None:
     """Build a report from prediction files, with no config."""
     from reportgen.starter_config import config_to_compare
@@ -117,10 +124,14 @@ def compare(
         files, settings or [], truth=truth, positive=positive, score_class=score_class, baseline=baseline, task=task
     )
     try:
-        _build(config, output, settings=settings or [])
+        _build(config, output, outputs, settings=settings or [])
     except InputError as error:
         key = "columns.score=correct" if config.get("task") == "scores" else "columns.truth=label"
-        hint = f"\nWithout a config, give a key as in --set {key}." if "`" in str(error) else ""
+        hint = (
+            f"\nWithout a config, give a key as in --set {key}."
+            if "`" in str(error) and "REPORTGEN_BROWSER" not in str(error)
+            else ""
+        )
         raise InputError(f"{error}{hint}".removeprefix("config: ")) from error
 
 
@@ -148,9 +159,10 @@ def init(
 @app.command()
 def check(config: Config = DEFAULT_CONFIG, settings: Settings = None, as_of: AsOf = None) -> None:
     """Read everything, say how each file was understood, and write nothing."""
-    from reportgen.outputs import contents, terminal
+    from reportgen.outputs import contents, sending, terminal
 
     result = reportgen.evaluate(config, settings=settings or [], as_of=as_of and as_of.date())
+    sending.wanted(result.config)
     if result.appearance.templates:
         contents(result, Path())  # for the faults in the user's templates
     terminal.show_reading(result)
@@ -163,6 +175,7 @@ def render(
     test_set: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only this test set, by default into a folder of its name.")
     ] = None,
+    outputs: With = None,
 ) -> None:
     """Redraw the outputs from a results.json alone."""
     from reportgen.outputs import terminal
@@ -174,7 +187,7 @@ def render(
             fix = did_you_mean(test_set, names) if names else "It has only one, so leave out --test-set."
             raise InputError(f"{results}: there is no test set {quoted(test_set)}.\n{fix}")
         result, folder = result.of_set(test_set), output or folder / re.sub(r"[^\w-]", "_", test_set)
-    reportgen.write(result, folder)
+    reportgen.write(result, folder, outputs=_names(outputs))
     terminal.show(result, folder)
 
 
@@ -224,7 +237,7 @@ def schema(name: Annotated[Literal["config", "results"], typer.Argument(help="co
     print(json.dumps(config_schema(tasks) if name == "config" else Result.model_json_schema(), indent=2))
 
 
-def _build(config: Path | dict[str, Any], output: Path | None, **options: Any) -> None:
+def _build(config: Path | dict[str, Any], output: Path | None, outputs: list[str] | None, **options: Any) -> None:
     from reportgen.outputs.page import assets
 
     assets.prepare()  # on another core, while the rest is imported
@@ -232,10 +245,14 @@ def _build(config: Path | dict[str, Any], output: Path | None, **options: Any) -
     from reportgen.outputs import terminal
 
     with terminal.progress_bar() as progress:
-        result, folder = builds.build(config, output, progress=progress, **options)
+        result, folder = builds.build(config, output, outputs=_names(outputs), progress=progress, **options)
     terminal.show(result, folder)
     if not result.passed:
         raise typer.Exit(GATE_FAILED)
+
+
+def _names(outputs: list[str] | None) -> list[str]:
+    return [name.strip() for own in outputs or () for name in own.split(",")]
 
 
 def _verify(config: Path, settings: list[str], results: Path, as_of: datetime | None) -> None:

@@ -155,7 +155,9 @@ def _with_sets(mean: Result, job: Job, sets: Mapping[str, Result]) -> Result:
 def _build_id(whole: Measured, sets: Sequence[Measured]) -> str:
     """Of all that bears on the outcome, but the history. Where an input has no file to hash, the sums stand in."""
     job, evaluation, runs = whole.job, whole.evaluation, whole.evaluation.infos.values()
-    config = {key: value for key, value in recorded(job).items() if key not in ("output", "history")}
+    config = {
+        key: value for key, value in recorded(job).items() if key not in ("output", "outputs", "email", "history")
+    }
     if sets:
         return hashlib.sha256(
             json.dumps([config, *(_build_id(own, []) for own in sets)], sort_keys=True).encode()

@@ -63,6 +63,7 @@ def combined(task: Task[Any, Any], files: Iterable[TalliedFile]) -> Iterator[Tal
             input=as_one(inputs),
             params=own[0].spec.params,
             notes=own[0].spec.entry.notes,
+            entry=int(own[0].spec.key[1]),
             side_files=list(logs.files),
             repeats=[
                 RepeatInfo(label=label, input=read, folds=list(folds.labels) if folds else [])

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 # Control characters, lone surrogates, and the marks that reverse the text after them.
 _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_QUOTED_OR_CODE = re.compile(r'“.*?”|".*?"|`([^`<>@|]+)`')
 _LONG_LIST = 25
 
 
@@ -20,6 +21,14 @@ def visible(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(visible(text).split())
+
+
+def with_code(text: str) -> list[str]:
+    """Plain text and code by turns. Code stands in backticks, but not within a quoted name, which is the user's."""
+    parts, end = list[str](), 0
+    for found in (found for found in _QUOTED_OR_CODE.finditer(text) if found[1]):
+        parts, end = [*parts, text[end : found.start()], found[1]], found.end()
+    return [*parts, text[end:]]
 
 
 def shortened(text: str, most: int = 60) -> str:
@@ -69,9 +78,27 @@ def counted(count: float, noun: str) -> str:
 
 
 def more_or_fewer(ours: float, theirs: float) -> str:
-    """`12 more than`, between the two as they are printed."""
-    gap = round(ours) - round(theirs)
+    """`12 more than`."""
+    gap = round(round(ours - theirs, 6))
     return f"{abs(gap):,} {'more' if gap > 0 else 'fewer'} than" if gap else "about as many as"
+
+
+def scale_for(least: int, *shares: float) -> int:
+    """Of how many cases to speak, so that no share rounds to none or to all unless it is that."""
+    gaps = [gap for share in shares for gap in (share, 1 - share) if gap > 1e-12]
+    return next(
+        (scale for scale in (least * 10**k for k in range(6)) if min(gaps, default=1) * scale > 0.5), least * 10**6
+    )
+
+
+def in_every(scale: int, share: float) -> str:
+    """How many of `scale` cases that is, rounded as the share itself is in a table."""
+    return f"{round(share, _magnitude(scale)) * scale:,.0f}"
+
+
+def versus(scale: int, ours: float, theirs: float | None, other: str | None, form: str = ", {}") -> str:
+    """`, 12 more than “old”`, of two shares; nothing if there is no other."""
+    return "" if theirs is None else form.format(f"{more_or_fewer(scale * ours, scale * theirs)} “{other}”")
 
 
 def plural(noun: str) -> str:
@@ -111,6 +138,12 @@ def decimals(value: float, low: float | None = None, high: float | None = None) 
         places = min(-_magnitude((high - low) / 5), 4 - _magnitude(value) if value else 6)
         return max(places, 2 if max(abs(value), high - low) <= 2 else 0)
     return max(0, 2 - _magnitude(value)) if abs(value) > 1 or 0 < abs(value) < 0.01 else 3
+
+
+def telling(value: float, places: int) -> int:
+    """More decimals, if these would show it as 0, or a share as 1, when it is not."""
+    ends = (0, 1) if 0 < value < 1 else (0,) if value else ()
+    return next((more for more in range(places, 7) if round(value, more) not in ends), places)
 
 
 def figure(value: float, places: int, signed: bool = False) -> str:

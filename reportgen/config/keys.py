@@ -4,9 +4,10 @@ import codecs
 import os
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, WithJsonSchema, field_validator, model_validator
+from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
 
-from reportgen.config.key_types import ColumnNames, Data, Keys, PathText, SideInput, Sources, Text, Texts
+from reportgen.config.email_keys import Email
+from reportgen.config.key_types import ColumnNames, Data, Keys, PathText, SideInput, Sources, Text, Texts, several
 from reportgen.config.slice_keys import Fairness, GateSlice, SliceColumn, Slices, SliceSpec
 
 MEAN = "mean"
@@ -268,6 +269,9 @@ class Config(Keys):
     """Lists this many of the cases that each run loses and wins against the baseline."""
     page: Page = Field(default_factory=Page)
     output: PathText = "report"
+    outputs: Annotated[list[Literal["email", "static", "pdf", "slack"]], BeforeValidator(several)] = []
+    """Files to send on, beside the usual ones."""
+    email: Email = Field(default_factory=Email)
 
     def named_metrics(self) -> list[tuple[tuple[str | int, ...], str]]:
         """Each with the place of its key."""

@@ -24,7 +24,7 @@ from reportgen.result.long_table import LongTable
 from reportgen.statistics.scope import Scope
 from reportgen.statistics.single import Single
 from reportgen.tally import Metric, RunTally
-from reportgen.wording import decimals, with_unit
+from reportgen.wording import decimals, telling, with_unit
 
 
 @dataclass(frozen=True)
@@ -115,4 +115,6 @@ class Evaluation:
         if row is None or row.value is None:
             return "undefined"
         info = self.lookup.info[metric]
-        return with_unit(row.value, info.unit, None if info.is_logged else decimals(row.value, row.low, row.high))
+        return with_unit(
+            row.value, info.unit, None if info.is_logged else telling(row.value, decimals(row.value, row.low, row.high))
+        )

@@ -8,7 +8,7 @@ from reportgen.judge.evaluation import Evaluation
 from reportgen.read.values.spelling import caseless, normalise
 from reportgen.result import Gap, GapSummary, Slice, SliceInfo
 from reportgen.result.rows import CROSS, EMPTY, OTHER
-from reportgen.wording import amount, decimals, did_you_mean, quoted, with_unit
+from reportgen.wording import amount, decimals, did_you_mean, in_every, quoted, scale_for, with_unit
 
 
 def references(job: Job, slices: Sequence[SliceInfo]) -> dict[str, Slice]:
@@ -72,10 +72,11 @@ def in_words(evaluation: Evaluation, gap: Gap) -> str:
         label = lookup.label(gap.metric, gap.positive)
         return f"The {label} of “{gap.run}” is {own} in “{gap.slice}”, against {other} in “{gap.reference.value}”."
     scale = next((scale for scale in (100, 1000, 10_000) if scale * abs(ours - theirs) >= 3), 100_000)
+    scale = scale_for(scale, ours, theirs)
     text = metric.in_cases.format(
-        scale=f"{scale:,}", run=f"“{gap.run}”", count=f"{scale * ours:,.0f}", positive=f"“{gap.positive}”"
+        scale=f"{scale:,}", run=f"“{gap.run}”", count=in_every(scale, ours), positive=f"“{gap.positive}”"
     )
-    text = f"{text} in “{gap.slice}”, against {scale * theirs:,.0f} in “{gap.reference.value}”."
+    text = f"{text} in “{gap.slice}”, against {in_every(scale, theirs)} in “{gap.reference.value}”."
     if evaluation.test_set.weighted:  # a sum of weights is no number of cases
         return text
     sums = evaluation.single(gap.key).tally.whole.sums

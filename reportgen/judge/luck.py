@@ -50,7 +50,7 @@ def caveats(
     if len(once) == len(runs):
         yield from _what_rows_would_settle(evaluation, standing)
         if runs[1:] and _is_close(evaluation, runs, positive, standing):
-            yield "Each was trained only once, and another training could put them in another order."
+            yield "Only one training of each was tested, and another could put them in another order."
         return
     if standing and standing.contenders:
         yield "Too close to call does not mean equal."

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from reportgen.judge import across_sets, advice, luck
 from reportgen.judge.evaluation import Evaluation
 from reportgen.result import GateResult, Standing, Verdict
-from reportgen.wording import decimals, figure, listed, percent, plural, with_unit
+from reportgen.wording import decimals, figure, listed, percent, plural, telling, with_unit
 
 InCases = Callable[[Evaluation, str, str | None, str | None], str | None]
 """Given a run, the run to set it against if any, and the positive class: what that means in cases."""
@@ -128,7 +128,7 @@ def _title(
     against = evaluation.lookup.comparison(leader, evaluation.primary, positive)
     beats_baseline = against and against.verdict == "better" and evaluation.baseline not in standing.contenders
     if beats_baseline and not evaluation.is_sweep:
-        return f"“{leader}” clearly beats the baseline, but is too close to call against “{rival}”"
+        return f"“{leader}” clearly beats “{evaluation.baseline}”, but is too close to call against “{rival}”"
     if not ahead:
         return f"This test cannot separate “{leader}” from “{rival}”"
     return f"“{leader}” is ahead, but that could be chance"
@@ -147,8 +147,10 @@ def _range(evaluation: Evaluation, run: str, positive: str | None) -> str | None
     low, high = (with_unit(end, unit, decimals(row.value, row.low, row.high)) for end in (row.low, row.high))
     if basis := luck.averaged_over(evaluation, [run], positive):
         ends = f"between {low} and {high} ({_direction(evaluation)})"
-        return f"That is {basis}. On new data of the same kind, expect an average {ends}."
-    return f"On new data of the same kind, expect between {low} and {high} ({_direction(evaluation)})."
+        return f"That is {basis}. Its true average, on all data of this kind, is probably {ends}."
+    return (
+        f"Its true figure, on all data of this kind, is probably between {low} and {high} ({_direction(evaluation)})."
+    )
 
 
 def _direction(evaluation: Evaluation) -> str:
@@ -160,6 +162,7 @@ def _lead(evaluation: Evaluation, leader: str, rival: str, positive: str | None,
     row = evaluation.lookup.row(leader, evaluation.primary, positive)
     assert row is not None and row.value is not None
     gap, places = _gap(evaluation, leader, rival, positive), decimals(row.value, row.low, row.high)
+    places = max(telling(own, places) for own in (row.value, row.value - gap))
     while gap and figure(row.value, places) == figure(row.value - gap, places) and places < 8:
         places += 1
     ours, theirs = (
@@ -200,7 +203,7 @@ def _other_winners(evaluation: Evaluation, leader: str, positive: str | None) ->
     for metric in evaluation.leaderboard:
         ranks = evaluation.lookup.info[metric].better in ("higher", "lower")  # a run with no lean may be the worst
         if metric != evaluation.primary and ranks and (run := winner(metric, positive)):
-            by_metric.setdefault(run, []).append(evaluation.lookup.label(metric))
+            by_metric.setdefault(run, []).append(evaluation.lookup.label(metric, positive))
     if by_metric:
         leads = [f"“{run}” is ahead on {listed(labels)}" for run, labels in by_metric.items()]
         yield f"The leader changes with the measure: {'; '.join(leads[:3])}."

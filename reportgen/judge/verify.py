@@ -7,7 +7,7 @@ from reportgen.result import Comparison, Differences, Input, Result
 from reportgen.result.long_table import Row
 
 _FIELDS = ("value", "difference", "low", "high", "p", "p_adjusted", "verdict")
-_NO_BEARING = ("output", "history", "page", "title", "description")
+_NO_BEARING = ("output", "outputs", "email", "history", "page", "title", "description")
 
 
 def verify(stored: Result, fresh: Result) -> Differences:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from reportgen.result import Comparison, MetricValue, Outcome, Result, Slice
 from reportgen.result.rows import LOGGED
-from reportgen.wording import amount, counted, decimals, with_unit
+from reportgen.wording import amount, counted, decimals, telling, with_unit
 
 Role = Literal["baseline", "pick", "trivial"]
 
@@ -31,12 +31,16 @@ class Cell:
     def text(self) -> str:
         if self.row.value is None:
             return "" if not self.row.run else "unknown" if self.row.metric.startswith(LOGGED) else "undefined"
-        return self.shown(self.row.value)
+        return replace(self, places=None if self.places is None else telling(self.row.value, self.places)).shown(
+            self.row.value
+        )
 
     @property
     def interval(self) -> str:
+        """Empty for a count, which is a fact about this test set."""
         low, high = self.row.low, self.row.high
-        return "" if low is None or high is None else f"{self.shown(low)} to {self.shown(high)}"
+        is_count = self.places is None and not self.row.metric.startswith(LOGGED)
+        return "" if low is None or high is None or is_count else f"{self.shown(low)} to {self.shown(high)}"
 
     @property
     def verdict(self) -> Outcome | None:

@@ -13,8 +13,10 @@ from rich.text import Text
 from reportgen.outputs import gates
 from reportgen.outputs.findings import merged
 from reportgen.outputs.leaderboard import leaderboard
+from reportgen.outputs.sending import is_ours
 from reportgen.outputs.set_grid import grid
 from reportgen.result import Differences, Finding, Input, Result
+from reportgen.result.model import OUTPUTS
 from reportgen.wording import counted, distinctly_shortened, listed, one_line, shortened
 
 _MOST_RUNS = 20
@@ -45,7 +47,8 @@ def show(result: Result, folder: Path) -> None:
         say(f"The report has {len(result.runs) - _MOST_RUNS:,} more.")
     if result.test_sets:
         _show_sets(result)
-    say(f"Wrote {os.path.normpath(folder / 'report.html')}")
+    more = [file for files in OUTPUTS.values() for file in files if is_ours(folder / file)]
+    say(f"Wrote {listed([os.path.normpath(folder / 'report.html'), *more])}")
 
 
 def show_findings(findings: Iterable[Finding]) -> None:

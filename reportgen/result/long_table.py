@@ -85,7 +85,7 @@ class LongTable(Sequence[Row]):
         return isinstance(other, list | LongTable) and list(self) == list(other)
 
     def __repr__(self) -> str:
-        return repr(list(self))
+        return repr(list(self)) if len(self) <= 5 else f"[{self[0]!r}, … {len(self) - 1:,} more]"
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:

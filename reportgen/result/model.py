@@ -3,15 +3,19 @@
 from dataclasses import replace
 from datetime import date, datetime
 from functools import cached_property
+from importlib import import_module
 from typing import Any, Final, Literal, NamedTuple
 
+import polars as pl
 from pydantic import Field
 
 from reportgen.nested import flat
 from reportgen.result.analyses import AnyAnalysis
+from reportgen.result.asking import as_frame, asked_row
 from reportgen.result.long_table import LongTable
 from reportgen.result.lookup import Lookup
 from reportgen.result.rows import Comparison, Gap, Key, Keyed, MetricInfo, MetricValue, Outcome, Record, Slice
+from reportgen.wording import counted, one_line, shortened
 
 FORMAT_VERSION: Final = 2
 
@@ -20,6 +24,19 @@ SWEEP_RUNS = 5
 GATE_SLACK = 1e-12  # a value at the limit passes, whatever the last bit of the arithmetic says
 RowsMode = Literal["same", "common", "separate"]
 GateState = Literal["failed", "not judged", "passed"]
+
+
+OUTPUTS = {
+    "email": ("report.eml", "brief.html"),
+    "static": ("report-static.html",),
+    "pdf": ("report.pdf",),
+    "slack": ("slack.json",),
+}
+"""What can be asked for beside the usual files."""
+ATTACHABLE = {"pdf": "report.pdf", "static": "report-static.html"} | {
+    file: file
+    for file in ("report.pdf", "report-static.html", "report.html", "metrics.csv", "summary.md", "results.json")
+}
 
 
 class Input(Record):
@@ -54,6 +71,8 @@ class RunInfo(Record):
     """Empty for a run that was trained once. Otherwise `input` stands for all of their files."""
     side_files: list[SideFile] = Field(default_factory=list)
     """Those of its parameters and its logged numbers."""
+    entry: int | None = None
+    """Its place under the config's `runs`."""
 
     @property
     def trainings(self) -> list[str]:
@@ -391,11 +410,39 @@ class Result(Record):
     def _by_training(self) -> dict[Key, list[float | None]]:
         return {Key(row.run, row.metric, row.positive): row.values for row in self.repeats}
 
-    def value(self, run: str, metric: str, positive: str | None = None, test_set: str | None = None) -> float | None:
-        """One number. A per-class metric is the first positive class's, unless `positive` names another."""
-        if test_set is not None:
-            return self.of_set(test_set).value(run, metric, positive)
-        row = self.lookup.row(run, metric, positive or next(iter(self.positives), None))
-        if row is None:
-            raise KeyError(f"no {metric!r} for the run {run!r} and the positive class {positive!r}")
-        return row.value
+    def value(
+        self, run: str, metric: str, positive: Any = None, test_set: str | None = None, slice: Any = None
+    ) -> float | None:
+        """One number. A per-class metric is the first positive class's, unless `positive` names another.
+
+        `slice` is a column and its value, as in {"country": "FR"}.
+        """
+        return asked_row(self, run, metric, positive, test_set, slice).value
+
+    def interval(
+        self, run: str, metric: str, positive: Any = None, test_set: str | None = None, slice: Any = None
+    ) -> tuple[float, float] | None:
+        """The 95% interval of `value`, if it has one."""
+        row = asked_row(self, run, metric, positive, test_set, slice)
+        return None if row.low is None or row.high is None else (row.low, row.high)
+
+    def to_polars(self, table: str = "metrics") -> pl.DataFrame:
+        """One of "metrics", "comparisons", "gaps", "gates" and "leaderboard"."""
+        return as_frame(self, table)
+
+    def to_pandas(self, table: str = "metrics") -> Any:
+        """As `to_polars`."""
+        return import_module("pandas").DataFrame(as_frame(self, table).to_dict(as_series=False))
+
+    def __repr__(self) -> str:
+        size = f"{counted(len(self.runs), 'run')}, {counted(self.test_set.rows, self.test_set.unit)}"
+        return f"<Result: {shortened(one_line(self.verdicts[0].headline), 160)} ({size})>"
+
+    __str__ = __repr__
+
+    def __rich_repr__(self) -> Any:
+        return [self.verdicts[0].headline]
+
+    def _repr_html_(self) -> str:
+        """The brief, which has no script and no style that could reach the notebook. Outputs stand above results."""
+        return str(import_module("reportgen.outputs.sending.brief").as_fragment(self))

@@ -126,11 +126,11 @@ def _open_ended(metric: Metric, value: Array, spread: StandardError) -> tuple[Ar
 
 
 def _count_floor(value: Array, low: Array, high: Array, sample: Sample) -> tuple[Array, Array]:
-    """A count that no bucket moves may still be above 0 in another sample."""
+    """A count that no bucket moves may still be above 0 in another sample, and none can pass the number of cases."""
     total = sample.totals["total"]
     counted_low, counted_high = wilson(ratio(value, total), sample.units)
     moves = high > low
-    return np.where(moves, low, counted_low * total), np.where(moves, high, counted_high * total)
+    return np.where(moves, low, counted_low * total), np.where(moves, np.minimum(high, total), counted_high * total)
 
 
 def _cases(metric: Metric, sample: Sample, classes: Array | slice, per_bucket: bool = False) -> Array:

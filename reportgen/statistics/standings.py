@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from reportgen.result import Doubt, Lookup, Standing
+from reportgen.result import Doubt, Lookup, Outcome, Standing
 from reportgen.result.model import SWEEP_RUNS
 from reportgen.statistics import power
 from reportgen.statistics.contrast import Contrast, holm, outcomes
@@ -15,9 +15,11 @@ from reportgen.statistics.scope import Scope
 from reportgen.statistics.selection import cross_fitted
 from reportgen.tally import Metric
 
+_REVERSE: dict[Outcome, Outcome] = {"better": "worse", "worse": "better", "unclear": "unclear"}
+
 
 def standings(scope: Scope, metric: Metric, estimates: Sequence[Estimate], lookup: Lookup) -> Iterator[Standing]:
-    """The leader is chosen after looking, so Holm's correction runs over every pair."""
+    """The leader is chosen after looking, so Holm's correction runs over every pair but those with the baseline."""
     names, views = list(scope.runs), scope.views(metric)
     p, gain, error = (np.full((len(names), len(names), len(views)), np.nan) for _ in range(3))
     for a, b, found in _all_pairs(scope, metric, estimates):
@@ -29,12 +31,14 @@ def standings(scope: Scope, metric: Metric, estimates: Sequence[Estimate], looku
     for view, positive in enumerate(views):
         order = [names.index(name) for name in lookup.ranked(names, metric.name, positive)]
         grid = outcomes(gain[..., view], adjusted[..., view])[np.ix_(order, order)].tolist()
+        baseline = _agree_with_comparisons(grid, [names[run] for run in order], lookup, metric.name, positive)
         contenders = [run for at, run in enumerate(order) if at and grid[0][at] != "better"]
         closest = [*order[:1], *(contenders or order[1:])[:1]]
         sides, pair = [estimates[at] for at in closest], (*closest, view)
         variance, needs = _variance(scope, sides, error[pair] if sides[1:] else math.nan, view), None
         if contenders and error[pair] > 0:
             rows, pairs = scope.rows(names[order[0]]), math.comb(len(order), 2)
+            pairs = len(order) - 1 if baseline in [names[at] for at in closest] else pairs
             trained = (scope.runs[names[at]] for at in closest)
             repeats = min((len(own.repeats) for own in trained if own.trainings > 1), default=1)
             needs = (
@@ -55,6 +59,18 @@ def standings(scope: Scope, metric: Metric, estimates: Sequence[Estimate], looku
             honest=_honest(scope, metric, [estimates[at] for at in order], view),
             doubt=(needs and needs.doubt) or (variance and Doubt(training=power.training_share(variance))),
         )
+
+
+def _agree_with_comparisons(
+    grid: list[list[Outcome]], order: Sequence[str], lookup: Lookup, metric: str, positive: str | None
+) -> str | None:
+    """A pair has one verdict. Those with the baseline were planned, and allow for the runs alone. Gives the baseline."""
+    baseline = None
+    for at, run in enumerate(order):
+        if (found := lookup.comparison(run, metric, positive)) and (baseline := found.against) in order:
+            base = order.index(baseline)
+            grid[at][base], grid[base][at] = found.verdict, _REVERSE[found.verdict]
+    return baseline
 
 
 def _all_pairs(scope: Scope, metric: Metric, estimates: Sequence[Estimate]) -> Iterator[tuple[int, slice, Contrast]]:

@@ -23,5 +23,23 @@ function save(href, name, ending) {
 
 const announce = (text) => (document.getElementById("announcer").textContent = text);
 
-// The positive class in view: its runs and analyses.
+// What the reader has set lasts through a switch and, where the browser allows storage, a reload.
+const memory = new Map();
+const memoryKey = (key) => `${document.querySelector('[name="reportgen-build"]').content} ${key}`;
+function remember(key, value) {
+  memory.set(key, value);
+  try {
+    sessionStorage.setItem(memoryKey(key), JSON.stringify(value));
+  } catch {} // as in a sandboxed frame
+}
+function recall(key) {
+  try {
+    return memory.get(key) ?? JSON.parse(sessionStorage.getItem(memoryKey(key)));
+  } catch {
+    return null;
+  }
+}
+
+// What is in view: a positive class's runs and analyses; and the place of a test set, or -1 for the whole.
 let view;
+let shownSet = -1;

@@ -1,4 +1,10 @@
-// Sorting, unfolding, copying and saving tables.
+// Sorting, filtering and unfolding tables, and saying where one scrolls. 2-table-data.js copies and saves them.
+
+const scrolling = new ResizeObserver((entries) => {
+  for (const box of entries.map(({ target }) => target.closest(".table"))) {
+    box.nextElementSibling.classList.toggle("scrolls", box.scrollWidth > box.clientWidth + 1);
+  }
+});
 
 function enhanceTable(box) {
   const table = box.querySelector("table");
@@ -10,20 +16,25 @@ function enhanceTable(box) {
     tools.append(button(label, unfold, { className: "unfold" }));
   }
   const copy = async ({ target }) => {
-    await navigator.clipboard.writeText(asCsv(table));
+    await navigator.clipboard.writeText(delimited(box, "\t"));
     target.textContent = "Copied";
     setTimeout(() => (target.textContent = "Copy"), 1500);
   };
-  const download = () => save(`data:text/csv;charset=utf-8,${encodeURIComponent(`\ufeff${asCsv(table)}`)}`, name, "csv");
+  const download = () => save(`data:text/csv;charset=utf-8,${encodeURIComponent(`\ufeff${delimited(box, ",")}`)}`, name, "csv");
   if (navigator.clipboard) tools.append(button("Copy", copy, { ariaLabel: `Copy: ${name}` }));
   tools.append(button("Save CSV", download, { ariaLabel: `Save CSV: ${name}` }));
   const holder = element("div");
   box.replaceWith(holder);
   holder.append(box, tools);
+  [box, table].forEach((part) => scrolling.observe(part));
   if (table.classList.contains("filtered")) holder.before(filterOf(table));
   if (!table.classList.contains("sortable")) return;
   for (const head of all("thead th:not([data-plain])", table)) {
-    head.append(button("", () => sortBy(table, head), { className: "sort", ariaLabel: `Sort by ${head.textContent}` }));
+    const title = head.textContent;
+    const sort = () => remember(`order of ${name}`, { title, rising: sortBy(table, head, risesNext(head)) });
+    head.append(button("", sort, { className: "sort", ariaLabel: `Sort by ${title}` }));
+    const kept = recall(`order of ${name}`);
+    if (kept?.title === title) sortBy(table, head, kept.rising);
   }
 }
 
@@ -42,13 +53,18 @@ function filterOf(table) {
   return element("input", { type: "search", className: "filter", placeholder: "Filter by name or setting", ariaLabel: "Filter the runs", oninput });
 }
 
-// The first click puts the best first. Undefined values stay last either way.
-function sortBy(table, head) {
+// The first click puts the best first.
+function risesNext(head) {
+  const now = head.getAttribute("aria-sort");
+  return now ? now === "descending" : !head.cellIndex || ["lower", "zero"].includes(head.dataset.better);
+}
+
+// Undefined values stay last either way.
+function sortBy(table, head, rising) {
   const { cellIndex, dataset } = head;
-  const rising = head.ariaSort ? head.ariaSort === "descending" : !cellIndex || ["lower", "zero"].includes(dataset.better);
   for (const other of all("[aria-sort]", table)) other.removeAttribute("aria-sort");
   head.setAttribute("aria-sort", rising ? "ascending" : "descending");
-  const number = (cell) => (dataset.better === "zero" ? Math.abs(cell.dataset.value) : Number(cell.dataset.value));
+  const number = (cell) => (dataset.better === "zero" ? Math.abs : Number)(cell.dataset.sort ?? cell.dataset.value);
   const compare = (a, b) => {
     if (!cellIndex) return (rising ? 1 : -1) * a.textContent.localeCompare(b.textContent, undefined, { numeric: true });
     const [x, y] = [number(a), number(b)];
@@ -57,19 +73,5 @@ function sortBy(table, head) {
   const body = table.tBodies[0];
   body.append(...[...body.rows].sort((a, b) => compare(a.cells[cellIndex], b.cells[cellIndex])));
   if (!table.classList.contains("unfolded")) table.closest(".table").nextElementSibling.querySelector(".unfold")?.click();
-}
-
-function asCsv(table) {
-  const field = (cell) => {
-    const copy = cell.cloneNode(true);
-    const hidden = table.closest("#errors")?.querySelector('[value="rates"]:checked') ? ".count" : ".rate";
-    for (const extra of all(`small, .tag, .place, [aria-hidden], ${hidden}`, copy)) extra.remove();
-    const plain = copy.textContent.trim().replace(/\s+/g, " ");
-    const text = cell.tagName === "TD" && /^−?[\d,.]+$/.test(plain) ? plain.replaceAll(",", "").replace("−", "-") : plain;
-    // A spreadsheet would run a cell that starts like a formula.
-    const inert = /^[-+=@]/.test(text) && Number.isNaN(Number(text)) ? `'${text}` : text;
-    return /[",;]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
-  };
-  const line = (row) => [...row.cells].filter((cell) => !cell.matches(".drawing, .strip")).map(field).join(",");
-  return `${[...table.rows].filter((row) => !row.hidden).map(line).join("\n")}\n`;
+  return rising;
 }

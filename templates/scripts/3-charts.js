@@ -1,6 +1,7 @@
 // Drawing charts as they come into view, for print, and as images. 4-figures.js says what each one shows.
 
 const PRINT_WIDTHS = { wide: 680, half: 325 };
+const PRINTED = "details:is(.printed, .charted, [data-block='verdict'] *, #provenance *):not([open])";
 
 const shade = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 const runColour = (name) => shade(`run-${view.runs.find((run) => run.name === name)?.colour ?? 0}`);
@@ -100,7 +101,7 @@ function watchCharts() {
   let opened = [];
   addEventListener("beforeprint", () => {
     root.classList.add("printing");
-    opened = all("details:not([open]):has(.chart), #verdict details:not([open]), #provenance details:not([open])");
+    opened = all(PRINTED);
     for (const details of opened) details.open = true;
     for (const figure of window.Plotly ? all(".chart:not(#explorer *)") : []) {
       draw(figure, PRINT_WIDTHS[figure.matches(".wide") ? "wide" : "half"]);

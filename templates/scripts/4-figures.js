@@ -145,7 +145,7 @@ const FIGURES = {
         trace("f", "F-beta", "ink"),
         { ...trace("cost", "Cost", "bad"), yaxis: "y2" },
       ],
-      x: { title: "Threshold", range: probabilities ? [0, 1] : undefined }, y: shareAxis(), showlegend: true, hovermode: "x",
+      x: { title: "Threshold", range: probabilities ? [0, 1] : undefined }, y: shareAxis(), height: 230, showlegend: true, hovermode: "x",
       yaxis2: { title: { text: "Cost per case", standoff: 6 }, overlaying: "y", side: "right", rangemode: "tozero", showgrid: false, zeroline: false, automargin: true, fixedrange: true, tickmode: "auto" },
       shapes: chosen === undefined ? [] : [upright(chosen)],
     };

@@ -22,6 +22,7 @@ function startHierarchy(diagram) {
 
 // Without this the meaning still opens, in the middle of the window.
 function placeMeaning(term) {
+  if (!term.popoverTargetElement) return;
   const box = term.getBoundingClientRect();
   const below = box.bottom < innerHeight - 180;
   Object.assign(term.popoverTargetElement.style, {

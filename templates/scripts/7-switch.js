@@ -5,7 +5,6 @@ const page = document.getElementById("page");
 const whole = JSON.parse(await unpack("packed-data"));
 if (whole.sets.length) whole.body = page.innerHTML;
 let views, others, classes;
-let shownSet = -1; // the place of a test set, or -1 for the whole
 
 function start(report) {
   ({ views, others } = report);
@@ -84,18 +83,13 @@ function showBrief([name, rows]) {
     );
     row.replaceChildren(row.cells[0], ...cells);
   });
-  for (const term of all(".term", brief)) {
-    const meaning = term.popoverTargetElement;
-    meaning.childNodes[1].data = (meaning.wording ??= meaning.childNodes[1].data).replaceAll(`“${classes[0]}”`, () => `“${name}”`);
-  }
-  view = { ...views[0] }; // so that coming back redraws the meanings
+  brief.querySelector(".table").dataset.positive = name;
 }
 
 function choose(place) {
   const brief = place >= views.length;
   if (brief) showBrief(others[place - views.length]);
   else showView(views[place]);
-  document.body.classList.toggle("brief", brief);
   document.getElementById("brief")?.toggleAttribute("hidden", !brief);
   for (const control of all('[name="positive"]')) {
     if (control.type === "radio") control.checked = Number(control.value) === place;
@@ -115,7 +109,7 @@ watchCharts();
 await followFragment();
 catchUp();
 addEventListener("hashchange", followFragment);
-addEventListener("scroll", () => document.querySelector(".meaning:popover-open")?.hidePopover(), { passive: true });
+addEventListener("scroll", () => document.body.hidePopover && document.querySelector(".meaning:popover-open")?.hidePopover(), { passive: true });
 
 document.addEventListener("change", ({ target }) => {
   if (!target.closest("#switch")) return;
@@ -125,7 +119,8 @@ document.addEventListener("change", ({ target }) => {
   const reading = all("main > section").find((section) => section.getBoundingClientRect().bottom > 100);
   const before = reading?.getBoundingClientRect().top;
   choose(place);
-  if (reading?.offsetParent && scrollY) scrollBy(0, reading.getBoundingClientRect().top - before);
+  if (place >= views.length) document.getElementById("brief").scrollIntoView({ block: "nearest" });
+  else if (reading?.offsetParent && scrollY) scrollBy(0, reading.getBoundingClientRect().top - before);
   location.replace(fragment({ positive: classes[place] }));
   announce(`Showing ${classes[place]} as the positive class`);
 });

@@ -16,6 +16,7 @@ def find(evaluation: Evaluation) -> Iterator[Finding]:
         for metric in shown
         if metric.better and metric.smooth and not metric.info().is_logged and not all(map(isfinite, metric.bounds))
     ]
+    losses = [name for name in losses if name not in ("cost", "matrix_cost")]  # no row costs more than the config says
     for run in evaluation.runs:
         rows = (lookup.row(run, metric, evaluation.positive) for metric in losses)
         found = [(row, one) for row in rows if row and row.value and (one := evaluation.single(row.key).outlier())]

@@ -18,6 +18,8 @@ _NOT_SETTINGS = {
     "truth",
     "baseline",
     "output",
+    "outputs",
+    "email",
     "history",
     "page",
     "title",

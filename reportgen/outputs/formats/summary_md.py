@@ -8,7 +8,7 @@ from reportgen.outputs.findings import merged
 from reportgen.outputs.leaderboard import Line, leaderboard
 from reportgen.outputs.set_grid import grid, size_of
 from reportgen.result import Result
-from reportgen.wording import distinctly_shortened, one_line, shortened
+from reportgen.wording import distinctly_shortened, one_line, shortened, with_code
 
 NAME = "summary.md"
 _MOST_ITEMS = 10
@@ -26,6 +26,16 @@ def escaped(text: str, most: int = 600) -> str:
     text = shortened(one_line(text), most).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     text = re.sub(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|:(?=//)|(?<=www)\.", r"\\\g<0>", text)
     return text.replace("@", "@&#8203;")
+
+
+def sentence(text: str) -> str:
+    """One of ours, whose lines of config stay code."""
+    parts = enumerate(with_code(shortened(one_line(text), 600)))
+    return "".join(f"`{part}`" if at % 2 else _spaced(part) for at, part in parts)
+
+
+def _spaced(text: str) -> str:
+    return " " * text.startswith(" ") + escaped(text) + " " * (text.endswith(" ") and text != " ")
 
 
 def _blocks(result: Result) -> Iterator[str]:
@@ -83,4 +93,4 @@ def _row(cells: Sequence[str]) -> str:
 
 def _bullets(items: Sequence[str]) -> str:
     rest = [f"… and {len(items) - _MOST_ITEMS:,} more in the report."] if items[_MOST_ITEMS:] else []
-    return "\n".join(f"- {escaped(item)}" for item in [*items[:_MOST_ITEMS], *rest])
+    return "\n".join(f"- {sentence(item)}" for item in [*items[:_MOST_ITEMS], *rest])

@@ -34,9 +34,9 @@ def prepare() -> Future[Packed]:
     return job
 
 
-def script() -> Markup:
-    """Every file in `templates/scripts`, as one module."""
-    return _joined("scripts/*.js")
+def script(*patterns: str) -> Markup:
+    """Those files as one script; by default, all in `templates/scripts`."""
+    return _joined(*patterns or ["scripts/*.js"])
 
 
 def styles() -> Markup:
@@ -44,15 +44,25 @@ def styles() -> Markup:
 
 
 def policy() -> str:
-    hashes = " ".join(f"'sha256-{digest}'" for digest in (_digest(script().encode()), prepare().result().digest))
+    """Of the page."""
+    return _allowing(_digest(script().encode()), prepare().result().digest)
+
+
+def policy_for(*scripts: str) -> str:
+    return _allowing(*(_digest(own.encode()) for own in scripts))
+
+
+def _allowing(*digests: str) -> str:
+    hashes = " ".join(f"'sha256-{digest}'" for digest in digests)
     return (
         f"default-src 'none'; script-src {hashes}; style-src 'unsafe-inline'; img-src data: blob:; "
         "base-uri 'none'; form-action 'none'"
     )
 
 
-def _joined(pattern: str) -> Markup:
-    return Markup("\n".join(path.read_text("utf-8") for path in sorted(template_folder().glob(pattern))))
+def _joined(*patterns: str) -> Markup:
+    paths = (path for pattern in patterns for path in sorted(template_folder().glob(pattern)))
+    return Markup("\n".join(path.read_text("utf-8") for path in paths))
 
 
 def _packed_script(source: bytes) -> Packed:

@@ -24,8 +24,19 @@ def printable(value: object) -> object:
     return wording.visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
+def coded(text: str) -> Markup:
+    """With what stands in backticks as code."""
+    parts = enumerate(wording.with_code(wording.visible(text)))
+    return Markup().join(Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in parts)
+
+
+def _unescaped(text: str) -> str:
+    """Of a sentence that a template has put together, so that it can be marked up as a whole."""
+    return " ".join(text.unescape().split("\n")).strip() if isinstance(text, Markup) else text
+
+
 def _number(value: float | None) -> str:
-    return "undefined" if value is None else wording.figure(value, wording.decimals(value))
+    return "undefined" if value is None else wording.figure(value, wording.telling(value, wording.decimals(value)))
 
 
 def _mark(value: float) -> str:
@@ -63,7 +74,7 @@ def environment() -> Environment:
     )
     for name in ("amount", "counted", "figure", "listed", "percent", "plural", "roughly", "shortened"):
         env.filters[name] = getattr(wording, name)
-    env.filters |= {"named": "“{}”".format, "number": _number, "zip": zip, "unescaped": Markup.unescape}
-    env.filters |= {"for_shell": shlex.quote, "mark": _mark}
+    env.filters |= {"named": "“{}”".format, "number": _number, "zip": zip, "unescaped": _unescaped}
+    env.filters |= {"for_shell": shlex.quote, "mark": _mark, "coded": coded, "precise": "{:.6g}".format}
     env.globals["longest_text"] = LONGEST_TEXT
     return env

@@ -18,7 +18,10 @@ def title(view: View, history: History) -> str:
     result = view.result
     scope, info = result.lookup.scope(history.metric, view.positive), result.lookup.info[history.metric]
     trends = {trend.run: trend for trend in history.trends if trend.positive == scope}
-    failed, label = {gate.run for gate in result.gates if not gate.passed}, result.lookup.label(history.metric)
+    failed, label = (
+        {gate.run for gate in result.gates if not gate.passed},
+        result.lookup.label(history.metric, view.positive),
+    )
 
     def move(then: float | None, trend: Trend) -> _Move | None:
         if then is None or (now := trend.value[-1]) is None:

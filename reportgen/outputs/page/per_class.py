@@ -4,6 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import median_high
+from typing import Any, NamedTuple
+
+import yaml
 
 from reportgen.outputs.leaderboard import Cell, column
 from reportgen.outputs.page.view import View
@@ -11,6 +14,8 @@ from reportgen.result import Result
 from reportgen.result.analyses import Curve
 
 CLASS_METRICS = ("f1", "precision", "recall")
+_NOT_COPIED = ("name", "each", "mlflow", "params", "logged", "notes")
+_NUMBER = "THE-THRESHOLD"
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,8 @@ def f_beta(precision: float, recall: float, beta: float = 1.0) -> float:
 
 def classes_by_score(view: View, metric: str) -> list[str]:
     """The positive classes, from the one that the leader handles worst."""
-    return sorted(view.result.positives, key=lambda name: view.result.lookup.value(view.runs[0], metric, name) or 0.0)
+    values = {name: view.result.lookup.value(view.runs[0], metric, name) for name in view.result.positives}
+    return sorted(values, key=lambda name: (values[name] is None, values[name]))
 
 
 def by_class(view: View, classes: Sequence[str], metric: str) -> list[Cell]:
@@ -89,10 +95,29 @@ def brief_metrics(result: Result) -> Sequence[str]:
     return [metric for metric in result.appearance.leaderboard if result.lookup.info[metric].per_class] or CLASS_METRICS
 
 
-def cumulative_gain(curve: Curve) -> tuple[float, float]:
-    """Of the point that flags nearest to a fifth of the cases: that share, and the share of the class found."""
-    points = [
-        ((tp + fp) / (curve.tp[-1] + curve.fp[-1]), tp / curve.tp[-1])
-        for tp, fp in zip(curve.tp[1:], curve.fp[1:], strict=True)
-    ]
-    return min(points, key=lambda point: abs(point[0] - 0.2))
+class Adoption(NamedTuple):
+    """Config that tries a threshold, in the two parts that stand around the number."""
+
+    before: str
+    after: str
+    is_entry: bool
+    """Whether it is one line for `runs`. For a frame, or a path that is not shown, it is only the keys to add."""
+
+
+def adoption(view: View, curve: Curve) -> Adoption:
+    result = view.result
+    run = next(run for run in result.runs if run.name == curve.run)
+    entry = {} if run.entry is None else dict(result.config["runs"][run.entry])
+    if "each" in entry and not run.repeats and not result.config.get("test_sets"):
+        entry["predictions"] = run.input.name
+    keys: dict[str, Any] = {"score_class": curve.score_class, "threshold": _NUMBER}
+    if result.task == "multilabel":
+        keys = {"thresholds": (entry.get("thresholds") or {}) | {curve.score_class: _NUMBER}}
+    source = str(entry.get("predictions") or entry.get("repeats") or "…")
+    if is_entry := "…" not in source and "(a data frame)" not in source:
+        keys = (
+            {"name": f"{run.name}, tuned"} | {key: own for key, own in entry.items() if key not in _NOT_COPIED} | keys
+        )
+    text = yaml.safe_dump(keys, default_flow_style=is_entry, sort_keys=False, allow_unicode=True, width=math.inf)
+    before, _, after = text.strip().rpartition(_NUMBER)
+    return Adoption(f"- {before}" if is_entry else before, after, is_entry)

@@ -14,11 +14,13 @@ from pydantic_core import to_json
 
 from reportgen.outputs import gates, set_grid
 from reportgen.outputs.findings import merged
-from reportgen.outputs.page import assets, experiment, history, per_class, sections, slices
+from reportgen.outputs.page import assets, claims, experiment, history, per_class, sections, slices
 from reportgen.outputs.page.environment import environment
 from reportgen.outputs.page.user_templates import overrides
 from reportgen.outputs.page.view import View
 from reportgen.result import Result
+from reportgen.result.analyses import Curve
+from reportgen.wording import as_yaml
 
 SETS_BYTES = 2_500_000
 """What the test sets' reports may add to the page. With plotly.js, that keeps it under 5 MB."""
@@ -27,7 +29,7 @@ _FRAME = ("header", "verdict", "terms", "footer")
 _BRIEF_BYTES = 9_000
 
 
-class _Body(NamedTuple):
+class Body(NamedTuple):
     html: str
     data: dict[str, Any]
     style: Markup
@@ -35,15 +37,15 @@ class _Body(NamedTuple):
 
 def render(result: Result) -> str:
     views, names = View.all_of(result), [own.name for own in result.test_sets]
-    body = _body(views, names)
+    whole = body(views, names)
     return (
         environment()
         .get_template("report.html")
         .render(
             result=result,
-            body=Markup(body.html),
-            style=body.style,
-            data=assets.packed(to_json(body.data | {"sets": names})),
+            body=Markup(whole.html),
+            style=whole.style,
+            data=assets.packed(to_json(whole.data | {"sets": names})),
             sets=_packed_sets(result, names, views[0].colours),
             styles=assets.styles(),
             script=assets.script(),
@@ -58,8 +60,8 @@ def _packed_sets(result: Result, names: Sequence[str], colours: dict[str, int]) 
 
     def packed(name: str, brief: bool) -> Markup:
         own = result.of_set(name)
-        body = _body(View.all_of(_in_brief(own) if brief else own, colours), names, name, brief)
-        return assets.packed(to_json(body.data | {"body": body.html}))
+        made = body(View.all_of(in_brief(own) if brief else own, colours), names, name, brief)
+        return assets.packed(to_json(made.data | {"body": made.html}))
 
     failing = {gate.test_set for gate in result.gates if not gate.passed}
     worse = {own.test_set for own in result.set_outcomes if own.verdict == ("better" if result.is_sweep else "worse")}
@@ -73,7 +75,7 @@ def _packed_sets(result: Result, names: Sequence[str], colours: dict[str, int]) 
     return [found[name] for name in names]
 
 
-def _in_brief(result: Result) -> Result:
+def in_brief(result: Result) -> Result:
     return result.replaced(
         positives=result.positives[:1],
         featured=result.featured[:1],
@@ -83,15 +85,30 @@ def _in_brief(result: Result) -> Result:
     )
 
 
-def _body(views: Sequence[View], sets: Sequence[str], test_set: str | None = None, brief: bool = False) -> _Body:
+def body(
+    views: Sequence[View], sets: Sequence[str], test_set: str | None = None, brief: bool = False, static: bool = False
+) -> Body:
     env, result = environment(), views[0].result
     override, names = overrides(result), [*_FRAME, *result.appearance.sections, *(["flip"] if result.positives else [])]
     own = [result.task, *(["per_class"] if result.positives else [])]
     folders = ["sections", *own] if result.test_sets else [*own, "sections"]
-    config = yaml.safe_dump(result.config, sort_keys=False, allow_unicode=True, default_flow_style=None, width=90)
+    config = yaml.safe_dump(
+        {key: own for key, own in result.config.items() if key != "email"},
+        sort_keys=False,
+        allow_unicode=True,
+        default_flow_style=None,
+        width=90,
+    )
     shared = {"result": result, "config": config, "sections": sections, "per_class": per_class, "slices": slices}
     shared |= {"gates": gates, "history_title": history.title, "experiment": experiment, "merged": merged}
-    shared |= {"set_grid": set_grid, "set_names": sets, "set_name": test_set, "in_brief": brief}
+    shared |= {
+        "claims": claims,
+        "set_grid": set_grid,
+        "set_names": sets,
+        "set_name": test_set,
+        "in_brief": brief,
+        "static": static,
+    }
 
     def block(name: str, view: View) -> Markup:
         template = env.select_template([f"{folder}/{name}.html" for folder in folders])
@@ -99,8 +116,10 @@ def _body(views: Sequence[View], sets: Sequence[str], test_set: str | None = Non
 
     fixed = {name: block(name, views[0]) for name in names if name in _SAME_FOR_EVERY_CLASS}
     changing = [{name: block(name, view) for name in names if name not in fixed} for view in views]
-    return _Body(
-        env.get_template("body.html").render(shared, view=views[0], blocks=fixed | changing[0]),
+    return Body(
+        env.get_template("sending/static-body.html" if static else "body.html").render(
+            shared, view=views[0], blocks=fixed | changing[0]
+        ),
         {"views": list(map(_script_data, views, changing)), "others": list(per_class.other_classes(views[0]))},
         block("style", views[0]),
     )
@@ -110,8 +129,12 @@ def _script_data(view: View, blocks: dict[str, Markup]) -> dict[str, Any]:
     """What the switch, the charts and the explorer draw from."""
     charted = dict.fromkeys(analysis.kind for analysis in view.result.analyses if analysis.charted)
     scopes = [False] if view.positive is None else [False, True]  # this class's own, then those of no class
+    curves = {own.run: own for own in view.analyses("curve") if isinstance(own, Curve)}
+    names = [info.name for info in view.result.test_set.classes]
     return {
         "positive": view.positive,
+        "mirror": names[names[0] == view.positive] if len(names) == 2 and view.result.task != "multilabel" else None,
+        "key": view.positive and as_yaml(view.positive),
         "blocks": {name: str(html) for name, html in blocks.items()},
         "runs": [
             {
@@ -119,6 +142,7 @@ def _script_data(view: View, blocks: dict[str, Markup]) -> dict[str, Any]:
                 "colour": view.colours.get(run, 0),
                 "drawn": run in view.drawn,
                 "counts": per_class.counts(view, run),
+                "adoption": per_class.adoption(view, curves[run]) if run in curves else None,
             }
             for run in view.runs
         ],

@@ -1,7 +1,7 @@
 """What the leaderboard, slices and provenance in `templates/sections` need beyond a loop."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import stdev
 from typing import Any, NamedTuple
 
@@ -75,6 +75,20 @@ def difference_point(label: str, run: str, cell: Cell) -> dict[str, Any]:
         "high": found.high,
         "verdict": found.verdict,
     }
+
+
+def readable(colour: str) -> tuple[str, str]:
+    """The colour as text on white and on near black: mixed with black, or with white, until the contrast is enough."""
+
+    def mixed(end: int, is_enough: Callable[[float], bool]) -> str:
+        steps = ([round(own + (end - own) * share / 20) for own in bytes.fromhex(colour[1:])] for share in range(21))
+        return "#" + bytes(next(step for step in steps if is_enough(_luminance(step)))).hex()
+
+    return mixed(0, lambda luminance: luminance <= 0.12), mixed(255, lambda luminance: luminance >= 0.42)
+
+
+def _luminance(channels: Sequence[int]) -> float:
+    return float(sum(share * (own / 255) ** 2.2 for share, own in zip((0.2126, 0.7152, 0.0722), channels, strict=True)))
 
 
 def params(result: Result) -> list[tuple[str, bool]]:

@@ -157,7 +157,7 @@ def gap_chart(view: View, run: str) -> tuple[str, list[dict[str, Any]]] | None:
         for gap in gaps
         if (gap.metric, gap.reference) == (gaps[0].metric, gaps[0].reference)
     ]
-    return (gaps[0].metric, points[:12]) if points[1:] else None
+    return (gaps[0].metric, points) if points[1:] else None
 
 
 def gap_lines(cell: Cell, gap: Gap, form: str) -> list[str]:

@@ -66,9 +66,6 @@ class View:
     def cell(self, run: str, metric: str, positive: str | None = None) -> Cell:
         return column(self.result, [run], metric, positive or self.positive)[0]
 
-    def best(self, metric: str) -> str | None:
-        return next(iter(self.result.lookup.ranked(self.runs, metric, self.positive)), None)
-
     def analyses(self, kind: str, whole: bool = False) -> list[AnyAnalysis]:
         """Those of this positive class, or with `whole` those of no class; best run first."""
         wanted = None if whole else self.positive

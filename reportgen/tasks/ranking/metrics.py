@@ -13,7 +13,10 @@ from reportgen.tally import Metric, Share, Sums, described, mean_of
 _WHOLE_LIST = {
     "map": ("MAP", "Going down each list, how precise it is at every relevant result; those never found count as 0."),
     "mrr": ("MRR", "One over the place of the first relevant result: 1 if it is first, 0.5 if it is second."),
-    "ndcg": ("nDCG", "How close the whole list is to the ideal order, with the top counting most: 1 is ideal."),
+    "ndcg": (
+        "Full-list nDCG",
+        "How close the whole list is to the ideal order, with the top counting most: 1 is ideal.",
+    ),
     "r_precision": ("R-precision", "Reading as many results as there are relevant ones, the share that is relevant."),
 }
 AT_CUTOFF = {

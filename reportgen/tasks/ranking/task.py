@@ -19,7 +19,7 @@ from reportgen.tasks.ranking.hits import ideal_hits, run_hits
 from reportgen.tasks.ranking.layout import QueryLayout, ResultColumns
 from reportgen.tasks.ranking.metrics import AT_CUTOFF, Hits, hint, in_random_order, metrics_at, per_query
 from reportgen.tasks.ranking.options import OPTIONS, RankingConfig
-from reportgen.wording import listed, more_or_fewer
+from reportgen.wording import in_every, listed, scale_for, versus
 
 _DEPTHS = (1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000)
 
@@ -96,10 +96,10 @@ class Ranking(Task[ResultColumns, RankingSummary]):
         ours, theirs = evaluation.values([run, other], metric)
         if ours is None:
             return None
-        depth, scale = int(metric.partition("@")[2]), 1000 if evaluation.test_set.rows >= 1000 else 100
+        depth, scale = int(metric.partition("@")[2]), scale_for(1000 if evaluation.test_set.rows >= 1000 else 100, ours)
         where = "first" if depth == 1 else f"among its first {depth:,}"
-        text = f"For {scale * ours:,.0f} of every {scale:,} queries it puts a relevant result {where}"
-        return f"{text}." if theirs is None else f"{text}, {more_or_fewer(scale * ours, scale * theirs)} “{other}”."
+        text = f"For {in_every(scale, ours)} of every {scale:,} queries it puts a relevant result {where}"
+        return f"{text}{versus(scale, ours, theirs, other)}."
 
 
 def _answered(run: AlignedRun[ResultColumns], values: Array, hits: Hits) -> Answered:

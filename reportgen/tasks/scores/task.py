@@ -21,7 +21,7 @@ from reportgen.tasks.scores.metrics import chance_of_a_pass, mean_mark, pass_at,
 from reportgen.tasks.scores.mismatches import Marked, warn_of_other_questions, warn_of_other_scales
 from reportgen.tasks.scores.options import OPTIONS, ScoresConfig
 from reportgen.tasks.scores.spread import spreads
-from reportgen.wording import counted, more_or_fewer
+from reportgen.wording import counted, in_every, scale_for, versus
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,11 +139,11 @@ class Scores(Task[MarkColumns, ScoresSummary]):
             or evaluation.definitions["mean"].better == "lower"
         ):
             return _wins_in_words(evaluation, run, other)
-        scale = 1000 if rows >= 1000 else 100
-        text = f"Of every {scale:,} examples it gets {scale * ours:,.0f} right"
+        scale = scale_for(1000 if rows >= 1000 else 100, ours)
+        text = f"Of every {scale:,} examples it gets {in_every(scale, ours)} right"
         if any(own.total("retried") for own in tallies):
-            text = f"With each example counting alike, it gets {scale * ours:,.0f} of every {scale:,} tries right"
-        return f"{text}." if theirs is None else f"{text}, {more_or_fewer(scale * ours, scale * theirs)} “{other}”."
+            text = f"With each example counting alike, it gets {in_every(scale, ours)} of every {scale:,} tries right"
+        return f"{text}{versus(scale, ours, theirs, other)}."
 
     def _answered(self, run: AlignedRun[MarkColumns], tries: pl.DataFrame, example: Array) -> Answered:
         marks, texts = tries["mark"].to_numpy(), [tries.get_column(role, default=None) for role in ("input", "output")]

@@ -1,0 +1,55 @@
+"""The `email` key."""
+
+from email.errors import HeaderParseError
+from email.policy import SMTP
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
+
+from reportgen.config.key_types import Keys, Text, several
+from reportgen.result.model import ATTACHABLE
+from reportgen.wording import did_you_mean, quoted
+
+
+def _addresses(text: str) -> str:
+    try:
+        header = SMTP.header_store_parse("To", text)[1]
+        is_sound = (
+            header.addresses
+            and not header.defects
+            and all(own.username and own.domain and own.addr_spec.isascii() for own in header.addresses)
+        )
+    except (ValueError, IndexError, AttributeError, HeaderParseError):  # the parser's own, on odd text
+        is_sound = False
+    if not is_sound or not text.isprintable() or "=?" in text:
+        raise ValueError("must be an address such as team@example.org, or Team <team@example.org>")
+    return text
+
+
+def _attachments(value: Any) -> bool | list[str]:
+    if str(value).lower() in ("true", "false"):
+        return str(value).lower() == "true"
+    for name in (str(name) for name in several(value) if str(name) not in ATTACHABLE):
+        raise ValueError(f"has {quoted(name)}, which cannot be attached. {did_you_mean(name, ATTACHABLE).rstrip('.')}")
+    return list(several(value))
+
+
+Address = Annotated[str, AfterValidator(_addresses)]
+
+
+class Email(Keys):
+    """Fills in report.eml."""
+
+    to: Annotated[list[Address], BeforeValidator(several), WithJsonSchema({"type": ["string", "array"]})] = Field(
+        default_factory=list
+    )
+    sender: Address | None = Field(default=None, alias="from")
+    subject: Text | None = None
+    """By default, the verdict."""
+    attach: Annotated[Any, AfterValidator(_attachments), WithJsonSchema({"type": ["boolean", "string", "array"]})] = (
+        False
+    )
+    """`pdf`, `static` or the names of outputs; `true` for the report in whichever forms are made."""
+
+    def given(self) -> dict[str, Any]:
+        return {"from" if key == "sender" else key: value for key, value in super().given().items()}

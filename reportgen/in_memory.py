@@ -1,0 +1,166 @@
+"""`compare`: runs that are arrays, lists, Series, frames, paths or fitted models, made into a config."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from reportgen.config.key_types import several
+from reportgen.errors import InputError
+from reportgen.pipeline import evaluate
+from reportgen.result import Result
+
+
+def compare(runs: Mapping[Any, Any], truth: Any = None, X: Any = None, **keys: Any) -> Result:
+    """Compare runs, given by name, against the truth. Fitted models predict on `X`; `keys` are config keys.
+
+    The first run is the baseline. Columns that `slices` and the like name are taken from `X`, if it is a frame.
+    """
+    if not isinstance(runs, Mapping):
+        raise InputError('`runs` takes a name for each.\nPass a dict, as in {"old": predictions, "new": model}.')
+    truth = _as_data(truth, "the truth")
+    keys = {"task": _likely_task(runs, truth)} | keys
+    config = keys | {"runs": [_entry(str(name), run, X, keys["task"], truth) for name, run in runs.items()]}
+    if truth is not None and (context := _context(keys, X)) and getattr(truth, "ndim", 1) == 1 and not _is_path(truth):
+        truth = _beside(truth, X, context)
+        config["columns"] = {"truth": "truth"} | keys.get("columns", {})
+    return evaluate(config | ({} if truth is None else {"truth": truth}))
+
+
+def _is_path(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
+def _is_model(value: Any) -> bool:
+    return callable(getattr(type(value), "predict", None)) or hasattr(type(value), "fit")
+
+
+def _as_data(value: Any, name: str) -> Any:
+    """Anything that a config's `predictions` takes."""
+    if value is None or _is_path(value) or isinstance(value, np.ndarray | pl.LazyFrame) or hasattr(value, "to_numpy"):
+        return value.to_numpy() if type(value).__name__.endswith(("Index", "Categorical")) else value
+    if hasattr(value, "toarray"):
+        return value.toarray()
+    if isinstance(value, Mapping):
+        return pl.DataFrame(dict(value), strict=False)
+    if hasattr(value, "__array__"):  # a tensor
+        return np.asarray(value.detach().cpu() if hasattr(value, "detach") else value)
+    if not isinstance(value, list | tuple | range):
+        raise InputError(
+            f"{name}: cannot read a {type(value).__name__}.\nPass an array, a list, a frame, a path or a fitted model."
+        )
+    items: list[Any] = list(value)
+    if any(
+        isinstance(item, set | frozenset)
+        or (isinstance(item, list | tuple) and all(isinstance(one, str) for one in item))
+        for item in items
+    ):
+        return pl.Series(name, [sorted(map(str, item)) for item in items], pl.List(pl.String))
+    try:
+        return pl.Series(name, list(value), strict=False) if any(own is None for own in value) else np.asarray(value)
+    except ValueError as error:
+        raise InputError(f"{name}: its rows differ in length.\nGive each the same, or for labels pass sets.") from error
+
+
+def _likely_task(runs: Mapping[Any, Any], truth: Any) -> str:
+    """Regression for models without classes or a truth with fractions, and multi-label for several labels to a row."""
+    if (models := list(filter(_is_model, runs.values()))) and not any(hasattr(model, "classes_") for model in models):
+        return "regression"
+    if isinstance(truth, pl.Series) and truth.dtype == pl.List:
+        return "multilabel"
+    values = np.zeros(0) if truth is None or _is_path(truth) or isinstance(truth, pl.LazyFrame) else np.asarray(truth)
+    if (
+        values.ndim == 2
+        and values.dtype.kind in "biuf"
+        and np.isin(values, (0, 1)).all()
+        and (values.sum(axis=1) != 1).any()
+        and values.shape[1] > 1
+    ):
+        return "multilabel"
+    has_fractions = values.dtype.kind == "f" and values.size == len(values) and (np.nan_to_num(values) % 1).any()
+    return "regression" if has_fractions and not models else "classification"
+
+
+def _entry(name: str, run: Any, features: Any, task: str, truth: Any) -> dict[str, Any]:
+    if not _is_model(run):
+        return {"name": name, "predictions": _as_data(run, name)}
+    if features is None:
+        raise InputError(f"{name}: a model needs rows to predict on.\nPass them as X.")
+    said = _as_data(run.predict(features), name)
+    scoring = next((method for method in ("predict_proba", "decision_function") if hasattr(run, method)), None)
+    if task == "multilabel":
+        scores = run.predict_proba(features) if scoring == "predict_proba" else None
+        return {"name": name} | _of_labels(
+            said, scores, [str(one) for one in getattr(truth, "columns", range(said.shape[1]))]
+        )
+    frame, columns = pl.DataFrame({"prediction": _flat(said)}), {"prediction": "prediction"}
+    if task != "classification" or scoring is None or not hasattr(run, "classes_"):
+        return {"name": name, "predictions": frame, "columns": columns}
+    scores, classes = np.asarray(getattr(run, scoring)(features), np.float64), [str(one) for one in run.classes_]
+    if scores.ndim == 1:  # a margin, which points to the second of two classes
+        return {
+            "name": name,
+            "predictions": frame.with_columns(score=scores),
+            "columns": columns | {"score": "score"},
+            "score_class": classes[1],
+        }
+    if scores.shape[1] != len(classes) or (
+        scoring == "decision_function" and getattr(run, "decision_function_shape", "") == "ovo"
+    ):
+        return {"name": name, "predictions": frame, "columns": columns}  # a score for each pair of classes
+    by_class = {one: f"{'probability' if scoring == 'predict_proba' else 'raw score'} {one}" for one in classes}
+    frame = frame.with_columns(pl.Series(column, scores[:, at]) for at, column in enumerate(by_class.values()))
+    return {"name": name, "predictions": frame, "columns": columns | {"scores": by_class}}
+
+
+def _of_labels(said: Any, scores: Any, labels: list[str]) -> dict[str, Any]:
+    """A model gives its scores as one matrix, or as a matrix of two columns for each label."""
+    sets = [[label for label, has in zip(labels, row, strict=True) if has] for row in np.asarray(said)]
+    frame, columns = (
+        pl.DataFrame({"prediction": pl.Series(sets, dtype=pl.List(pl.String))}),
+        dict[str, Any](prediction="prediction"),
+    )
+    if isinstance(scores, list):
+        scores = np.column_stack([own[:, 1] for own in scores]) if all(own.shape[1] == 2 for own in scores) else None
+    if scores is not None:
+        columns["scores"] = {label: f"probability {label}" for label in labels}
+        frame = frame.with_columns(
+            pl.Series(column, scores[:, at]) for at, column in enumerate(columns["scores"].values())
+        )
+    return {"predictions": frame, "columns": columns}
+
+
+def _flat(values: Any) -> pl.Series:
+    array = np.asarray(values)
+    array = array[:, 0] if array.shape[1:] == (1,) else array
+    return pl.Series(array.tolist() if array.dtype == object else array, strict=False)
+
+
+def _context(keys: Mapping[str, Any], features: Any) -> list[str]:
+    """Those of the frame's columns that the keys name."""
+
+    def named(value: Any) -> list[Any]:
+        values = value.values() if isinstance(value, Mapping) else several(value)
+        return [name for own in values for name in (named(own) if isinstance(own, Mapping | list | tuple) else [own])]
+
+    words = named(
+        [keys.get("slices"), keys.get("fairness"), [keys.get("columns", {}).get(role) for role in ("weight", "group")]]
+    )
+    formulas = " ".join(map(str, named([own for own in keys.get("metrics", ()) if isinstance(own, Mapping)])))
+    return [
+        name
+        for name in getattr(features, "columns", ())
+        if isinstance(name, str) and (name in words or name in formulas)
+    ]
+
+
+def _beside(truth: Any, features: Any, columns: list[str]) -> Any:
+    """Row by row, as a model sees them. A pandas index stays, to match Series by."""
+    if len(truth) != len(features):
+        raise InputError(f"X has {len(features):,} rows, and the truth has {len(truth):,}.\nPass the same rows.")
+    if isinstance(features, pl.DataFrame):
+        return features[columns].with_columns(truth=_flat(truth))
+    frame = features[columns].assign(truth=np.asarray(truth))
+    return frame.set_axis(truth.index) if hasattr(truth, "iloc") else frame.reset_index(drop=True)

@@ -1,0 +1,73 @@
+"""The files that are made only on request, to be sent on. reportgen itself sends nothing."""
+
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from reportgen.atomic_write import Content
+from reportgen.errors import InputError
+from reportgen.outputs.sending.browser import find_browser
+from reportgen.result import Result
+from reportgen.result.model import ATTACHABLE, OUTPUTS
+from reportgen.wording import did_you_mean, quoted
+
+_SIGNS = (b'content="reportgen"', b"X-Mailer: reportgen", b"/Creator (reportgen)", b'"block_id": "reportgen"')
+
+
+def wanted(config: Mapping[str, Any], more: Iterable[str] = ()) -> list[str]:
+    """The outputs that a recorded config and `--with` ask for, and those to attach. Says so if one cannot be made."""
+    names = [*(config.get("outputs") or ()), *([more] if isinstance(more, str) else more)]
+    for name in (name for name in names if name not in OUTPUTS):
+        raise InputError(f"There is no output {quoted(name)}.\n{did_you_mean(name, OUTPUTS)}")
+    attached = _attachments(config, names) if "email" in names else []
+    names = [name for name, files in OUTPUTS.items() if name in names or files[0] in attached]
+    if {"static", "pdf"} & set(names):
+        find_browser()
+    return names
+
+
+def contents(
+    result: Result, names: Collection[str], usual: dict[Path, Content | None], folder: Path
+) -> dict[Path, Content | None]:
+    """With the usual files. One that an earlier build left is removed, so that it is not sent as tonight's."""
+    made = _made(result, names, usual, folder) if names else {}
+    stale = (folder / file for files in OUTPUTS.values() for file in files if file not in made)
+    return usual | dict.fromkeys(filter(is_ours, stale)) | {folder / file: [data] for file, data in made.items()}
+
+
+def _made(result: Result, names: Collection[str], usual: dict[Path, Content | None], folder: Path) -> dict[str, bytes]:
+    from reportgen.outputs.sending import brief, mail, slack, static
+
+    made: dict[str, bytes] = {}
+    if "static" in names or "pdf" in names:
+        page = static.static_page(result)
+        made |= {"report-static.html": page.encode()} if "static" in names else {}
+        made |= {"report.pdf": static.pdf(result, page)} if "pdf" in names else {}
+    if "slack" in names:
+        made["slack.json"] = slack.message(result)
+    if "email" in names:
+        files = _attachments(result.config, names)
+        for file in (file for file in files if file not in made):
+            usual[folder / file] = [
+                made.setdefault(file, b"".join(usual[folder / file] or ()))
+            ]  # it can be read only once
+        made["brief.html"] = brief.as_page(result, files).encode()
+        made["report.eml"] = mail.message(result, made["brief.html"].decode(), {file: made[file] for file in files})
+    return made
+
+
+def _attachments(config: Mapping[str, Any], names: Collection[str]) -> list[str]:
+    attach = (config.get("email") or {}).get("attach") or []
+    if attach is True:
+        attach = [name for name in ("pdf", "static") if name in names] or ["report.html"]
+    return list(dict.fromkeys(ATTACHABLE[name] for name in attach))
+
+
+def is_ours(path: Path) -> bool:
+    """Unlike a PDF that someone printed into the folder."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(20_000)
+    except OSError:
+        return False
+    return any(sign in start for sign in _SIGNS)

@@ -1,0 +1,193 @@
+"""The report in brief, cut to size once for the e-mail, its plain twin, Slack and a notebook."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
+
+from markupsafe import Markup
+
+from reportgen.outputs import gates
+from reportgen.outputs.findings import merged
+from reportgen.outputs.leaderboard import Leaderboard, Line, leaderboard
+from reportgen.outputs.page import sections
+from reportgen.outputs.page.environment import environment
+from reportgen.outputs.set_grid import Grid, grid, size_of
+from reportgen.result import Result
+from reportgen.wording import counted, distinctly_shortened, one_line, shortened
+
+MOST_RUNS, MOST_SETS, MOST_SET_RUNS = 8, 12, 3
+_MOST_ITEMS, _LONGEST, _LONGEST_NAME = 4, 450, 48
+
+
+class Notice(NamedTuple):
+    tone: Literal["bad", "caution", "good", "plain"]
+    heading: str
+    items: list[str]
+
+
+class Brief(NamedTuple):
+    title: str
+    about: str
+    gates: list[Notice]
+    """They lead, unless every one passed."""
+    headline: str
+    sentences: list[str]
+    caveats: str
+    serious: list[Notice]
+    board: Leaderboard
+    lines: list[Line]
+    names: dict[str, str]
+    """Of the runs, cut short."""
+    measure: str
+    notes: str
+    """Under the leaderboard."""
+    sets: Grid | None
+    after: list[Notice]
+    """What changed, and the warnings."""
+
+    @property
+    def subject(self) -> str:
+        return " ".join([*(f"{own.heading}." for own in self.gates if own.tone != "good"), self.headline])
+
+
+def brief_of(result: Result) -> Brief:
+    verdict = result.verdicts[0]
+    board, findings = leaderboard(result, verdict.positive), list(merged(gates.other_findings(result)))
+    lines = [line for line in board.abridged(MOST_RUNS) if line.role != "trivial"]
+    lines += _best_trivial(result, board)
+    runs = [line.run for line in board.lines]
+    baseline = (
+        [f"baseline: “{shortened(result.baseline, _LONGEST_NAME)}”"] if result.runs[1:] and not result.is_sweep else []
+    )
+    tones: dict[str, Any] = {"failed": "bad", "not judged": "caution", "passed": "good"}
+    serious, warnings = ([own.message for own in findings if own.level == level] for level in ("serious", "warning"))
+    return Brief(
+        title=_cut(result.title, 200),
+        about=" · ".join(
+            [f"{result.built.day} {result.built:%B %Y}", counted(len(result.runs), "run"), size_of(result), *baseline]
+        ),
+        gates=[
+            _notice(tones[state], heading, [] if state == "passed" else gates.messages(result, state))
+            for state, heading in gates.headings(result)
+        ],
+        headline=_cut(verdict.headline),
+        sentences=list(map(_cut, verdict.sentences)),
+        caveats=_cut(" ".join(verdict.caveats), 3 * _LONGEST),
+        serious=[_notice("caution", "Before you rely on this", serious)] if serious else [],
+        board=board,
+        lines=lines,
+        names=dict(zip(runs, (_cut(name, 120) for name in distinctly_shortened(runs, _LONGEST_NAME)), strict=True)),
+        measure=_cut(result.lookup.label(result.primary_metric, verdict.positive, start=True), 120),
+        notes=_cut(" ".join(_notes(result, board, lines)), 2 * _LONGEST),
+        sets=grid(result, verdict.positive) if result.test_sets else None,
+        after=[
+            *_changes(result),
+            *([_notice("plain", counted(len(warnings), "warning"), warnings)] if warnings else []),
+        ],
+    )
+
+
+def as_fragment(result: Result, attached: Sequence[str] = ()) -> str:
+    """Tables and inline styles, which is all that mail programs keep."""
+    brief = brief_of(result)
+    accent = sections.readable(result.appearance.accent or "#1d4f91")[0]
+    shared = {"bars": sections.interval_bars(brief.lines), "accent": accent, "most": (MOST_SET_RUNS, MOST_SETS)}
+    return (
+        environment()
+        .get_template("sending/brief-body.html")
+        .render(shared, brief=brief, attached=attached, version=result.versions["reportgen"])
+    )
+
+
+def as_page(result: Result, attached: Sequence[str]) -> str:
+    template = environment().get_template("sending/brief.html")
+    return template.render(title=_cut(result.title, 200), body=Markup(as_fragment(result, attached)))
+
+
+def as_text(result: Result) -> str:
+    brief = brief_of(result)
+    blocks = [
+        f"{brief.title}\n{brief.about}",
+        *map(as_list, brief.gates),
+        f"{brief.headline}.",
+        " ".join(brief.sentences),
+        *map(as_list, brief.serious),
+        brief.caveats,
+        *map(as_list, tables_in_words(brief)),
+        brief.notes,
+        *map(as_list, brief.after),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def as_list(notice: Notice) -> str:
+    return "\n".join([notice.heading, *(f"• {item}" for item in notice.items)])
+
+
+def tables_in_words(brief: Brief) -> Iterator[Notice]:
+    """A line to a row, for where columns would not line up."""
+
+    def told(line: Line) -> str:
+        cell, role = line.cells[0], f" ({line.role})" if line.role else ""
+        return (
+            f"{brief.names[line.run]}{role}: {cell.text}"
+            + (f" [{cell.interval}]" if cell.interval else "")
+            + (f", {cell.change}" if cell.change else "")
+        )
+
+    yield Notice(
+        "plain",
+        brief.measure + (", with its 95% interval" if any(line.cells[0].interval for line in brief.lines) else ""),
+        list(map(told, brief.lines)),
+    )
+    if brief.sets:
+        runs, rows = brief.sets.leading(MOST_SET_RUNS), brief.sets.telling(MOST_SETS)
+        items = [
+            f"{_cut(row.test_set.name, _LONGEST_NAME)}: "
+            + "; ".join(f"{brief.names[run]} {row.cells[run].marked}" for run in runs)
+            for row in rows
+        ]
+        yield Notice("plain", "By test set", list(filter(None, [*items, _cut(brief.sets.note(runs, rows))])))
+
+
+def _cut(text: str, most: int = _LONGEST) -> str:
+    return shortened(one_line(text), most)
+
+
+def _notice(tone: Any, heading: str, items: Sequence[str]) -> Notice:
+    rest = [f"And {len(items) - _MOST_ITEMS:,} more, in the report."] if items[_MOST_ITEMS:] else []
+    return Notice(tone, heading, [*map(_cut, items[:_MOST_ITEMS]), *rest])
+
+
+def _best_trivial(result: Result, board: Leaderboard) -> list[Line]:
+    trivial = {line.run: line for line in board.lines if line.role == "trivial"}
+    return [trivial[run] for run in result.lookup.ranked(trivial, result.primary_metric, board.positive)[:1]]
+
+
+def _notes(result: Result, board: Leaderboard, lines: Sequence[Line]) -> Iterator[str]:
+    info = result.lookup.info[result.primary_metric]
+    yield f"{info.label}: {info.meaning.replace('{positive}', f'“{board.positive}”')}"
+    if board.compared:
+        against = "the leader" if result.is_sweep else f"“{result.baseline}”"
+        yield f"“Better” and “worse” are against {against}, and too large to be chance; “unclear” does not mean equal."
+    if lines[-1].role == "trivial":
+        yield "The trivial model learns nothing, and is there for scale."
+    if hidden := len(result.runs) - sum(line.role != "trivial" for line in lines):
+        yield f"The report has {counted(hidden, 'more run')}."
+
+
+def _changes(result: Result) -> Iterator[Notice]:
+    history = result.history
+    if history is None or not history.dates[1:]:
+        return
+    scope = result.lookup.scope(history.metric, result.verdicts[0].positive)
+    changes = sorted(
+        (own for own in history.changes if own.positive in (None, scope)), key=lambda own: own.subject != "metric"
+    )
+    by_run = {own.run: [one.message for one in changes if one.run == own.run] for own in changes}
+    items = [*history.shared_changes, *(f"“{run}”: {'; '.join(messages)}." for run, messages in by_run.items())]
+    same = (
+        "The test set is different."
+        if history.new_test_set[-1]
+        else "No run, file, parameter or leaderboard figure has changed."
+    )
+    yield _notice("plain", f"Since the last build, on {history.dates[-2]}", items or [same])

@@ -1,0 +1,40 @@
+"""The brief as a message, with its plain twin and any attachments."""
+
+import hashlib
+import mimetypes
+from collections.abc import Mapping
+from email.message import EmailMessage
+from email.policy import SMTP
+from email.utils import format_datetime
+
+from reportgen.outputs.sending.brief import as_text, brief_of
+from reportgen.result import Result
+from reportgen.wording import one_line, shortened
+
+_LONGEST_SUBJECT = 200
+
+
+def message(result: Result, html: str, attachments: Mapping[str, bytes]) -> bytes:
+    """In seven bits, which any server carries. The server adds the Message-ID."""
+    keys, mail = result.config.get("email") or {}, EmailMessage(SMTP.clone(cte_type="7bit"))
+    mail["X-Mailer"], mail["Date"] = "reportgen", format_datetime(result.built)
+    if keys.get("from"):
+        mail["From"] = keys["from"]
+    if keys.get("to"):
+        mail["To"] = ", ".join(keys["to"])
+    else:
+        mail["X-Unsent"] = "1"  # so that a mail program opens it as a draft
+    # Text that looks like an encoded word would be decoded, line breaks and all.
+    mail["Subject"] = shortened(one_line(keys.get("subject") or brief_of(result).subject), _LONGEST_SUBJECT).replace(
+        "=?", "= ?"
+    )
+    mail.set_content(as_text(result), cte="quoted-printable")
+    mail.add_alternative(html, subtype="html", cte="quoted-printable")
+    for name, data in attachments.items():
+        kind, _, subtype = (mimetypes.guess_type(name)[0] or "text/plain").partition("/")
+        mail.add_attachment(
+            data, maintype=kind, subtype=subtype, filename=name, params={"charset": "utf-8"} if kind == "text" else {}
+        )
+    for at, part in enumerate(part for part in mail.walk() if part.is_multipart()):
+        part.set_boundary(f"=_{at}_{hashlib.sha256(html.encode()).hexdigest()[:24]}")  # neither encoding holds "=_"
+    return mail.as_bytes()
