@@ -6,8 +6,7 @@ for (const report of all(".report")) {
   for (const details of folded.reverse()) {
     const summary = details.querySelector("summary");
     details.after(element("p", { className: "aside" }, `${summary.textContent}: see below the leaderboard.`));
-    (board.nextElementSibling?.matches(".aside") ? board.nextElementSibling : board).after(details);
-    details.open = true;
+    all(":scope > .aside", board.parentNode).at(-1).after(details);
   }
 }
-all(PRINTED).forEach((details) => (details.open = true));
+all("details:not(.bulky)").forEach((details) => (details.open = true));

@@ -35,7 +35,7 @@ def static_page(result: Result) -> str:
 
 def pdf(result: Result, page: str) -> bytes:
     """Dated as the build is, so that a rerun gives the same bytes."""
-    script = assets.script("scripts/[13]-*.js", "sending/print.js")
+    script = assets.script("scripts/1-*.js", "sending/print.js")
     allowing = re.sub(r"default-src 'none'", lambda _: assets.policy_for(script), page, count=1)
     data = browser.printed(allowing.replace("</body>", f"<script>{script}</script></body>"))
     return re.sub(rb"(?<=Date \(D:)\d{14}", result.built.strftime("%Y%m%d%H%M%S").encode(), data)

@@ -18,7 +18,7 @@ def in_cases(exact_match: str, evaluation: Evaluation, run: str, other: str | No
     text = (
         f"Of every {scale:,} cases it gets {in_every(scale, ours)} {wholly}right{versus(scale, ours, theirs, other)}."
     )
-    return f"{text} {of_class}" if of_class and not evaluation.sets else text
+    return f"{text} {of_class}" if of_class and classes > 2 and not evaluation.sets else text
 
 
 def _in_rates(evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
