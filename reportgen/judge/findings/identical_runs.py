@@ -18,7 +18,7 @@ def find(evaluation: Evaluation) -> Iterator[Finding]:
             level="warning",
             code="identical-runs",
             run=runs[-1],
-            message=f"{listed(f'“{run}”' for run in runs)} give identical answers on every "
+            message=f"{listed(f'“{run}”' for run in runs)} give identical results on every "
             f"{evaluation.test_set.unit}. Check that each points to its own file.",
         )
 

@@ -112,14 +112,12 @@ def _moves(result: Result, then: HistoryEntry, now: HistoryEntry, run: str) -> I
     failed = [gate.key for gate in result.gates if gate.run == run and not gate.passed and not gate.test_set][:5]
     for key in dict.fromkeys([*failed, *shown]):
         if change := _visible_change(then.row(key), now.row(key)):
-            message = f"{_label(result, key, named=key in failed)} {change}"
+            message = f"{_label(result, key)} {change}"
             yield Change(run=run, subject="metric", positive=None if key in failed else key.positive, message=message)
 
 
-def _label(result: Result, key: Key, named: bool) -> str:
-    return result.lookup.label(key.metric, key.positive if named else None) + (
-        f" in “{key.slice}”" if key.slice else ""
-    )
+def _label(result: Result, key: Key) -> str:
+    return result.lookup.label(key.metric, key.positive) + (f" in “{key.slice}”" if key.slice else "")
 
 
 def _visible_change(then: MetricValue | None, now: MetricValue | None) -> str | None:
