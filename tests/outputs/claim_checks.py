@@ -34,7 +34,8 @@ def check(numbers, sentence):
     if re.search(r"[\d“]", sentence):
         fits = [(found, test) for pattern, test in CHECKS if (found := pattern.fullmatch(sentence))]
         assert fits, f"nothing checks: {sentence}"
-        assert fits[0][1](numbers, Said(sentence, fits[0][0].groupdict())), f"untrue: {sentence}"
+        found, test = min(fits, key=lambda fit: sum(map(len, fit[0].groups(""))))  # the form that spells out most
+        assert test(numbers, Said(sentence, found.groupdict())), f"untrue: {sentence}"
 
 
 @dataclass
@@ -146,8 +147,10 @@ def gap_shows(said, ours, theirs):
     return said == (f"{abs(gap):,} {'more' if gap > 0 else 'fewer'}" if gap else "about as many")
 
 
-def count_shows(text, scale, share):
-    return shows(text, scale * share) and (number(text) < scale or share >= 1 - 1e-12)
+def count_shows(text, scale, share, is_share=True):
+    count = number(text)
+    hides = (count == 0 < share) or (is_share and count == scale and share < 1 - 1e-12)
+    return abs(count - scale * share) <= 0.5 + 1e-6 and not hides
 
 
 @claim(
@@ -161,7 +164,6 @@ def count_shows(text, scale, share):
     "So compare F1 only between runs on one test set, for one class",
     "For a run that raises false alarms, F1 rises with {t}",
     "<A result that nobody judged|MRR looks only at|nDCG gives full credit|R² is the share of that guess’s> {t}",
-    "Always guessing the mean scores an R² of 0",
     "“Unclear” <means that this test set cannot tell; it does|does> not mean equal",
     "“Honest” is what the tuning achieves {t}",
     "“Worse” is against the leader, {t}",
@@ -254,7 +256,8 @@ def interval(n, said):
 
 
 @claim(
-    "It scores {x} against {y} for {a} on {m} ({s} is better)[, a lead too large{t}][; another test set could put either first[, or {names}]]"
+    "It scores {x} against {y} for {a} on {m} ({s} is better)[, a lead too large{t}]"
+    "[; another test set could put either first[, or {names}]]"
 )
 def lead(n, said):
     metric = n.metric(said.m)
@@ -275,14 +278,19 @@ def lead(n, said):
 
 
 @claim(
-    "<Of the|For every> {x} case[s] of {a}[, by weight], it catches {y}[ ({t} <than|as> {b})] and raises {z} false alarm[s][ ({s})]"
+    "<Of the|For every> {x} case[s] of {a}[, by weight], it catches {y}[ ({t} <than|as> {b})] "
+    "and raises {z} false alarm[s][ ({s})]"
 )
 def in_cases(n, said):
     def rates(run):
         return n(run, "recall"), n(run, "fp") / (n(run, "tp") + n(run, "fn"))
 
     scale, ours = number(said.x), rates(n.leader)
-    right = said.a == n.positive and count_shows(said.y, scale, ours[0]) and shows(said.z, scale * ours[1])
+    right = (
+        said.a == n.positive
+        and count_shows(said.y, scale, ours[0])
+        and count_shows(said.z, scale, ours[1], is_share=False)
+    )
     right &= ("by weight" in said.text) == n.result.test_set.weighted
     right &= said.text.startswith("For") or scale == n(n.leader, "tp") + n(n.leader, "fn")
     gaps = zip((said.t, said.s), ours, rates(said.b), strict=True) if said.b else ()
@@ -691,6 +699,11 @@ def band_bias(n, said):
 )
 def taught_loss(n, said):
     return shows(said.x, n(said.a or n.leader, *n.metric(said.m)))
+
+
+@claim("Always guessing the mean scores an RMSE of {x}")
+def taught_trivial(n, said):
+    return shows(said.x, n("always the mean", "rmse"))
 
 
 @claim("On its whole lists, {a} earns {x} of the ideal; {t}", "Here it averages {x}")

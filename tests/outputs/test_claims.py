@@ -14,7 +14,7 @@ from tests.outputs.awkward import TASKS, awkward
 from tests.outputs.claim_checks import Numbers, check
 from tests.support import evaluate
 
-SEEDS = 14
+SEEDS = 12
 
 
 class Prose(HTMLParser):

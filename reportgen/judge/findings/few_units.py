@@ -22,7 +22,7 @@ def find(evaluation: Evaluation) -> Iterator[Finding]:
         yield Finding(
             level="warning",
             code="few-units",
-            message=f"The test set amounts to only {counted(round(units), f'independent {unit}')}{allowing}. "
+            message=f"The test set amounts to only {counted(int(units + 1e-9), f'independent {unit}')}{allowing}. "
             + (f"{holds}. " if heaviest else "")
             + f"Intervals are rough below {FEW_UNITS}; collect more before deciding anything close.",
         )

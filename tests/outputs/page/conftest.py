@@ -4,15 +4,20 @@ from functools import cache
 import pytest
 
 import reportgen
-from benchmarks.browser import chromium
+from benchmarks.browser import either
 from tests.support import ROOT, needs
 
 
-@pytest.fixture(scope="package")
-def browser():
-    needs("chromium")
-    with chromium() as launched:
+@pytest.fixture(scope="package", params=["chromium", "firefox-esr"])
+def browser(request):
+    needs(request.param)
+    with either(request.param) as launched:
         yield launched
+
+
+def pytest_collection_modifyitems(items):
+    """Playwright cannot make Firefox print, turn scripts off or change its colours."""
+    items[:] = [item for item in items if not ("firefox" in item.name and item.get_closest_marker("chromium_only"))]
 
 
 @pytest.fixture(scope="session")

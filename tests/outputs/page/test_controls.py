@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 import polars as pl
 import pytest
@@ -12,6 +13,7 @@ from reportgen.result import Slice
 from tests.support import ROOT, binary, config_of
 
 pytestmark = pytest.mark.xdist_group("browser")
+FILES = {"size only": "size-only", "logistic": "logistic", "small tree": "tree", "naive Bayes": "naive-bayes"}
 
 
 @pytest.fixture
@@ -80,60 +82,135 @@ def test_the_hierarchy_lights_what_feeds_the_chosen_metric(page):
 
 
 def test_the_guide_gives_the_three_means(page):
+    page.click("#guide summary >> nth=0")
     row = page.get_by_label("Three means", exact=True).locator("tbody tr").last
     assert row.locator("td").all_inner_texts() == ["0.505", "0.100", "0.020"]
 
 
-def test_tables_and_charts_can_be_saved(page):
+def saved_table(page, name):
     with page.expect_download() as saving:
-        page.get_by_label("Save CSV: Leaderboard").click()
-    rows = list(csv.DictReader(saving.value.path().read_text("utf-8-sig").splitlines()))
-    assert (rows[0]["Run"], rows[0]["F1"]) == ("logistic", "0.95")
+        page.get_by_label(f"Save CSV: {name}").first.click()
+    return list(csv.DictReader(saving.value.path().read_text("utf-8-sig").splitlines()))
+
+
+def test_a_saved_table_holds_the_data_with_its_intervals_differences_verdicts_and_class(example, visit):
+    result, folder = example("tumours")
+    page = visit(folder, "#positive=benign", width=375)
+    rows = {row["Run"]: row for row in saved_table(page, "Leaderboard")}
+    row, found = rows["logistic"], result.lookup.comparison("logistic", "f1", "benign")
+    assert (float(row["F1"]), float(row["Recall"])) == tuple(
+        result.value("logistic", own, "benign") for own in ("f1", "recall")
+    )
+    numbers = [float(row[name]) for name in ("F1 low", "F1 high", "vs baseline", "vs baseline low", "vs baseline high")]
+    assert numbers == pytest.approx(
+        [*result.interval("logistic", "f1", "benign"), found.difference, found.low, found.high], rel=1e-5
+    )
+    assert (row["vs baseline verdict"], row["Positive class"]) == ("better", "benign") and "baseline" in rows[
+        "size only"
+    ]["Run note"]
+    assert saved_table(page, "By radius")[0]["Metric"] == "f1"
+
+
+def test_a_chart_can_be_saved(page):
     with page.expect_download() as saving:
         page.get_by_text("Save image").first.click()
     assert saving.value.path().read_bytes().startswith(b"\x89PNG")
 
 
+def type_in(page, **values):
+    for name, value in values.items():
+        page.fill(f'#explorer [name="{name}"]', str(value))
+
+
+def tumours(file):
+    truth, run = (pl.read_csv(ROOT / "examples" / "tumours" / f"{name}.csv") for name in ("truth", file))
+    return truth.join(run, on="id").select("label", "p_malignant")
+
+
+@pytest.mark.parametrize(
+    ("positive", "prices", "percent"),
+    [("malignant", (1, 10), ""), ("malignant", (1, 400), "2"), ("benign", (5, 2), "40")],
+)
+def test_the_explorer_finds_the_cheapest_of_all_runs_and_thresholds(positive, prices, percent, example, visit):
+    page, cheapest = visit(example("tumours").folder, f"#positive={positive}"), {}
+    for run, file in FILES.items():
+        label, score = tumours(file)
+        alarms, recall, _ = sk.roc_curve(label == positive, score if positive == "malignant" else -score)
+        share = float(percent) / 100 if percent else (label == positive).mean()
+        cheapest[run] = ((1 - share) * alarms * prices[0] + share * (1 - recall) * prices[1]).min()
+    type_in(page, fpCost=prices[0], fnCost=prices[1], prevalence=percent)
+    rows = saved_table(page, "Each run at its best threshold")
+    assert {row["Run"]: float(row["Cost per case"]) for row in rows} == pytest.approx(cheapest)
+    assert page.inner_text("#explorer .best").startswith(f"Cheapest: “{min(cheapest, key=cheapest.get)}”")
+
+
 @pytest.mark.parametrize("positive", ["malignant", "benign"])
-def test_the_explorer_agrees_with_scikit_learn_and_resets(positive, example, visit):
+def test_the_explorers_lines_paste_into_the_config_and_give_its_counts(positive, example, visit, tmp_path):
     page = visit(example("tumours").folder, f"#positive={positive}")
-    truth, run = (pl.read_csv(ROOT / "examples" / "tumours" / name) for name in ("truth.csv", "logistic.csv"))
-    rows = truth.join(run, on="id")
-    hit, form = (rows["label"] == positive).to_numpy(), page.locator("#explorer")
-    start = form.locator(".outcome").inner_text()
-    for keys, beta, prices, percent in (
-        ("ArrowLeft", 1, (1, 10), ""),
-        ("PageUp", 2, (5, 2), "3"),
-        ("PageDown", 0.5, (0, 1), "60"),
-    ):
-        for _ in range(2):
-            form.locator('[name="threshold"]').press(keys)
-        for name, value in {
-            "beta": {0.5: -1, 1: 0, 2: 1}[beta],
-            "fpCost": prices[0],
-            "fnCost": prices[1],
-            "prevalence": percent,
-        }.items():
-            form.locator(f'[name="{name}"]').fill(str(value))
-        threshold, *shown = map(float, form.locator(".chosen td").all_inner_texts())
-        said = (rows["p_malignant"] >= threshold).to_numpy() == (positive == "malignant")
-        share = float(percent) / 100 if percent else hit.mean()
-        by = {"sample_weight": hit * share / hit.mean() + ~hit * (1 - share) / (1 - hit.mean())}
-        tn, fp, fn, tp = sk.confusion_matrix(hit, said, **by).ravel()
-        rates = [
-            sk.precision_score(hit, said, **by),
-            sk.recall_score(hit, said, **by),
-            sk.fbeta_score(hit, said, beta=beta, **by),
-        ]
-        assert shown[:3] == pytest.approx(rates, abs=5.1e-4)
-        assert shown[3] == pytest.approx((prices[0] * fp + prices[1] * fn) / len(hit), rel=5.1e-3)
-        counts = map(float, form.locator("[data-count]").all_inner_texts())
-        assert list(counts) == pytest.approx([tp, fn, fp, tn], abs=0.51)
-        costs = [float(text) for text in form.locator(".outcome td:last-child").all_inner_texts()]
-        assert costs == sorted(costs)
-    form.get_by_text("Reset").click()
-    page.evaluate("() => new Promise((done) => setTimeout(done, 0))")
-    assert form.locator(".outcome").inner_text() == start
+    type_in(page, fpCost=3, fnCost=7)
+    page.select_option('#explorer [name="run"]', "naive Bayes")
+    page.press('#explorer [name="threshold"]', "ArrowLeft")
+    costs, entry = page.locator("#explorer [data-line]").all_inner_texts()
+    text = (ROOT / "configs/tumours.yaml").read_text("utf-8").replace("runs:\n", f"runs:\n  {entry}\n")
+    text = re.sub("costs: .*", costs, text).replace("../examples", str(ROOT / "examples"))
+    (tmp_path / "config.yaml").write_text(text, "utf-8")
+    result, counts = reportgen.evaluate(tmp_path / "config.yaml"), page.locator("[data-count]").all_inner_texts()
+    assert list(map(float, counts)) == [
+        result.value("naive Bayes, tuned", own, positive) for own in ("tp", "fn", "fp", "tn")
+    ]
+    shown = float(page.inner_text('[name="costText"]'))
+    assert shown == pytest.approx(result.value("naive Bayes, tuned", "cost", positive), rel=5.1e-3)
+
+
+def test_the_explorer_finds_the_best_f_beta_and_resets(page):
+    start, (label, score) = page.inner_text("#explorer .answers"), tumours("logistic")
+    type_in(page, beta=1)
+    precision, recall, _ = sk.precision_recall_curve(label == "malignant", score)
+    assert page.inner_text("#explorer .best").endswith(
+        f"with {(5 * precision * recall / (4 * precision + recall)).max():.3f}."
+    )
+    page.click("#explorer [type=reset]")
+    page.wait_for_function("document.querySelector('#explorer .best').textContent.startsWith('Cheapest')")
+    assert page.inner_text("#explorer .answers") == start
+
+
+@pytest.mark.parametrize(
+    ("typed", "why"),
+    [
+        ({"fnCost": "1,000"}, "no comma"),
+        ({"fnCost": -1}, "0 or more"),
+        ({"prevalence": 100}, "below 100"),
+        ({"fpCost": 0, "fnCost": 0}, "above 0"),
+    ],
+)
+def test_bad_input_says_why_and_shows_no_stale_answer(typed, why, page):
+    type_in(page, **typed)
+    assert why in page.inner_text("#explorer .fault") and not page.is_visible("#explorer .best")
+
+
+def test_settings_and_sorting_survive_a_switch_and_a_reload(page):
+    def typed():
+        return [page.input_value(f'[name="{name}"]') for name in ("fpCost", "fnCost", "prevalence")]
+
+    type_in(page, fpCost=2, fnCost=30, prevalence=5)
+    page.locator(".board").get_by_label("Sort by Run").click()
+    page.check('#switch [value="1"]')
+    page.wait_for_selector("[aria-busy]", state="detached")
+    assert typed() == ["30", "2", "95"] and ranking(page) == sorted(FILES)
+    page.check('#switch [value="0"]')
+    page.reload()
+    page.wait_for_selector("html[data-ready]")
+    assert typed() == ["2", "30", "5"] and ranking(page) == sorted(FILES)
+
+
+def test_a_phone_has_section_links_the_cost_beside_the_slider_and_a_cue_where_a_table_scrolls(example, visit):
+    page = visit(example("tumours").folder, width=375, height=667)
+    page.locator("nav a:visible", has_text="Slices").click()
+    assert 0 <= page.locator("#slices h2").bounding_box()["y"] < 200
+    page.wait_for_selector("#slices .tools.scrolls")
+    assert page.locator("#leaderboard .tools.scrolls:visible").count() == 0
+    cost, slider = (page.locator(f'[name="{name}"]').bounding_box()["y"] for name in ("costText", "threshold"))
+    assert 0 < slider - cost < 60
 
 
 def test_a_sweep_opens_on_what_to_ship_and_then_on_what_mattered(example, visit):

@@ -56,6 +56,7 @@ def test_on_a_phone_the_verdict_fills_the_first_screen_and_nothing_scrolls_sidew
 @pytest.mark.parametrize(
     ("name", "theme"), [*((name, "light") for name in EXAMPLES), ("tumours", "dark"), ("nightly", "dark")]
 )
+@pytest.mark.chromium_only
 def test_axe_finds_no_serious_fault(name, theme, example, visit):
     page = visit(example(name).folder, color_scheme=theme, bypass_csp=True)
     unfold_and_draw(page)
@@ -63,6 +64,7 @@ def test_axe_finds_no_serious_fault(name, theme, example, visit):
     assert [(f["id"], f["nodes"][0]["html"]) for f in faults if f["impact"] in ("serious", "critical")] == []
 
 
+@pytest.mark.chromium_only
 def test_without_scripts_the_verdict_tables_and_intervals_remain(example, visit):
     result, folder = example("tumours")
     page = visit(folder, java_script_enabled=False)
@@ -74,6 +76,7 @@ def test_without_scripts_the_verdict_tables_and_intervals_remain(example, visit)
 @pytest.mark.parametrize(
     ("name", "paper"), [("tumours", "A4"), ("digits", "Letter"), ("diabetes", "A4"), ("diabetes", "Letter")]
 )
+@pytest.mark.chromium_only
 def test_printing_draws_every_chart_and_cuts_nothing(name, paper, example, visit):
     page = visit(example(name).folder, color_scheme="dark")
     page.wait_for_selector("head script", state="attached")
@@ -134,6 +137,7 @@ def test_forty_runs_with_long_names_show_the_leaders_and_the_rest_on_demand(tmp_
     page = visit(tmp_path, width=375)
     rows = page.locator(".board tbody:not(.trivial) tr:visible")
     assert rows.count() == 10 and sideways(page) == 0
+    assert page.locator("#errors .legend").text_content().strip().endswith("Charts show 8 of the 40 runs.")
     page.click("#leaderboard .unfold")
     assert rows.count() == 40
 
@@ -148,6 +152,9 @@ def test_each_of_a_thousand_classes_can_be_the_positive_one(tmp_path, visit):
     assert (tmp_path / "report.html").stat().st_size < 5_000_000
     page = visit(tmp_path, "#positive=777")
     assert "777" in page.inner_text("#brief h2")
+    assert page.is_visible(".headline") and all(
+        page.is_visible(link.get_attribute("href")) for link in page.locator("nav.beside a").all()
+    )
     assert page.locator("#brief td").first.inner_text().startswith(f"{result.value('b', 'f1', '777'):.2f}")
 
 

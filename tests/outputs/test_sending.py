@@ -1,0 +1,243 @@
+"""The e-mail, the static page, the PDF and the Slack message."""
+
+import email
+import email.policy
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+import threading
+from datetime import date
+from html.parser import HTMLParser
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from aiosmtpd.controller import Controller
+from pypdf import PdfReader
+
+import reportgen
+from tests.support import ROOT, binary, command, config_of, needs, refusal, saved
+
+HOSTILE = "x\r\nBcc: a@example.org\n\n<img src=x><script>1</script> =?utf-8?q?=0ACc:_b?= <!channel> <@U1> @here"
+GATE = {"metric": "f1", "min": 0.99}
+
+
+def parsed(data):
+    return email.message_from_bytes(data, policy=email.policy.default)
+
+
+def elements(html):
+    found, parser = [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: found.append((tag, dict(attributes)))
+    parser.feed(html)
+    return found
+
+
+def slack_texts(folder):
+    body = json.loads((folder / "slack.json").read_text("utf-8"))
+    return body, [
+        (block["type"], text) for block in body["blocks"] for text in block.get("elements") or [block["text"]]
+    ]
+
+
+def test_the_message_holds_the_brief_its_plain_twin_and_the_attachments(tmp_path):
+    keys = {"to": ["a@example.org", "Équipe <b@example.org>"], "from": "c@example.org", "attach": ["metrics.csv"]}
+    config = config_of(*binary(), outputs=["email"], email=keys, history=tmp_path / "history")
+    reportgen.build(config, tmp_path, as_of=date(2026, 3, 1))
+    config["runs"][1]["threshold"] = 0.7
+    result, _ = reportgen.build(config, tmp_path, as_of=date(2026, 3, 2))
+    data = (tmp_path / "report.eml").read_bytes()
+    message, verdict = parsed(data), result.verdicts[0]
+    assert (
+        data.isascii() and max(map(len, data.splitlines())) <= 998 and not any(part.defects for part in message.walk())
+    )
+    assert (message["Subject"], message["From"]) == (verdict.headline, "c@example.org")
+    assert [own.display_name for own in message["To"].addresses] == ["", "Équipe"]
+    html, text = (message.get_body([kind]).get_content().replace("\r\n", "\n") for kind in ("html", "plain"))
+    assert html.strip() == (tmp_path / "brief.html").read_text("utf-8").strip()
+    for body in (html, text):
+        assert all(
+            own in body
+            for own in [*verdict.sentences, "threshold went from unset to 0.7", f"{result.value('a', 'f1'):.2f}"]
+        )
+    (attached,) = message.iter_attachments()
+    assert attached.get_payload(decode=True) == (tmp_path / "metrics.csv").read_bytes() != b""
+    assert "example.org" not in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_the_brief_is_tables_and_inline_styles_with_its_intervals_to_scale(tmp_path):
+    result, _ = reportgen.build(config_of(*binary(skills=(1, 3))), tmp_path, outputs=["email"])
+    html = (tmp_path / "brief.html").read_text("utf-8")
+    tags = {"html", "head", "meta", "title", "body", "table", "tr", "td", "th", "h1", "p", "b", "br", "span"}
+    assert {tag for tag, _ in elements(html)} <= tags and "class=" not in html
+    best, worst = (
+        [int(own) for own in re.findall(r'<td width="(\d+)%" style="width:\d+%;padding:0"', row)]
+        for row in html.split('scope="row"')[1:3]
+    )
+    start, end = result.interval("a", "f1")[0], result.interval("b", "f1")[1]
+    for widths, run in ((best, "b"), (worst, "a")):
+        low, high = (4 + 92 * (own - start) / (end - start) for own in result.interval(run, "f1"))
+        assert sum(widths) == 100 and (widths[0], 100 - widths[-1]) == pytest.approx((low, high), abs=1)
+
+
+def test_a_large_report_stays_within_the_limits_of_mail_and_slack(tmp_path):
+    frames, name = binary(300, np.linspace(0, 2, 30)), "<模型>&" * 60
+    gates = [GATE, {"metric": "recall", "max_drop": 0, "against": "previous"}]
+    config = config_of(
+        *frames, title=name * 20, gates=gates, history=tmp_path, baseline=f"{name}0", outputs=["email", "slack"]
+    )
+    for at, run in enumerate(config["runs"]):
+        run["name"] = f"{name}{at}"
+    result, _ = reportgen.build(config, tmp_path)
+    assert (tmp_path / "brief.html").stat().st_size < 100_000
+    assert parsed((tmp_path / "report.eml").read_bytes())["Subject"].startswith(
+        f"29 of {len(result.gates)} gates failed."
+    )
+    body, texts = slack_texts(tmp_path)
+    assert len(body["blocks"]) <= 50 and sum(len(text["text"]) for _, text in texts) < 12_000
+    assert all(0 < len(text["text"]) <= (150 if kind == "header" else 3000) for kind, text in texts)
+
+
+def test_a_title_with_line_breaks_or_markup_adds_no_header_element_or_mention(tmp_path):
+    needs("chromium")
+
+    def built(text):
+        frames = [frame.with_columns(region=pl.lit(text) + "region") for frame in binary()]
+        config = config_of(
+            *frames, title=text, labels={1: text}, slices=["region"], gates=[GATE], email={"subject": text}
+        )
+        config["runs"][1]["name"] = text
+        return reportgen.build(
+            config, tmp_path / str(len(set(text))), outputs=["email", "static", "pdf", "slack"]
+        ).folder
+
+    plain, hostile = built("x" * len(HOSTILE)), built(HOSTILE)
+    assert parsed((hostile / "report.eml").read_bytes()).keys() == parsed((plain / "report.eml").read_bytes()).keys()
+    assert len(parsed((hostile / "report.eml").read_bytes())["Subject"].splitlines()) == 1
+    for name in ("brief.html", "report-static.html", "report.html"):
+        ours, theirs = (
+            [tag for tag, _ in elements((own / name).read_text("utf-8")) if tag != "tspan"] for own in (hostile, plain)
+        )
+        assert ours == theirs and "img" not in ours
+    body, texts = slack_texts(hostile)
+    assert {text["type"] for _, text in texts} == {"plain_text"} and not re.search(r"[<>]|@here", json.dumps(body))
+    assert "<img src=x>" in PdfReader(hostile / "report.pdf").pages[0].extract_text()
+
+
+@pytest.mark.parametrize("keys", [{"to": "a@example.org\nBcc: b@example.org"}, {"from": "nobody"}, {"attach": ["pfd"]}])
+def test_a_bad_address_or_attachment_is_refused(keys):
+    assert f"email.{next(iter(keys))}" in refusal(*binary(), email=keys)
+
+
+@pytest.mark.parametrize("name", ["tumours", "conditions", "sweep", "diabetes"])
+def test_the_static_page_has_every_chart_and_no_script_and_the_pdfs_first_page_stands_alone(name, tmp_path):
+    needs("chromium")
+    result, _ = reportgen.build(ROOT / "configs" / f"{name}.yaml", tmp_path, outputs=["static", "pdf"])
+    found = elements((tmp_path / "report-static.html").read_text("utf-8"))
+    assert not [tag for tag, own in found if tag == "script" or any(key.startswith("on") for key in own)]
+    charts = sum(tag == "figure" and "chart" in own.get("class", "") for tag, own in found)
+    assert sum(tag == "svg" and own.get("class") == "full" for tag, own in found) == charts > 3
+    first = re.sub(r"\s", "", PdfReader(tmp_path / "report.pdf").pages[0].extract_text())
+    assert result.verdicts[0].headline.replace(" ", "") in first
+    assert (result.recommended or result.baseline).replace(" ", "") in first.partition(
+        "Leaderboard" if not result.test_sets else "Testsetsside"
+    )[2]
+
+
+def test_a_rerun_gives_the_same_bytes_and_render_needs_only_the_results(tmp_path):
+    needs("chromium")
+    config, everything = saved(tmp_path, *binary()), ["--with", "email,slack", "--with", "static", "--with", "pdf"]
+    assert command("build", config, "--as-of", "2026-03-01", *everything).returncode == 0
+    assert command("render", tmp_path / "report", "-o", tmp_path / "again", *everything).returncode == 0
+    for name in ("report.eml", "slack.json", "report-static.html", "report.pdf"):
+        assert (tmp_path / "again" / name).read_bytes() == (tmp_path / "report" / name).read_bytes(), name
+    assert command("build", config).returncode == 0
+    assert {path.name for path in (tmp_path / "report").iterdir()} == {
+        "report.html",
+        "results.json",
+        "metrics.csv",
+        "summary.md",
+    }
+
+
+def test_a_pdf_of_the_users_own_is_left_alone(tmp_path):
+    (tmp_path / "report.pdf").write_bytes(b"%PDF printed by hand")
+    assert (reportgen.build(config_of(*binary()), tmp_path).folder / "report.pdf").exists()
+
+
+@pytest.mark.parametrize("keys", [{"outputs": ["static"]}, {"outputs": ["email"], "email": {"attach": "pdf"}}])
+def test_without_a_browser_it_says_what_to_install_and_writes_nothing(keys, tmp_path):
+    done = command(
+        "build", saved(tmp_path, *binary(), history="history", **keys), env={"REPORTGEN_BROWSER": "no-such-browser"}
+    )
+    assert done.returncode == 2 and "apt install chromium" in done.stderr
+    assert not (tmp_path / "report").exists() and not (tmp_path / "history").exists()
+
+
+@pytest.fixture
+def servers():
+    """A mail server and a webhook on loopback, and what they received."""
+    received = {}
+
+    class Mail:
+        async def handle_DATA(self, server, session, envelope):
+            received["mail"] = envelope
+            return "250 OK"
+
+    class Hook(BaseHTTPRequestHandler):
+        def do_POST(self):
+            received["slack"] = self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(200)
+            self.end_headers()
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    mail, hook = Controller(Mail(), "127.0.0.1", port), HTTPServer(("127.0.0.1", 0), Hook)
+    mail.start()
+    threading.Thread(target=hook.serve_forever, daemon=True).start()
+    yield {"SMTP_URL": f"smtp://127.0.0.1:{port}", "SLACK_WEBHOOK": f"http://127.0.0.1:{hook.server_port}"}, received
+    mail.stop()
+    hook.shutdown()
+
+
+def test_the_cron_recipe_delivers_a_failed_gate_whole_and_sends_nothing_stale(servers, tmp_path):
+    needs("curl")
+    addresses, received = servers
+    saved(tmp_path, *binary(), title=".\n.hidden", gates=[GATE], email={"attach": ["report.html"]}).rename(
+        tmp_path / "nightly.yaml"
+    )
+    program = str(Path(sys.executable).with_name("reportgen"))
+    env = (
+        os.environ
+        | addresses
+        | {"REPORTGEN": program, "MAIL_FROM": "a@example.org", "MAIL_TO": "b@example.org", "no_proxy": "*"}
+    )
+
+    def night():
+        return subprocess.run(
+            ["sh", ROOT / "docs/recipes/nightly.sh"], cwd=tmp_path, env=env, capture_output=True
+        ).returncode
+
+    assert night() == 1
+    assert received["mail"].content == (tmp_path / "report/report.eml").read_bytes()
+    message = parsed(received["mail"].content)
+    assert received["mail"].rcpt_tos == [message["To"]] == ["b@example.org"] and message["Subject"].startswith(
+        "1 of 1 gate failed"
+    )
+    assert next(message.iter_attachments()).get_payload(decode=True) == (tmp_path / "report/report.html").read_bytes()
+    assert received["slack"] == (tmp_path / "report/slack.json").read_bytes()
+    received.clear()
+    (tmp_path / "b.csv").unlink()
+    assert (night(), received) == (2, {})
+
+
+@pytest.mark.parametrize(("name", "schema"), [("github", "github-workflows"), ("gitlab", "gitlab-ci")])
+def test_the_ci_recipes_fit_their_schemas(name, schema):
+    arguments = ["--builtin-schema", f"vendor.{schema}", ROOT / "docs/recipes" / f"{name}.yml"]
+    done = subprocess.run([sys.executable, "-m", "check_jsonschema", *arguments], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
