@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from reportgen.config.key_types import Keys, Text, several
 from reportgen.result.model import ATTACHABLE
-from reportgen.wording import did_you_mean, quoted
+from reportgen.wording import listed, quoted
 
 
 def _addresses(text: str) -> str:
@@ -30,7 +30,7 @@ def _attachments(value: Any) -> bool | list[str]:
     if str(value).lower() in ("true", "false"):
         return str(value).lower() == "true"
     for name in (str(name) for name in several(value) if str(name) not in ATTACHABLE):
-        raise ValueError(f"has {quoted(name)}, which cannot be attached. {did_you_mean(name, ATTACHABLE).rstrip('.')}")
+        raise ValueError(f"has {quoted(name)}, which cannot be attached. Choose from {listed(ATTACHABLE, 8, 'or')}")
     return list(several(value))
 
 

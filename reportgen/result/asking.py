@@ -64,7 +64,10 @@ def _leaderboard(result: "Result") -> pl.DataFrame:
 def _slice(result: "Result", part: Any) -> Slice:
     if isinstance(part, Mapping):
         pairs = {part["column"]: part["value"]} if part.keys() == {"column", "value"} else part
-        part = (CROSS.join(map(str, pairs)), CROSS.join(map(str, pairs.values())))
+        part = (
+            CROSS.join(map(str, pairs)),
+            CROSS.join(map(str, pairs.values())) if len(pairs) > 1 else next(iter(pairs.values())),
+        )
     elif isinstance(part, Slice | str):
         text = str(part)
         part = next(

@@ -131,7 +131,7 @@ def test_a_title_with_line_breaks_or_markup_adds_no_header_element_or_mention(tm
 
 @pytest.mark.parametrize("keys", [{"to": "a@example.org\nBcc: b@example.org"}, {"from": "nobody"}, {"attach": ["pfd"]}])
 def test_a_bad_address_or_attachment_is_refused(keys):
-    assert f"email.{next(iter(keys))}" in refusal(*binary(), email=keys)
+    assert f"`{next(iter(keys))}`" in refusal(*binary(), email=keys)
 
 
 @pytest.mark.parametrize("name", ["tumours", "conditions", "sweep", "diabetes"])

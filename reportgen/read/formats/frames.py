@@ -18,6 +18,7 @@ def read(name: str, frame: Any) -> Table:
     if isinstance(frame, pl.LazyFrame):
         frame = frame.collect()
     lone = hasattr(type(frame), "to_frame")
+    frame = frame.alias(frame.name or "value") if isinstance(frame, pl.Series) else frame
     frame = frame.to_frame() if lone else frame
     if isinstance(frame, pl.DataFrame):
         table = in_memory(name, "Polars frame", frame)
