@@ -10,7 +10,9 @@ import polars as pl
 from reportgen.config.key_types import several
 from reportgen.errors import InputError
 from reportgen.pipeline import evaluate
+from reportgen.read.formats import frames
 from reportgen.result import Result
+from reportgen.wording import one_line
 
 
 def compare(runs: Mapping[Any, Any], truth: Any = None, X: Any = None, **keys: Any) -> Result:
@@ -21,12 +23,65 @@ def compare(runs: Mapping[Any, Any], truth: Any = None, X: Any = None, **keys: A
     if not isinstance(runs, Mapping):
         raise InputError('`runs` takes a name for each.\nPass a dict, as in {"old": predictions, "new": model}.')
     truth = _as_data(truth, "the truth")
+    features = _in_order_of(truth, X, "X") if _is_pandas(X) else X
+    runs = {
+        str(name): run if _is_model(run) else _lined_up(truth, _as_data(run, name), name) for name, run in runs.items()
+    }
     keys = {"task": _likely_task(runs, truth)} | keys
-    config = keys | {"runs": [_entry(str(name), run, X, keys["task"], truth) for name, run in runs.items()]}
-    if truth is not None and (context := _context(keys, X)) and getattr(truth, "ndim", 1) == 1 and not _is_path(truth):
-        truth = _beside(truth, X, context)
+    config = keys | {"runs": [_entry(name, run, features, keys["task"], truth) for name, run in runs.items()]}
+    if _is_column(truth) and ((context := _context(keys, features)) or _is_pandas(truth)):
+        truth = _as_frame(truth, features, context)
         config["columns"] = {"truth": "truth"} | keys.get("columns", {})
+    elif _is_pandas(truth) and not _has_ids(truth):
+        truth = truth.reset_index(drop=True)
     return evaluate(config | ({} if truth is None else {"truth": truth}))
+
+
+def _is_pandas(value: Any) -> bool:
+    return hasattr(value, "iloc")
+
+
+def _is_column(value: Any) -> bool:
+    return isinstance(value, pl.Series) or getattr(value, "ndim", None) == 1
+
+
+def _has_ids(value: Any) -> bool:
+    """Unlike the index of a resample or of several levels, which the reader cannot match rows by."""
+    return bool(value.index.is_unique and value.index.nlevels == 1)
+
+
+def _is_counted(index: Any) -> bool:
+    return bool(index.nlevels == 1 and np.array_equal(index, np.arange(len(index))))
+
+
+def _in_order_of(truth: Any, other: Any, name: str) -> Any:
+    """By their indexes, if both have one of their own."""
+    if not _is_pandas(truth) or other.index.equals(truth.index):
+        return other
+    same = (
+        other.index.is_unique
+        and truth.index.is_unique
+        and len(other) == len(truth)
+        and other.index.isin(truth.index).all()
+    )
+    if _is_counted(other.index) or _is_counted(truth.index):
+        if not same:
+            return other
+    elif same:
+        return other.loc[truth.index]
+    raise InputError(
+        f"{name}: its index does not tell which of its rows go with which of the truth's.\n"
+        "Give both the same index; or if they are in one order, pass the truth as `y.to_numpy()`."
+    )
+
+
+def _lined_up(truth: Any, run: Any, name: str) -> Any:
+    """The reader matches plain indexes itself. A bare matrix has the truth's columns."""
+    if _is_pandas(truth) and _is_pandas(run) and not (_has_ids(truth) and _has_ids(run)):
+        return _in_order_of(truth, run, name).reset_index(drop=True)
+    if isinstance(run, np.ndarray) and hasattr(truth, "columns") and run.shape == truth.shape and run.shape[1] > 1:
+        return pl.DataFrame(run, [str(column) for column in truth.columns], orient="row")
+    return run
 
 
 def _is_path(value: Any) -> bool:
@@ -64,31 +119,37 @@ def _as_data(value: Any, name: str) -> Any:
         raise InputError(f"{name}: its rows differ in length.\nGive each the same, or for labels pass sets.") from error
 
 
-def _likely_task(runs: Mapping[Any, Any], truth: Any) -> str:
-    """Regression for models without classes or a truth with fractions, and multi-label for several labels to a row."""
-    if (models := list(filter(_is_model, runs.values()))) and not any(hasattr(model, "classes_") for model in models):
-        return "regression"
+def _likely_task(runs: Mapping[str, Any], truth: Any) -> str:
+    """Regression for a truth with fractions or that runs answer with fractions; multi-label for several to a row."""
     if isinstance(truth, pl.Series) and truth.dtype == pl.List:
         return "multilabel"
     values = np.zeros(0) if truth is None or _is_path(truth) or isinstance(truth, pl.LazyFrame) else np.asarray(truth)
-    if (
-        values.ndim == 2
-        and values.dtype.kind in "biuf"
-        and np.isin(values, (0, 1)).all()
-        and (values.sum(axis=1) != 1).any()
-        and values.shape[1] > 1
-    ):
-        return "multilabel"
-    has_fractions = values.dtype.kind == "f" and values.size == len(values) and (np.nan_to_num(values) % 1).any()
-    return "regression" if has_fractions and not models else "classification"
+    is_numeric, models = values.dtype.kind in "biuf", list(filter(_is_model, runs.values()))
+    if is_numeric and values.ndim == 2 and values.shape[1] > 1:
+        return "multilabel" if np.isin(values, (0, 1)).all() and (values.sum(axis=1) != 1).any() else "classification"
+    if any(hasattr(model, "classes_") for model in models) or not is_numeric or len(np.unique(values)) in (1, 2):
+        return "classification"
+    answers = (np.asarray(own) for own in (values, *filter(_is_column, runs.values())))
+    has_fractions = any(own.dtype.kind == "f" and (np.nan_to_num(own) % 1).any() for own in answers)
+    return "regression" if models or has_fractions else "classification"
 
 
 def _entry(name: str, run: Any, features: Any, task: str, truth: Any) -> dict[str, Any]:
     if not _is_model(run):
-        return {"name": name, "predictions": _as_data(run, name)}
+        return {"name": name, "predictions": run}
     if features is None:
         raise InputError(f"{name}: a model needs rows to predict on.\nPass them as X.")
-    said = _as_data(run.predict(features), name)
+    known = list(getattr(run, "feature_names_in_", ()))
+    features = features[known] if known and set(known) <= set(getattr(features, "columns", ())) else features
+    try:
+        said = _as_data(run.predict(features), name)
+    except (
+        ValueError,
+        AttributeError,
+    ) as error:  # which is what scikit-learn raises, also for a model that is not fitted
+        raise InputError(
+            f"{name}: the model could not predict on X ({one_line(str(error))}).\nFit it, on the same columns."
+        ) from error
     scoring = next((method for method in ("predict_proba", "decision_function") if hasattr(run, method)), None)
     if task == "multilabel":
         scores = run.predict_proba(features) if scoring == "predict_proba" else None
@@ -156,11 +217,20 @@ def _context(keys: Mapping[str, Any], features: Any) -> list[str]:
     ]
 
 
-def _beside(truth: Any, features: Any, columns: list[str]) -> Any:
-    """Row by row, as a model sees them. A pandas index stays, to match Series by."""
-    if len(truth) != len(features):
+def _as_frame(truth: Any, features: Any, columns: list[str]) -> pl.DataFrame:
+    """With those columns of X, and as `index` the ids that a Series has."""
+    if columns and len(truth) != len(features):
         raise InputError(f"X has {len(features):,} rows, and the truth has {len(truth):,}.\nPass the same rows.")
-    if isinstance(features, pl.DataFrame):
-        return features[columns].with_columns(truth=_flat(truth))
-    frame = features[columns].assign(truth=np.asarray(truth))
-    return frame.set_axis(truth.index) if hasattr(truth, "iloc") else frame.reset_index(drop=True)
+    if "truth" in columns:
+        raise InputError('X has a column "truth", which is what the truth is called here.\nRename it.')
+    parts = [_read(truth.reset_index(drop=True) if _is_pandas(truth) else truth).to_series().alias("truth").to_frame()]
+    if columns:
+        parts.append(_read(features[columns].reset_index(drop=True) if _is_pandas(features) else features[columns]))
+    if _is_pandas(truth) and _has_ids(truth) and not _is_counted(truth.index):
+        parts.append(_read(truth.index.to_frame(index=False, name=str(truth.index.name or "index"))))
+    return pl.DataFrame([column for part in parts for column in part])
+
+
+def _read(data: Any) -> pl.DataFrame:
+    table = frames.read("the truth", data)
+    return table.load(table.columns).frame

@@ -145,3 +145,31 @@ def test_a_real_kernel_shows_the_brief_inline():
     (shown,) = (output["data"] for output in notebook.cells[0].outputs if "data" in output)
     assert "“&lt;b&gt;old” is clearly the better of the two" in shown["text/html"] and len(shown["text/plain"]) < 200
     assert "<script" not in shown["text/html"] and "<style" not in shown["text/html"]
+
+
+def test_x_follows_the_truths_index_and_may_hold_more_than_the_features():
+    seen, held, known, truth = split(2, [0, 1])
+    model, more = LogisticRegression().fit(seen, known), held.assign(side=np.where(held["x0"] > 0, "up", "down"))
+    result = reportgen.compare({"a": model}, truth, more.sort_index(), slices=["side"])
+    up = held["x0"] > 0
+    assert result.value("a", "accuracy", slice={"side": "up"}) == close(model.score(held[up], truth[up]))
+    with pytest.raises(reportgen.InputError, match="its index does not tell"):
+        reportgen.compare({"a": model}, truth, seen.head(len(held)))
+
+
+def test_a_resample_keeps_every_row_and_an_index_may_have_levels():
+    drawn = rng.integers(200, size=200)
+    result = reportgen.compare(
+        {"a": pd.Series(SAID).iloc[drawn], "b": SAID[drawn]}, pd.Series(Y, name="churn").iloc[drawn]
+    )
+    assert [result.value(run, "accuracy") for run in "ab"] == close([sk.accuracy_score(Y[drawn], SAID[drawn])] * 2)
+    index = pd.MultiIndex.from_product([range(20), range(10)])
+    result = reportgen.compare({"a": pd.Series(SAID, index).sample(frac=1, random_state=0)}, pd.Series(Y, index))
+    assert result.value("a", "accuracy") == close(sk.accuracy_score(Y, SAID))
+
+
+def test_whole_numbers_that_are_answered_with_fractions_are_measurements_and_a_bare_matrix_has_the_truths_labels():
+    assert reportgen.compare({"a": np.arange(50) + 0.5}, np.arange(50)).value("a", "mae") == 0.5
+    truth, said = rng.integers(2, size=(2, 100, 3))
+    result = reportgen.compare({"a": said}, pd.DataFrame(truth, columns=list("xyz")))
+    assert result.value("a", "f1", "y") == close(sk.f1_score(truth[:, 1], said[:, 1]))

@@ -33,7 +33,7 @@ def _over_trainings(evaluation: Evaluation, runs: Sequence[str], positive: str |
     if any(is_pooled(evaluation, run, positive) for run in runs):
         return "taken over the rows of all folds"
     if len(set(counts)) > 1:
-        return f"averaged over {counts[0]:,} and {counts[1]:,} {plural(noun)}"
+        return f"averaged over {counted(counts[0], noun)} of its own and {counts[1]:,} of the other’s"
     return f"averaged over {counted(counts[0], noun)}" + (" each" if runs[1:] else "")
 
 
@@ -50,7 +50,7 @@ def caveats(
     if len(once) == len(runs):
         yield from _what_rows_would_settle(evaluation, standing)
         if runs[1:] and _is_close(evaluation, runs, positive, standing):
-            yield "Only one training of each was tested, and another could put them in another order."
+            yield "Each stands for one training, and another training could put them in another order."
         return
     if standing and standing.contenders:
         yield "Too close to call does not mean equal."

@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from reportgen.result import Comparison, Differences, Input, Result
+from reportgen.result import Comparison, Differences, Input, MetricValue, Result
 from reportgen.result.long_table import Row
 
 _FIELDS = ("value", "difference", "low", "high", "p", "p_adjusted", "verdict")
+_COUNTS = ("tp", "fp", "fn", "tn")
 _NO_BEARING = ("output", "outputs", "email", "history", "page", "title", "description")
 
 
 def verify(stored: Result, fresh: Result) -> Differences:
     """Numbers count as equal to nine digits, which allows for another processor or library version."""
-    values = _row_differences(stored.metrics, fresh.metrics)
+    values = _row_differences((_within_rows(row, stored, fresh) for row in stored.metrics), fresh.metrics)
     comparisons = _row_differences(stored.comparisons, fresh.comparisons)
     inputs = (
         _set_differences(stored, fresh) if stored.test_sets or fresh.test_sets else _file_differences(stored, fresh)
@@ -20,6 +22,15 @@ def verify(stored: Result, fresh: Result) -> Differences:
     keys = (key for key in stored.config | fresh.config if stored.config.get(key) != fresh.config.get(key))
     config = [f"the config's `{key}` has changed" for key in keys if key not in _NO_BEARING]
     return Differences([*inputs, *config], [*values, *comparisons])
+
+
+def _within_rows(row: MetricValue, stored: Result, fresh: Result) -> MetricValue:
+    """Earlier releases let the interval of a count pass the number of cases."""
+    if row.metric not in _COUNTS or row.high is None:
+        return row
+    cases = sum(stored.lookup.value(*row.key._replace(metric=name)) or 0.0 for name in _COUNTS)
+    now = fresh.lookup.row(*row.key)
+    return replace(row, high=cases) if row.high > cases and now and _same(now.high, cases) else row
 
 
 def _set_differences(stored: Result, fresh: Result) -> Iterator[str]:

@@ -27,7 +27,7 @@ function tableData(box) {
     return endings.map((ending) => [`${fieldsOf(title)[""]} ${ending}`.trim(), ...cells.map((cell) => cell[ending] ?? "")]);
   });
   const about = { Metric: box.dataset.metric, "Positive class": box.dataset.positive ?? view.positive, "Test set": whole.sets[shownSet] };
-  for (const [name, value] of Object.entries(about)) if (value != null) columns.push([name, ...rows.map(() => value)]);
+  for (const [name, value] of Object.entries({ ...about, ...JSON.parse(box.dataset.about ?? "{}") })) if (value != null) columns.push([name, ...rows.map(() => String(value))]);
   return columns[0].map((_, at) => columns.map((column) => column[at]));
 }
 

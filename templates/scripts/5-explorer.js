@@ -121,10 +121,7 @@ function startExplorer(form) {
     fields.threshold.value = at;
     fields.threshold.setAttribute("aria-valuetext", (fields.thresholdText.value = ruleOf(run, found.threshold)));
     fields.costText.value = asCost(found.cost);
-    for (const cell of all("[data-count]", form)) {
-      const count = found[cell.dataset.count];
-      cell.textContent = inDigits(count, { maximumFractionDigits: count < 100 ? 1 : 0 });
-    }
+    for (const cell of all("[data-count]", form)) cell.textContent = inDigits(found[cell.dataset.count], { maximumFractionDigits: 1 });
     all(".outcome tbody tr", form).forEach((row, place) => row.classList.toggle("chosen", best[place] === chosen));
     showConfig(form, run, found.threshold, settings);
     const chart = form.querySelector(".chart[data-drawn]");
@@ -139,6 +136,8 @@ function startExplorer(form) {
     if (read.faulty.length) return read;
     [settings, best] = [read, bestPoints(runs, read)];
     fields.beta.setAttribute("aria-valuetext", (fields.betaText.value = inDigits(read.beta, { maximumFractionDigits: 2 })));
+    const typed = { "A false alarm costs": read.fpCost, "A miss costs": read.fnCost, "Share of the class": read.prevalence, Beta: read.beta };
+    form.querySelector(".table").dataset.about = JSON.stringify(typed);
     form.querySelector(".best").textContent = bestInWords(best, read);
     form.querySelector(".outcome tbody").replaceChildren(...best.map((found) => outcomeRow(found, read)));
     tryPoint(tried?.name, tried?.set === shownSet ? tried.at : undefined);

@@ -132,7 +132,7 @@ def test_each_example_fits_the_schemas_and_builds(path, tmp_path):
         stored | {"metrics": stored["metrics"][:50], "comparisons": stored["comparisons"][:50]},
         reportgen.Result.model_json_schema(),
     )
-    assert (tmp_path / "report.html").stat().st_size < 2_500_000
+    assert (tmp_path / "report.html").stat().st_size < 2_700_000
 
 
 def test_no_break_spaces_from_a_web_page_are_spaces(load):

@@ -57,7 +57,7 @@ def test_a_backfill_sees_only_earlier_builds(night):
 def test_what_changed_since_the_last_build_is_said(night):
     night(1, params={"depth": 3})
     changes = [change.message for change in night(2, 3.0, params={"depth": 4}).history.changes]
-    assert "depth went from 3 to 4" in changes and any(change.startswith("F1 went from") for change in changes)
+    assert "depth went from 3 to 4" in changes and any(change.startswith("F1 for “1” went from") for change in changes)
 
 
 @pytest.mark.parametrize(

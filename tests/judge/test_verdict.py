@@ -36,7 +36,7 @@ def test_the_runs_that_cannot_be_told_from_the_leader_are_named():
     standing = result.standings[0]
     assert (standing.order, standing.contenders) == (["c", "b", "a"], ["b"])
     assert standing.grid[0] == ["unclear", "unclear", "better"] and standing.grid[2][0] == "worse"
-    assert "clearly beats the baseline" in result.verdicts[0].headline
+    assert "clearly beats “a”" in result.verdicts[0].headline
 
 
 def test_it_says_when_the_winner_depends_on_the_class_or_the_metric():

@@ -397,7 +397,7 @@ def never(n, said):
     return all(n(said.a, "tp", name) + n(said.a, "fp", name) == 0 for name in said.listed)
 
 
-@claim("{names} give identical results on every {t}")
+@claim("{names} give identical <answers|results> on every {t}")
 def identical(n, said):
     return all(len({n(run, info.name) for run in said.listed}) == 1 for info in n.result.glossary)
 

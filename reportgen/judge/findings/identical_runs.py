@@ -10,7 +10,7 @@ from reportgen.wording import listed
 
 
 def find(evaluation: Evaluation) -> Iterator[Finding]:
-    alike = defaultdict(list)
+    alike, what = defaultdict(list), "answers" if evaluation.test_set.unit == "row" else "results"
     for run, tally in evaluation.tallies.items():
         alike[answers_of(tally)].append(run)
     for runs in (runs for runs in alike.values() if len(runs) > 1):
@@ -18,7 +18,7 @@ def find(evaluation: Evaluation) -> Iterator[Finding]:
             level="warning",
             code="identical-runs",
             run=runs[-1],
-            message=f"{listed(f'“{run}”' for run in runs)} give identical results on every "
+            message=f"{listed(f'“{run}”' for run in runs)} give identical {what} on every "
             f"{evaluation.test_set.unit}. Check that each points to its own file.",
         )
 

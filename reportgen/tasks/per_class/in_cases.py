@@ -12,13 +12,13 @@ def in_cases(exact_match: str, evaluation: Evaluation, run: str, other: str | No
     ours, theirs = evaluation.values([run, other], exact_match)
     classes = max(len(own.classes) for own in evaluation.sets.values() or [evaluation])
     per_class = evaluation.lookup.info[evaluation.primary].per_class
-    if ours is None or (positive and (per_class or (classes <= 2 and evaluation.primary != exact_match))):
+    if ours is None or (positive and (per_class or (classes <= 2 and not evaluation.sets))):
         return of_class
     scale, wholly = scale_for(_MANY, ours), "" if exact_match == "accuracy" else "wholly "
     text = (
         f"Of every {scale:,} cases it gets {in_every(scale, ours)} {wholly}right{versus(scale, ours, theirs, other)}."
     )
-    return f"{text} {of_class}" if of_class and classes > 2 and not evaluation.sets else text
+    return f"{text} {of_class}" if of_class and not evaluation.sets else text
 
 
 def _in_rates(evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:

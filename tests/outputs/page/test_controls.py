@@ -163,7 +163,7 @@ def test_the_explorers_lines_paste_into_the_config_and_give_its_counts(positive,
 
 
 def test_the_explorer_finds_the_best_f_beta_and_resets(page):
-    start, (label, score) = page.inner_text("#explorer .answers"), tumours("logistic")
+    start, (label, score) = page.inner_text("#explorer .outcome"), tumours("logistic")
     type_in(page, beta=1)
     precision, recall, _ = sk.precision_recall_curve(label == "malignant", score)
     assert page.inner_text("#explorer .best").endswith(
@@ -171,7 +171,7 @@ def test_the_explorer_finds_the_best_f_beta_and_resets(page):
     )
     page.click("#explorer [type=reset]")
     page.wait_for_function("document.querySelector('#explorer .best').textContent.startsWith('Cheapest')")
-    assert page.inner_text("#explorer .answers") == start
+    assert page.inner_text("#explorer .outcome") == start
 
 
 @pytest.mark.parametrize(

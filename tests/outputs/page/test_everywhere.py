@@ -37,7 +37,7 @@ def unfold_and_draw(page):
 
 
 def sideways(page):
-    return page.evaluate("document.documentElement.scrollWidth - innerWidth")
+    return page.evaluate("document.documentElement.scrollWidth - document.documentElement.clientWidth")
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
