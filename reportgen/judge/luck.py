@@ -50,7 +50,7 @@ def caveats(
     if len(once) == len(runs):
         yield from _what_rows_would_settle(evaluation, standing)
         if runs[1:] and _is_close(evaluation, runs, positive, standing):
-            yield "Each stands for one training, and another training could put them in another order."
+            yield "Each was tested after one training, and another training could put them in another order."
         return
     if standing and standing.contenders:
         yield "Too close to call does not mean equal."

@@ -6,7 +6,13 @@ for (const report of all(".report")) {
   for (const details of folded.reverse()) {
     const summary = details.querySelector("summary");
     details.after(element("p", { className: "aside" }, `${summary.textContent}: see below the leaderboard.`));
+    details.open = true;
     all(":scope > .aside", board.parentNode).at(-1).after(details);
   }
 }
-all("details:not(.bulky)").forEach((details) => (details.open = true));
+// Chrome leaves buttons out of a table's repeated header.
+all(".term").forEach((term) => term.replaceWith(term.textContent));
+all(".report:first-child details:not(.bulky), .printed, [data-block='verdict'] details").forEach((details) => (details.open = true));
+for (const details of all("details:not([open])")) {
+  details.after(element("p", { className: "aside" }, `${details.querySelector("summary").textContent}: see report.html.`));
+}
