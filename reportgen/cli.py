@@ -7,8 +7,9 @@ import os
 import re
 import sys
 from datetime import datetime
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
@@ -227,8 +228,13 @@ def metrics(task: TaskName = None) -> None:
     print("A number in a name can be changed. Name a metric under `metrics` in the config to add it.")
 
 
+class SchemaName(StrEnum):
+    CONFIG = "config"
+    RESULTS = "results"
+
+
 @app.command()
-def schema(name: Annotated[Literal["config", "results"], typer.Argument(help="config or results.")]) -> None:
+def schema(name: Annotated[SchemaName, typer.Argument(help="config or results.")]) -> None:
     """Print a JSON Schema, for editors and programs."""
     from reportgen import tasks
     from reportgen.config.schema import config_schema

@@ -446,3 +446,6 @@ class Result(Record):
     def _repr_html_(self) -> str:
         """The brief, which has no script and no style that could reach the notebook. Outputs stand above results."""
         return str(import_module("reportgen.outputs.sending.brief").as_fragment(self))
+
+
+SetReport.model_rebuild()  # now that Result, which it holds, is defined

@@ -55,7 +55,7 @@ Direction = Literal["higher", "lower", "zero"]
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
 class MetricInfo(Record):

@@ -153,7 +153,7 @@ def _best(param: Param, merits: Array, others: Sequence[Array], basis: Array) ->
     Where every value was tried several times, the best is that of the best mean rank, net of the `others`.
     """
     levels, numbers, ranks = param.levels, param.numbers, _ranks(merits)
-    weights = np.linalg.lstsq(np.column_stack([basis, np.ones(len(ranks)), *others]), ranks)[0]
+    weights = np.linalg.lstsq(np.column_stack([basis, np.ones(len(ranks)), *others]), ranks, rcond=None)[0]
     fitted, counts = basis @ weights[: basis.shape[1]], np.bincount(levels)
     net = ranks - _fit(ranks, [*others, basis])[0] + fitted
     counted = param.is_set if param.conditional else np.ones(len(ranks), bool)
@@ -177,7 +177,7 @@ def _ranks(values: Array) -> Array:
 def _fit(values: Array, bases: Sequence[Array]) -> tuple[Array, int]:
     """The least-squares fit, and its number of terms."""
     design = np.column_stack([np.ones(len(values)), *bases])
-    weights, _, terms, _ = np.linalg.lstsq(design, values)
+    weights, _, terms, _ = np.linalg.lstsq(design, values, rcond=None)
     return design @ weights, int(terms)
 
 

@@ -71,4 +71,4 @@ def disagreements(
 
 
 def _count(bits: Array) -> int:
-    return int(np.bitwise_count(bits).sum())
+    return int(np.count_nonzero(np.unpackbits(bits.view(np.uint8))))
