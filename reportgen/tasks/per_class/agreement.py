@@ -71,4 +71,6 @@ def disagreements(
 
 
 def _count(bits: Array) -> int:
+    if hasattr(np, "bitwise_count"):  # from NumPy 2.0, and eight times as fast
+        return int(np.bitwise_count(bits).sum())
     return int(np.count_nonzero(np.unpackbits(bits.view(np.uint8))))
