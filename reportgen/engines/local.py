@@ -55,11 +55,10 @@ class LocalRows(Rows[T]):
 
 
 class LocalEngine:
-    workers = min(os.cpu_count() or 1, 4)
-
     def __init__(
         self, job: Job, layout_type: type[Layout[Any]], cleanup: contextlib.ExitStack, progress: Progress
     ) -> None:
+        self.workers = 1 if layout_type.one_at_a_time else min(os.cpu_count() or 1, 4)
         self._scratch = cache(lambda: Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reportgen-"))))
         self.job = job = split_repeats(job, layout_type(job).open_rows, partial(split_in_memory, self._scratch))
         self._layout = layout = layout_type(job)

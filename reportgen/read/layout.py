@@ -61,6 +61,8 @@ class Layout(Generic[C]):
     answer_kind: Kind | None = "number"
     """What `truth` and `prediction` are in a user's formula; None if the task has no rows for one."""
     ids_sort_as_text = False
+    one_at_a_time = False
+    """Whether runs take turns, since one alone keeps every core busy and fills much memory."""
     absent_is_empty = False
     """Whether a unit that a run lacks counts as an empty answer, where it would otherwise be an error."""
     gaps_are_dropped = False

@@ -1,6 +1,7 @@
 """Matching the rows of two files in memory: by id, else by position."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ from reportgen.errors import InputError
 from reportgen.read.columns.roles import ColumnRoles
 from reportgen.read.identity import checked_ids
 from reportgen.read.row_order import order_by_evidence
-from reportgen.read.table import Loaded
+from reportgen.read.table import Loaded, gathered
 from reportgen.read.values.spelling import normalise_ids
 from reportgen.wording import counted, quoted
 
@@ -30,6 +31,26 @@ class RowKeys:
     """The rows that are not blank lines, in a file of one column."""
     index: pl.Series | None = None
 
+    def shuffled(self, written: pl.Series) -> Array | None:
+        """For each key its place among those, if they are the same text ids, in another order.
+
+        That is the usual case. Putting both in the order of their hashes takes a fifth of the time of a join.
+        """
+        if self.written is None or len(written) != self.count or not written.dtype == self.written.dtype == pl.String:
+            return None
+        found = np.empty(self.count, np.int64)
+        found[self._by_hash] = _order_of_hashes(written)
+        return found if gathered(written, found).equals(self.written) else None
+
+    @cached_property
+    def _by_hash(self) -> Array:
+        assert self.written is not None
+        return _order_of_hashes(self.written)
+
+
+def _order_of_hashes(ids: pl.Series) -> Array:
+    return np.argsort(ids.hash().to_numpy())
+
 
 def filled_rows(roles: ColumnRoles, rows: Loaded) -> Array | None:
     if len(roles.table.columns) > 1:
@@ -47,6 +68,8 @@ def match(keys: RowKeys, roles: ColumnRoles, rows: Loaded) -> Array | None:
         return _by_position(keys, roles, rows)
     if keys.written is not None and rows.frame[roles.id].equals(keys.written, check_dtypes=True):
         return None
+    if (found := keys.shuffled(rows.frame[roles.id])) is not None:
+        return found
     ids = normalise_ids(rows.frame[roles.id])
     found = locate(keys.ids, ids)
     if not len(found) == len(ids) == keys.count or (found == ABSENT).any():
@@ -69,8 +92,8 @@ def _by_position(keys: RowKeys, roles: ColumnRoles, rows: Loaded) -> Array | Non
         if table.name == other.name:
             return None
         labels = keys.ids if keys.index is None else normalise_ids(keys.index)
-        gathered = keys.ids is not None and keys.written is None  # from several files
-        found = None if gathered else order_by_evidence(keys.roles, labels, roles, rows)
+        of_several_files = keys.ids is not None and keys.written is None
+        found = None if of_several_files else order_by_evidence(keys.roles, labels, roles, rows)
         key = "position" if found is None else quoted(roles.id or roles.context.get("fold"))
         table.note(f"Rows were matched to {other.name} by {key}.")
         return found

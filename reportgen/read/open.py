@@ -65,7 +65,7 @@ def _open_file(path: Path, name: str, hints: HeaderHints, own: OwnReader | None)
     try:
         if not path.is_file():
             raise OSError(0, "it is not a regular file")
-        with path.open("rb") as file:
+        with path.open("rb", buffering=0) as file:  # a buffer would be joined to the rest, in a second copy
             if columnar.recognises(start := file.read(8)):
                 with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
                     digest = hashlib.sha256(mapped)

@@ -38,7 +38,7 @@ class Loaded:
             return Loaded(frame, place)
         places = pl.Series(rows)
         places = places.set(places < 0, None) if rows.min(initial=0) < 0 else places
-        return Loaded(frame.select(pl.all().gather(places)), lambda row: place(max(int(rows[row]), 0)))
+        return Loaded(pl.DataFrame([gathered(own, places) for own in frame]), lambda row: place(max(int(rows[row]), 0)))
 
 
 Fetch = Callable[[Sequence[str], Collection[str]], Loaded]
@@ -176,6 +176,11 @@ def no_rows(name: str) -> NoRows:
 def damaged(name: str, kind: str, error: BaseException) -> InputError:
     cause = str(error).strip().split("\n")[0][:160]
     return InputError(f"{name}: this {kind} is damaged or cut off ({cause}).\nWrite it again.")
+
+
+def gathered(values: pl.Series, places: pl.Series | Array) -> pl.Series:
+    """Polars gathers text ten times as fast from one chunk as from the several that a reader gives."""
+    return (values if values.dtype == pl.List else values.rechunk()).gather(places)
 
 
 def first_true(mask: pl.Series) -> int:

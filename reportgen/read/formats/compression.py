@@ -4,7 +4,6 @@ import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from xopen import xopen
@@ -33,22 +32,15 @@ def unpack(data: bytes, name: str) -> Unpacked:
 
 
 def _decompress(data: bytes, name: str) -> Unpacked:
-    """Past the free size the content is only measured, so that a bomb is refused before it fills memory."""
-    if isinstance(xopen(io.BytesIO(data), "rb", threads=0), io.BytesIO):
-        return Unpacked(data)
-    kept, size = [], 0
-    for chunk in _chunks(data):
-        size += len(chunk)
-        _check_size(size, len(data), name)
-        if size <= limits.UNPACKED_FREE_BYTES:
-            kept.append(chunk)
-    return Unpacked(b"".join(kept if size <= limits.UNPACKED_FREE_BYTES else _chunks(data)), True)
-
-
-def _chunks(data: bytes) -> Iterator[bytes]:
-    with xopen(io.BytesIO(data), "rb", threads=0) as stream:
+    """Chunk by chunk, so that a bomb never takes more memory than a file at the limit would."""
+    packed, content = io.BytesIO(data), io.BytesIO()
+    with xopen(packed, "rb", threads=0) as stream:
+        if stream is packed:
+            return Unpacked(data)
         while chunk := stream.read(4 * limits.MB):
-            yield chunk
+            _check_size(content.tell() + len(chunk), len(data), name)
+            content.write(chunk)
+    return Unpacked(content.getvalue(), True)
 
 
 def _unzip(data: bytes, name: str) -> Unpacked:

@@ -78,28 +78,25 @@ class _Body:
         if not dialect.is_standard(data, self.offset, self.separator, len(self.header.names)):
             blank = b"\n" * (self.first_line - 1)
             self.text, self.offset = dialect.standardise(blank + data[self.offset :], self.separator, name), len(blank)
-        self.text += b"" if self.text.endswith(b"\n") else b"\n"
         self.body = np.frombuffer(self.text, np.uint8)[self.offset :]
 
     def load(self, columns: Sequence[str], numeric: Collection[str]) -> Loaded:
-        first, last = self.header.names[0], self.header.names[-1]
-        frame = self._parse(list(dict.fromkeys([first, *columns, last])), set(numeric) - {first})
-        name, first_line, suspects = self.name, self.first_line, _may_not_be_data(frame, self.header)
-        if not suspects.any() and not frame[last].has_nulls() and self._is_plain(frame.height):
-            return Loaded(frame[list(columns)], lambda row: f"{name}, line {first_line + row:,}")
-        index = self._index()
+        index = self._index() if self.text.find(b'"', self.offset) >= 0 else None
+        frame, edges = self._parse(columns, set(numeric) - {self.header.names[0]})
+        name, first_line, suspects = self.name, self.first_line, _may_not_be_data(frame, edges)
+        if not index and not suspects.any() and not edges["short"].any() and self._is_plain(frame.height):
+            return Loaded(frame, lambda row: f"{name}, line {first_line + row:,}")
+        index = index or self._index()
         places, records = np.flatnonzero(index.ragged | suspects), partial(self._records, index)
         found = dict(zip(places.tolist(), records(places), strict=True))
         left_out, notes, findings = grid.rows_to_leave_out(f"{name}, line", self.header, found, frame.height, records)
         kept = np.ones(frame.height, bool)
         kept[left_out] = False
         lines = index.lines[kept]
-        return Loaded(frame[list(columns)].filter(kept), lambda row: f"{name}, line {lines[row]:,}", notes, findings)
+        return Loaded(frame.filter(kept), lambda row: f"{name}, line {lines[row]:,}", notes, findings)
 
     def _is_plain(self, rows: int) -> bool:
-        """If every row reaches the last column and the separators add up, none is too long."""
-        if self.text.find(b'"', self.offset) >= 0:
-            return False
+        """Of text without quotes. If every row reaches the last column and the separators add up, none is too long."""
         blocks = (self.body[block] for block in chunks(len(self.body), 2**18))
         separators = sum(np.count_nonzero(block == ord(self.separator)) for block in blocks)
         ((_, last),) = dialect.split(self.text[self.text.rfind(b"\n", 0, -1) + 1 :].decode(), self.separator)
@@ -107,27 +104,33 @@ class _Body:
 
     def _index(self) -> _Index:
         marks = bytes(set(range(256)) - set(f'\n"{self.separator}'.encode()))
-        signs = np.frombuffer(self.text[self.offset :].translate(None, marks), np.uint8)
-        unquoted = np.cumsum(signs == _QUOTE, dtype=np.uint8) % 2 == 0  # a quoted value can span lines
+        last_end = b"" if self.text.endswith(b"\n") else b"\n"
+        kept = (block.translate(None, marks) for block in utf8.blocks(self.text, self.offset))
+        signs = np.frombuffer(b"".join([*kept, last_end]), np.uint8)
+        line_ends = np.append(dialect.places_of(_NEWLINE, self.body), len(self.body))
+        unquoted = ~np.logical_xor.accumulate(signs == _QUOTE)  # a quoted value can span lines
         ends, signs = np.flatnonzero(unquoted[signs == _NEWLINE]), signs[unquoted & (signs != _QUOTE)]
         return _Index(
-            np.append(0, np.flatnonzero(self.body == _NEWLINE)[ends] + 1) + self.offset,
+            np.append(0, line_ends[ends] + 1) + self.offset,
             np.append(0, ends[:-1] + 1) + self.first_line,
             np.diff(np.flatnonzero(signs == _NEWLINE), prepend=-1) != len(self.header.names),
         )
 
-    def _parse(self, columns: Sequence[str], numeric: Collection[str]) -> pl.DataFrame:
+    def _parse(self, columns: Sequence[str], numeric: Collection[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The columns, and the `_edges` of each row. Other columns stream by, and are never held."""
         places = {column: str(at) for at, column in enumerate(self.header.names)}
         schema = {at: pl.Float64() if column in numeric else pl.String() for column, at in places.items()}
         scan = pl.scan_csv(
             self.text, separator=self.separator, skip_lines=self.first_line - 1, schema=schema, **ANY_WIDTH
         )
         try:
-            return scan.select(pl.col(places[column]).alias(column) for column in columns).collect()
+            parsed = scan.select(*(places[column] for column in columns), **_edges(self.header)).collect()
         except pl.exceptions.ComputeError:
             if not numeric:
                 raise
             return self._parse(columns, ())  # numbers that are not written plainly are read from their text
+        frame = pl.DataFrame([parsed[places[column]].alias(column) for column in columns])
+        return frame, parsed[:, len(columns) :]
 
     def _records(self, index: _Index, places: Array | range) -> Iterator[grid.Record]:
         chosen = b"".join(self.text[index.starts[at] : index.starts[at + 1]] for at in places)
@@ -135,16 +138,22 @@ class _Body:
             yield int(index.lines[at]), cells
 
 
-def _may_not_be_data(frame: pl.DataFrame, header: grid.Header) -> Array:
-    """By the first column, which is text: whether each row could be blank, a comment or the header again."""
-    first = frame.to_series().fill_null("")
-    name = (header.cells or ["#"])[0]
-    suspect = first == name
-    if str(first.min()) < "0":  # as spaces and comment marks are
-        suspect = suspect | first.str.contains(grid.COMMENT_START) | (first.str.strip_chars_start(" ") == name)
-        if (first.str.strip_chars() == "").any():
-            empty = pl.all().cast(pl.String).str.strip_chars().fill_null("") == ""
-            suspect = suspect | frame.select(pl.all_horizontal(empty)).to_series()
+def _edges(header: grid.Header) -> dict[str, pl.Expr]:
+    """What its first and its last cell suggest of a row."""
+    first, name = pl.first().fill_null(""), pl.escape_regex((header.cells or ["#"])[0])
+    return {
+        "comment_or_header": first.str.contains(f"{grid.COMMENT_START}|^ *{name}$"),
+        "starts_blank": first < "!",
+        "short": pl.last().is_null(),
+    }
+
+
+def _may_not_be_data(frame: pl.DataFrame, edges: pl.DataFrame) -> Array:
+    """Whether each row could be blank, a comment or the header again."""
+    suspect = edges["comment_or_header"]
+    if edges["starts_blank"].any():
+        empty = pl.all().cast(pl.String).str.strip_chars().fill_null("") == ""
+        suspect = suspect | (edges["starts_blank"] & frame.select(pl.all_horizontal(empty)).to_series())
     return suspect.to_numpy()
 
 

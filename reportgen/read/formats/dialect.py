@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from reportgen import limits
+from reportgen.arrays import Array, chunks
 from reportgen.errors import InputError
 from reportgen.read.formats import grid
 from reportgen.read.table import check_width
@@ -106,9 +107,13 @@ def with_quotes_as_text(data: bytes) -> bytes:
 
 def _quotes_surround_cells(data: bytes, offset: int, separator: str) -> bool:
     signs = np.frombuffer(data, np.uint8)[offset:]
-    quotes = np.flatnonzero(signs == ord('"'))
+    quotes = places_of(ord('"'), signs)
     beside = signs.take(np.concatenate([quotes[0::2] - 1, quotes[1::2] + 1]), mode="clip")
     return bool(np.isin(beside, list(f'{separator}\n"'.encode())).all())
+
+
+def places_of(sign: int, signs: Array) -> Array:
+    return np.concatenate([np.flatnonzero(signs[block] == sign) + block.start for block in chunks(len(signs))])
 
 
 def standardise(data: bytes, separator: str, name: str) -> bytes:

@@ -4,8 +4,10 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
+from reportgen.arrays import chunks
 from reportgen.errors import InputError
 from reportgen.read.formats.delimited import ANY_WIDTH
 from reportgen.read.formats.grid import rows_left_out
@@ -26,6 +28,7 @@ class _Kind(NamedTuple):
 
 
 _NUMBER = rb"(?i)[-+]?([\d.]+(e[-+]?\d+)?|inf(inity)?)"
+_SPACE = ord(" ")
 _RUN = _Kind("TREC run", ["query", None, "id", "rank", "score", None], open_ended=True)
 _QRELS = _Kind("TREC qrels", ["query", None, "id", "truth"])
 _KINDS = {
@@ -47,17 +50,17 @@ def read(name: str, data: bytes, holds: str) -> Table | None:
     kind = next((kind for kind in _KINDS[holds] if first and all(map(kind.fits, first))), None)
     if kind is None:
         return None
-    width = len(kind.fields)
-    fields, comments = _fields(data, width + (not kind.open_ended))
-    numbers, odd = fields["line"], fields[str(width - 1)].is_null()
-    if (odd := odd if kind.open_ended else odd | fields[str(width)].is_not_null()).any():
-        line = numbers[first_true(odd)]
+    parsed = _lines(data, kind)
+    fields, comments = parsed.filter(~pl.col("comment")), parsed.filter("comment")["line"]
+    numbers, width = fields["line"], len(kind.fields)
+    if fields["odd"].any():
+        line = numbers[first_true(fields["odd"])]
         count = len(data.split(b"\n", line)[line - 1].split())
         raise InputError(
             f"{name}, line {line:,}: this line has {count} fields, and a {kind.name} file has {width}.\n"
             "Ids cannot hold spaces; if the file was cut off, write it again."
         )
-    frame = fields.select(**{role: str(at) for at, role in enumerate(kind.fields) if role})
+    frame = fields.drop("line", "comment", "odd")
     table = in_memory(name, kind.name, frame, lambda row: f"{name}, line {numbers[row]:,}")
     table.headerless = True
     if len(inside := comments.filter(comments > numbers[0])):
@@ -65,12 +68,20 @@ def read(name: str, data: bytes, holds: str) -> Table | None:
     return table
 
 
-def _fields(data: bytes, most: int) -> tuple[pl.DataFrame, pl.Series]:
-    """The number and the first fields of every line that is neither blank nor a comment; and the comments' numbers."""
-    data = data.replace(b"\t", b" ")
-    if pl.Series([data]).bin.contains(b"  ").item() or data.startswith(b" ") or b"\n " in data:
+def _lines(data: bytes, kind: _Kind) -> pl.DataFrame:
+    """Each line's number and the fields that count; whether it is a `comment` (null if blank), or of an `odd` width."""
+    data, width = data.replace(b"\t", b" "), len(kind.fields)
+    if _is_padded(data):
         data = re.sub(rb"(?<![^ \n]) +", b"", data)
-    schema = {str(at): pl.String() for at in range(most)}
-    scan = pl.scan_csv(data, separator=" ", quote_char=None, schema=schema, **ANY_WIDTH)
-    lines, comment = scan.with_row_index("line", 1).collect(), pl.col("0").str.starts_with("#")
-    return lines.filter(~comment), lines.filter(comment)["line"]
+    schema = {str(at): pl.String() for at in range(width + (not kind.open_ended))}
+    scan = pl.scan_csv(data, separator=" ", quote_char=None, schema=schema, **ANY_WIDTH).with_row_index("line", 1)
+    short, long = pl.col(str(width - 1)).is_null(), False if kind.open_ended else pl.col(str(width)).is_not_null()
+    fields = {role: pl.col(str(at)) for at, role in enumerate(kind.fields) if role}
+    return scan.select("line", **fields, comment=pl.col("0").str.starts_with("#"), odd=short | long).collect()
+
+
+def _is_padded(data: bytes) -> bool:
+    """Whether a space follows another, or starts a line."""
+    signs = np.frombuffer(data, np.uint8)
+    pairs = ((signs[:-1][block], signs[1:][block]) for block in chunks(len(signs) - 1))
+    return data.startswith(b" ") or any(((sign == _SPACE) & (before <= _SPACE)).any() for before, sign in pairs)

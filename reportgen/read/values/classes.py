@@ -30,6 +30,8 @@ def _recoded(values: pl.Series, old: pl.Series, new: Sequence[str | None]) -> pl
     if values.dtype.is_integer() and old.is_between(0, 127).all():  # such numbers can index a table
         by_number = dict(zip(old, new, strict=True))
         return pl.Series(values.name, map(by_number.get, range(128)), kind).gather(values)
+    if values.dtype == pl.String:  # by way of small codes, in a tenth of the memory
+        return pl.Series(values.name, new, kind).gather(values.cast(pl.Enum(old)).to_physical())
     return values.replace_strict(old, pl.Series(new, dtype=kind), default=None, return_dtype=kind)
 
 

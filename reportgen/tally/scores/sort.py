@@ -1,15 +1,16 @@
 """Sorting scores exactly, and parting a sorted chunk into its negatives and its positives."""
 
+import time
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import polars as pl
 
 from reportgen.arrays import CHUNK, Array, chunks, take
-from reportgen.tally.buckets import Units
+from reportgen.tally.buckets import Units, mix
 
 _ALL_BUT_SIGN = np.int64(2**63 - 1)
 
@@ -68,7 +69,7 @@ def descending(scores: Array) -> SortedScores:
         bits ^= (bits >> 63) & _ALL_BUT_SIGN  # now they compare as the floats do
         bits &= ~row_bits
         bits |= np.arange(rows.start, rows.stop)
-    keys[:] = pl.Series(keys).sort(multithreaded=False).to_numpy()  # on some processors, three times NumPy's speed
+    (_fastest_sort() if count > CHUNK else np.ndarray.sort)(keys)
     start = 0
     while start < count:
         rest = keys[start:]
@@ -76,6 +77,23 @@ def descending(scores: Array) -> SortedScores:
         _mend(scores, keys[start:end], tied[start:end], row_bits)
         start = end
     return SortedScores(scores, keys, tied)
+
+
+def _sort_with_polars(keys: Array) -> None:
+    keys[:] = pl.Series(keys).sort(multithreaded=False).to_numpy()
+
+
+@cache
+def _fastest_sort() -> Callable[[Array], None]:
+    """Of integers, in place. NumPy's has twice the speed of Polars's on some processors, and a third of it on others."""
+
+    def seconds(sort: Callable[[Array], None]) -> float:
+        keys, start = mix(np.arange(CHUNK)).view(np.int64), time.perf_counter()
+        sort(keys)
+        return time.perf_counter() - start
+
+    tries: list[Callable[[Array], None]] = [np.ndarray.sort, _sort_with_polars] * 3
+    return min(tries, key=seconds)
 
 
 def _mend(scores: Array, keys: Array, tied: Array, row_bits: np.int64) -> None:

@@ -70,7 +70,7 @@ class ClassLayout(Layout[AnswerColumns]):
     @staticmethod
     def encode(truth: pl.Series, classes: Classes) -> pl.Series:
         codes = np.array([classes.code(name) for name in names_in(truth)], np.int8 if len(classes) < 128 else np.int16)
-        return pl.Series(codes.take(truth.to_physical().to_numpy()))
+        return pl.Series(codes[truth.to_physical().to_numpy()])
 
     def spread_truth(self, table: Table, columns: list[str]) -> list[str]:
         if len(columns) < 2 or indicator_columns(table, columns) != columns:

@@ -1,14 +1,18 @@
 """Putting a run's results in order, and finding the relevant ones among them."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
+
 import numpy as np
 import polars as pl
 
-from reportgen.arrays import Array
+from reportgen.arrays import Array, chunks
 from reportgen.errors import InputError
 from reportgen.read.table import Table, first_true
 from reportgen.tasks.aligned import AlignedRun
 from reportgen.tasks.ranking.layout import ResultColumns
 from reportgen.tasks.ranking.metrics import Hits, ranks
+from reportgen.tasks.ranking.query_table import BATCH_LINES
 from reportgen.wording import as_yaml, counted, percent, quoted
 
 _TOP = 10
@@ -23,8 +27,12 @@ def ideal_hits(queries: pl.DataFrame) -> Hits:
 def run_hits(run: AlignedRun[ResultColumns], truth_name: str) -> tuple[Hits, Array]:
     """With the number of results that each query got."""
     queries, table = run.rows.collect()[0], run.file.table
-    judgements = _lines(queries["truth"])
-    results = _in_order(run, _judged(run, _lines(queries["results"]), judgements, truth_name))
+    results = _in_order(run, partial(_ranked, run, queries))
+    if results["truth"].null_count() == results.height:
+        raise InputError(
+            f"{table.name}: none of its results, such as {run.file.columns.first_result}, is judged in "
+            f"{truth_name}.\nCheck that both files spell queries and ids alike."
+        )
     query, score, truth = (results[name].to_numpy() for name in ("query", "score", "truth"))
     rank, gain = ranks(query), np.nan_to_num(truth).clip(0)
     lengths = np.bincount(query, minlength=queries.height)
@@ -50,16 +58,16 @@ def run_hits(run: AlignedRun[ResultColumns], truth_name: str) -> tuple[Hits, Arr
             "That understates a run which finds new ones."
         )
         # Where only relevant results are listed, the rest are meant to be irrelevant.
-        table.warn("unjudged-results", text, "warning" if (judgements["truth"] <= 0).any() else "note")
+        table.warn("unjudged-results", text, "warning" if (_lines(queries["truth"])["truth"] <= 0).any() else "note")
     return Hits(query[gain > 0], rank[gain > 0], gain[gain > 0], len(lengths)), lengths
 
 
-def _in_order(run: AlignedRun[ResultColumns], results: pl.DataFrame) -> pl.DataFrame:
+def _in_order(run: AlignedRun[ResultColumns], ranked: Callable[[str], pl.DataFrame]) -> pl.DataFrame:
     """By score, unless that runs against the file's ranks, and those put the relevant results higher."""
-    table, (*_, score, rival), by_score = run.file.table, run.file.columns, _sorted(results)
-    if rival is None or results["other_score"].has_nulls():
+    table, (*_, score, rival), by_score = run.file.table, run.file.columns, ranked("score")
+    if rival is None or by_score["other_score"].has_nulls():
         return by_score
-    otherwise = _sorted(results.with_columns(score="other_score"))
+    otherwise = ranked("other_score")
     gains = _discounted_gains(otherwise) - _discounted_gains(by_score)
     won, lost, stated = int((gains > 0).sum()), int((gains < 0).sum()), run.spec.columns.get("score")
     fix = f"`columns: {{rank: {as_yaml(rival)}}}`"
@@ -79,9 +87,19 @@ def _in_order(run: AlignedRun[ResultColumns], results: pl.DataFrame) -> pl.DataF
     return by_score
 
 
-def _sorted(results: pl.DataFrame) -> pl.DataFrame:
-    """As in trec_eval, equal scores go by id, from Z to A."""
-    return results.sort("query", "score", "id", descending=[False, True, True])
+def _ranked(run: AlignedRun[ResultColumns], queries: pl.DataFrame, by: str) -> pl.DataFrame:
+    """A row per result, in order of query and of that column. As in trec_eval, ties go by id, from Z to A."""
+    judged = (_judged(run, *batch).with_columns(score=by) for batch in _batches(queries))
+    return pl.concat(
+        own.sort("query", "score", "id", descending=[False, True, True]).drop("id", "line") for own in judged
+    )
+
+
+def _batches(queries: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    """The results and the judgements of some queries at a time."""
+    lines = max(int(queries["results"].list.len().sum()), 1)
+    for own in chunks(queries.height, max(queries.height * BATCH_LINES // lines, 1)):
+        yield _lines(queries["results"][own], own.start), _lines(queries["truth"][own], own.start)
 
 
 def _discounted_gains(results: pl.DataFrame) -> Array:
@@ -89,22 +107,15 @@ def _discounted_gains(results: pl.DataFrame) -> Array:
     return np.bincount(query, results["truth"].fill_null(0).to_numpy().clip(0) / np.log2(ranks(query) + 1))
 
 
-def _lines(lists: pl.Series) -> pl.DataFrame:
+def _lines(lists: pl.Series, first: int = 0) -> pl.DataFrame:
     """A row per entry, with the place of its query."""
-    numbered = lists.alias("entry").to_frame().with_columns(query=pl.int_range(pl.len()))
+    numbered = lists.alias("entry").to_frame().with_columns(query=pl.int_range(pl.len()) + first)
     return numbered.explode("entry", empty_as_null=False).unnest("entry")
 
 
-def _judged(
-    run: AlignedRun[ResultColumns], results: pl.DataFrame, judgements: pl.DataFrame, truth_name: str
-) -> pl.DataFrame:
+def _judged(run: AlignedRun[ResultColumns], results: pl.DataFrame, judgements: pl.DataFrame) -> pl.DataFrame:
     """The results, each with its truth if it has one."""
     results = results.rename({"truth": "own"}, strict=False).join(judgements, on=["query", "id"], how="left")
-    if results["truth"].null_count() == results.height:
-        raise InputError(
-            f"{run.file.table.name}: none of its results, such as {run.file.columns.first_result}, is judged in "
-            f"{truth_name}.\nCheck that both files spell queries and ids alike."
-        )
     if "own" in results.columns and (odd := results["own"] != results["truth"]).any():
         row = results.row(first_true(odd), named=True)
         raise InputError(

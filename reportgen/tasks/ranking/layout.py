@@ -52,6 +52,7 @@ class QueryLayout(Layout[ResultColumns]):
     unit = "query"
     answer_kind = None
     ids_sort_as_text = True
+    one_at_a_time = True
     absent_is_empty = True
     left_out = staticmethod(_left_unjudged)
 

@@ -1,5 +1,6 @@
 """A file with a line per result or judgement, folded into a table with a row per query."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,6 +17,7 @@ from reportgen.result import Input
 from reportgen.wording import quoted
 
 QUERY, ENTRIES = "\0query", "\0entries"  # which no file's column can be mistaken for
+BATCH_LINES = 500_000
 _USUAL = {"query": "query", "id": "document", "truth": "relevance", "score": "score"}
 
 
@@ -51,7 +53,7 @@ def open_by_query(job: Job, source: Source, run: RunSpec | None) -> QueryTable:
         _refuse_repeats(frame, loaded.place)
         if (itself := frame["query"] == frame["id"]).any():
             frame = frame.with_columns(itself=itself)
-    folded = frame.group_by("query", maintain_order=True).agg(entries=pl.struct(pl.exclude("query")))
+    folded = _folded(frame)
     first_lines, place = folded["entries"].list.first().struct.field("line"), loaded.place
     own = {QUERY: folded["query"], ENTRIES: folded["entries"]}
     context = {column: loaded.frame[column] for role, column in found.items() if role not in {*_USUAL, "rank"}}
@@ -65,6 +67,16 @@ def open_by_query(job: Job, source: Source, run: RunSpec | None) -> QueryTable:
 
     table = replace(table, fetch=fetch, peek=lambda columns: fetch(columns, ()).frame, by_column=True)
     return QueryTable(**vars(table), by_role=found, lines=frame.height, line_place=place, rival=rival)
+
+
+def _folded(lines: pl.DataFrame) -> pl.DataFrame:
+    """A batch of queries at a time, since grouping takes three times the memory of what it gives."""
+    queries = lines["query"].unique(maintain_order=True)
+    size = math.ceil(len(queries) / math.ceil(lines.height / BATCH_LINES))
+    batch = lines["query"].cast(pl.Enum(queries)).to_physical().cast(pl.UInt32) // size
+    batches = (lines.filter(batch == at) for at in batch.unique().sort())
+    entries = pl.struct(pl.exclude("query"))
+    return pl.concat(own.group_by("query", maintain_order=True).agg(entries=entries) for own in batches)
 
 
 def _entries(table: Table, loaded: Loaded, found: Mapping[str, str]) -> pl.DataFrame:
