@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from reportgen.outputs import gates
+from reportgen.outputs import gates, size
 from reportgen.outputs.findings import merged
 from reportgen.outputs.leaderboard import leaderboard
 from reportgen.outputs.sending import is_ours
@@ -34,6 +34,8 @@ def say(text: str, style: str = "", error: bool = False, indent: int = 0) -> Non
 def show(result: Result, folder: Path) -> None:
     """The gates, the verdict and the leaderboard."""
     show_findings(gates.other_findings(result))
+    if large := size.warning(result, folder):
+        say(f"Warning: {large}", _STYLES["warning"], error=True)
     for state, heading in gates.headings(result):
         said = [] if state == "passed" else gates.messages(result, state)
         say(f"{heading}.", _STYLES[state])

@@ -1,0 +1,32 @@
+"""A warning that results.json has grown large, with the config keys that would shrink it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from reportgen.outputs.formats import results_json
+from reportgen.result import Result
+from reportgen.wording import counted
+
+LARGE_BYTES = 50_000_000
+
+
+def warning(result: Result, folder: Path) -> str | None:
+    size = (folder / results_json.NAME).stat().st_size
+    if size <= LARGE_BYTES:
+        return None
+    said = f"{results_json.NAME} is {size / 1e6:,.0f} MB, since it holds each metric for every run, class and slice."
+    return f"{said} To shrink it: {'; '.join(_remedies(result))}."
+
+
+def _remedies(result: Result) -> Iterator[str]:
+    sets = [own.report.test_set for own in result.test_sets] or [result.test_set]
+    if slices := max(len(own.slices) for own in sets):
+        keys = " or ".join(f"`{key}`" for key in ("slices", "fairness") if result.config.get(key))
+        yield f"name fewer columns under {keys}, or lower their `top` (there are {counted(slices, 'slice')})"
+    if len(result.positives) > 1:
+        yield f"list only the classes that matter under `positive` (there are {len(result.positives):,})"
+    if result.config.get("examples"):
+        yield "lower `examples`"
+    if result.test_sets:
+        yield f"spread the {len(result.test_sets):,} `test_sets` over several configs"
+    yield f"list fewer `runs` ({len(result.runs):,} now)"
