@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -96,3 +97,26 @@ def test_a_template_cannot_leave_the_sandbox_and_its_faults_name_the_line(source
 def test_a_template_must_name_a_block(tmp_path):
     (tmp_path / "foter.html").touch()
     assert 'Did you mean "footer.html"?' in refusal(*binary(), page={"templates": tmp_path})
+
+
+def test_large_results_get_a_warning_whose_remedies_shrink_them(tmp_path, monkeypatch, capsys):
+    def shown(**keys):
+        reportgen.write(result := evaluate(*binary(), **keys), tmp_path)
+        terminal.show(result, tmp_path)
+        return (tmp_path / "results.json").stat().st_size, capsys.readouterr().err
+
+    usual, said = shown(slices=["region"])
+    assert "To shrink it" not in said
+    monkeypatch.setattr("reportgen.outputs.size.LARGE_BYTES", usual - 1000)
+    assert re.search(r"To shrink it: .*`slices`.*`top` \(there are 3 slices\).*`positive`", shown(slices=["region"])[1])
+    for remedy in ({}, {"slices": [{"column": "region", "top": 1}]}, {"slices": ["region"], "positive": [1]}):
+        assert "To shrink it" not in shown(**remedy)[1]
+
+
+def test_past_fifty_runs_the_page_details_the_leaders_and_the_baseline_and_says_so(tmp_path):
+    reportgen.write(evaluate(*binary(300, [0.1, *(1 + at / 50 for at in range(59))])), tmp_path)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    tiles = re.findall(r'<table class="matrix" data-run="([^"]+)"', page)
+    assert len(tiles) == 50 and "a" in tiles
+    assert page.count("Shown: 50 of the 60 runs") == 6
+    assert page.split('class="board')[1].split('class="trivial"')[0].count('<th scope="row">') == 60

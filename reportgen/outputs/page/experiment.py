@@ -128,8 +128,9 @@ def learning_curves(view: View) -> Iterator[Chart]:
 def _ranked(view: View) -> dict[str, tuple[int, float]]:
     """Each run's place and value, for the class that the effects are about."""
     result = view.result
-    order = result.lookup.ranked((run.name for run in result.runs), result.primary_metric, result.verdicts[0].positive)
-    return {run: (at, result.value(run, result.primary_metric) or 0.0) for at, run in enumerate(order)}
+    metric, positive = result.primary_metric, result.verdicts[0].positive
+    order = result.lookup.ranked((run.name for run in result.runs), metric, positive)
+    return {run: (at, result.lookup.value(run, metric, positive) or 0.0) for at, run in enumerate(order)}
 
 
 def _axis(label: str, values: Sequence[Any]) -> dict[str, Any]:

@@ -151,6 +151,6 @@ def _script_data(view: View, blocks: dict[str, Markup]) -> dict[str, Any]:
             for kind in charted
             for whole in scopes
             for analysis in view.analyses(kind, whole)
-            if kind != "learning_curve" or analysis.run in view.drawn
+            if kind == "curve" or analysis.run in view.drawn  # the explorer searches every run's curve
         ],
     }

@@ -14,6 +14,8 @@ from reportgen.wording import visible
 
 MOST_DRAWN = 8
 """As many runs as the palette in templates/styles has colours."""
+MOST_DETAILED = 50
+"""Runs that get tables of their own. Each adds some 15 kB to the page."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,12 @@ class View:
     def drawn(self) -> list[str]:
         """The runs that charts show, best first."""
         return [run for run in self.runs if run in self.colours or run == self.runs[0]]
+
+    @cached_property
+    def detailed(self) -> list[str]:
+        """The runs that get tables of their own, best first."""
+        kept = {*self.drawn, *(line.run for line in self.board.abridged(MOST_DETAILED))}
+        return [run for run in self.runs if run in kept]
 
     @cached_property
     def standing(self) -> Standing | None:
