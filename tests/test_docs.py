@@ -1,11 +1,13 @@
+import json
 import re
+import shutil
 
 import pytest
 
 from docs.list_metrics import page
 from reportgen import tasks
 from reportgen.config.options import config_model
-from tests.support import ROOT
+from tests.support import ROOT, command
 
 DOCS = ROOT / "docs"
 
@@ -48,3 +50,16 @@ def test_every_finding_is_documented():
 def test_links_lead_somewhere(path):
     targets = re.findall(r"\]\(([^)#:]+)[)#]", path.read_text("utf-8"))
     assert [target for target in targets if not (path.parent / target).exists()] == []
+
+
+def test_the_walkthrough_works_as_it_is_written(tmp_path):
+    shutil.copytree(ROOT / "examples/sweep", tmp_path / "runs")
+    for kind, text in re.findall(r"(?s)```(sh|yaml)\n(.*?)```", (DOCS / "walkthrough.md").read_text("utf-8")):
+        if kind == "yaml":
+            (tmp_path / "nightly.yaml").write_text((tmp_path / "nightly.yaml").read_text() + text)
+        for line in text.splitlines() if kind == "sh" else ():
+            done = command(*line.split()[1:], cwd=tmp_path)
+            assert done.returncode == 0, done.stdout + done.stderr
+    gates = json.loads((tmp_path / "report/results.json").read_text("utf-8"))["gates"]
+    assert [(gate["passed"], gate["judged"]) for gate in gates] == [(True, True), (True, False)]
+    assert (tmp_path / "report/report.eml").exists()
