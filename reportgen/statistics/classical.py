@@ -52,6 +52,6 @@ def delong(metric: str, name: str, placements: Sequence[Array | None], positive:
     return ClassicalTest(Method.DELONG, metric, name, 2 * scipy.special.ndtr(-z), covariance)
 
 
-def difference_variance(covariance: Array, a: Array | int, b: Array | int | slice) -> Array:
+def difference_variance(covariance: Array, a: Array | int | slice, b: Array | int | slice) -> Array:
     own = np.diag(covariance)
     return np.asarray(np.maximum(own[a] + own[b] - 2 * covariance[a, b], 0))

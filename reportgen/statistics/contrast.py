@@ -47,9 +47,9 @@ PairedError = Callable[[Sequence[Array] | None], StandardError | None]
 
 def by_buckets(run: Estimate, other: Estimate, signs: Sequence[Array] | None) -> StandardError:
     if signs is None:
-        return jackknife.standard_error(run.influence - other.influence, run.occupied)
-    return jackknife.standard_error(
-        signs[0][:, None] * run.influence - signs[1][:, None] * other.influence, run.occupied
+        return jackknife.error_of_difference(run.influence, other.influence, run.occupied)
+    return jackknife.error_of_difference(
+        signs[0][:, None] * run.influence, signs[1][:, None] * other.influence, run.occupied
     )
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.arrays import Array, ratio
+from reportgen.arrays import CHUNK, Array, chunks, ratio
 from reportgen.tally import Metric, Sums
 
 _ROUNDING = 1e-13
@@ -61,11 +61,28 @@ def influence_of(metric: Metric, sample: Sample, value: Array, classes: Array | 
 
 def standard_error(influence: Array, occupied: Array) -> StandardError:
     """`occupied` counts the buckets that hold rows, shaped (part, 1, 1)."""
-    count = occupied[:, 0]
-    size = np.abs(influence).max(axis=1)
-    # Scaled, so that fourth powers neither vanish nor overflow.
-    squares = (influence / np.where(size > 0, size, 1.0)[:, None]) ** 2
-    second, fourth = squares.sum(axis=1), (squares * squares).sum(axis=1)
+    return _from_moments(*_moments(influence), occupied[:, 0])
+
+
+def error_of_difference(ours: Array, theirs: Array, occupied: Array) -> StandardError:
+    """Given two influences. A few parts at a time, which stay in the processor's cache when a run meets hundreds."""
+    ours, theirs = np.broadcast_arrays(ours, theirs)
+    few = chunks(len(ours), max(CHUNK // 4 // max(ours[0].size, 1), 1))
+    moments = zip(*(_moments(ours[parts] - theirs[parts]) for parts in few), strict=True)
+    size, second, fourth = map(np.concatenate, moments)
+    return _from_moments(size, second, fourth, occupied[:, 0])
+
+
+def _moments(influence: Array) -> tuple[Array, Array, Array]:
+    """Its largest size; and in units of that, so that none vanishes or overflows, its squares and fourth powers."""
+    powers = np.abs(influence)
+    size = powers.max(axis=1)
+    powers /= np.where(size > 0, size, 1.0)[:, None]
+    second = np.square(powers, out=powers).sum(axis=1)
+    return size, second, np.square(powers, out=powers).sum(axis=1)
+
+
+def _from_moments(size: Array, second: Array, fourth: Array, count: Array) -> StandardError:
     error = np.where(count > 1, size * np.sqrt(second * ratio(count - 1, count)), np.nan)
     df = ratio(2 * second**2, np.maximum(fourth - ratio(second**2, count), 0))
     return StandardError(error, np.maximum(np.fmin(df, count - 1), 1))

@@ -34,14 +34,21 @@ def measure(
     reference = {metric: scope.estimate(metric, sample, base) for metric in metrics}
     values = []
     contrasts: dict[Metric, list[Contrast]] = {m: [] for m in metrics if m.better and scope.intervals}
-    for at, run in enumerate(scope.runs):
-        sample = scope.sample(run)
+    for runs, sample in scope.stacks(apart=base):
+        of_stack = []
         for metric in metrics:
-            found = reference[metric] if at == base else scope.estimate(metric, sample, at)
-            values.append(_Values(found.value, found.low, found.high, found.method))
-            if at != base and metric in contrasts:
-                contrasts[metric].append(scope.contrast(metric, found, reference[metric], (at, base)))
+            found = reference[metric] if runs == base else scope.estimate(metric, sample, runs)
+            of_stack.append([found.value, found.low, found.high, found.method])
+            if runs != base and metric in contrasts:
+                contrasts[metric].append(scope.contrast(metric, found, reference[metric], (runs, base)))
+        values.append(_by_run(of_stack, runs.stop - runs.start if isinstance(runs, slice) else 1))
     return _value_table(scope, metrics, values), _comparison_table(scope, baseline, contrasts)
+
+
+def _by_run(by_metric: Sequence[Sequence[Array]], runs: int) -> _Values:
+    """With a row for each run, which holds all its metrics."""
+    fields = zip(*by_metric, strict=True)
+    return _Values(*(np.hstack([array.reshape(runs, -1) for array in own]) for own in fields))
 
 
 def values_by_training(scope: Scope, metrics: Sequence[Metric]) -> Iterator[RepeatValues]:

@@ -16,7 +16,7 @@ from reportgen.statistics.intervals import Estimate, t_quantile
 from reportgen.statistics.jackknife import Sample, StandardError
 from reportgen.statistics.method import Method
 from reportgen.statistics.repeats import Luck, RepeatedEstimate
-from reportgen.statistics.scope import Scope
+from reportgen.statistics.scope import Runs, Scope
 from reportgen.tally import Metric
 
 _Deviations = dict[str | None, Array]
@@ -53,10 +53,13 @@ class MeanScope(Scope):
     definitions: Sequence[Mapping[str, Metric]]
     """Each set's, since a formula may hold something of its classes."""
 
+    def stacks(self, apart: int) -> Iterator[tuple[Runs, Sample]]:
+        return enumerate(map(self.sample, self.runs))
+
     def sample(self, run: str) -> Sample:
         return _Samples([own.sample(run) for own in self._scopes])
 
-    def estimate(self, metric: Metric, sample: Sample, run: int) -> Estimate:
+    def estimate(self, metric: Metric, sample: Sample, run: Runs) -> Estimate:
         assert isinstance(sample, _Samples)
         sets = [
             scope.estimate(own, rows, run) for (scope, own), rows in zip(self._each(metric), sample.sets, strict=True)
@@ -73,7 +76,7 @@ class MeanScope(Scope):
             sets,
         )
 
-    def contrast(self, metric: Metric, a: Estimate, b: Estimate, pair: tuple[int, int | slice]) -> Contrast:
+    def contrast(self, metric: Metric, a: Estimate, b: Estimate, pair: tuple[Runs, Runs]) -> Contrast:
         found = contrast(metric, a, b, lambda signs: (luck := self.luck(a, b, signs)) and luck.spread)
         found = replace(found, method=np.where(found.method == Method.JACKKNIFE, Method.OVER_SETS, found.method))
         if (metric.share and self.test_set.independent) or np.isnan(found.df).all():

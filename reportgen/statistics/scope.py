@@ -1,12 +1,13 @@
 """Which numbers are being measured, and which method each of them gets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
-from reportgen.arrays import Array
+from reportgen.arrays import CHUNK, Array, chunks
 from reportgen.result import TestSet
 from reportgen.statistics import repeats
 from reportgen.statistics.classical import ClassicalTest, difference_variance
@@ -21,6 +22,9 @@ from reportgen.tally import FEW_UNITS, Axis, Metric, Part, RunTally, Tally
 # Student's test is trusted while no bucket has about a tenth of the variance, or a fiftieth of the weight.
 _STEADY_DF, _HEAVY_BUCKET = 200, 0.02
 _KEPT_CLASSES = 4
+
+Runs = int | slice
+"""A run's place; or outside slices a range of places, with a run in each part of the arrays."""
 
 
 @dataclass
@@ -55,10 +59,27 @@ class Scope:
         tally = self.runs[run]
         return RepeatedSample(tally, self.sliced) if tally.trainings > 1 else Sample(self._tally(run).sums)
 
-    def estimate(self, metric: Metric, sample: Sample, run: int) -> Estimate:
-        """`run` is the run's place. A classical interval stands in, unless within five cases of a bound."""
+    def stacks(self, apart: int) -> Iterator[tuple[Runs, Sample]]:
+        """Every run's sample, in order. Neighbours with the same sums go together, which saves time among hundreds."""
+
+        one_by_one = self.sliced or self.kept is not None or any(run.trainings > 1 for run in self.runs.values())
+
+        def shapes(at: int) -> object:
+            return (
+                at if one_by_one or at == apart else {name: own.shape for name, own in self._tallies[at].sums.items()}
+            )
+
+        for _, alike in groupby(range(len(self.runs)), shapes):
+            first, *others = alike
+            if others:
+                yield from self._stacks(first, 1 + len(others))
+            else:
+                yield first, self.sample(self._names[first])
+
+    def estimate(self, metric: Metric, sample: Sample, run: Runs) -> Estimate:
+        """A classical interval stands in, unless within five cases of a bound."""
         if metric.needs not in sample.sums or not self.intervals:
-            blank = np.full((len(self.parts), len(self.views(metric))), np.nan)
+            blank = np.full((len(sample.sums["total"]), len(self.views(metric))), np.nan)
             value = self._value(metric, sample) if metric.needs in sample.sums else blank
             influence = np.broadcast_to(np.nan, (*sample.sums["total"].shape, blank.shape[1]))
             return Estimate(value, blank, blank, influence, sample.occupied, np.zeros(blank.shape, np.uint8))
@@ -67,19 +88,21 @@ class Scope:
         found = self._general_estimate(metric, sample, run)
         low, high, method = found.low.copy(), found.high.copy(), found.method.copy()
         for view, test in self._classical_tests(metric).items():
-            if metric.cases and test.covariance is not None and test.covariance[run, run] > 0:
-                value, margin = found.value[0, view], Z * np.sqrt(test.covariance[run, run])
-                if metric.cases(sample.totals)[0, 0, self.classes[view]] * min(value, 1 - value) >= 5:
-                    low[0, view], high[0, view] = max(value - margin, 0), min(value + margin, 1)
-                    method[0, view] = test.method
+            if metric.cases and test.covariance is not None:
+                value, margin = found.value[:, view], Z * np.sqrt(np.diag(test.covariance)[run])
+                cases = metric.cases(sample.totals)[:, 0, self.classes[view]]
+                applies = (margin > 0) & (cases * np.minimum(value, 1 - value) >= 5)
+                np.copyto(low[:, view], np.maximum(value - margin, 0), where=applies)
+                np.copyto(high[:, view], np.minimum(value + margin, 1), where=applies)
+                method[applies, view] = test.method
         return replace(found, low=low, high=high, method=method)
 
     def estimates(self, metric: Metric) -> list[Estimate]:
         """Of every run."""
         return [self.estimate(metric, self.sample(name), at) for at, name in enumerate(self.runs)]
 
-    def contrast(self, metric: Metric, a: Estimate, b: Estimate, pair: tuple[int, int | slice]) -> Contrast:
-        """`pair` holds the runs' places. Outside slices, `b` may hold a range of runs, one in each part."""
+    def contrast(self, metric: Metric, a: Estimate, b: Estimate, pair: tuple[Runs, Runs]) -> Contrast:
+        """At most one of the two is a range of runs."""
         if isinstance(a, RepeatedEstimate) or isinstance(b, RepeatedEstimate):
             return self._contrast_over_repeats(metric, a, b, pair)
         found = contrast(metric, a, b, lambda signs: by_buckets(a, b, signs) if self.test_set.paired else None)
@@ -116,8 +139,15 @@ class Scope:
         """Of the difference, where at least one of the two has repeats."""
         return repeats.luck_of_difference(a, b, signs, self.test_set.paired, self.matched)
 
-    def _general_estimate(self, metric: Metric, sample: Sample, run: int) -> Estimate:
-        if self.kept is None or self.sliced or len(self.views(metric)) > _KEPT_CLASSES:
+    def _stacks(self, first: int, count: int) -> Iterator[tuple[Runs, Sample]]:
+        cells = max(own.size for own in self._tallies[first].sums.values())
+        for chunk in chunks(count, max(CHUNK // cells, 1)):
+            runs = slice(first + chunk.start, first + chunk.stop)
+            sums = [tally.sums for tally in self._tallies[runs]]
+            yield runs, Sample({name: np.concatenate([own[name] for own in sums]) for name in sums[0]})
+
+    def _general_estimate(self, metric: Metric, sample: Sample, run: Runs) -> Estimate:
+        if self.kept is None or self.sliced or isinstance(run, slice) or len(self.views(metric)) > _KEPT_CLASSES:
             return estimate(metric, sample, self.classes, self.test_set.independent)
         key = (self._names[run], metric.name, *(self.positives if metric.per_class else ()))
         if key not in self.kept:
@@ -133,9 +163,7 @@ class Scope:
             return repeats.point_estimates(metric, sample, self.classes)[0]
         return point_estimate(metric, sample, self.classes)
 
-    def _contrast_over_repeats(
-        self, metric: Metric, a: Estimate, b: Estimate, pair: tuple[int, int | slice]
-    ) -> Contrast:
+    def _contrast_over_repeats(self, metric: Metric, a: Estimate, b: Estimate, pair: tuple[Runs, Runs]) -> Contrast:
         if np.isnan(a.value - b.value).all():
             return contrast(metric, a, b, lambda signs: None)
         luck = self.luck(a, b)
@@ -149,26 +177,24 @@ class Scope:
         tamed = repeats.p_despite_wild_rows(a, b, luck, np.maximum(flipped, least_p(a.occupied)))
         return replace(found, robust_p=np.fmin(found.p, tamed))
 
-    def _sign_flip(self, metric: Metric, found: Contrast, pair: tuple[int, int | slice]) -> Array:
+    def _sign_flip(self, metric: Metric, found: Contrast, pair: tuple[Runs, Runs]) -> Array:
         """Its p where a few buckets carry the variance or the weight, and otherwise NaN."""
-        p, first = np.full(found.p.shape, np.nan), self._tallies[pair[0]].sums
+        p = np.full(found.p.shape, np.nan)
         # In a share every case pulls alike. In a slice, a bounded metric has too few cases for its effects to add up.
         tame = self.test_set.independent and (metric.share or (self.sliced and np.isfinite(metric.bounds).all()))
         if tame or metric.better == "zero" or not metric.smooth:
             return p
-        heavy = first["total"].max(Axis.BUCKET) > _HEAVY_BUCKET * first["total"].sum(Axis.BUCKET)
+        firsts, seconds = (self._tallies[own] if isinstance(own, slice) else [self._tallies[own]] for own in pair)
+        weights = np.concatenate([own.sums["total"] for own in firsts])
+        heavy = weights.max(Axis.BUCKET) > _HEAVY_BUCKET * weights.sum(Axis.BUCKET)
         wanted = (found.df < np.where(heavy, np.inf, _STEADY_DF)[:, None]) & (found.gain != 0)
-        places = np.flatnonzero(wanted.any(axis=1))
-        if not len(places):
+        places = np.flatnonzero(wanted.any(axis=1)).tolist()
+        if not places:
             return p
-        if isinstance(pair[1], slice):
-            others = self._tallies[pair[1]]
-            sides = [(first, others[at].sums, [at]) for at in places]
+        if self.sliced:
+            sides = [(firsts[0].only(places).sums, seconds[0].only(places).sums, places)]
         else:
-            second = self._tallies[pair[1]].sums
-            sides = [
-                ({n: s[places] for n, s in first.items()}, {n: s[places] for n, s in second.items()}, list(places))
-            ]
+            sides = [(firsts[at % len(firsts)].sums, seconds[at % len(seconds)].sums, [at]) for at in places]
         for ours, theirs, at in sides:
             own, gaps = p[at], np.abs(found.gain[at])
             for better, worse, ahead in ((ours, theirs, found.gain[at] > 0), (theirs, ours, found.gain[at] < 0)):

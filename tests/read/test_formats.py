@@ -311,3 +311,15 @@ def test_quotes_in_unquoted_tab_separated_text_are_text(texts, tmp_path):
 def test_a_class_called_all_is_no_total(tmp_path):
     (tmp_path / "run.csv").write_text("truth,p_all\nall,0.75\nnone,0.25\nall,0.5\n")
     assert evaluate(tmp_path / "run.csv").test_set.rows == 3
+
+
+@pytest.mark.parametrize("ending", ["", "\n", "\n\n"])
+@pytest.mark.parametrize("first", [True, False])
+def test_an_unused_column_of_long_text_changes_nothing(first, ending, tmp_path):
+    """It spans several of the blocks in which a file is searched, and starts like a comment or a blank."""
+    notes = ['said "no", twice\nand left 😀' * 40, "# not a remark", " ", None] * 300
+    frame = pl.DataFrame({"truth": [1, 1, 0] * 400, "prediction": [1, 0, 0] * 400})
+    frame.insert_column(0 if first else 2, pl.Series("note", notes))
+    (tmp_path / "a.csv").write_text(frame.write_csv().removesuffix("\n") + ending, "utf-8")
+    result = evaluate(tmp_path / "a.csv")
+    assert (result.test_set.rows, result.value("a", "accuracy")) == (1200, close(2 / 3))

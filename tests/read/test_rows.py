@@ -62,3 +62,10 @@ def test_files_in_different_orders_without_ids_are_refused():
 )
 def test_bad_weights_are_refused(weights, message):
     assert message in refusal({"truth": [1, 0], "prediction": [1, 0], "w": weights}, columns={"weight": "w"})
+
+
+def test_text_ids_are_matched_rightly_even_if_their_hashes_collide(monkeypatch):
+    monkeypatch.setattr(pl.Series, "hash", lambda ids: pl.zeros(len(ids), pl.UInt64, eager=True))
+    truth = pl.DataFrame({"id": ["a", "b", "c", "d"], "truth": [1, 1, 0, 0]})
+    result = evaluate({"id": ["d", "a", "c", "b"], "prediction": [0, 1, 1, 1]}, truth=truth)
+    assert result.value("a", "accuracy") == 0.75

@@ -7,6 +7,7 @@ from scipy import stats
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
+import reportgen
 from benchmarks import simulation
 from benchmarks.worlds import Binary, Draw
 from reportgen.statistics.measure import measure
@@ -92,3 +93,21 @@ def test_the_simulation_measures_what_a_build_does(plain):
     assert [row.p for row in comparisons] == close(
         [result.lookup.comparison("b", row.metric, "1").p for row in comparisons]
     )
+
+
+@pytest.mark.parametrize("columns", [{}, {"weight": "w"}, {"group": "g"}])
+def test_a_run_among_many_gets_the_numbers_that_it_gets_beside_the_baseline_alone(columns, monkeypatch):
+    monkeypatch.setattr("reportgen.statistics.scope.CHUNK", 5000)
+    frames = binary(80, np.linspace(0.5, 3, 12))
+    frames[5] = frames[5].with_columns(score=pl.col("score") * 9 - 3)  # no probabilities, and so other sums
+    runs = [{"name": f"r{at}", "predictions": frame} for at, frame in enumerate(frames)]
+    together = reportgen.evaluate({"runs": runs, "baseline": "r2", "columns": columns})
+
+    def numbers(result, run):
+        compared = (row for row in result.comparisons if row.run == run)
+        gaps = {(row.metric, row.positive): row.difference for row in compared}
+        return [row for row in result.metrics if row.run == run], gaps
+
+    for run in (runs[at] for at in (0, 4, 5, 11)):
+        alone = reportgen.evaluate({"runs": [runs[2], run], "columns": columns})
+        assert numbers(together, run["name"]) == numbers(alone, run["name"])

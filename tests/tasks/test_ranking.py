@@ -48,6 +48,16 @@ def test_trec_files_and_tables_agree_with_trec_eval(seed, tmp_path):
         assert {"missing-queries", "unjudged-results"} <= codes(result)
 
 
+@pytest.mark.parametrize("lines", [1, 40])
+def test_batches_of_queries_agree_with_trec_eval_however_the_lines_are_mixed(lines, monkeypatch):
+    for module in ("hits", "query_table"):
+        monkeypatch.setattr(f"reportgen.tasks.ranking.{module}.BATCH_LINES", lines)
+    judged, run = drawn(1)
+    said, truth = (table(*own).sample(fraction=1, shuffle=True, seed=0) for own in ((run, "score"), (judged, "truth")))
+    expected = {("a", name, None, None): value for name, value in trec_eval(judged, run).items()}
+    assert values(evaluate(said, truth=truth, task="ranking", cutoffs=[1, 5, 30])) == close(expected)
+
+
 def test_the_trivial_model_is_the_mean_over_every_order():
     judged = {"q": {"a": 2, "b": 0, "c": 1, "d": 0, "unfound": 1}}
     orders = [trec_eval(judged, {"q": dict(zip("abcd", order, strict=True))}) for order in permutations([1.0, 2, 3, 4])]

@@ -52,14 +52,15 @@ def _small_folds(evaluation: Evaluation) -> Iterator[Finding]:
 
 def _missing(run: str, labels: dict[str, list[str]], evaluation: Evaluation) -> Iterator[Finding]:
     """Those that a run labelled alike has, and small gaps in the numbering."""
-    own = set(labels[run])
+    if not (own := set(labels[run])):
+        return
     lacking = {label: None for others in labels.values() if own & set(others) for label in others if label not in own}
     if not evaluation.matched:  # places in a list say nothing of which training is which
         lacking = {label: None for label in lacking if not label.startswith("#")}
     numbers = sorted(int(label) for label in own if label.isdecimal())
     if len(numbers) == len(own) > 2 and numbers[-1] - numbers[0] < len(numbers) + max(len(numbers) // 4, 1):
         lacking |= {str(number): None for number in range(numbers[0], numbers[-1]) if number not in numbers}
-    unlike = [other for other in labels if labels[other] and own and set(labels[other]) != own]
+    unlike = [other for other in labels if labels[other] and set(labels[other]) != own]
     if lacking:
         message = f"“{run}” has no repeat {listed(lacking, 5, 'or')}. If that training failed, those that are left flatter it."
         message += " It is compared as if repeats were not matched." if evaluation.matched and unlike else ""

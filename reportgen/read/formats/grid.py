@@ -22,7 +22,8 @@ from reportgen.wording import counted, quoted
 Record = tuple[int, list[str]]
 """A line number and the cells there."""
 
-COMMENT_START = r"^\s*(#|//)"
+COMMENT_MARKS = ("#", "//")
+COMMENT_START = rf"^\s*({'|'.join(COMMENT_MARKS)})"
 _SEARCH_DEPTH = 60
 _MAPPING_KEY = re.compile(r"""['"]:""")  # as in a cell that holds {'score': 0.9}
 _UNIT = re.compile(r"\(\D*\)|\[[^\d'\",]+\]|:?-+:?|%|[(\[]0 ?(-|–|to) ?1[)\]]|<\w+>")
@@ -86,12 +87,12 @@ class LeftOut(NamedTuple):
 
 
 def is_blank(cells: Sequence[str]) -> bool:
-    return not any(map(str.strip, cells))
+    return not "".join(cells).strip()
 
 
 def is_comment(cells: Sequence[str], width: int, numeric: Sequence[int] = ()) -> bool:
     """A full row is data, however it starts. It is not full if it has words wherever the table has numbers."""
-    if not re.match(COMMENT_START, cells[0]):
+    if not cells[0].lstrip().startswith(COMMENT_MARKS):
         return False
     if len(cells) != width or (width > 1 and is_blank(cells[1:])):
         return True
@@ -170,7 +171,7 @@ def why_not_data(cells: Sequence[str], header: Header) -> str | None:
     width = len(header.names)
     if is_blank(cells) and not (header.may_be_all_empty and len(cells) == width):
         return "empty row" if width > 1 else None  # in a single column, an empty line is a missing value
-    if re.match(COMMENT_START, cells[0]) and is_comment(cells, width, header.numeric):
+    if is_comment(cells, width, header.numeric):
         return "comment"
     return "repeated header" if cells == header.cells and not all(map(_may_be_number, cells)) else None
 

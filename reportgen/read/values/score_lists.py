@@ -1,5 +1,6 @@
 """Cells that hold a score per class: lists, Spark ML vectors, mappings, and Hugging Face's labelled scores."""
 
+import re
 from dataclasses import dataclass
 
 import polars as pl
@@ -14,6 +15,7 @@ from reportgen.wording import quoted
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
 _TEXT = rf"""(?:{_QUOTED}|[^\s,:{{}}'"]+)"""
 _WRAPPER = r"""^(?:array|tensor|DenseVector|\{.*"values": ?)?\(?\[|\](?:, dtype=[\w.]+)?[)}]?$"""
+_TOP_ENTRY = re.compile(r"""\[?\{['"]label['"]:.*['"]score['"]:""")
 
 
 def holds_scores(values: pl.Series) -> bool:
@@ -67,10 +69,7 @@ class TopEntry(ValueType):
 
 
 def holds_top_entry(values: pl.Series) -> bool:
-    if (
-        values.dtype == pl.String
-        and values.drop_nulls().str.contains(r"""^\[?\{['"]label['"]:.*['"]score['"]:""").all()
-    ):
+    if values.dtype == pl.String and all(map(_TOP_ENTRY.match, values.drop_nulls())):
         values = _from_text(values)
     entries = unwrapped(values)
     return entries.dtype == pl.Struct and set(entries.struct.fields) == {"label", "score"}

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import SupportsFloat
 
 import numpy as np
@@ -82,10 +83,12 @@ class OperatingPoints:
     """If `by_fold` is the mean of several repeats, each one's, on a first axis."""
 
     def counts(self, reverse: bool) -> tuple[Array, Array]:
-        """True and false positives shaped (cut, fold). The reverse class's cuts also start from flagging nothing."""
-        return _counts(self.by_fold, reverse)
+        """True and false positives at each cut. The reverse class's cuts also start from flagging nothing."""
+        tp, fp = _counts(self.by_fold, reverse)
+        return over_folds(tp), over_folds(fp)
 
     def counts_by_repeat(self, reverse: bool) -> tuple[Array, Array]:
+        """Shaped (repeat, cut, fold)."""
         return _counts(self.by_fold[None] if self.by_repeat is None else self.by_repeat, reverse)
 
     def cuts_at(self, thresholds: Array) -> Array:
@@ -98,6 +101,11 @@ class OperatingPoints:
         with np.errstate(over="ignore"):
             gaps = zip(self.below[cuts].tolist(), self.score[cuts].tolist(), strict=True)
             return [_shortest_within(low, high, kind) for low, high in gaps]
+
+
+def over_folds(counts: Array, without: int | None = None) -> Array:
+    """The sum along the last axis, which is too short for NumPy's own to be quick."""
+    return reduce(np.add, (counts[..., fold] for fold in range(FOLDS) if fold != without))
 
 
 def _counts(flagged: Array, reverse: bool) -> tuple[Array, Array]:
@@ -126,10 +134,9 @@ def points_of(chunk: SortedChunk, totals: tuple[float, float], criteria: PointCr
     scores, grid = chunk.scores, _grid(chunk, totals, criteria)
     # Only where positives give way to negatives can a cut be the best for anything.
     corners, fp, tp = chunk.corners()
-    picks = [
-        *best_for_targets(tp, fp, totals[1], criteria),
-        *best_for_targets(totals[0] - fp, totals[1] - tp, totals[0], criteria),
-    ]
+    picks = []
+    for right, wrong, sought in ((tp, fp, totals[1]), (totals[0] - fp, totals[1] - tp, totals[0])):
+        picks += [best_recall(right, wrong, criteria), best_precision(right, wrong, sought, criteria)]
     special = corners[[*upper_hull(fp, tp).tolist(), *(pick for pick in picks if pick is not None)]]
     kept = grid.copy()
     kept[special] = True
@@ -171,11 +178,15 @@ def join_points(parts: Sequence[PointChunk], criteria: PointCriteria) -> Operati
     )
 
 
-def best_for_targets(tp: Array, fp: Array, positives: float, criteria: PointCriteria) -> tuple[int | None, int | None]:
-    """The point with the best recall at the required precision, and the reverse."""
+def best_recall(tp: Array, fp: Array, criteria: PointCriteria) -> int | None:
+    """The point that has it, at the required precision."""
     precision = ratio(tp, tp + fp)
-    precise, thorough = precision >= criteria.precision - SLACK, tp >= (criteria.recall - SLACK) * positives
-    return _best(precise, tp, precision), _best(thorough & (tp > 0), precision, tp)
+    return _best(precision >= criteria.precision - SLACK, tp, precision)
+
+
+def best_precision(tp: Array, fp: Array, positives: float, criteria: PointCriteria) -> int | None:
+    """The point that has it, at the required recall."""
+    return _best((tp >= (criteria.recall - SLACK) * positives) & (tp > 0), ratio(tp, tp + fp), tp)
 
 
 def _best(allowed: Array, aim: Array, tie_break: Array) -> int | None:

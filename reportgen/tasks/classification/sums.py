@@ -87,8 +87,8 @@ def _losses(rows: Predictions, units: Units, classes: int) -> Sums:
         return {}
     if len(rows.scores) == 1:
         ((code, score),) = rows.scores.items()
-        claimed, hit = np.clip(score.astype(np.float64, copy=False), 0, 1), rows.truth == code
-        of_truth, squares = np.abs(claimed - ~hit), (hit - claimed) ** 2
+        claimed, hit = np.clip(score.astype(np.float64, copy=False), 0, 1), (rows.truth == code).astype(np.float64)
+        of_truth, squares = np.abs(claimed - (1 - hit)), (hit - claimed) ** 2
     else:
         of_truth, squares = np.zeros(len(units)), np.zeros(len(units))
         for code, score in rows.scores.items():

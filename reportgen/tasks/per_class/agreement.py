@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from reportgen.arrays import Array
+from reportgen.arrays import CHUNK, Array, chunks
 from reportgen.result.analyses import Disagreement, HardRows
 from reportgen.tally import Units
 
@@ -42,11 +42,12 @@ def count_agreement(
     """
     rows, every = batch
     runs = [every[end - count : end] for count, end in zip(repeats, accumulate(repeats), strict=True)]
-    right = [own[0] for own in runs]
+    right = np.array([own[0] for own in runs])
     views = [packed(np.ones(len(units), bool)), *(packed(has_class(rows["truth"], code)) for code in classes)]
     both = np.zeros((len(right), len(right)), np.int64)
     for a, first in enumerate(right):
-        both[a, a:] = both[a:, a] = [_count(first & second) for second in right[a:]]
+        for later in chunks(len(right) - a, max(CHUNK // len(first), 1)):
+            both[a, a:][later] = both[a:, a][later] = _count(first & right[a:][later])
 
     def changes_of(own: list[Array]) -> Array:
         pairs = islice(zip(cycle(own), cycle(runs[baseline])), max(len(own), len(runs[baseline])))
@@ -70,7 +71,8 @@ def disagreements(
                 yield Disagreement(run=run, positive=positive, fixes=fixes, breaks=breaks)
 
 
-def _count(bits: Array) -> int:
+def _count(bits: Array) -> Array:
+    """Along the last axis."""
     if hasattr(np, "bitwise_count"):  # from NumPy 2.0, and eight times as fast
-        return int(np.bitwise_count(bits).sum())
-    return int(np.count_nonzero(np.unpackbits(bits.view(np.uint8))))
+        return np.asarray(np.bitwise_count(bits).sum(axis=-1, dtype=np.int64))
+    return np.asarray(np.unpackbits(bits.view(np.uint8), axis=-1).sum(axis=-1, dtype=np.int64))

@@ -6,14 +6,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reportgen.tally.buckets import mix
-from reportgen.tally.scores.sort import descending
+from reportgen.tally.scores.sort import _sort_with_polars, descending
 
 
 @settings(derandomize=True, database=None, deadline=None)
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1), st.integers(0, 40))
 def test_the_sort_is_exact_even_for_neighbouring_floats(numbers, neighbours):
     scores = np.r_[numbers, 1 + np.random.default_rng(0).permutation(neighbours) * 2.0**-52]
-    with patch("reportgen.tally.scores.sort.CHUNK", 4):
+    sort = (np.ndarray.sort, _sort_with_polars)[neighbours % 2]
+    with (
+        patch("reportgen.tally.scores.sort.CHUNK", 4),
+        patch("reportgen.tally.scores.sort._fastest_sort", lambda: sort),
+    ):
         ranked = descending(scores)
     expected = sorted(scores, reverse=True)
     assert sorted(ranked.order) == list(range(len(scores)))

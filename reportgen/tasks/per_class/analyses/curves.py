@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.arrays import ratio
+from reportgen.arrays import Array, ratio
 from reportgen.result.analyses import MOST_REPEATS, Curve, ScoreDistribution
 from reportgen.tally.scores.operating_points import upper_hull
 from reportgen.tasks.per_class.sweeps import ScoreView
@@ -15,7 +15,7 @@ _POINTS_OF_A_REPEAT = 50
 def curve(run: str, code: int, view: ScoreView, names: Sequence[str], tuned: list[int], most_points: int) -> Curve:
     """Evenly spaced along the curve, with the convex hull, the tuned points and the run's own."""
     points, reverse = view.points, view.column != code
-    tp, fp = (counts.sum(axis=1) for counts in points.counts(reverse))
+    tp, fp = points.counts(reverse)
     last = len(tp) - 1
     cuts = np.arange(last + 1)
     if last > most_points:
@@ -29,8 +29,6 @@ def curve(run: str, code: int, view: ScoreView, names: Sequence[str], tuned: lis
     if points.criteria.threshold is not None:
         own_cut = int(points.cuts_at(np.array([points.criteria.threshold]))[0])
         thresholds[last - own_cut if reverse else own_cut] = points.criteria.threshold
-    few = cuts[np.unique(np.linspace(0, len(cuts) - 1, _POINTS_OF_A_REPEAT).round().astype(int))]
-    own_tp, own_fp = (counts[:MOST_REPEATS, few].sum(axis=2).tolist() for counts in points.counts_by_repeat(reverse))
     return Curve(
         run=run,
         positive=names[code],
@@ -40,13 +38,19 @@ def curve(run: str, code: int, view: ScoreView, names: Sequence[str], tuned: lis
         thresholds=list(thresholds.values()),
         tp=tp[cuts].tolist(),
         fp=fp[cuts].tolist(),
-        repeats=list(zip(own_tp, own_fp, strict=True)) if own_tp[1:] else [],
+        repeats=[] if points.by_repeat is None else _of_repeats(points.counts_by_repeat(reverse), cuts),
     )
 
 
+def _of_repeats(counts: tuple[Array, Array], cuts: Array) -> list[tuple[list[float], list[float]]]:
+    few = cuts[np.unique(np.linspace(0, len(cuts) - 1, _POINTS_OF_A_REPEAT).round().astype(int))]
+    tp, fp = (own[:MOST_REPEATS, few].sum(axis=2).tolist() for own in counts)
+    return list(zip(tp, fp, strict=True))
+
+
 def distribution(run: str, code: int, view: ScoreView, names: Sequence[str]) -> ScoreDistribution:
-    edges, flagged = view.points.criteria.edges, view.points.by_fold.sum(axis=1)
-    at_or_above = flagged[[-1, *view.points.cuts_at(edges[1:-1]), 0]]
+    edges = view.points.criteria.edges
+    at_or_above = view.points.by_fold[[-1, *view.points.cuts_at(edges[1:-1]), 0]].sum(axis=1)
     others, scored = (-np.diff(at_or_above, axis=0) + 0.0).T.tolist()
     positives, negatives = (scored, others) if view.column == code else (others, scored)
     return ScoreDistribution(
