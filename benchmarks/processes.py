@@ -16,13 +16,14 @@ from typing import NamedTuple
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    processor_seconds: float
 
     def __str__(self):
         return f"{self.seconds:.1f} s, {self.megabytes:,.0f} MB"
 
 
 def once(command):
-    """The wall time and the peak resident memory."""
+    """The wall time, the peak resident memory, and the time of all cores together."""
     env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     with tempfile.TemporaryFile() as said:
         start = time.perf_counter()
@@ -32,7 +33,7 @@ def once(command):
         if status:
             said.seek(0)
             sys.exit(said.read().decode()[-3000:])
-    return Cost(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+    return Cost(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), usage.ru_utime + usage.ru_stime)
 
 
 def measured(*commands, rounds=3):

@@ -1,5 +1,7 @@
 """Made-up prediction files. Each function fills a folder with its runs and a config.yaml."""
 
+import gzip
+
 import numpy as np
 import polars as pl
 import yaml
@@ -97,6 +99,31 @@ def joined(folder, rows, runs):
     for run, score in enumerate(scores):
         pl.DataFrame({"id": ids, "score": score})[rng.permutation(rows)].write_csv(folder / f"run{run}.csv")
     _config(folder, truth="truth.csv", columns={"weight": "weight"}, slices=["country", "device", "age"])
+
+
+def packed(folder, rows, runs):
+    plain(folder, rows, runs)
+    for file in list(folder.glob("run*")):
+        file.with_suffix(".csv.gz").write_bytes(gzip.compress(file.read_bytes(), 1))
+        file.unlink()
+
+
+def with_text(folder, rows, runs):
+    """Each row keeps its message of about 350 characters, with commas and so in quotes. No metric needs it."""
+    plain(folder, rows, runs)
+    rng, words = np.random.default_rng(7), ["order", "late,", "refund", "thanks", "parcel", "where", "please", "today."]
+    messages = pl.Series([" ".join(rng.choice(words, 53)) for _ in range(1000)])
+    for file in folder.glob("run*"):
+        pl.read_csv(file).with_columns(message=messages[rng.integers(1000, size=rows)]).write_csv(file)
+
+
+def sliced(folder, rows, runs, columns=50, classes=20):
+    """Many slice columns of ten values each."""
+    labelled_classes(folder, rows, runs, classes)
+    rng = np.random.default_rng(7)
+    context = {f"field{at}": rng.choice(list("abcdefghij"), rows) for at in range(columns)}
+    pl.read_csv(folder / "run0.csv").with_columns(**context).write_csv(folder / "run0.csv")
+    _config(folder, slices=list(context))
 
 
 def scored_classes(folder, rows, runs, classes=100):

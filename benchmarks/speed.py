@@ -19,6 +19,16 @@ SHAPES = {
 }
 
 
+EXTREMES = {
+    "2 runs of 1,000 rows": (shapes.plain, 1000, 2),
+    "2 ranking runs of 7,000 queries × 1,000 results": (shapes.ranking, 7_000_000, 2),
+    "A `.csv.gz` of 280 MB unpacked, 9,400,000 rows": (shapes.packed, 9_400_000, 1),
+    "A CSV of 380 MB, nearly all unused text": (shapes.with_text, 1_000_000, 1),
+    "1,000 runs of 10,000 rows": (shapes.plain, 10_000, 1000),
+    "5 × 100,000 rows, 20 classes, 50 slice columns": (shapes.sliced, 100_000, 5),
+}
+
+
 def rival(name, folder, python=(sys.executable,)):
     return [*python, RIVALS / f"{name}.py", folder, folder / "rival.html"]
 
@@ -48,12 +58,29 @@ def million():
 
 def ten_million():
     with files(shapes.plain, 10_000_000, 5, "parquet") as folder:
-        ours, floor = measured(build(folder), rival("floor", folder))
+        ours, floor = measured(build(folder), rival("floor", folder), rounds=5)
         against(
             "5 × 10,000,000 rows, Parquet",
             ours,
             {"the floor": floor, "pandas and scikit-learn": once(rival("script", folder))},
         )
+
+
+def joined():
+    with files(shapes.joined, 1_000_000, 5) as folder:
+        ours, floor = measured(build(folder), rival("floor_joined", folder), rounds=5)
+        against("5 × 1,000,000 shuffled text ids, weights, three slices", ours, {"the floor, with a join": floor})
+
+
+def extremes():
+    def lines():
+        for name, (shape, *size) in EXTREMES.items():
+            with files(shape, *size) as folder:
+                (cost,) = measured(build(folder), rounds=1 if size[1] > 100 else 3)
+                sizes = [(folder / "report" / own).stat().st_size / 1e6 for own in ("report.html", "results.json")]
+            yield [name, cost, f"{cost.processor_seconds:.1f} s", *(f"{size:.1f} MB" for size in sizes)]
+
+    print_table(["Shape", "Time and peak memory", "Processor time", "Page", "`results.json`"], lines())
 
 
 def ranking():
@@ -99,7 +126,10 @@ def growth():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (million, ten_million, ranking, seeds, own_metrics, sweep, growth)}
+    parts = {
+        part.__name__: part
+        for part in (million, ten_million, joined, ranking, extremes, seeds, own_metrics, sweep, growth)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     for name in parser.parse_args().only:
