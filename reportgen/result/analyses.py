@@ -1,16 +1,15 @@
 """What the analyses add to the Result. `kind` tells them apart."""
 
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from reportgen.result.rows import Record
+from reportgen.result.rows import Record, omit_if_empty
 
 MOST_REPEATS = 10
 """As many of a run's repeats as a chart draws."""
 LONGEST_TEXT = 500
 """In characters, of an input or an output that `examples` lists."""
-_NO_REPEATS: Any = Field(default_factory=list, exclude_if=lambda repeats: not repeats)
 
 
 class Analysis(Record):
@@ -51,8 +50,10 @@ class Curve(Analysis):
     thresholds: list[float]
     tp: list[float]
     fp: list[float]
-    repeats: list[tuple[list[float], list[float]]] = _NO_REPEATS
+    repeats: list[tuple[list[float], list[float]]] = Field(default_factory=list)
     """For some of the run's repeats, their own `tp` and `fp` at fewer points."""
+
+    _serialize = omit_if_empty("repeats")
 
 
 class TunedThreshold(Record):
@@ -69,8 +70,10 @@ class TunedThreshold(Record):
     fn: float
     tn: float
     config: str
-    spread: tuple[float, float] | None = Field(default=None, exclude_if=lambda spread: spread is None)
+    spread: tuple[float, float] | None = None
     """The lowest and the highest value among the run's repeats."""
+
+    _serialize = omit_if_empty("spread")
 
 
 class Thresholds(Analysis):
@@ -162,8 +165,10 @@ class Residuals(Analysis):
     band_bias: list[float]
     quantiles: dict[str, float]
     """Of the absolute error, by percentage."""
-    repeats: list[dict[str, list[float]]] = _NO_REPEATS
+    repeats: list[dict[str, list[float]]] = Field(default_factory=list)
     """For some of the run's repeats, their own `band_mae` and `band_bias`."""
+
+    _serialize = omit_if_empty("repeats")
 
 
 class Cutoffs(Analysis):
@@ -171,8 +176,10 @@ class Cutoffs(Analysis):
     kind: Literal["cutoffs"] = "cutoffs"
     cutoffs: list[int]
     values: dict[str, list[float]]
-    repeats: list[dict[str, list[float]]] = _NO_REPEATS
+    repeats: list[dict[str, list[float]]] = Field(default_factory=list)
     """For some of the run's repeats, their own `values`."""
+
+    _serialize = omit_if_empty("repeats")
 
 
 class Sizes(Record):
@@ -245,8 +252,10 @@ class LearningCurve(Analysis):
     axis: str
     steps: list[float]
     values: list[float | None]
-    low: list[float | None] = _NO_REPEATS
-    high: list[float | None] = _NO_REPEATS
+    low: list[float | None] = Field(default_factory=list)
+    high: list[float | None] = Field(default_factory=list)
+
+    _serialize = omit_if_empty("low", "high")
 
 
 AnyAnalysis = Annotated[

@@ -1,9 +1,9 @@
 """The Key that names a number, and the rows of the Result's long tables and glossary."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, SerializerFunctionWrapHandler, model_serializer
 
 EMPTY, OTHER = "(empty)", "(other)"
 """The slices of rows without a value, and of the rarer values."""
@@ -58,17 +58,33 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
+def omit_if_empty(*names: str) -> Any:
+    """A serializer that leaves these fields out while they are None, False or empty.
+
+    It calls Python for each record, so it is not for the rows of long tables. `exclude_if` needs Pydantic 2.12.
+    """
+
+    # Pydantic would put a return type in place of the record's own schema.
+    def serialize(self: Record, handler: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        empty = [name for name in names if getattr(self, name) in (None, False, [], {})]
+        return {name: value for name, value in handler(self).items() if name not in empty}
+
+    return model_serializer(mode="wrap")(serialize)
+
+
 class MetricInfo(Record):
     name: str
     label: str
     meaning: str
     better: Direction | None
     per_class: bool
-    term: str | None = Field(default=None, exclude_if=lambda term: term is None)
+    term: str | None = None
     """The label within a sentence, where that is not just the label with a small first letter."""
-    unit: str | None = Field(default=None, exclude_if=lambda unit: unit is None)
-    neutral: bool = Field(default=False, exclude_if=lambda neutral: not neutral)
+    unit: str | None = None
+    neutral: bool = False
     """Whether it has no better side although it is no count."""
+
+    _serialize = omit_if_empty("term", "unit", "neutral")
 
     @property
     def is_logged(self) -> bool:

@@ -11,7 +11,7 @@ from reportgen.config.secrets import masked
 from reportgen.judge.history.packed_sums import unpacked
 from reportgen.nested import flat
 from reportgen.result import Digests, GateState, Key, MetricValue, Slice
-from reportgen.result.rows import Record
+from reportgen.result.rows import Record, omit_if_empty
 from reportgen.tally import Metric, RunTally
 
 HISTORY_VERSION: Final = 2
@@ -76,8 +76,10 @@ class HistoryEntry(Record):
     truth: PastFile | None = None
     digests: Digests | None = None
     class_rows: dict[str, int] = Field(default_factory=dict)
-    sets: dict[str, "HistoryEntry"] = Field(default_factory=dict, exclude_if=lambda sets: not sets)
+    sets: dict[str, "HistoryEntry"] = Field(default_factory=dict)
     """By name, if the build had several test sets. The rest is then about their mean."""
+
+    _serialize = omit_if_empty("sets")
 
     def of_set(self, name: str) -> "HistoryEntry":
         """It is as good a reference as the whole build."""
