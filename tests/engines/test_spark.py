@@ -26,6 +26,22 @@ def files(spark, tmp_path, monkeypatch):
     return save
 
 
+@pytest.fixture
+def refuse(spark, monkeypatch):
+    """Makes methods of the session's settings or of its frames raise, as on a serverless cluster."""
+    from pyspark.errors import AnalysisException
+
+    def refused(*args, **keys):
+        raise AnalysisException("[NOT_SUPPORTED_WITH_SERVERLESS]")
+
+    def patch(settings=(), frames=()):
+        for kind, names in ((type(spark.conf), settings), (type(spark.range(1)), frames)):
+            for name in names:
+                monkeypatch.setattr(kind, name, refused)
+
+    return patch
+
+
 def agree(config):
     local, distributed = reportgen.evaluate(config), reportgen.evaluate(config | {"engine": "spark"})
     assert values(distributed) == close(values(local))
@@ -132,7 +148,32 @@ def test_both_engines_give_the_same_errors(files, damage, message):
     assert local.splitlines()[-1] == distributed.splitlines()[-1]
 
 
-def test_a_missing_or_cut_off_file_is_an_input_error(spark, tmp_path):
+def test_a_session_that_refuses_caching_and_settings_gives_the_same_numbers(files, refuse):
+    config = config_of(*files(*binary(2000)), engine="spark", columns={"weight": "w"})
+    allowed = reportgen.evaluate(config)
+    refuse(settings=["set", "unset"], frames=["persist", "cache", "unpersist", "checkpoint", "localCheckpoint"])
+    refused = reportgen.evaluate(config)
+    for field in ("value", "low", "high"):
+        assert values(refused, field) == close(values(allowed, field))
+    assert [row.p for row in refused.comparisons] == close([row.p for row in allowed.comparisons])
+
+
+@pytest.mark.parametrize("before", [None, "false"], ids=["unset", "set"])
+def test_the_sessions_settings_are_left_as_found(before, spark, files, request):
+    name = "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning"
+    request.addfinalizer(lambda: spark.conf.unset(name))
+    if before:
+        spark.conf.set(name, before)
+    found, (path,) = spark.conf.getAll, files(pl.DataFrame({"truth": [0, 1], "prediction": [0, 1]}))
+    assert found.get(name) == before
+    assert evaluate(path, engine="spark").value("a", "accuracy") == 1
+    assert spark.conf.getAll == found
+    assert "Spark cannot read this" in refusal(path.with_name("none.parquet"), engine="spark")
+    assert spark.conf.getAll == found
+
+
+def test_a_missing_or_cut_off_file_is_an_input_error_even_without_settings(refuse, tmp_path):
+    refuse(settings=["get", "set", "unset"])
     assert "Spark cannot read this" in refusal(tmp_path / "none.parquet", engine="spark")
     (tmp_path / "cut.csv").write_text(
         binary(1500)[0].select("id", "truth", "score", "region").write_csv() + "1500,1,0."

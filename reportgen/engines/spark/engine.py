@@ -16,6 +16,7 @@ from reportgen.config import Job, RunSpec, SliceSpec
 from reportgen.engines.spark import join
 from reportgen.engines.spark.parse import ColumnReader, StoredFile, parse, survey
 from reportgen.engines.spark.rows import BucketedFrame, Bucketing, SparkRows
+from reportgen.engines.spark.session import persist_if_allowed
 from reportgen.engines.spark.slices import CrossCoder, SliceCoder, slice_coders
 from reportgen.engines.spark.tables import SparkTable, open_table, split
 from reportgen.errors import InputError
@@ -90,9 +91,7 @@ class SparkEngine:
 
     def _joined(self, cleanup: ExitStack) -> DataFrame:
         frames = [parse(self._roles[run].table, file) for run, file in self._stored.items()]
-        wide = join.join(list(self._stored.values()), frames).persist()
-        cleanup.callback(wide.unpersist)
-        return wide
+        return persist_if_allowed(join.join(list(self._stored.values()), frames), cleanup)
 
     def _drop_copies(self, wide: DataFrame) -> list[Finding]:
         """From the files in which an id repeats."""

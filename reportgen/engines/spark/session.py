@@ -6,18 +6,18 @@ import re
 import sys
 from collections.abc import Iterator
 
-from py4j.protocol import Py4JJavaError
+from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark.errors import PySparkException
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 from reportgen.config import Job
 from reportgen.config.secrets import without_secrets
 from reportgen.errors import InputError
 from reportgen.wording import one_line, shortened
 
+# Serverless and shared clusters refuse settings and caching, so no result may depend on either.
+_REFUSALS = (PySparkException, Py4JError)
 _SETTINGS = {
-    # With pruning, Spark reads only the cells it needs, and so would not notice a row that is cut off.
-    "spark.sql.csv.parser.columnPruning.enabled": "false",
     # Lets Spark merge the joined rows' small partitions, each of which costs a task in every later pass.
     "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
 }
@@ -36,8 +36,7 @@ def borrow_session(job: Job) -> Iterator[SparkSession]:
         ) from error
     with contextlib.ExitStack() as cleanup:
         for name, value in _SETTINGS.items():
-            cleanup.callback(spark.conf.set, name, str(spark.conf.get(name)))
-            spark.conf.set(name, value)
+            _set_if_allowed(spark, name, value, cleanup)
         try:
             yield spark
         except (PySparkException, Py4JJavaError) as error:
@@ -46,6 +45,25 @@ def borrow_session(job: Job) -> Iterator[SparkSession]:
             if unread := re.search(r"FAILED_READ_FILE.*?reading file (\S+?)\.?\s", str(error)):
                 raise unreadable(without_secrets(unread[1]), error) from error
             raise
+
+
+def _set_if_allowed(spark: SparkSession, name: str, value: str, cleanup: contextlib.ExitStack) -> None:
+    try:
+        before = spark.conf.get(name, None)
+        spark.conf.set(name, value)
+    except _REFUSALS:
+        return
+    if before is None:
+        cleanup.callback(spark.conf.unset, name)
+    else:
+        cleanup.callback(spark.conf.set, name, before)
+
+
+def persist_if_allowed(frame: DataFrame, cleanup: contextlib.ExitStack) -> DataFrame:
+    """Where it is refused, each pass computes the frame again."""
+    with contextlib.suppress(*_REFUSALS):
+        cleanup.callback(frame.persist().unpersist)
+    return frame
 
 
 def unreadable(name: str, error: Exception) -> InputError:

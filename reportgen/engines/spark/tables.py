@@ -135,6 +135,8 @@ def _opened(
             raise _irregular(source.name, "its first line is not a header of every column")
         encoding = source.options.encoding or "UTF-8"
         reader = reader.options(header=True, enforceSchema=False, escape='"', sep=head.separator, encoding=encoding)
+        # With pruning, Spark reads only the cells it needs, and so would not notice a row that is cut off.
+        reader = reader.option("columnPruning", False)
     return reader.load(source.address), f"{_FORMATS[found[0]][0]}, in Spark", head
 
 
