@@ -113,7 +113,8 @@ def _opened(
         raise InputError(
             f"{source.name}: this is not a Spark frame.\nPass spark.createDataFrame(frame), or use `engine: local`."
         )
-    listed = spark.read.format("binaryFile").option("recursiveFileLookup", True).load(source.address).inputFiles()
+    files = spark.read.format("binaryFile").option("recursiveFileLookup", True).load(source.address)
+    listed = list(files.inputFiles())  # Spark Connect gives another kind of sequence, which its reader refuses
     if not listed:
         raise no_rows(source.name)
     found = [key for key, (_, ending) in _FORMATS.items() if all(re.search(ending, file, re.I) for file in listed)]
