@@ -1,6 +1,7 @@
 """The default engine: Polars reads, NumPy sums, and a run's rows are one batch in memory."""
 
 import contextlib
+import os
 import tempfile
 from collections.abc import Callable, Sequence
 from functools import cache, partial
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from reportgen.arrays import CORES, Array
+from reportgen.arrays import Array
 from reportgen.config import FOLD, Job, RunSpec, SliceSpec
 from reportgen.engines.base import Progress, each_run
 from reportgen.read.align import Aligned, align
@@ -57,7 +58,7 @@ class LocalEngine:
     def __init__(
         self, job: Job, layout_type: type[Layout[Any]], cleanup: contextlib.ExitStack, progress: Progress
     ) -> None:
-        self.workers = 1 if layout_type.one_at_a_time else CORES
+        self.workers = 1 if layout_type.one_at_a_time else min(os.cpu_count() or 1, 4)
         self._scratch = cache(lambda: Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reportgen-"))))
         self.job = job = split_repeats(job, layout_type(job).open_rows, partial(split_in_memory, self._scratch))
         self._layout = layout = layout_type(job)

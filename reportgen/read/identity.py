@@ -109,7 +109,7 @@ def _repeat_advice(roles: ColumnRoles, column: str, truth: pl.Series) -> str:
 def _distinct(ids: pl.Series) -> bool:
     return (
         ids.dtype == pl.Int64 and not ids.has_nulls() and bool((ids[1:] > ids[:-1]).all())
-    ) or ids.n_unique() == len(ids)
+    ) or ids.rechunk().n_unique() == len(ids)
 
 
 def _without_copies(roles: ColumnRoles, rows: Loaded, ids: pl.Series) -> tuple[Loaded, pl.Series]:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any, Generic, TypeVar
 
-from reportgen.arrays import Array, on_all_cores
-from reportgen.tally.buckets import BucketedRows, PartRows, Units
+from reportgen.arrays import Array
+from reportgen.tally.buckets import BucketedRows, Units
 from reportgen.tally.scores.sweep import ScoreColumn, Sweep
 from reportgen.tally.sums import RunTally, Sums, add
 
@@ -67,7 +67,4 @@ class Rows(ABC, Generic[T]):
 
 
 def _part_sums(sums: Callable[[Any, Units], Sums], batch: Any, rows: BucketedRows) -> tuple[Sums, ...]:
-    def of_chunk(chunk: PartRows) -> Sums:
-        return sums(batch[chunk.places], chunk.units)
-
-    return tuple(reduce(add, on_all_cores(of_chunk, part.chunks(), len(part.units))) for part in rows.parts)
+    return tuple(reduce(add, (sums(batch[places], units) for places, units in part.chunks())) for part in rows.parts)

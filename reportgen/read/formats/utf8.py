@@ -15,7 +15,7 @@ _OTHERWISE = ", or name its encoding, as in `read: {encoding: shift_jis}`. If it
 def as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, str | None]:
     """The text, and the encoding it had if that was not UTF-8."""
     encoding = encoding or encoding_of(data)
-    if encoding.lower() in ("utf-8", "utf-8-sig") and _is_utf8(data):
+    if encoding.lower() in ("utf-8", "utf-8-sig") and (data.isascii() or _is_utf8(data)):
         data = data.removeprefix(codecs.BOM_UTF8)
     else:
         data = decode(data, encoding, name, _OTHERWISE).encode()

@@ -114,7 +114,8 @@ def as_numbers(values: pl.Series, role: str, table: Table, place: Place) -> pl.S
     else:
         numbers = _parsed(values.cast(pl.String), role, table, place)
     wide = numbers.cast(pl.Float64) if numbers.dtype == pl.Float16 else numbers
-    if all(isinstance(end, float) and abs(end) <= LARGEST for end in (wide.min(), wide.nan_max())):
+    ends = wide.min(), wide.max()
+    if all(isinstance(end, float) and abs(end) <= LARGEST for end in ends) and not wide.is_nan().any():
         return numbers
     if role == "score" and (endless := wide == float("-inf")).any():
         table.note(f"In {quoted(values.name)}, minus infinity ranks below every other score.")

@@ -10,8 +10,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from reportgen.arrays import Array, on_all_cores, ratio, take
-from reportgen.tally.buckets import BUCKETS, BucketedRows
+from reportgen.arrays import Array, ratio, take
+from reportgen.tally.buckets import BucketedRows
 from reportgen.tally.scores.goals import Goal, GoalCut, best_cut, goal_sums
 from reportgen.tally.scores.operating_points import OperatingPoints, PointChunk, PointCriteria, join_points, points_of
 from reportgen.tally.scores.sort import ClassRows, SortedChunk, SortedScores, descending
@@ -98,27 +98,15 @@ def _sweep(scores: SortedScores, cell: Array, weight: Array | None, plan: SweepP
     hit = (cell & 1).astype(bool)
     negatives, positives = (np.count_nonzero(own) if weight is None else weight[own].sum() for own in (~hit, hit))
     plan = plan._replace(negatives=float(negatives), positives=float(positives))
-    places, pieces = zip(*scores.chunks(), strict=True) if len(scores) else ((), ())
-    above = np.cumsum([(0, 0), *(_class_weights(cell[own], take(weight, own)) for own in places[:-1])], axis=0)
-
-    def swept(at: int) -> ChunkSums:
-        rows = places[at]
-        return sweep_chunk(SortedChunk(pieces[at], cell[rows], take(weight, rows), plan.buckets, above[at]), plan)
-
-    chunks = list(on_all_cores(swept, range(len(places)), len(scores)))
+    chunks, above = [], np.zeros(2)
+    for places, own in scores.chunks():
+        chunks.append(sweep_chunk(SortedChunk(own, cell[places], take(weight, places), plan.buckets, above), plan))
+        above = above + chunks[-1].weight.sum(axis=0)
     if not plan.placements:
         return join_chunks(chunks, plan)
     in_row_order = np.empty(len(scores), np.int32)
     in_row_order[scores.order] = np.concatenate([chunk.placements for chunk in chunks])
     return join_chunks(chunks, plan)._replace(placements=in_row_order)
-
-
-def _class_weights(cell: Array, weight: Array | None) -> Array:
-    """Of the negatives, and of the positives."""
-    if weight is None:
-        positives = np.count_nonzero(cell & 1)
-        return np.array([len(cell) - positives, positives], np.float64)
-    return np.asarray(np.bincount(cell, weight, 2 * BUCKETS).reshape(-1, 2).sum(axis=0))
 
 
 def join_chunks(chunks: Sequence[ChunkSums], plan: SweepPlan) -> Sweep:

@@ -14,7 +14,6 @@ def test_the_size_of_the_pieces_changes_nothing(digits, chunk, weighted, monkeyp
     keys = {"columns": {"weight": "w"} if weighted else {}}
     whole = evaluate(frame, **keys)
     monkeypatch.setattr("reportgen.tally.scores.sort.CHUNK", chunk)
-    monkeypatch.setattr("reportgen.arrays.CHUNK", chunk)  # so that the pieces go to several cores
     pieced = evaluate(frame, **keys)
     truth, score, weight = frame["truth"], frame["score"], frame["w"] if weighted else None
     for code, ranked in ((1, score), (0, -score)):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.arrays import Array, chunks, on_all_cores, ratio
+from reportgen.arrays import Array, chunks, ratio
 from reportgen.result.analyses import Reliability, ReliabilityBin
 from reportgen.statistics.intervals import estimate, interval
 from reportgen.statistics.jackknife import Sample, standard_error
@@ -43,7 +43,7 @@ class CalibrationBins(NamedTuple):
             split = own.sum(None, place * 2 + hit[rows], 2 * BINS).reshape(-1, BINS, 2)
             return cls(split[..., 0] + split[..., 1], split[..., 1], own.sum(claimed, place, BINS))
 
-        return reduce(add, on_all_cores(of_chunk, chunks(len(hit)), len(hit)))
+        return reduce(add, map(of_chunk, chunks(len(hit))))
 
 
 BinsByClass = dict[int | None, CalibrationBins]
