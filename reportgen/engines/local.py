@@ -4,6 +4,7 @@ import contextlib
 import os
 import tempfile
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,7 @@ from reportgen.tally.scores.sweep import ScoreColumn, Sweep, sweep_in_memory
 from reportgen.tasks.aligned import AlignedRun, TruthRows
 
 _ROW = "row in the dataset"
+_WORTH_THREADS = 50_000  # rows times classes; below it the work is mostly Python's, and threads only contend
 
 
 class LocalRows(Rows[T]):
@@ -58,7 +60,6 @@ class LocalEngine:
     def __init__(
         self, job: Job, layout_type: type[Layout[Any]], cleanup: contextlib.ExitStack, progress: Progress
     ) -> None:
-        self.workers = 1 if layout_type.one_at_a_time else min(os.cpu_count() or 1, 4)
         self._scratch = cache(lambda: Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reportgen-"))))
         self.job = job = split_repeats(job, layout_type(job).open_rows, partial(split_in_memory, self._scratch))
         self._layout = layout = layout_type(job)
@@ -68,6 +69,8 @@ class LocalEngine:
         roles, name = source.keys.roles, self._dataset.name
         findings = enforce([layout.rules(name).unlabelled(name, source.columns["truth"].values.is_null())])
         self._classes = layout.classes(source.columns["truth"].values, name)
+        small = len(self._dataset) * (len(self._classes) or 1) < _WORTH_THREADS
+        self.workers = 1 if small or layout.one_at_a_time else min(os.cpu_count() or 1, 4)
         self._spilled: dict[RunSpec, tuple[RunFile[Any], pl.LazyFrame]] = {}
         if job.config.rows == "common" or (job.config.rows == "same" and layout.gaps_are_dropped):
             labelled = len(self._dataset)
@@ -76,16 +79,18 @@ class LocalEngine:
             self._dataset = self._dataset.narrowed(np.flatnonzero(self._common))
         dataset = self._dataset
         weights, groups = dataset.weights(), dataset.groups()
-        slicings = [own for spec in job.config.slicings for own in self._slicings(spec)]
-        self._operands = dataset.operands()
-        bucketed = BucketedRows.deal(len(dataset), weights, groups, slicings, len(self._classes) or 1)
-        truth = layout.encode(dataset.column("truth").values, self._classes)
-        self._rows = LocalRows(truth.alias("truth").to_frame(), bucketed)
+        with ThreadPoolExecutor(1) as other_core:
+            digests = other_core.submit(dataset.digests)
+            slicings = [own for spec in job.config.slicings for own in self._slicings(spec)]
+            bucketed = BucketedRows.deal(len(dataset), weights, groups, slicings, len(self._classes) or 1)
+            truth = layout.encode(dataset.column("truth").values, self._classes)
+            self._rows = LocalRows(truth.alias("truth").to_frame(), bucketed)
+        self._dataset, self._operands = dataset.without_slices(), dataset.operands()
         self.truth = TruthRows(
             rows=self._rows,
             name=name,
             classes=self._classes,
-            digests=dataset.digests(),
+            digests=digests.result(),
             weighted=weights is not None,
             input=roles.table.describe(source.keys.count, roles.by_role) if job.truth else None,
             findings=[*findings, *roles.table.findings],

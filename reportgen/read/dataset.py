@@ -1,7 +1,7 @@
 """The rows that the runs are judged on, in memory."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -9,6 +9,7 @@ import polars as pl
 from reportgen.arrays import Array
 from reportgen.errors import InputError
 from reportgen.read.alignment_rules import bad_weight, empty_truth, enforce, unusable
+from reportgen.read.columns.roles import slice_role
 from reportgen.read.table import gathered
 from reportgen.read.truth import SourcedColumn, Truth
 from reportgen.read.values.classes import names_in
@@ -42,6 +43,11 @@ class Dataset:
 
     def narrowed(self, rows: Array) -> "Dataset":
         return Dataset(self.source, rows if self.order is None else self.order[rows])
+
+    def without_slices(self) -> "Dataset":
+        """Their columns take much memory, and are not needed once they are cut."""
+        kept = {role: own for role, own in self.source.columns.items() if not role.startswith(slice_role(""))}
+        return Dataset(replace(self.source, columns=kept), self.order)
 
     def column(self, role: str) -> SourcedColumn:
         values, table, place = self.source.columns[role]

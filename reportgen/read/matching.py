@@ -66,7 +66,7 @@ def match(keys: RowKeys, roles: ColumnRoles, rows: Loaded) -> Array | None:
         if roles.id is not None:
             checked_ids(roles, rows, roles.id)
         return _by_position(keys, roles, rows)
-    if keys.written is not None and rows.frame[roles.id].equals(keys.written, check_dtypes=True):
+    if keys.written is not None and _same(rows.frame[roles.id], keys.written):
         return None
     if (found := keys.shuffled(rows.frame[roles.id])) is not None:
         return found
@@ -75,6 +75,11 @@ def match(keys: RowKeys, roles: ColumnRoles, rows: Loaded) -> Array | None:
     if not len(found) == len(ids) == keys.count or (found == ABSENT).any():
         checked_ids(roles, rows, roles.id)
     return found
+
+
+def _same(ids: pl.Series, others: pl.Series) -> bool:
+    """A look at the first few spares most of the work where they are not."""
+    return ids.head().equals(others.head(), check_dtypes=True) and ids.equals(others)
 
 
 def locate(wanted: pl.Series, among: pl.Series) -> Array:

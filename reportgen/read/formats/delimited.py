@@ -53,8 +53,8 @@ def read_head(name: str, start: str, hints: grid.HeaderHints) -> Head:
 def table_of(name: str, head: Head, fetch: Fetch) -> Table:
     separator, header, records = head
     width = len(header.names)
-    sample = [(line, [*cells, *[""] * (width - len(cells))]) for line, cells in records if len(cells) >= header.named]
-    sample = [(line, cells) for line, cells in sample if not grid.why_not_data(cells, header)]
+    sample = [(line, cells + [""] * (width - len(cells))) for line, cells in records if len(cells) >= header.named]
+    sample = [record for record in sample if not grid.why_not_data(record[1], header)]
     if len(sample) > 1 and totals.says_total(sample[-1][1]):
         sample.pop()
     format = dialect.NAMES.get(separator, f"text separated by {separator}")

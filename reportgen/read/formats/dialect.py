@@ -49,7 +49,10 @@ def find_separator(name: str, start: str, hints: grid.HeaderHints) -> str:
     for mark in present:
         check_width(name, 0 if mark == SPACES else max(line.count(mark) for line in lines))
     text = "\n".join(lines)
-    return max([*present, NO_SEPARATOR], key=lambda mark: _fit(list(split(text, mark)), mark, hints))
+    fits = {mark: _fit(list(split(text, mark)), mark, hints) for mark in present}
+    if all(known < 2 for known, *_ in fits.values()):  # a single column cannot have two known names
+        fits[NO_SEPARATOR] = _fit(list(split(text, NO_SEPARATOR)), NO_SEPARATOR, hints)
+    return max(fits, key=lambda mark: fits[mark])
 
 
 def split(text: str, separator: str, name: str | None = None) -> Iterator[grid.Record]:
@@ -132,7 +135,7 @@ def _fit(records: list[grid.Record], separator: str, hints: grid.HeaderHints) ->
     later = rows[len(rows) // 3 :]  # past any title and header
     body = [cells for cells in later if len(cells) == width]
     evenness = len(body) / len(later)
-    known, _ = grid.known_header(records, hints)
+    known, _ = grid.known_header(records, width, hints)
     if known or separator == NO_SEPARATOR:
         return (min(known, 2), evenness, separator != SPACES, known) if known else (0, 0.5)
     numeric = sum(all(is_number(cells[at]) for cells in body) for at in range(min(width, 20)))

@@ -104,9 +104,8 @@ def usual_width(records: Sequence[Record]) -> int:
     return mode(map(len, rows[len(rows) // 3 :])) if rows else 0
 
 
-def known_header(records: Sequence[Record], hints: HeaderHints) -> tuple[int, int]:
-    """How many usual column names the likeliest header row has, and its index."""
-    width = usual_width(records)
+def known_header(records: Sequence[Record], width: int, hints: HeaderHints) -> tuple[int, int]:
+    """How many usual column names the likeliest header row has, and its index. `width` is the usual one."""
     best, among_words = (0, 0, 0), range(0)
     if width == 1:  # a lone column's header stands first, or else above nothing but numbers
         words = (at for at, (_, row) in reversed(list(enumerate(records))) if row and not is_number(row[0]))
@@ -136,7 +135,7 @@ def find_header(name: str, records: Sequence[Record], hints: HeaderHints) -> Hea
     if not width:
         raise no_rows(name)
     check_width(name, width)
-    known, index = known_header(records, hints)
+    known, index = known_header(records, width, hints)
     if not known or hints.options.header is False:
         index = _first_data(records, width)
         header = hints.options.header
@@ -168,6 +167,8 @@ def find_header(name: str, records: Sequence[Record], hints: HeaderHints) -> Hea
 
 
 def why_not_data(cells: Sequence[str], header: Header) -> str | None:
+    if cells and cells[0][:1].isalnum() and cells != header.cells:
+        return None
     width = len(header.names)
     if is_blank(cells) and not (header.may_be_all_empty and len(cells) == width):
         return "empty row" if width > 1 else None  # in a single column, an empty line is a missing value
@@ -284,7 +285,8 @@ def _uncommented(cells: Sequence[str]) -> list[str]:
 def _recurs(cell: str, at: int, below: Sequence[Sequence[str]]) -> bool:
     """A header's name does not stand among its own values, but a class called `true` or `target` does."""
     same = {cell.casefold(), "false"} if cell.casefold() == "true" else {cell.casefold()}
-    found = sum(row[at].strip().casefold() in same for row in below if len(row) > at)
+    cells = [row[at].strip().casefold() for row in below if len(row) > at]
+    found = sum(map(cells.count, same))
     return found > 1 or (found == 1 and len(below[0]) == 1)
 
 

@@ -80,7 +80,8 @@ def _choose(name: str, sheets: dict[str, list[grid.Record]], hints: grid.HeaderH
     filled = {title: rows for title, rows in sheets.items() if grid.usual_width(rows)}
     if not filled:
         raise InputError(f"{name}: the workbook is empty.\nCheck the job that writes it.")
-    known = {title: grid.known_header(rows[:SAMPLE_ROWS], hints)[0] for title, rows in filled.items()}
+    starts = {title: rows[:SAMPLE_ROWS] for title, rows in filled.items()}
+    known = {title: grid.known_header(rows, grid.usual_width(rows), hints)[0] for title, rows in starts.items()}
     likely = [title for title in filled if known[title] >= min(2, max(known.values()))]
     if len(likely) > 1:
         raise InputError(

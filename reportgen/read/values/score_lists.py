@@ -69,9 +69,9 @@ class TopEntry(ValueType):
 
 
 def holds_top_entry(values: pl.Series) -> bool:
-    if values.dtype == pl.String and all(map(_TOP_ENTRY.match, values.drop_nulls())):
-        values = _from_text(values)
-    entries = unwrapped(values)
+    if values.dtype == pl.String and not all(map(_TOP_ENTRY.match, values.drop_nulls())):
+        return False
+    entries = unwrapped(_from_text(values) if values.dtype == pl.String else values)
     return entries.dtype == pl.Struct and set(entries.struct.fields) == {"label", "score"}
 
 

@@ -44,7 +44,8 @@ class Slicing:
     def without_empty(self, sizes: Array) -> "Slicing":
         """`sizes` counts the rows of each value in the whole test set."""
         kept = [self.values[at] for at in np.flatnonzero(sizes)]
-        return Slicing(self.column, kept, (np.cumsum(sizes > 0) - 1).astype(np.int16)[self.codes])
+        narrow = np.int8 if len(kept) < 128 else np.int16  # each run sorts them, with a pass for each byte
+        return Slicing(self.column, kept, (np.cumsum(sizes > 0) - 1).astype(narrow)[self.codes])
 
 
 @dataclass(frozen=True)

@@ -111,8 +111,8 @@ def over_folds(counts: Array, without: int | None = None) -> Array:
 def _counts(flagged: Array, reverse: bool) -> tuple[Array, Array]:
     if not reverse:
         return flagged[..., 1], flagged[..., 0]
-    unflagged = (flagged[..., -1:, :, :] - flagged)[..., ::-1, :, :]
-    return unflagged[..., 0], unflagged[..., 1]
+    tp, fp = (own[..., -1:, :] - own[..., ::-1, :] for own in (flagged[..., 0], flagged[..., 1]))
+    return tp, fp
 
 
 def _shortest_within(low: float, high: float, kind: Callable[[float], SupportsFloat]) -> float:

@@ -96,7 +96,9 @@ def _sweep(scores: SortedScores, cell: Array, weight: Array | None, plan: SweepP
         kept = np.flatnonzero(weight)
         scores, cell, weight = scores.only(kept), cell[kept], weight[kept]
     hit = (cell & 1).astype(bool)
-    negatives, positives = (np.count_nonzero(own) if weight is None else weight[own].sum() for own in (~hit, hit))
+    negatives, positives = (
+        np.count_nonzero(own) if weight is None else weight.compress(own).sum() for own in (~hit, hit)
+    )
     plan = plan._replace(negatives=float(negatives), positives=float(positives))
     chunks, above = [], np.zeros(2)
     for places, own in scores.chunks():

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -57,7 +58,7 @@ class ClassTruth(ClassLabels):
 class ClassLayout(Layout[AnswerColumns]):
     answer_kind = "class"
 
-    @property
+    @cached_property
     def truth(self) -> ClassTruth:
         config = self.job.config.of(PerClassConfig)
         orders = (run.entry.of(ClassificationRun).class_order for run in self.job.runs)

@@ -13,7 +13,7 @@ from reportgen.arrays import Array
 from reportgen.config import Config, Job
 from reportgen.judge.evaluation import Evaluation
 from reportgen.result import Slice
-from reportgen.result.analyses import AnyAnalysis, Mistake, Mistakes
+from reportgen.result.analyses import AnyAnalysis, Mistake, Mistakes, Reliability
 from reportgen.statistics.classical import ClassicalTest, mcnemar
 from reportgen.tally import Metric, Rows, RunTally, Sums, Units
 from reportgen.tally.scores.goals import Goal
@@ -140,10 +140,11 @@ class PerClassTask(Task[AnswerColumns, PerClassSummary]):
         names, featured = self.classes.names, self.positives.featured
         most_points = 240 if len(featured) * (len(self.job.names) - len(self.job.missing)) <= 20 else 60
 
-        def reliability(column: int | None, positive: str | None, reverse: bool) -> Iterator[AnyAnalysis]:
-            if all(column in own.bins for own in repeats):
-                yield calibration.analyse(run, positive, [own.bins[column] for own in repeats], tally.whole, reverse)
-
+        reliability = {
+            column: calibration.reliability([own.bins[column] for own in repeats], tally.whole)
+            for column in repeats[0].bins
+            if all(column in own.bins for own in repeats)
+        }
         for code in featured:
             views = [own.views[code] for own in repeats if code in own.views]
             if len(views) < len(repeats) or len({own.column for own in views}) > 1:
@@ -155,8 +156,11 @@ class PerClassTask(Task[AnswerColumns, PerClassSummary]):
             yield tuned
             yield curves.curve(run, code, view, names, cuts, most_points)
             yield curves.distribution(run, code, view, names)
-            yield from reliability(view.column, names[code], view.column != code)
-        yield from reliability(None, None, False) if len(names) > 2 else ()
+            if (bins := reliability.get(view.column)) is not None:
+                own = bins if view.column == code else calibration.mirrored(bins)
+                yield Reliability(run=run, positive=names[code], bins=own)
+        if len(names) > 2 and None in reliability:
+            yield Reliability(run=run, bins=reliability[None])
 
     def pairwise(self, runs: Mapping[str, PerClassSummary]) -> tuple[list[AnyAnalysis], list[ClassicalTest]]:
         """Which run is cheapest, and which rows the runs get right together."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.arrays import Array, chunks, ratio
-from reportgen.result.analyses import Reliability, ReliabilityBin
+from reportgen.result.analyses import ReliabilityBin
 from reportgen.statistics.intervals import estimate, interval
 from reportgen.statistics.jackknife import Sample, standard_error
 from reportgen.statistics.repeats import Trainings
@@ -50,10 +50,7 @@ BinsByClass = dict[int | None, CalibrationBins]
 """By the class that a column scores; under None, of the confidence in the top class."""
 
 
-def analyse(
-    run: str, positive: str | None, repeats: Sequence[CalibrationBins], whole: Tally, reverse: bool
-) -> Reliability:
-    """With `reverse`, the bins are those of the other of two classes."""
+def reliability(repeats: Sequence[CalibrationBins], whole: Tally) -> list[ReliabilityBin]:
     bins = CalibrationBins(*(total / len(repeats) for total in reduce(add, repeats)))
     sizes = {name: whole.sums[name] for name in ("total", "rows", "squares", "groups") if name in whole}
     independent = "groups" not in sizes and np.array_equal(sizes["squares"], sizes["rows"])
@@ -68,11 +65,20 @@ def analyse(
         spread = Trainings(pulls, rows_alone.error**2, None).luck(rows_alone).spread
         low, high = interval(_OBSERVED, sample, slice(None), found.value, spread)
         found = replace(found, low=low, high=high)
-    rows = []
-    for at in np.flatnonzero(weight > 0):
-        shares = np.array(
-            [claimed[at] / weight[at], found.value[0, at], np.fmax(found.low[0, at], 0), np.fmin(found.high[0, at], 1)]
+    low, high = np.fmax(found.low[0], 0), np.fmin(found.high[0], 1)
+    return [
+        ReliabilityBin(
+            claimed=claimed[at] / weight[at], observed=found.value[0, at], low=low[at], high=high[at], count=weight[at]
         )
-        stated, seen, least, most = (1 - shares[[0, 1, 3, 2]] if reverse else shares).tolist()
-        rows.append(ReliabilityBin(claimed=stated, observed=seen, low=least, high=most, count=weight[at]))
-    return Reliability(run=run, positive=positive, bins=rows[::-1] if reverse else rows)
+        for at in np.flatnonzero(weight > 0)
+    ]
+
+
+def mirrored(bins: Sequence[ReliabilityBin]) -> list[ReliabilityBin]:
+    """For the other of two classes."""
+    return [
+        ReliabilityBin(
+            claimed=1 - own.claimed, observed=1 - own.observed, low=1 - own.high, high=1 - own.low, count=own.count
+        )
+        for own in reversed(bins)
+    ]

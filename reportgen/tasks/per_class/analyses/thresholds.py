@@ -49,7 +49,7 @@ def analyse(
     everyone = _sums(tp, fp)
     repeats = points.counts_by_repeat(reverse)
     fair = points.on_grid[::-1] if reverse else points.on_grid
-    splits = list(_splits(*(own[:, fair] for own in repeats)))
+    splits = list(_splits(*(own.compress(fair, axis=1) for own in repeats)))
     tuned, unreachable, cuts = [], [], []
     for goal in _goals(betas, costs, points.criteria) if tp[-1] and fp[-1] else ():
         if (cut := goal.choose(everyone)) is None:
