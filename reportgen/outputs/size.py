@@ -21,12 +21,14 @@ def warning(result: Result, folder: Path) -> str | None:
 def _remedies(result: Result) -> Iterator[str]:
     sets = [own.report.test_set for own in result.test_sets] or [result.test_set]
     if slices := max(len(own.slices) for own in sets):
-        keys = " or ".join(f"`{key}`" for key in ("slices", "fairness") if result.config.get(key))
+        keys = "`slices` or `fairness`" if result.gaps else "`slices`"
         yield f"name fewer columns under {keys}, or lower their `top` (there are {counted(slices, 'slice')})"
     if len(result.positives) > 1:
-        yield f"list only the classes that matter under `positive` (there are {len(result.positives):,})"
+        yield "name only the class that matters most under `positive`"
     if result.config.get("examples"):
         yield "lower `examples`"
     if result.test_sets:
         yield f"spread the {len(result.test_sets):,} `test_sets` over several configs"
     yield f"list fewer `runs` ({len(result.runs):,} now)"
+    if result.comparisons:
+        yield "or do without intervals and tests, by `statistics: false`"

@@ -10,7 +10,7 @@ from reportgen.arrays import Array
 from reportgen.errors import InputError
 from reportgen.read.alignment_rules import bad_weight, empty_truth, enforce, unusable
 from reportgen.read.columns.roles import slice_role
-from reportgen.read.table import gathered
+from reportgen.read.table import take_rows
 from reportgen.read.truth import SourcedColumn, Truth
 from reportgen.read.values.classes import names_in
 from reportgen.result import Digests
@@ -98,7 +98,7 @@ class Dataset:
         return values
 
     def _ordered(self, values: pl.Series) -> pl.Series:
-        return values if self.order is None else gathered(values, self.order)
+        return values if self.order is None else take_rows(values, self.order)
 
     def _origin(self, row: int) -> int:
         return row if self.order is None else int(self.order[row])

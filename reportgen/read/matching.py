@@ -11,7 +11,7 @@ from reportgen.errors import InputError
 from reportgen.read.columns.roles import ColumnRoles
 from reportgen.read.identity import checked_ids
 from reportgen.read.row_order import order_by_evidence
-from reportgen.read.table import Loaded, gathered
+from reportgen.read.table import Loaded, take_rows
 from reportgen.read.values.spelling import normalise_ids
 from reportgen.wording import counted, quoted
 
@@ -31,16 +31,16 @@ class RowKeys:
     """The rows that are not blank lines, in a file of one column."""
     index: pl.Series | None = None
 
-    def shuffled(self, written: pl.Series) -> Array | None:
-        """For each key its place among those, if they are the same text ids, in another order.
+    def locate_if_shuffled(self, written: pl.Series) -> Array | None:
+        """For each key its row in a file with the `written` ids, if they are the same text ids, in another order.
 
         That is the usual case. Putting both in the order of their hashes takes a fifth of the time of a join.
         """
-        if self.written is None or len(written) != self.count or not written.dtype == self.written.dtype == pl.String:
+        if self.written is None or len(written) != self.count or {written.dtype, self.written.dtype} != {pl.String()}:
             return None
         found = np.empty(self.count, np.int64)
         found[self._by_hash] = _order_of_hashes(written)
-        return found if gathered(written, found).equals(self.written) else None
+        return found if take_rows(written, found).equals(self.written) else None
 
     @cached_property
     def _by_hash(self) -> Array:
@@ -68,7 +68,7 @@ def match(keys: RowKeys, roles: ColumnRoles, rows: Loaded) -> Array | None:
         return _by_position(keys, roles, rows)
     if keys.written is not None and _same(rows.frame[roles.id], keys.written):
         return None
-    if (found := keys.shuffled(rows.frame[roles.id])) is not None:
+    if (found := keys.locate_if_shuffled(rows.frame[roles.id])) is not None:
         return found
     ids = normalise_ids(rows.frame[roles.id])
     found = locate(keys.ids, ids)

@@ -38,7 +38,9 @@ class Loaded:
             return Loaded(frame, place)
         places = pl.Series(rows)
         places = places.set(places < 0, None) if rows.min(initial=0) < 0 else places
-        return Loaded(pl.DataFrame([gathered(own, places) for own in frame]), lambda row: place(max(int(rows[row]), 0)))
+        return Loaded(
+            pl.DataFrame([take_rows(own, places) for own in frame]), lambda row: place(max(int(rows[row]), 0))
+        )
 
 
 Fetch = Callable[[Sequence[str], Collection[str]], Loaded]
@@ -178,8 +180,8 @@ def damaged(name: str, kind: str, error: BaseException) -> InputError:
     return InputError(f"{name}: this {kind} is damaged or cut off ({cause}).\nWrite it again.")
 
 
-def gathered(values: pl.Series, places: pl.Series | Array) -> pl.Series:
-    """Polars gathers text ten times as fast from one chunk as from the several that a reader gives."""
+def take_rows(values: pl.Series, places: pl.Series | Array) -> pl.Series:
+    """Polars takes text ten times as fast from one chunk as from several. Lists are too large to copy into one."""
     return (values if values.dtype == pl.List else values.rechunk()).gather(places)
 
 

@@ -24,7 +24,7 @@ _STEADY_DF, _HEAVY_BUCKET = 200, 0.02
 _KEPT_CLASSES = 4
 
 Runs = int | slice
-"""A run's place; or outside slices a range of places, with a run in each part of the arrays."""
+"""A run's place, or a range of places. A range serves only the whole test set, and has a run in each part."""
 
 
 @dataclass
@@ -60,21 +60,19 @@ class Scope:
         return RepeatedSample(tally, self.sliced) if tally.trainings > 1 else Sample(self._tally(run).sums)
 
     def stacks(self, apart: int) -> Iterator[tuple[Runs, Sample]]:
-        """Every run's sample, in order. Neighbours with the same sums go together, which saves time among hundreds."""
+        """Every run's sample, in order. Neighbours whose sums are shaped alike share one, which saves time among hundreds.
 
-        one_by_one = self.sliced or self.kept is not None or any(run.trainings > 1 for run in self.runs.values())
-
-        def shapes(at: int) -> object:
-            return (
-                at if one_by_one or at == apart else {name: own.shape for name, own in self._tallies[at].sums.items()}
-            )
-
-        for _, alike in groupby(range(len(self.runs)), shapes):
-            first, *others = alike
-            if others:
-                yield from self._stacks(first, 1 + len(others))
+        The run at the place `apart` shares with none.
+        """
+        if self.sliced or self.kept is not None or any(run.trainings > 1 for run in self.runs.values()):
+            yield from enumerate(map(self.sample, self.runs))
+            return
+        shapes = [{name: own.shape for name, own in tally.sums.items()} for tally in self._tallies]
+        for (is_apart, _), alike in groupby(range(len(shapes)), lambda at: (at == apart, shapes[at])):
+            if is_apart:
+                yield apart, self.sample(self._names[apart])
             else:
-                yield first, self.sample(self._names[first])
+                yield from self._stacked(list(alike))
 
     def estimate(self, metric: Metric, sample: Sample, run: Runs) -> Estimate:
         """A classical interval stands in, unless within five cases of a bound."""
@@ -139,10 +137,11 @@ class Scope:
         """Of the difference, where at least one of the two has repeats."""
         return repeats.luck_of_difference(a, b, signs, self.test_set.paired, self.matched)
 
-    def _stacks(self, first: int, count: int) -> Iterator[tuple[Runs, Sample]]:
-        cells = max(own.size for own in self._tallies[first].sums.values())
-        for chunk in chunks(count, max(CHUNK // cells, 1)):
-            runs = slice(first + chunk.start, first + chunk.stop)
+    def _stacked(self, places: Sequence[int]) -> Iterator[tuple[Runs, Sample]]:
+        """As many at a time as stay in the processor's cache."""
+        cells = max(own.size for own in self._tallies[places[0]].sums.values())
+        for chunk in chunks(len(places), max(CHUNK // cells, 1)):
+            runs = slice(places[chunk.start], places[chunk.stop - 1] + 1)
             sums = [tally.sums for tally in self._tallies[runs]]
             yield runs, Sample({name: np.concatenate([own[name] for own in sums]) for name in sums[0]})
 
@@ -193,7 +192,7 @@ class Scope:
             return p
         if self.sliced:
             sides = [(firsts[0].only(places).sums, seconds[0].only(places).sums, places)]
-        else:
+        else:  # a lone run stands against each of a range
             sides = [(firsts[at % len(firsts)].sums, seconds[at % len(seconds)].sums, [at]) for at in places]
         for ours, theirs, at in sides:
             own, gaps = p[at], np.abs(found.gain[at])

@@ -109,14 +109,23 @@ def test_large_results_get_a_warning_whose_remedies_shrink_them(tmp_path, monkey
     assert "To shrink it" not in said
     monkeypatch.setattr("reportgen.outputs.size.LARGE_BYTES", usual - 1000)
     assert re.search(r"To shrink it: .*`slices`.*`top` \(there are 3 slices\).*`positive`", shown(slices=["region"])[1])
-    for remedy in ({}, {"slices": [{"column": "region", "top": 1}]}, {"slices": ["region"], "positive": [1]}):
-        assert "To shrink it" not in shown(**remedy)[1]
+    for remedy in (
+        {"slices": []},
+        {"slices": [{"column": "region", "top": 1}]},
+        {"positive": [1]},
+        {"statistics": False},
+    ):
+        assert "To shrink it" not in shown(**{"slices": ["region"]} | remedy)[1]
 
 
 def test_past_fifty_runs_the_page_details_the_leaders_and_the_baseline_and_says_so(tmp_path):
-    reportgen.write(evaluate(*binary(300, [0.1, *(1 + at / 50 for at in range(59))])), tmp_path)
+    frames = binary(300, [0.1, *(1 + at / 50 for at in range(59))])
+    labels = [frame.select("id", "truth", prediction=frame["score"] > 0.5) for frame in frames]
+    reportgen.write(evaluate(*labels[::2], *frames[1::2]), tmp_path)
     page = (tmp_path / "report.html").read_text("utf-8")
     tiles = re.findall(r'<table class="matrix" data-run="([^"]+)"', page)
     assert len(tiles) == 50 and "a" in tiles
-    assert page.count("Shown: 50 of the 60 runs") == 6
+    assert "For 10 more runs" in page.split('id="errors"')[1].split("</section>")[0]
+    tuned = page.split("The best thresholds")[1].split("Which run is cheapest")[0]
+    assert tuned.count('class="tuned"') + int(re.search(r"For (\d+) more run", tuned)[1]) == 30
     assert page.split('class="board')[1].split('class="trivial"')[0].count('<th scope="row">') == 60

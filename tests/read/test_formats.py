@@ -323,3 +323,9 @@ def test_an_unused_column_of_long_text_changes_nothing(first, ending, tmp_path):
     (tmp_path / "a.csv").write_text(frame.write_csv().removesuffix("\n") + ending, "utf-8")
     result = evaluate(tmp_path / "a.csv")
     assert (result.test_set.rows, result.value("a", "accuracy")) == (1200, close(2 / 3))
+
+
+def test_a_row_of_non_breaking_spaces_is_empty_under_a_header_of_any_length(tmp_path):
+    (tmp_path / "a.csv").write_text(f"{'n' * 400_000},truth,prediction\na,1,1\n\xa0,,\nb,0,1\n", "utf-8")
+    result = evaluate(tmp_path / "a.csv")
+    assert result.value("a", "accuracy") == 0.5 and "Left out: 1 empty row." in result.runs[0].input.notes

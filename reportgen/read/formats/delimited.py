@@ -81,12 +81,13 @@ class _Body:
         self.body = np.frombuffer(self.text, np.uint8)[self.offset :]
 
     def load(self, columns: Sequence[str], numeric: Collection[str]) -> Loaded:
-        index = self._index() if self.text.find(b'"', self.offset) >= 0 else None
-        frame, edges = self._parse(columns, set(numeric) - {self.header.names[0]})
-        name, first_line, suspects = self.name, self.first_line, _may_not_be_data(frame, edges)
-        if not index and not suspects.any() and not edges["short"].any() and self._is_plain(frame.height):
+        quoted = self.text.find(b'"', self.offset) >= 0
+        index = self._index() if quoted else None  # now, so that its memory is free again before the parse
+        frame, flags = self._parse(columns, set(numeric) - {self.header.names[0]})
+        name, first_line, suspects = self.name, self.first_line, _may_not_be_data(frame, flags)
+        if not quoted and not suspects.any() and not flags["short"].any() and self._is_plain(frame.height):
             return Loaded(frame, lambda row: f"{name}, line {first_line + row:,}")
-        index = index or self._index()
+        index = self._index() if index is None else index
         places, records = np.flatnonzero(index.ragged | suspects), partial(self._records, index)
         found = dict(zip(places.tolist(), records(places), strict=True))
         left_out, notes, findings = grid.rows_to_leave_out(f"{name}, line", self.header, found, frame.height, records)
@@ -96,7 +97,7 @@ class _Body:
         return Loaded(frame.filter(kept), lambda row: f"{name}, line {lines[row]:,}", notes, findings)
 
     def _is_plain(self, rows: int) -> bool:
-        """Of text without quotes. If every row reaches the last column and the separators add up, none is too long."""
+        """Without quotes, if every row reaches the last column and the separators add up, none is too long."""
         blocks = (self.body[block] for block in chunks(len(self.body), 2**18))
         separators = sum(np.count_nonzero(block == ord(self.separator)) for block in blocks)
         ((_, last),) = dialect.split(self.text[self.text.rfind(b"\n", 0, -1) + 1 :].decode(), self.separator)
@@ -117,14 +118,14 @@ class _Body:
         )
 
     def _parse(self, columns: Sequence[str], numeric: Collection[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """The columns, and the `_edges` of each row. Other columns stream by, and are never held."""
+        """The columns, and the `_row_flags` of each row. Other columns stream by, and are never held."""
         places = {column: str(at) for at, column in enumerate(self.header.names)}
         schema = {at: pl.Float64() if column in numeric else pl.String() for column, at in places.items()}
         scan = pl.scan_csv(
             self.text, separator=self.separator, skip_lines=self.first_line - 1, schema=schema, **ANY_WIDTH
         )
         try:
-            parsed = scan.select(*(places[column] for column in columns), **_edges(self.header)).collect()
+            parsed = scan.select(*(places[column] for column in columns), **_row_flags(self.header)).collect()
         except pl.exceptions.ComputeError:
             if not numeric:
                 raise
@@ -138,22 +139,22 @@ class _Body:
             yield int(index.lines[at]), cells
 
 
-def _edges(header: grid.Header) -> dict[str, pl.Expr]:
+def _row_flags(header: grid.Header) -> dict[str, pl.Expr]:
     """What its first and its last cell suggest of a row."""
-    first, name = pl.first().fill_null(""), pl.escape_regex((header.cells or ["#"])[0])
+    first, name = pl.first().fill_null("").str.strip_chars_start(), (header.cells or ["#"])[0].lstrip()
     return {
-        "comment_or_header": first.str.contains(f"{grid.COMMENT_START}|^ *{name}$"),
-        "starts_blank": first < "!",
+        "comment_or_header": pl.any_horizontal(first == name, *map(first.str.starts_with, grid.COMMENT_MARKS)),
+        "starts_blank": first == "",
         "short": pl.last().is_null(),
     }
 
 
-def _may_not_be_data(frame: pl.DataFrame, edges: pl.DataFrame) -> Array:
+def _may_not_be_data(frame: pl.DataFrame, flags: pl.DataFrame) -> Array:
     """Whether each row could be blank, a comment or the header again."""
-    suspect = edges["comment_or_header"]
-    if edges["starts_blank"].any():
+    suspect = flags["comment_or_header"]
+    if flags["starts_blank"].any():
         empty = pl.all().cast(pl.String).str.strip_chars().fill_null("") == ""
-        suspect = suspect | (edges["starts_blank"] & frame.select(pl.all_horizontal(empty)).to_series())
+        suspect = suspect | (flags["starts_blank"] & frame.select(pl.all_horizontal(empty)).to_series())
     return suspect.to_numpy()
 
 

@@ -75,13 +75,15 @@ def _lines(data: bytes, kind: _Kind) -> pl.DataFrame:
         data = re.sub(rb"(?<![^ \n]) +", b"", data)
     schema = {str(at): pl.String() for at in range(width + (not kind.open_ended))}
     scan = pl.scan_csv(data, separator=" ", quote_char=None, schema=schema, **ANY_WIDTH).with_row_index("line", 1)
-    short, long = pl.col(str(width - 1)).is_null(), False if kind.open_ended else pl.col(str(width)).is_not_null()
+    odd = pl.col(str(width - 1)).is_null()
+    if not kind.open_ended:
+        odd |= pl.col(str(width)).is_not_null()
     fields = {role: pl.col(str(at)) for at, role in enumerate(kind.fields) if role}
-    return scan.select("line", **fields, comment=pl.col("0").str.starts_with("#"), odd=short | long).collect()
+    return scan.select("line", **fields, comment=pl.col("0").str.starts_with("#"), odd=odd).collect()
 
 
 def _is_padded(data: bytes) -> bool:
-    """Whether a space follows another, or starts a line."""
+    """Whether a space follows other white space, a line end included, or starts the file."""
     signs = np.frombuffer(data, np.uint8)
     pairs = ((signs[:-1][block], signs[1:][block]) for block in chunks(len(signs) - 1))
     return data.startswith(b" ") or any(((sign == _SPACE) & (before <= _SPACE)).any() for before, sign in pairs)

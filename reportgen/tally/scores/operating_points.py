@@ -179,13 +179,13 @@ def join_points(parts: Sequence[PointChunk], criteria: PointCriteria) -> Operati
 
 
 def best_recall(tp: Array, fp: Array, criteria: PointCriteria) -> int | None:
-    """The point that has it, at the required precision."""
+    """The place of the point with the best recall at the required precision."""
     precision = ratio(tp, tp + fp)
     return _best(precision >= criteria.precision - SLACK, tp, precision)
 
 
 def best_precision(tp: Array, fp: Array, positives: float, criteria: PointCriteria) -> int | None:
-    """The point that has it, at the required recall."""
+    """The place of the point with the best precision at the required recall."""
     return _best((tp >= (criteria.recall - SLACK) * positives) & (tp > 0), ratio(tp, tp + fp), tp)
 
 

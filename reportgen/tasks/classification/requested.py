@@ -83,8 +83,8 @@ class RequestedSums:
         )
         lacks = dict.fromkeys(tops, "it needs a score for every class") | dict.fromkeys(_POWERS, unordered)
         costs = _costs(job, classes, names) if config.cost_matrix else None
-        numbered = tops and not (numbers := class_numbers(names)).has_nulls()
-        tie_order = numbers.to_numpy() if numbered else np.arange(len(names))
+        numbers = class_numbers(names) if tops else None
+        tie_order = np.arange(len(names)) if numbers is None or numbers.has_nulls() else numbers.to_numpy()
         return cls(len(classes), tops, tie_order, places, costs, lacks | {"matrix_cost": NO_PREDICTIONS["tp"]})
 
     def __call__(self, rows: Predictions, units: Units) -> Sums:
