@@ -11,7 +11,7 @@ from benchmarks.tables import print_table
 
 def fill(history, nights):
     """Earlier nights, made from the one real entry with its numbers jittered so that they do not compress."""
-    (first,) = history.iterdir()
+    (first,) = history.glob("*.json")
     entry, rng = json.loads(first.read_bytes()), random.Random(0)
     for night in range(1, nights + 1):
         day, scale = date.today() - timedelta(night), [rng.gauss(1, 0.01) for _ in entry["runs"]]

@@ -355,3 +355,17 @@ def test_an_extended_config_keeps_its_paths_and_one_set_can_be_overridden(tmp_pa
     (tmp_path / "sub/config.yaml").write_text("extends: ../base.yaml")
     result = reportgen.evaluate("sub/config.yaml", settings=["test_sets.abroad.weight=3"])
     assert [own.weight for own in result.test_sets] == [0.25, 0.75]
+
+
+def test_a_run_among_many_gets_the_mean_that_it_gets_beside_the_baseline_alone(tmp_path):
+    for seed, name in enumerate(["home", "abroad"]):
+        for at, frame in enumerate(binary(80, [0.5, 1, 1.5, 2, 2.5], seed)):
+            frame.write_csv(tmp_path / f"{name}-{at}.csv")
+
+    def gap(*places):
+        runs = [{"name": f"r{at}", "predictions": f"{tmp_path}/${{test_set}}-{at}.csv"} for at in places]
+        result = reportgen.evaluate({"test_sets": ["home", "abroad"], "runs": runs, "baseline": "r1"})
+        found = result.lookup.comparison("r3", "f1", "1")
+        return result.interval("r3", "f1", positive=1), found.difference, found.low, found.high
+
+    assert gap(0, 1, 2, 3, 4) == gap(1, 3)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 import scipy
@@ -19,13 +20,16 @@ from reportgen.statistics.repeats import Luck, RepeatedEstimate
 from reportgen.statistics.scope import Runs, Scope
 from reportgen.tally import Metric
 
+_STACKED_RUNS = 16
 _Deviations = dict[str | None, Array]
 """By a repeat's label, how far it is from the mean of them all, scaled so that the squares add up to a variance."""
 
 
 class _Samples(Sample):
-    def __init__(self, sets: Sequence[Sample]) -> None:
-        self.sets = sets
+    """One for each test set; or of a range of runs, one for each run."""
+
+    def __init__(self, each: Sequence[Sample]) -> None:
+        self.each = each
 
 
 @dataclass(frozen=True)
@@ -54,15 +58,28 @@ class MeanScope(Scope):
     """Each set's, since a formula may hold something of its classes."""
 
     def stacks(self, apart: int) -> Iterator[tuple[Runs, Sample]]:
-        return enumerate(map(self.sample, self.runs))
+        """Only the comparisons gain from it here, so each run keeps a sample of its own."""
+        names = list(self.runs)
+        if any(own.has_repeats for own in self._scopes):
+            yield from enumerate(map(self.sample, names))
+            return
+        sums = [[own.runs[name].whole.sums.keys() for own in self._scopes] for name in names]
+        for (is_apart, *_), alike in groupby(
+            range(len(names)), lambda at: (at == apart, at // _STACKED_RUNS, sums[at])
+        ):
+            places = list(alike)
+            samples = [self.sample(names[at]) for at in places]
+            yield (apart, samples[0]) if is_apart else (slice(places[0], places[-1] + 1), _Samples(samples))
 
     def sample(self, run: str) -> Sample:
         return _Samples([own.sample(run) for own in self._scopes])
 
     def estimate(self, metric: Metric, sample: Sample, run: Runs) -> Estimate:
         assert isinstance(sample, _Samples)
+        if isinstance(run, slice):
+            return MeanEstimate.stack([self.estimate(metric, own, at) for at, own in enumerate(sample.each, run.start)])
         sets = [
-            scope.estimate(own, rows, run) for (scope, own), rows in zip(self._each(metric), sample.sets, strict=True)
+            scope.estimate(own, rows, run) for (scope, own), rows in zip(self._each(metric), sample.each, strict=True)
         ]
         value = np.clip(self._mean([own.value for own in sets]), *metric.bounds)
         low, high = (value * np.nan,) * 2 if metric.is_count or not self.intervals else self._interval(value, sets)

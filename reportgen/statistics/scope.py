@@ -52,6 +52,10 @@ class Scope:
         codes = {info.name: code for code, info in enumerate(self.test_set.classes)}
         return np.array([codes[name] for name in self.positives], dtype=np.intp)
 
+    @property
+    def has_repeats(self) -> bool:
+        return any(run.trainings > 1 for run in self.runs.values())
+
     def views(self, metric: Metric) -> Sequence[str | None]:
         return self.positives if metric.per_class else [None]
 
@@ -64,7 +68,7 @@ class Scope:
 
         The run at the place `apart` shares with none.
         """
-        if self.sliced or self.kept is not None or any(run.trainings > 1 for run in self.runs.values()):
+        if self.sliced or self.has_repeats:
             yield from enumerate(map(self.sample, self.runs))
             return
         shapes = [{name: own.shape for name, own in tally.sums.items()} for tally in self._tallies]
@@ -146,12 +150,15 @@ class Scope:
             yield runs, Sample({name: np.concatenate([own[name] for own in sums]) for name in sums[0]})
 
     def _general_estimate(self, metric: Metric, sample: Sample, run: Runs) -> Estimate:
-        if self.kept is None or self.sliced or isinstance(run, slice) or len(self.views(metric)) > _KEPT_CLASSES:
+        if self.kept is None or self.sliced or len(self.views(metric)) > _KEPT_CLASSES:
             return estimate(metric, sample, self.classes, self.test_set.independent)
-        key = (self._names[run], metric.name, *(self.positives if metric.per_class else ()))
-        if key not in self.kept:
-            self.kept[key] = estimate(metric, sample, self.classes, self.test_set.independent)
-        return self.kept[key]
+        names = self._names[run] if isinstance(run, slice) else [self._names[run]]
+        keys = [(name, metric.name, *(self.positives if metric.per_class else ())) for name in names]
+        if len(keys) == 1 and keys[0] in self.kept:
+            return self.kept[keys[0]]
+        found = estimate(metric, sample, self.classes, self.test_set.independent)
+        self.kept |= {key: found.only(slice(at, at + 1)) for at, key in enumerate(keys)}
+        return found
 
     @cached_property
     def _names(self) -> list[str]:
