@@ -9,9 +9,15 @@ function asSvg(figure, width, number) {
   const size = width > PRINT_WIDTHS.half ? "full" : "narrow";
   Object.entries({ class: size, role: "img", "aria-label": title, viewBox: `0 0 ${width} ${height}` }).forEach((pair) => svg.setAttribute(...pair));
   for (const part of all("*", svg)) ["class", "data-unformatted", "data-math"].forEach((name) => part.removeAttribute(name));
+  // Chrome adds a style among the attributes at no fixed moment, and a rerun should give the same bytes.
+  for (const part of [svg, ...all("[style]", svg)]) {
+    const style = part.getAttribute("style") ?? "";
+    part.removeAttribute("style");
+    part.setAttribute("style", style);
+  }
   for (const empty of all("g", svg).reverse()) if (!empty.firstChild) empty.remove();
   Plotly.purge(plot);
-  // Plotly's ids are random, and a rerun should give the same bytes.
+  // For the same reason, Plotly's random ids are replaced.
   return new XMLSerializer().serializeToString(svg).replaceAll(id, `${size}-${number}-`);
 }
 
