@@ -20,10 +20,13 @@ function startHierarchy(diagram) {
   }
 }
 
+let explained; // the term whose meaning was opened last, and where in the window it stood
+
 // Without this the meaning still opens, in the middle of the window.
 function placeMeaning(term) {
   if (!term.popoverTargetElement) return;
   const box = term.getBoundingClientRect();
+  explained = { term, top: box.top };
   const below = box.bottom < innerHeight - 180;
   Object.assign(term.popoverTargetElement.style, {
     margin: 0,
@@ -32,4 +35,10 @@ function placeMeaning(term) {
     top: below ? `${box.bottom + 6}px` : "auto",
     bottom: below ? "auto" : `${innerHeight - box.top + 6}px`,
   });
+}
+
+// A scroll is reported a frame late, so the one that brought the term into view can follow the opening.
+function closeMeaningLeftBehind() {
+  const meaning = explained?.term.popoverTargetElement;
+  if (meaning?.matches(":popover-open") && Math.abs(explained.term.getBoundingClientRect().top - explained.top) > 1) meaning.hidePopover();
 }

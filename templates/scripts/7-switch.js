@@ -109,7 +109,7 @@ watchCharts();
 await followFragment();
 catchUp();
 addEventListener("hashchange", followFragment);
-addEventListener("scroll", () => document.body.hidePopover && document.querySelector(".meaning:popover-open")?.hidePopover(), { passive: true });
+addEventListener("scroll", closeMeaningLeftBehind, { passive: true });
 
 document.addEventListener("change", ({ target }) => {
   if (!target.closest("#switch")) return;

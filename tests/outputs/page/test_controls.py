@@ -72,6 +72,14 @@ def test_a_metrics_name_opens_its_meaning_by_keyboard(page):
     assert page.locator(".meaning:visible").count() == 0
 
 
+def test_a_meaning_outlives_the_scroll_that_led_to_it_and_closes_on_the_next(page):
+    """A browser reports a scroll a frame late, when the meaning may be open already."""
+    term = page.locator(".board .term", has_text="Recall")
+    for step, still_open in (("term.scrollIntoView({ block: 'center' }); term.click()", 1), ("scrollBy(0, 50)", 0)):
+        term.evaluate(f"(term) => new Promise((done) => {{ addEventListener('scroll', () => done()); {step}; }})")
+        assert page.locator(".meaning:visible").count() == still_open
+
+
 def test_the_hierarchy_lights_what_feeds_the_chosen_metric(page):
     def lit():
         return set(page.locator("[data-node].lit").evaluate_all("(all) => all.map((node) => node.dataset.node)"))
