@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
 
 import numpy as np
 import scipy
 
-from reportgen.arrays import Array, ratio
+from reportgen.arrays import Array, chunks, ratio
 from reportgen.result import Outcome
 from reportgen.statistics import jackknife
 from reportgen.statistics.contrast import Contrast, by_buckets, contrast, holm, outcomes
@@ -49,27 +48,13 @@ class MeanEstimate(Estimate):
 
 @dataclass(kw_only=True)
 class MeanScope(Scope):
-    """Of the runs that have every set. Each of `runs` is the run's tally on one of them."""
+    """Of the runs that have every set. Each of `runs` is the run's tally on the set where it has the most trainings."""
 
     sets: Sequence[Scope]
     weights: Sequence[float]
     """They add up to 1."""
     definitions: Sequence[Mapping[str, Metric]]
     """Each set's, since a formula may hold something of its classes."""
-
-    def stacks(self, apart: int) -> Iterator[tuple[Runs, Sample]]:
-        """Only the comparisons gain from it here, so each run keeps a sample of its own."""
-        names = list(self.runs)
-        if any(own.has_repeats for own in self._scopes):
-            yield from enumerate(map(self.sample, names))
-            return
-        sums = [[own.runs[name].whole.sums.keys() for own in self._scopes] for name in names]
-        for (is_apart, *_), alike in groupby(
-            range(len(names)), lambda at: (at == apart, at // _STACKED_RUNS, sums[at])
-        ):
-            places = list(alike)
-            samples = [self.sample(names[at]) for at in places]
-            yield (apart, samples[0]) if is_apart else (slice(places[0], places[-1] + 1), _Samples(samples))
 
     def sample(self, run: str) -> Sample:
         return _Samples([own.sample(run) for own in self._scopes])
@@ -132,6 +117,15 @@ class MeanScope(Scope):
     def why_undefined(self, run: str, metric: Metric) -> str:
         scope = next((own for own in self._scopes if metric.needs not in own.runs[run].whole), self._scopes[0])
         return f"{scope.why_undefined(run, metric)}, in one test set or more"
+
+    def _shapes(self, run: str) -> object:
+        return [own._shapes(run) for own in self._scopes]
+
+    def _stacked(self, places: Sequence[int]) -> Iterator[tuple[Runs, Sample]]:
+        """Only the comparisons gain from it here, so each run keeps a sample of its own."""
+        for chunk in chunks(len(places), _STACKED_RUNS):
+            runs = slice(places[chunk.start], places[chunk.stop - 1] + 1)
+            yield runs, _Samples(list(map(self.sample, self._names[runs])))
 
     @cached_property
     def _scopes(self) -> list[Scope]:

@@ -52,10 +52,6 @@ class Scope:
         codes = {info.name: code for code, info in enumerate(self.test_set.classes)}
         return np.array([codes[name] for name in self.positives], dtype=np.intp)
 
-    @property
-    def has_repeats(self) -> bool:
-        return any(run.trainings > 1 for run in self.runs.values())
-
     def views(self, metric: Metric) -> Sequence[str | None]:
         return self.positives if metric.per_class else [None]
 
@@ -68,10 +64,10 @@ class Scope:
 
         The run at the place `apart` shares with none.
         """
-        if self.sliced or self.has_repeats:
+        if self.sliced or any(run.trainings > 1 for run in self.runs.values()):
             yield from enumerate(map(self.sample, self.runs))
             return
-        shapes = [{name: own.shape for name, own in tally.sums.items()} for tally in self._tallies]
+        shapes = list(map(self._shapes, self.runs))
         for (is_apart, _), alike in groupby(range(len(shapes)), lambda at: (at == apart, shapes[at])):
             if is_apart:
                 yield apart, self.sample(self._names[apart])
@@ -140,6 +136,10 @@ class Scope:
     def luck(self, a: Estimate, b: Estimate, signs: Sequence[Array] | None = None) -> Luck | None:
         """Of the difference, where at least one of the two has repeats."""
         return repeats.luck_of_difference(a, b, signs, self.test_set.paired, self.matched)
+
+    def _shapes(self, run: str) -> object:
+        """Equal for runs that can share a stack."""
+        return {name: own.shape for name, own in self._tally(run).sums.items()}
 
     def _stacked(self, places: Sequence[int]) -> Iterator[tuple[Runs, Sample]]:
         """As many at a time as stay in the processor's cache."""
