@@ -11,6 +11,7 @@ from reportgen.config.load import ConfigSource
 from reportgen.engines.base import Progress
 from reportgen.engines.changed_sets import tally_by_test_set
 from reportgen.engines.long_and_wide import split_files
+from reportgen.engines.old_parts import skip_old_parts
 from reportgen.history import HistoryEntry, HistoryFolder
 from reportgen.history.entry import NOTHING, Acceptance
 from reportgen.history.folder import read_folder
@@ -49,7 +50,11 @@ def plan_config(
     config: ConfigSource, settings: Sequence[str] = (), as_of: date | None = None, latitude: Latitude | None = None
 ) -> AbstractContextManager[BuildPlan]:
     """Load a config and list its runs. The plan can be evaluated until its context ends."""
-    readers = TableReaders(list_rows, lambda job, cleanup: split_files(tasks.task_named(job.config.task), job, cleanup))
+    readers = TableReaders(
+        list_rows,
+        lambda job: skip_old_parts(tasks.task_named(job.config.task), job),
+        lambda job, cleanup: split_files(tasks.task_named(job.config.task), job, cleanup),
+    )
     return plan_build(config, tasks, readers, settings, as_of, latitude)
 
 

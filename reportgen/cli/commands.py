@@ -326,7 +326,7 @@ def _verify(config: Path, settings: list[str], results: Path, as_of: datetime | 
     from reportgen.outputs import terminal
 
     stored = reportgen.load(results)
-    found = verify(stored, evaluate_like(stored, config, settings, (as_of or stored.built).date()))
+    found = verify(stored, evaluate_like(stored, config, settings, as_of.date() if as_of else stored.as_of))
     terminal.show_differences(found)
     if found.inputs or found.numbers:
         raise typer.Exit(GATE_FAILED)

@@ -64,8 +64,13 @@ def _check_references(config: Config, problems: Problems) -> None:
 def check_keys_that_need_others(config: Config, problems: Problems) -> None:
     if config.prefer and config.prefer.within is None and not config.statistics:
         problems.add(("prefer",), "without intervals, `prefer` needs `within`. Add it.")
+    if config.time and config.test_sets:
+        fix = "Give each set a config of its own, or put them in one table and use `slices`."
+        problems.add(("time",), f"`time` does not go with `test_sets`, whose periods may differ. {fix}")
     for index, gate in enumerate(config.gates):
         if gate.against == "previous" and not config.history:
             problems.add(("gates", index), "`against: previous` needs earlier builds. Add `history: history`.")
+        if gate.against == "earlier" and not config.time:
+            problems.add(("gates", index), "`against: earlier` needs periods. Add `time: {column: …}`.")
         if gate.only_if_clear and not config.statistics:
             problems.add(("gates", index), "`only_if_clear` needs intervals. Remove `statistics: false`.")

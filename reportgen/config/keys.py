@@ -24,6 +24,7 @@ from reportgen.config.key_types import (
 )
 from reportgen.config.slice_keys import Fairness, GateSlice, SliceColumn, Slices, SliceSpec
 from reportgen.config.source_keys import Mlflow, Optuna, RunTable
+from reportgen.config.time_keys import Time
 
 MEAN = "mean"
 """What a gate calls the mean over the test sets."""
@@ -174,7 +175,8 @@ class Gate(Keys):
     """The largest worsening allowed, in the metric's own direction and units."""
     max_gap: Annotated[float, Field(ge=0)] | None = None
     """The widest gap allowed between two groups, or from the `reference` if `fairness` names one."""
-    against: Literal["baseline", "previous"] = "baseline"
+    against: Literal["baseline", "previous", "earlier"] = "baseline"
+    """`previous` is an earlier build, and `earlier` the periods before the recent ones."""
     only_if_clear: bool = False
     """Fail only when the shortfall is statistically clear."""
     across_test_sets: bool = True
@@ -197,6 +199,10 @@ class Gate(Keys):
     @property
     def is_against_previous(self) -> bool:
         return self.max_drop is not None and self.against == "previous"
+
+    @property
+    def is_against_earlier(self) -> bool:
+        return self.max_drop is not None and self.against == "earlier"
 
     @property
     def is_against_baseline(self) -> bool:
@@ -315,6 +321,7 @@ class Config(Keys):
     """Only the rows with these values, in every file that has the column."""
     rows: Literal["same", "common", "separate"] = "same"
     runs: Annotated[list[Run], Field(min_length=1)]
+    time: Time | None = None
     test_sets: list[TestSetEntry] = []
     """Each is evaluated on its own, and the report opens on their mean."""
     repeat_over: (
@@ -386,6 +393,11 @@ class Config(Keys):
     @property
     def slice_columns(self) -> list[str]:
         return list(dict.fromkeys(part.column for spec in self.slicings for part in spec.cross or [spec]))
+
+    @property
+    def context_columns(self) -> list[str]:
+        """The columns that say where or when a row is from."""
+        return [*self.slice_columns, *([self.time.column] if self.time else ())]
 
     @property
     def compared_groups(self) -> list[str]:

@@ -10,6 +10,7 @@ from reportgen.config import paths
 from reportgen.config.key_types import Keys, Query
 from reportgen.config.keys import Columns, Config, Run
 from reportgen.config.query_text import as_shown
+from reportgen.config.time_keys import Time
 
 _PATH_KEYS = {"truth", "predictions", "each", "repeats", "folders", "path", "history", "output", "logo", "templates"}
 _ADDRESSES = {"tracking_uri", "storage", "to", "sender"}
@@ -28,6 +29,8 @@ def recorded(config: Config, folder: Path, day: date) -> dict[str, Any]:
     def of_key(keys: Keys, key: str, value: Any) -> Any:
         if key in _PATH_KEYS and not isinstance(keys, Columns):
             return path(value)
+        if isinstance(keys, Time) and isinstance(value, date):
+            return value.isoformat()
         if key == "function":
             return getattr(getattr(value, "func", value), "__name__", type(value).__name__)
         if key in ("params", "logged"):

@@ -6,10 +6,12 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
-from reportgen.engines.base import Engine, Progress
+from reportgen.engines.base import Engine, Progress, Traffic
 from reportgen.engines.local import LocalEngine
+from reportgen.engines.local_traffic import LocalTraffic
 from reportgen.read.layout import Layout
 from reportgen.sources.job import Job
+from reportgen.sources.source import Source
 from reportgen.taskkit.task import Task
 
 
@@ -27,6 +29,20 @@ def open_engine(job: Job, task: type[Task[Any, Any]], progress: Progress) -> Ite
         yield SparkEngine(job, task.layout, cleanup.enter_context(borrow_session(job)), cleanup)
 
 
+@contextlib.contextmanager
+def open_traffic(job: Job, task: type[Task[Any, Any]], progress: Progress) -> Iterator[Traffic]:
+    """Open the config's engine under `time`, and read every run."""
+    with contextlib.ExitStack() as cleanup:
+        if job.config.engine == "local":
+            yield LocalTraffic(job, task.layout, cleanup, progress)
+            return
+        _check_spark_can_run(job, task)
+        from reportgen.engines.spark.session import borrow_session
+        from reportgen.engines.spark.traffic import SparkTraffic
+
+        yield SparkTraffic(job, task.layout, cleanup.enter_context(borrow_session(job)), cleanup)
+
+
 def open_layout(job: Job, task: type[Task[Any, Any]], cleanup: contextlib.ExitStack) -> Layout[Any]:
     """Give the task's layout, which opens files with the config's engine until `cleanup` closes."""
     if job.config.engine == "local":
@@ -36,6 +52,16 @@ def open_layout(job: Job, task: type[Task[Any, Any]], cleanup: contextlib.ExitSt
     from reportgen.engines.spark.tables import open_table
 
     return task.layout(job, partial(open_table, cleanup.enter_context(borrow_session(job))))
+
+
+def list_files(job: Job, source: Source, cleanup: contextlib.ExitStack) -> list[str]:
+    """List a source's files, as the config's engine finds them."""
+    if source.address is None:
+        return list(map(str, source.files))
+    from reportgen.engines.spark.session import borrow_session
+    from reportgen.engines.spark.tables import files_of
+
+    return files_of(cleanup.enter_context(borrow_session(job)), source)
 
 
 def _check_spark_can_run(job: Job, task: type[Task[Any, Any]]) -> None:

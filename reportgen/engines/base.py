@@ -4,8 +4,17 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol, TypeVar
 
+import numpy as np
+import polars as pl
+
+from reportgen.common.arrays import Array
+from reportgen.errors import InputError
+from reportgen.measure.schedule import Window
+from reportgen.read.layout import RunFile
+from reportgen.read.values.classes import Classes
 from reportgen.sources.job import Job, RunSpec
 from reportgen.tally.aligned import AlignedRun, TruthRows
+from reportgen.tally.periods import Census, Selection, SliceList
 
 T = TypeVar("T")
 
@@ -16,12 +25,51 @@ Progress = Callable[[int, int], None]
 class Engine(Protocol):
     job: Job
     """The job, with a run for each repeat that a file holds."""
-    truth: TruthRows
     workers: int
     """How many runs it can work on at a time."""
 
+    @property
+    def truth(self) -> TruthRows:
+        """The test set."""
+
     def align(self, run: RunSpec) -> AlignedRun[Any]:
         """Put the run's answers beside the truth."""
+
+
+class Traffic(Protocol):
+    """Under `time`: every row that any run has within the window, with or without its truth."""
+
+    job: Job
+    """The job, with a run for each repeat that a file holds."""
+    window: Window
+    census: Census
+    classes: Classes
+    slicings: Sequence[SliceList]
+
+    def select(self, selection: Selection, job: Job) -> Engine:
+        """Give an engine over some of the rows that have a truth. `job` has the selection's runs."""
+
+    def file_of(self, run: RunSpec) -> tuple[RunFile[Any], pl.Schema]:
+        """Give the run's file, and the types of its answers."""
+
+    def sum_by_period(self, run: RunSpec, values: Sequence[pl.Expr]) -> Array:
+        """Sum expressions on the run's answers over all of its rows. The result is shaped (expression, period)."""
+
+
+def sum_by_period(answers: pl.DataFrame, period: Array, periods: int, values: Sequence[pl.Expr]) -> Array:
+    """Do what `Traffic.sum_by_period` does, for a batch of answers and the places of their periods."""
+    named = [value.cast(pl.Float64).sum().alias(str(at)) for at, value in enumerate(values)]
+    found = answers.lazy().with_columns(pl.Series("period", period)).group_by("period").agg(named).collect()
+    sums = np.zeros((len(values), periods))
+    sums[:, found["period"].to_numpy()] = found.drop("period").to_numpy().T
+    return sums
+
+
+def no_rows_yet(job: Job, name: str) -> InputError:
+    return InputError(
+        f"{name}: every row is from after the build’s date, {job.as_of:%Y-%m-%d}.\n"
+        "Check the column under `time`, or give a later `--as-of`."
+    )
 
 
 def each_run(

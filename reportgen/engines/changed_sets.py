@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from reportgen.common.wording import named
 from reportgen.engines import open_engine
 from reportgen.engines.base import Progress
+from reportgen.engines.over_time import tally_over_time
 from reportgen.engines.tallying import tally_set, until_settled
 from reportgen.errors import InputError, Question
 from reportgen.measure.tallied import TalliedSet
@@ -34,6 +35,8 @@ def tally_by_test_set(job: Job, task: _TaskType, progress: Progress) -> list[Tal
 
     Dated runs' files are looked into for a change only if they cannot be tallied together, or need not share their rows.
     """
+    if job.config.time:
+        return [tally_set(job, task, progress, tally_over_time)]
     if job.test_set:
         return [tally_set(job, task, progress)]
     groups = _grouped(job.runs, {run.name: run.source.facts.tested_on for run in reversed(job.runs)})

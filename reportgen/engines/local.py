@@ -5,6 +5,7 @@ import os
 import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,6 +24,7 @@ from reportgen.read.align.run_files import RunFiles, spill
 from reportgen.read.align.truth import gather_truth
 from reportgen.read.columns.roles import slice_role
 from reportgen.read.layout import Layout, RunFile
+from reportgen.read.values.classes import Classes
 from reportgen.read.values.slices import Slicing, cross, cut
 from reportgen.result import Slice
 from reportgen.sources.job import Job, RunSpec
@@ -43,6 +45,10 @@ class LocalRows(Rows[T]):
         self.bucketed = bucketed
         self.sizes = sizes or bucketed.sizes()
 
+    def only(self: "LocalRows[pl.DataFrame]", rows: Array | None) -> "LocalRows[pl.DataFrame]":
+        """Keep the rows at those places, or with None all."""
+        return self if rows is None else LocalRows(self.batch[rows], self.bucketed.only(rows))
+
     def reduce(self, summarise: Callable[[T, BucketedRows], U]) -> U:
         return summarise(self.batch, self.bucketed)
 
@@ -60,6 +66,47 @@ class LocalRows(Rows[T]):
 
     def collect(self) -> tuple[T, Units]:
         return self.batch, self.bucketed.units
+
+
+def scratch_folder(cleanup: contextlib.ExitStack) -> Callable[[], Path]:
+    """Give a function that makes a temporary folder when it is first called."""
+    return cache(lambda: Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reportgen-"))))
+
+
+def worker_count(layout: Layout[Any], rows: int, classes: Classes) -> int:
+    is_small = rows * (len(classes) or 1) < _WORTH_THREADS
+    return 1 if is_small or layout.one_at_a_time else min(os.cpu_count() or 1, _MOST_WORKERS)
+
+
+def cut_slices(job: Job, dataset: Dataset, specs: Sequence[SliceSpec]) -> list[Slicing]:
+    slicings: list[Slicing] = []
+    for spec in specs:
+        columns = [
+            list(cut(job, column, spec.column, *dataset.column(slice_role(column.column))))
+            for column in job.config.columns_of(spec)
+        ]
+        slicings += cross(job, spec, columns) if spec.cross else columns[0]
+    return slicings
+
+
+def beside_truth(
+    run: RunSpec,
+    file: RunFile[Any],
+    answers: pl.DataFrame,
+    truth: LocalRows[pl.DataFrame],
+    operands: Sequence[pl.Series],
+    row_name: Callable[[int], str],
+    rows: Array | None,
+) -> AlignedRun[Any]:
+    """Join a run's answers to their truth. They are for those `rows` of the test set, or with None for all.
+
+    `operands` and `row_name` are those of the whole test set.
+    """
+    shared = (values for values in operands if values.name not in answers.columns)
+    answers = answers.with_columns(values if rows is None else values[rows] for values in shared)
+    named = [name for name in answers.columns if name not in file.columns.fields]
+    name_of = row_name if rows is None else lambda at: row_name(int(rows[at]))
+    return AlignedRun(run, file, truth.map(answers.hstack), answers.drop(named).schema, name_of, named, rows)
 
 
 class _Spilled(NamedTuple):
@@ -84,7 +131,7 @@ class LocalEngine:
     def __init__(
         self, job: Job, layout_type: type[Layout[Any]], cleanup: contextlib.ExitStack, progress: Progress
     ) -> None:
-        self._scratch = cache(lambda: Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reportgen-"))))
+        self._scratch = scratch_folder(cleanup)
         self.job = job = split_repeats(job, layout_type(job).open_rows, partial(split_in_memory, self._scratch))
         self._layout = layout = layout_type(job)
         self._files = RunFiles(layout, self._scratch)
@@ -98,8 +145,7 @@ class LocalEngine:
             [layout.rules(name).unlabelled("The runs’ files" if is_of_several_files else name, has_no_truth)]
         )
         self._classes = layout.classes(source.columns["truth"].values, name)
-        small = len(self._dataset) * (len(self._classes) or 1) < _WORTH_THREADS
-        self.workers = 1 if small or layout.one_at_a_time else min(os.cpu_count() or 1, _MOST_WORKERS)
+        self.workers = worker_count(layout, len(self._dataset), self._classes)
 
         # Where runs are judged on the rows that all of them answer, every run must be read to know those rows.
         self._spilled: dict[RunSpec, _Spilled] = {}
@@ -117,11 +163,11 @@ class LocalEngine:
         with ThreadPoolExecutor(1) as other_core:
             digests = other_core.submit(dataset.digests)
             if layout.gaps_are_dropped:  # the rows that were dropped must be known by their slices too
-                slicings = self._slicings(labelled, job.config.slicings)
+                slicings = cut_slices(job, labelled, job.config.slicings)
                 self._listed_rows = BucketedRows.deal(len(labelled), labelled.weights(), None, slicings)
                 slicings = [slicing.narrowed(self._common) for slicing in slicings]
             else:
-                slicings = self._slicings(dataset, job.config.slicings)
+                slicings = cut_slices(job, dataset, job.config.slicings)
             bucketed = BucketedRows.deal(len(dataset), weights, groups, slicings, len(self._classes) or 1)
             truth = layout.encode(dataset.column("truth").values, self._classes)
             self._rows = LocalRows(truth.alias("truth").to_frame(), bucketed)
@@ -147,37 +193,20 @@ class LocalEngine:
         if self._spilled:
             answers = answers.filter(self._common[rows])
             rows = None  # what is left is the whole of the narrowed dataset
-        truth = self._rows if rows is None else LocalRows(self._rows.batch[rows], self._rows.bucketed.only(rows))
+        truth = self._rows.only(rows)
         if FOLD in answers.columns:
             folds = answers[FOLD]
             answers = answers.drop(FOLD)
             labels = fold_labels(file.table.name, folds.unique().to_list())
             by_fold = truth.bucketed.by_fold(labels, folds.cast(pl.Enum(labels)).to_physical().to_numpy())
             truth = LocalRows(truth.batch, by_fold)
-
-        def row_name(at: int) -> str:
-            return self._dataset.row_name(at if rows is None else int(rows[at]))
-
-        shared = (values for values in self._operands if values.name not in answers.columns)
-        answers = answers.with_columns(values if rows is None else values[rows] for values in shared)
-        operands = [name for name in answers.columns if name not in file.columns.fields]
-        schema = answers.drop(operands).schema
-        return AlignedRun(run, file, truth.map(answers.hstack), schema, row_name, operands, rows, listed)
-
-    def _slicings(self, dataset: Dataset, specs: Sequence[SliceSpec]) -> list[Slicing]:
-        job = self.job
-        slicings: list[Slicing] = []
-        for spec in specs:
-            columns = [
-                list(cut(job, column, spec.column, *dataset.column(slice_role(column.column))))
-                for column in job.config.columns_of(spec)
-            ]
-            slicings += cross(job, spec, columns) if spec.cross else columns[0]
-        return slicings
+        return replace(
+            beside_truth(run, file, answers, truth, self._operands, self._dataset.row_name, rows), listed=listed
+        )
 
     def _mostly_unlabelled(self, every_row: Dataset) -> list[Slice]:
         truth = every_row.column("truth").values
-        slicings = self._slicings(every_row, self.job.config.gated_slicings) if truth.has_nulls() else []
+        slicings = cut_slices(self.job, every_row, self.job.config.gated_slicings) if truth.has_nulls() else []
         return [
             part
             for slicing in slicings

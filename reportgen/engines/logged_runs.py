@@ -51,8 +51,8 @@ def about_run(repeats: Sequence[RunSpec]) -> dict[str, Any]:
 
 def set_without_rows(job: Job) -> TalliedSet:
     """Stand in for the test set where no run has predictions. Its fingerprint is that of its name, if it has one."""
-    for key in ("slices", "fairness"):
-        if getattr(job.config, key):
+    for key in ("slices", "fairness", "time"):
+        if getattr(job.config, key) and not any(run.source.has_predictions for run in job.runs):
             raise job.fault((key,), f"`{key}` needs predictions, and these runs kept none.\nRemove it.")
     name = next(filter(None, (run.source.facts.tested_on for run in job.runs)), "")
     test_set = TestSet(

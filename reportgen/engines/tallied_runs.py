@@ -45,6 +45,8 @@ def without_rows(task: Task[Any, Any], run: MergedRun) -> TalliedRun:
     listed_units = 0 if task.job.config.rows == "separate" else task.truth.listed
     if task.layout.unit == "row":  # otherwise a file's lines are not its units
         listed_units = max(listed_units, *(file.rows for file in run.files))
+    if task.job.config.time:  # the files hold other periods too
+        listed_units = 0
     return TalliedRun(
         info=run.info,
         tally=run.summary.tally,

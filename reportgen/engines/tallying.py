@@ -1,8 +1,9 @@
 """Driving a task over one test set: each run is read, aligned and tallied, and then the rows are let go."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,7 +17,9 @@ from reportgen.measure.logged import read_logs
 from reportgen.measure.tallied import AcrossRuns, TalliedSet, TrivialTally
 from reportgen.read.align.answers import check_one_order
 from reportgen.read.align.repeats import require_folds
-from reportgen.result import SliceInfo, TestSet
+from reportgen.read.values.times import as_dates
+from reportgen.result import Slice, SliceInfo, TestSet
+from reportgen.result.rows import EMPTY, OTHER
 from reportgen.sources import missing_runs
 from reportgen.sources.assumptions import Assumed, explain_assumed_column, with_assumptions
 from reportgen.sources.job import Job, RunSpec
@@ -29,10 +32,17 @@ SMALL_SLICE = 100
 """In rows."""
 
 
-def tally_set(job: Job, task_type: type[Task[Any, Any]], progress: Progress) -> TalliedSet:
-    """Tally the runs that have predictions, and read the logs of all."""
+TallyPredictions = Callable[[Job, type[Task[Any, Any]], Progress], TalliedSet]
+
+
+def tally_set(
+    job: Job, task_type: type[Task[Any, Any]], progress: Progress, tally: TallyPredictions | None = None
+) -> TalliedSet:
+    """Tally the runs that have predictions, by default all on one test set; and read the logs of all."""
     job = missing_runs.without_absent(replace(job, findings=[*job.findings, *missing_runs.unmatched(job)]))
-    return until_settled(job, lambda settled: _tally_with_logged_runs(settled, task_type, progress))
+    return until_settled(
+        job, lambda settled: _tally_with_logged_runs(settled, task_type, progress, tally or _tally_once)
+    )
 
 
 def until_settled(job: Job, work: Callable[[Job], T]) -> T:
@@ -49,48 +59,56 @@ def until_settled(job: Job, work: Callable[[Job], T]) -> T:
             job = missing_runs.without_unreadable(job, [(None, error)])
 
 
-def _tally_with_logged_runs(job: Job, task_type: type[Task[Any, Any]], progress: Progress) -> TalliedSet:
+def _tally_with_logged_runs(
+    job: Job, task_type: type[Task[Any, Any]], progress: Progress, tally: TallyPredictions
+) -> TalliedSet:
     """Engines and tasks see only the runs that have predictions."""
     predicting = [run for run in job.runs if run.source.has_predictions]
     logging = [run for run in job.runs if not run.source.has_predictions]
-    tallied = _tally_once(replace(job, runs=predicting), task_type, progress) if predicting else set_without_rows(job)
+    tallied = tally(replace(job, runs=predicting), task_type, progress) if predicting else set_without_rows(job)
     if not logging:
         return tallied
     places = {name: place for place, name in enumerate(job.names)}
     every_run = sorted([*(tallied.job.runs if predicting else ()), *logging], key=lambda run: places[run.name])
-    logged_runs = list(read_logged_runs(replace(job, runs=logging)))
+    logged_runs = [*tallied.logged_runs, *read_logged_runs(replace(job, runs=logging))]
     return replace(tallied, job=replace(tallied.job, runs=every_run), logged_runs=logged_runs)
 
 
 def _tally_once(job: Job, task_type: type[Task[Any, Any]], progress: Progress) -> TalliedSet:
     with open_engine(task_type.layout.with_files_chosen(job), task_type, progress) as engine:
-        task = task_type(engine.job, engine.truth)
-        runs = _tally_runs(task, engine, progress)
-        files = [file for run in runs for file in run.files]
-        check_one_order(files, engine.truth.name)
-        has_folds = any(run.info.has_folds for run in runs)
-        require_folds(job, has_folds or bool(job.missing), (column for file in files for column in file.table.columns))
+        return tally_engine(task_type(engine.job, engine.truth), engine, progress)
 
-        summaries = {run.info.name: run.summary for run in runs}
-        across_runs = _compare(task, summaries)  # which may add findings to the runs' files
-        said_of_runs = {finding.message for file in files for finding in file.table.findings}
-        lumped = task.truth.rows.sizes.with_slices(lumped=True).sliced
-        return TalliedSet(
-            job=task.job,
-            test_set=_describe_test_set(task),
-            runs=[without_rows(task, run) for run in runs],
-            trivial=list(_trivial_models(task, summaries)),
-            metrics=task.refine_metrics(summaries),
-            leaderboard=task.leaderboard(summaries),
-            skill=task.skill,
-            group_metrics=task.group_metrics,
-            views=task.views,
-            absent_classes=task.absent_classes(),
-            lumped=[part.slice for part in lumped.parts if part.slice] if lumped else [],
-            mostly_unlabelled=task.truth.mostly_unlabelled,
-            across_runs=across_runs,
-            findings=[finding for finding in task.truth.findings if finding.message not in said_of_runs],
-        )
+
+def tally_engine(task: Task[Any, Any], engine: Engine, progress: Progress) -> TalliedSet:
+    """Tally the engine's runs, and set them side by side."""
+    runs = _tally_runs(task, engine, progress)
+    files = [file for run in runs for file in run.files]
+    check_one_order(files, engine.truth.name)
+    has_folds = any(run.info.has_folds for run in runs)
+    require_folds(
+        task.job, has_folds or bool(task.job.missing), (column for file in files for column in file.table.columns)
+    )
+
+    summaries = {run.info.name: run.summary for run in runs}
+    across_runs = _compare(task, summaries)  # which may add findings to the runs' files
+    said_of_runs = {finding.message for file in files for finding in file.table.findings}
+    lumped = task.truth.rows.sizes.with_slices(lumped=True).sliced
+    return TalliedSet(
+        job=task.job,
+        test_set=_describe_test_set(task),
+        runs=[without_rows(task, run) for run in runs],
+        trivial=list(_trivial_models(task, summaries)),
+        metrics=task.refine_metrics(summaries),
+        leaderboard=task.leaderboard(summaries),
+        skill=task.skill,
+        group_metrics=task.group_metrics,
+        views=task.views,
+        absent_classes=task.absent_classes(),
+        lumped=[part.slice for part in lumped.parts if part.slice] if lumped else [],
+        mostly_unlabelled=task.truth.mostly_unlabelled,
+        across_runs=across_runs,
+        findings=[finding for finding in task.truth.findings if finding.message not in said_of_runs],
+    )
 
 
 def _tally_runs(task: Task[Any, Any], engine: Engine, progress: Progress) -> list[MergedRun]:
@@ -149,9 +167,21 @@ def _describe_slices(task: Task[Any, Any], sizes: Tally) -> list[SliceInfo]:
     groups = sizes.sums["groups"].sum(Axis.BUCKET) if "groups" in sizes else np.inf
     is_small = (rows < SMALL_SLICE) | (groups < FEW_UNITS)
     positives = task.positives_by_slice()
+    dates = dict(_dates_of([part.slice for part in sizes.parts if part.slice]))
     return [
         SliceInfo(
-            slice=part.slice, rows=int(rows[at]), small=bool(is_small[at]), positives=positives.get(part.slice, {})
+            slice=part.slice,
+            rows=int(rows[at]),
+            small=bool(is_small[at]),
+            positives=positives.get(part.slice, {}),
+            date=dates.get(part.slice),
         )
         for at, part in enumerate(sizes.parts)
     ]
+
+
+def _dates_of(slices: Sequence[Slice]) -> Iterator[tuple[Slice | None, str]]:
+    """Yield the date of each slice whose column holds dates."""
+    for _, of_column in groupby(slices, lambda part: part.column):
+        real = [part for part in of_column if part.value not in (OTHER, EMPTY)]
+        yield from zip(real, as_dates([part.value for part in real]) or (), strict=False)

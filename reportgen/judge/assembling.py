@@ -31,6 +31,7 @@ from reportgen.result.model import SECTIONS_WITHOUT_ROWS
 from reportgen.sources.plan import BuildPlan
 from reportgen.version import __version__
 
+_BEFORE_LABELS = ("trend", "provenance")
 _VERSIONS = {"reportgen": __version__, "numpy": np.__version__, "polars": pl.__version__, "scipy": scipy.__version__}
 
 
@@ -83,6 +84,8 @@ def assemble_result(
         accepted=list(entry.places) if entry.accepted else entry.accepted_runs,
         widest_gaps=list(one_set.widest_gaps) if one_set else [],
         earlier_sets=list(evaluation.earlier),
+        periods=list(one_set.periods) if one_set else [],
+        timeline=evaluation.timeline,
         envelope=Envelope(config.email.sender, tuple(config.email.to)),
     )
 
@@ -130,6 +133,8 @@ def _appearance(plan: BuildPlan, evaluation: Evaluation) -> Appearance:
     sections = tasks.task_named(plan.config.task).all_sections()
     chosen = appearance(plan, sections, [evaluation.primary, *preferred, *evaluation.leaderboard])
     without_rows = [name for name in chosen.sections if name in SECTIONS_WITHOUT_ROWS]
+    if evaluation.timeline and not evaluation.timeline.recent:
+        return chosen.model_copy(update={"sections": [name for name in chosen.sections if name in _BEFORE_LABELS]})
     if not evaluation.sets:
         return chosen if evaluation.tallies else chosen.model_copy(update={"sections": without_rows})
     known = {info.name for info in _glossary(evaluation)}

@@ -120,7 +120,8 @@ def _absences(evaluation: Evaluation, gates: Sequence[GateResult]) -> Absences:
 def _with_history(result: Result, entry: HistoryEntry, gated: _Gated) -> Result:
     evaluation = gated.evaluation
     past = gated.trend.builds
-    is_said = any(finding.code == "test-set-changed" for finding in result.findings)
+    # Under `time`, the rows are meant to be others every night.
+    is_said = bool(result.timeline) or any(finding.code == "test-set-changed" for finding in result.findings)
     changed = test_set_changed(past[-1], entry, result.test_set.unit) if past and not is_said else ()
     named = [name for _, name in evaluation.lineup.config.named_metrics() if name in evaluation.definitions]
     history = history_of(result, entry, past, gated.gates.references, named, evaluation.definitions[evaluation.primary])

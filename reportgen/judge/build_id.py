@@ -27,6 +27,8 @@ def build_id_of(plan: BuildPlan, evaluation: Evaluation) -> str:
     known += [
         repr([run.date, run.author, run.commit, run.tags]) for run in infos if run.date or run.commit or run.author
     ]
+    if evaluation.timeline:  # the same files say something else on another day
+        known.append(evaluation.timeline.model_dump_json(include={"periods", "complete", "halt", "stopped"}))
     digest = hashlib.sha256(json.dumps([*known, *_values_from_no_file(evaluation)], sort_keys=True).encode())
     if None in file_hashes:
         for run in evaluation.tallies.values():

@@ -7,6 +7,7 @@ from typing import Self
 
 from reportgen.common.wording import decimals, places_to_show, with_unit
 from reportgen.measure.class_views import GatedClasses
+from reportgen.measure.over_time import OverTime
 from reportgen.metrics import Metric
 from reportgen.result import (
     Assumption,
@@ -27,6 +28,7 @@ from reportgen.result import (
 from reportgen.result.analyses import AnyAnalysis
 from reportgen.result.long_table import LongTable
 from reportgen.result.model import measured_baseline
+from reportgen.result.timeline import PeriodValue, Timeline
 from reportgen.sources.lineup import Lineup
 from reportgen.statistics.doubts import Doubts
 from reportgen.statistics.scope import Scope
@@ -74,6 +76,9 @@ class Evaluation:
     assumptions: Sequence[Assumption]
     scope: Scope
     """It estimates and contrasts any metric on the whole test set."""
+    over_time: OverTime | None
+    timeline: Timeline | None
+    """Both are None without `time`."""
 
     @property
     def sets(self) -> Mapping[str, "SetEvaluation"]:
@@ -96,6 +101,7 @@ class Evaluation:
     def every_info(self) -> list[RunInfo]:
         """The runs of this test set and of earlier ones, in the config's order."""
         infos = {run: info for evaluation in (*self.earlier.values(), self) for run, info in evaluation.infos.items()}
+        infos |= {info.name: info for info in self.over_time.tallied.apart} if self.over_time else {}
         return [infos[run] for run in self.lineup.names if run in infos]
 
     def home_of(self, run: str) -> "Evaluation":
@@ -163,6 +169,7 @@ class SetEvaluation(Evaluation):
     """By column, the group that the others are set against."""
     gaps: Sequence[Gap]
     widest_gaps: Sequence[Gap]
+    periods: Sequence[PeriodValue]
 
     def single(self, key: Key) -> Single:
         """Give one number with its sums, for the questions that gates and findings ask of it."""

@@ -100,6 +100,8 @@ def measure_mean(
         findings=findings,
         assumptions=list(dict.fromkeys(assumption for of_set in sets for assumption in of_set.assumptions)),
         scope=scope,
+        over_time=None,
+        timeline=None,
         by_set=by_set,
         weights=weights,
     )

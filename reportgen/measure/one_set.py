@@ -11,8 +11,11 @@ from reportgen.measure.evaluation import SetEvaluation
 from reportgen.measure.leaders import find_leaders
 from reportgen.measure.logged import curves_of, logged_by_training, values_of
 from reportgen.measure.logged_tests import compare_logged, logged_standings, values_by_repeat
+from reportgen.measure.over_time import OverTime
 from reportgen.measure.reference_groups import reference_groups
 from reportgen.measure.tallied import TalliedRun, TalliedSet, TrivialTally
+from reportgen.measure.timeline import TimelineMaker
+from reportgen.measure.trend import period_values
 from reportgen.metrics import Metric
 from reportgen.result import Comparison, Finding, Gap, Lookup, MetricValue, RunInfo, Slice, Trivial
 from reportgen.result.analyses import AnyAnalysis
@@ -38,6 +41,8 @@ def _measure(tallied: TalliedSet, choice: MetricChoice) -> SetEvaluation:
     job = tallied.job
     config = job.config
     infos = {run.info.name: _with_test_set(run.info, tallied.called) for run in tallied.every_run}
+    measured = {metric.name: metric for metric in tallied.metrics}
+    over_time = OverTime(tallied.periods, tallied.test_set, measured) if tallied.periods else None
     whole = Scope(
         tallied.test_set,
         {run.info.name: run.tally for run in tallied.runs},
@@ -46,8 +51,12 @@ def _measure(tallied: TalliedSet, choice: MetricChoice) -> SetEvaluation:
         intervals=config.statistics,
         matched=config.matched_repeats,
         kept={} if job.test_set else None,
+        over_periods=over_time.leads if over_time else None,
     )
     values, comparisons = _measure_whole_and_slices(tallied, whole)
+    for more_values, more_comparisons in over_time.of_runs_apart(whole) if over_time else ():
+        values = values.extended(more_values)
+        comparisons = comparisons.extended(more_comparisons)
 
     logs = {run.info.name: run.logs for run in tallied.every_run}
     values = values.extended(LongTable.of(MetricValue, values_of(choice.logged, logs, config.statistics)))
@@ -59,6 +68,9 @@ def _measure(tallied: TalliedSet, choice: MetricChoice) -> SetEvaluation:
     glossary = [metric.info() for metric in definitions.values()]
     lookup = Lookup(glossary, values, comparisons, [row for model in trivial for row in model.metrics])
     doubts = doubts_about(tallied, lookup, primary)
+    with_rows = [run for run in job.names if tallied.periods and run in tallied.periods.schedule.census.runs]
+    if over_time:
+        doubts = replace(doubts, of_runs={**doubts.of_runs, **dict(over_time.doubts(with_rows))})
     logged_repeats = [row for run, info in infos.items() for row in logged_by_training(info, logs[run])]
     testable = values_by_repeat(logged_repeats, infos, doubts) if config.statistics else {}
     comparisons = comparisons.extended(LongTable.of(Comparison, compare_logged(choice.logged, testable, job.baseline)))
@@ -71,6 +83,10 @@ def _measure(tallied: TalliedSet, choice: MetricChoice) -> SetEvaluation:
     standings += logged_standings(definitions[primary], list(infos), testable.get(primary, {}), lookup)
     references = reference_groups(job, tallied.test_set.slices)
     gaps, widest_gaps = _measure_gaps(tallied, whole, primary, references)
+    watched = [*(config.page.metrics or choice.leaderboard), *(gate.metric for gate in config.gates)]
+    timeline = None
+    if over_time:
+        timeline = TimelineMaker(over_time, config, with_rows, tallied.views, [primary, *watched], lookup).timeline()
     return SetEvaluation(
         lineup=job,
         test_set=tallied.test_set,
@@ -98,7 +114,10 @@ def _measure(tallied: TalliedSet, choice: MetricChoice) -> SetEvaluation:
         findings=[*job.findings, *tallied.findings, *_findings_of_runs(tallied)],
         assumptions=job.assumptions,
         scope=whole,
-        watched=[*(config.page.metrics or choice.leaderboard), *(gate.metric for gate in config.gates)],
+        over_time=over_time,
+        timeline=timeline,
+        periods=list(period_values(over_time, with_rows, tallied.views.sliced, config.statistics)) if over_time else [],
+        watched=watched,
         skill=tallied.skill,
         lumped=tallied.lumped,
         references=references,
@@ -150,7 +169,7 @@ def _measure_trivial(model: TrivialTally, featured: Scope) -> Trivial:
 def _measure_gaps(
     tallied: TalliedSet, whole: Scope, primary: str, references: dict[str, Slice]
 ) -> tuple[list[Gap], list[Gap]]:
-    if not references:
+    if not references or not tallied.runs:
         return [], []
     gated = [gate.metric for gate in tallied.job.config.gates if gate.max_gap is not None]
     # A base rate is shown beside the gaps, but is the test set's and not a run's.

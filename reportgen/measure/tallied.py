@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from reportgen.common.arrays import Array
 from reportgen.config import KeyPath
 from reportgen.errors import InputError
 from reportgen.measure.class_views import ClassViews
 from reportgen.measure.logged import RunLogs
+from reportgen.measure.pairing import Field
+from reportgen.measure.schedule import Schedule
 from reportgen.metrics import Metric
 from reportgen.read.table import joint_digest
 from reportgen.result import Finding, Input, Key, RunInfo, Slice, TestSet
@@ -18,6 +21,7 @@ from reportgen.sources.patterns import covering
 from reportgen.statistics.classical import ClassicalTest
 from reportgen.statistics.doubts import Span
 from reportgen.tally import RunTally
+from reportgen.tally.periods import SliceList
 
 AbsentClasses = dict[tuple[KeyPath, str], InputError]
 """The classes that the config names and a test set lacks, by key and name, each with what to say if every set does."""
@@ -78,6 +82,33 @@ class TrivialTally(NamedTuple):
     """Those that mean something for it."""
 
 
+class SignSums(NamedTuple):
+    """By period, the sums of something that a run's answers show without any truth."""
+
+    run: str
+    label: str
+    is_share: bool
+    total: Array
+    squares: Array
+    rows: Array
+
+
+@dataclass(frozen=True, kw_only=True)
+class TalliedPeriods:
+    """What `time` adds. Each tally is cut by a Grid."""
+
+    schedule: Schedule
+    field: Field | None
+    """None if no row has a truth yet."""
+    slicings: Sequence[SliceList]
+    own: Mapping[str, RunTally]
+    """By run, on all of its rows."""
+    pairs: Mapping[str, tuple[RunTally, RunTally]]
+    """For each run that shares periods with the baseline: its own tally and the baseline's, on what they share."""
+    apart: Sequence[RunInfo]
+    signs: Sequence[SignSums]
+
+
 @dataclass(frozen=True, kw_only=True)
 class TalliedSet:
     job: Job
@@ -103,6 +134,7 @@ class TalliedSet:
     logged_runs: Sequence[LoggedRun] = ()
     called: str | None = None
     """What the test set is called, if it changed along the way."""
+    periods: TalliedPeriods | None = None
 
     @cached_property
     def every_run(self) -> list[TalliedRun | LoggedRun]:

@@ -107,5 +107,8 @@ def make_grid(result: Result, positive: str | None) -> Grid:
 def describe_size(result: Result) -> str:
     """Write, for example, "2,600 rows in 2 test sets", or else "logged numbers"."""
     sets = f" in {counted(len(result.test_sets), 'test set')}" if result.test_sets else ""
+    if timeline := result.timeline:
+        size = counted(result.test_set.rows, result.test_set.unit)
+        return f"{size} {timeline.during(timeline.compared)}" if timeline.compared else f"no complete {timeline.every}"
     size = counted(result.test_set.rows, result.test_set.unit) if result.has_predictions else "logged numbers"
     return size + sets

@@ -10,7 +10,7 @@ from reportgen.common.wording import quoted
 from reportgen.formulas import Kind, compile_formula
 from reportgen.read.align.rules import AlignmentRules, left_unlabelled
 from reportgen.read.columns import guesses, names, search
-from reportgen.read.columns.roles import ColumnRoles, run_file_roles, truth_file_roles, wanted_names
+from reportgen.read.columns.roles import TIME, ColumnRoles, run_file_roles, truth_file_roles, wanted_names
 from reportgen.read.columns.unnamed import look_for_unnamed
 from reportgen.read.open import open_table
 from reportgen.read.table import Table
@@ -19,6 +19,7 @@ from reportgen.read.values.classes import Classes
 from reportgen.read.values.numbers import Measurements, Weights
 from reportgen.read.values.operands import Quantities, Words, operand_name
 from reportgen.read.values.spelling import Ids
+from reportgen.read.values.times import Times
 from reportgen.read.where import RowFilter
 from reportgen.result import Finding
 from reportgen.sources.job import Job, RunSpec
@@ -70,6 +71,8 @@ class Layout(Generic[C]):
     """Whether a unit that a run lacks counts as an empty answer, where it would otherwise be an error."""
     gaps_are_dropped = False
     """Whether a unit without an answer in one run is left out of all, where it would otherwise be an error."""
+    follows_time = True
+    """Whether each unit has one time, so that the config may have `time`."""
     left_out: Callable[[str, int], Finding] = staticmethod(left_unlabelled)
 
     def __init__(self, job: Job, opener: Opener = open_table) -> None:
@@ -96,6 +99,11 @@ class Layout(Generic[C]):
     def encode(truth: pl.Series, classes: Classes) -> pl.Series:
         """Return the truth as the task's sums take it."""
         return truth
+
+    @staticmethod
+    def is_blank(truth: pl.Series) -> pl.Series:
+        """Flag the rows whose truth looks as it would if it had not come yet."""
+        return truth.is_null()
 
     def truth_columns_among(self, table: Table, columns: list[str]) -> list[str]:
         """Pick, of some columns, those that hold the truth between them, a class each."""
@@ -149,10 +157,13 @@ class Layout(Generic[C]):
         return found
 
     def type_of(self, role: str) -> ValueType:
+        if role == TIME and (time := self.job.config.time):
+            return Times(time.calendar, time.day_first)
         return {"truth": self.truth, "weight": Weights(), "group": Ids(), "fold": Ids()}.get(role, ValueType())
 
     def rules(self, truth_name: str) -> AlignmentRules:
-        return AlignmentRules(truth_name, self.job.truth is not None, self.job.config.rows, self.left_out)
+        config = self.job.config
+        return AlignmentRules(truth_name, self.job.truth is not None, config.rows, self.left_out, bool(config.time))
 
     def _opened(self, source: Source, run: RunSpec | None) -> Table:
         table = self.row_filter.open(source, run)

@@ -73,7 +73,7 @@ def open_table(
         table = with_literal_names(query_result.read(source.name, source.query))
     elif source.frame is not None:
         table = with_literal_names(frames.read(source.name, source.frame))
-    elif len(source.files) == 1:
+    elif len(source.files) == 1 and not source.root:
         table = _open_file(source.files[0], source.name, hints, task_reader)
     else:
         table = parts.read(source, lambda path, name: _open_file(path, name, hints, task_reader))

@@ -14,7 +14,19 @@ from reportgen.common.wording import counted, one_line, shortened
 from reportgen.result.analyses import AnyAnalysis
 from reportgen.result.long_table import LongTable
 from reportgen.result.lookup import Lookup
-from reportgen.result.rows import Comparison, Gap, Key, Keyed, MetricInfo, MetricValue, Outcome, Record, Slice
+from reportgen.result.rows import (
+    Comparison,
+    Gap,
+    Key,
+    Keyed,
+    MetricInfo,
+    MetricValue,
+    Outcome,
+    Record,
+    Slice,
+    omit_if_empty,
+)
+from reportgen.result.timeline import PeriodValue, Timeline
 
 FORMAT_VERSION: Final = 3
 
@@ -27,6 +39,7 @@ GateState = Literal["failed", "not judged", "let through", "excused", "accepted"
 
 
 SECTIONS_WITHOUT_ROWS = (
+    "trend",
     "leaderboard",
     "progress",
     "repeats",
@@ -146,6 +159,10 @@ class SliceInfo(Record):
     small: bool
     positives: dict[str, int] = Field(default_factory=dict)
     """By positive class, its rows here."""
+    date: str | None = None
+    """If its column holds dates, one that sorts it among the others."""
+
+    _serialize = omit_if_empty("date")
 
 
 class Digests(NamedTuple):
@@ -429,6 +446,9 @@ class Result(Record):
     """For each run, column, metric and class: the two groups furthest apart, and the widest clear gap if that is not."""
     earlier_sets: list[str] = Field(default_factory=list)
     """The test sets before the present one, oldest first. Their runs' rows in `metrics` bear that `test_set`."""
+    periods: list[PeriodValue] = Field(default_factory=list)
+    """Under `time`, every metric of every run in each period in which it has rows."""
+    timeline: Timeline | None = None
     envelope: SkipJsonSchema[Envelope] = Field(default=Envelope(), exclude=True)
     """It is never stored, since results get forwarded."""
 
@@ -437,10 +457,18 @@ class Result(Record):
         """Whether no gate failed and no run is missing. A gate that was not judged counts as its config says."""
         return all(gate.passed for gate in self.gates) and not self.missing
 
+    @property
+    def as_of(self) -> date:
+        """The date for a rerun; or under `time`, the date or the very time from which periods were counted back."""
+        if self.timeline is None:
+            return self.built.date()
+        return self.built if "T" in self.timeline.as_of else date.fromisoformat(self.timeline.as_of)
+
     @cached_property
     def current_runs(self) -> list[RunInfo]:
         """The runs that were tested on the present test set, and so are ranked together."""
-        return [run for run in self.runs if run.tested_on not in self.earlier_sets]
+        apart = self.timeline.apart if self.timeline else ()
+        return [run for run in self.runs if run.tested_on not in self.earlier_sets and run.name not in apart]
 
     @property
     def has_predictions(self) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 from typing import Any
 
@@ -49,6 +50,8 @@ class Job(Lineup):
 
     runs: list[RunSpec]
     truth: Source | None
+    as_of: date
+    """The build's date, or else its time, which has a zone."""
     weight: float = 1.0
     """How much the set counts in the mean over several."""
     findings: Sequence[Finding] = ()

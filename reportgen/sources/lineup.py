@@ -32,6 +32,8 @@ class Lineup(ABC):
     """The runs that kept only their numbers."""
     on_earlier_sets: frozenset[str] = frozenset()
     """The runs that were tested before the test set changed, and so are not ranked with those that are present."""
+    apart: frozenset[str] = frozenset()
+    """Under `time`, the runs that share too few of the recent rows or periods with the others to be ranked with them."""
 
     @property
     @abstractmethod
@@ -40,7 +42,7 @@ class Lineup(ABC):
 
     @property
     def missing(self) -> list[str]:
-        accounted_for = {*self.present, *self.without_predictions, *self.on_earlier_sets}
+        accounted_for = {*self.present, *self.without_predictions, *self.on_earlier_sets, *self.apart}
         return [name for name in self.names if name not in accounted_for]
 
     @property
@@ -95,7 +97,7 @@ class Lineup(ABC):
 
     def _rankable(self, names: Sequence[str]) -> list[str]:
         """Keep the runs on the latest test set; and unless a logged number ranks them, those with predictions."""
-        current = [name for name in names if name not in self.on_earlier_sets]
+        current = [name for name in names if name not in self.on_earlier_sets and name not in self.apart] or list(names)
         if (self.config.primary_metric or "").startswith(LOGGED):
             return current
         return [name for name in current if name not in self.without_predictions] or current

@@ -34,6 +34,8 @@ class Locator:
     typed: Sequence[Run] = ()
     """For one of several test sets: the entries of `runs` before its name was filled in."""
     test_set: str | None = None
+    as_of: date | None = None
+    """The build's time, if that is known more exactly than its `day`."""
 
     @contextlib.contextmanager
     def checking(self, key: KeyPath) -> Iterator[None]:

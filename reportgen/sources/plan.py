@@ -66,11 +66,13 @@ def plan_build(
         config = loaded.config
         problems = loaded.problems
         locator = Locator(config, loaded.folder, built.date(), problems, cleanup, latitude or Latitude())
+        locator.as_of = as_of or (config.time.as_of if config.time else None) or built
         earlier_problems = len(problems.found)
         jobs = (
             list(_jobs_of_test_sets(loaded, locator, tasks, readers)) if config.test_sets else [_job(locator, readers)]
         )
         if not problems.found:
+            jobs = list(map(readers.skip_old_parts, jobs))
             fetch_ahead(file for job in jobs for file in _files_of(job))
             jobs = [readers.split_files(job, cleanup) for job in jobs]
         names = test_sets.run_names(jobs)
@@ -148,6 +150,7 @@ def _job(locator: Locator, readers: TableReaders) -> Job:
         names=[],
         runs=runs,
         truth=truth,
+        as_of=locator.as_of or locator.day,
         findings=locator.findings,
         latitude=locator.latitude,
         assumptions=locator.assumptions,

@@ -63,6 +63,10 @@ class Source:
     """The whole table, if it is already open since it holds several runs."""
     has_predictions: bool = True
     """False for a run that kept only its numbers."""
+    skipped: frozenset[str] = frozenset()
+    """The paths of the parts that are not read, since they lie before the trend."""
+    root: Path | None = None
+    """If some parts are skipped, the folder that holds them all."""
     facts: RunFacts = field(default_factory=RunFacts)
 
     @classmethod

@@ -21,6 +21,7 @@ class Method(IntEnum):
     FOLDS = auto()
     POOLED_FOLDS = auto()
     OVER_SETS = auto()
+    OVER_PERIODS = auto()
 
 
 def method_names(codes: Array) -> pl.Series:

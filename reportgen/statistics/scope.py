@@ -1,15 +1,15 @@
 """Which numbers are being measured, and which method each of them gets."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, product
 
 import numpy as np
 
 from reportgen.common.arrays import CHUNK, Array, chunks
 from reportgen.metrics import Metric
-from reportgen.result import TestSet
+from reportgen.result import Slice, TestSet
 from reportgen.statistics import repeats
 from reportgen.statistics.classical import ClassicalTest, difference_variance
 from reportgen.statistics.contrast import Contrast, by_buckets, contrast, least_p
@@ -28,6 +28,10 @@ _CASES_FROM_BOUND = 5  # nearer to 0 or 1 than this, a symmetric interval is too
 
 Runs = int | slice
 """A run's place, or a range of places. A range serves only the whole test set, and has a run in each part."""
+Sides = tuple[str, str, Slice | None]
+"""Two runs that are compared, and where."""
+Widening = Callable[[Metric, Contrast, Sequence[Sides], Sequence[str]], Contrast]
+"""It takes a contrast, with the sides of each of its parts and the positive classes."""
 
 
 @dataclass
@@ -44,6 +48,8 @@ class Scope:
     """Whether repeats with one label belong together."""
     kept: dict[tuple[str, ...], Estimate] | None = None
     """If given, the whole's estimates stay in it for the mean over test sets, unless they have many classes."""
+    over_periods: Widening | None = None
+    """Under `time`, it makes each contrast allow for the swings between periods."""
 
     @property
     def parts(self) -> Sequence[Part]:
@@ -106,6 +112,14 @@ class Scope:
 
     def contrast(self, metric: Metric, a: Estimate, b: Estimate, pair: tuple[Runs, Runs]) -> Contrast:
         """Compare `a` with `b`, whose places `pair` gives. At most one of the two is a range of runs."""
+        found = self._contrast_by_rows(metric, a, b, pair)
+        if self.over_periods is None:
+            return found
+        firsts, seconds = (self._names[runs] if isinstance(runs, slice) else [self._names[runs]] for runs in pair)
+        sides = list(product(firsts, seconds, [part.slice for part in self.parts]))
+        return self.over_periods(metric, found, sides, self.positives)
+
+    def _contrast_by_rows(self, metric: Metric, a: Estimate, b: Estimate, pair: tuple[Runs, Runs]) -> Contrast:
         if isinstance(a, RepeatedEstimate) or isinstance(b, RepeatedEstimate):
             return self._contrast_over_repeats(metric, a, b, pair)
         found = contrast(metric, a, b, lambda signs: by_buckets(a, b, signs) if self.test_set.paired else None)

@@ -51,13 +51,13 @@ def standings(
         pair = (*closest, view)
         variance = _variance(scope, [estimates[at] for at in closest], error[pair] if rivals else math.nan, view)
         needs = None
-        if contenders and error[pair] > 0:
+        if contenders and error[pair] > 0 and not scope.over_periods:  # more rows would not still the swings
             runs = [names[at] for at in closest]
             tests = len(order) - 1 if baseline in runs else math.comb(len(order), 2)
             needs = _needs(scope, runs, gain[pair], error[pair], variance, tests)
         powerless = needs is not None and needs.detectable >= metric.bounds[1] - metric.bounds[0]
         doubt = needs.doubt if needs else None
-        if doubt is None and variance:
+        if doubt is None and variance and not scope.over_periods:
             doubt = Doubt(training=power.training_share(variance))
         yield Standing(
             positive=positive,

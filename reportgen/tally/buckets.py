@@ -20,6 +20,7 @@ _FEWEST_BUCKETS = 64
 _MOST_CELLS = 2**16  # buckets times classes
 _FEW_CLASSES = 16
 _SLICE_BUCKETS_OF_MANY_CLASSES = 32
+_SPARSE_GROUPS = 16  # to a row
 
 
 def bucket_count(classes: int = 1) -> int:
@@ -99,10 +100,17 @@ class Units:
         if self.weight is not None:
             sums |= {"total": self.sum(), "squares": self.sum(self.weight)}
         if self.group is not None:
-            home = np.full(int(self.group.max(initial=0)) + 1, self.buckets)
-            home[self.group] = self.bucket
-            sums["groups"] = np.bincount(home, minlength=self.buckets + 1)[:-1].astype(np.float64)
+            sums["groups"] = self._count_groups(self.group)
         return sums
+
+    def _count_groups(self, group: Array) -> Array:
+        groups = int(group.max(initial=0)) + 1
+        if groups > _SPARSE_GROUPS * len(group):  # a small part must not pay for all the groups of the whole
+            home = self.bucket[np.unique(group, return_index=True)[1]]
+        else:
+            home = np.full(groups, self.buckets, np.uint16)
+            home[group] = self.bucket
+        return np.bincount(home, minlength=self.buckets + 1)[:-1].astype(np.float64)
 
 
 class PartRows(NamedTuple):

@@ -58,6 +58,10 @@ class Tally:
             return self
         return Tally(tuple(self.parts[at] for at in places), {name: array[places] for name, array in self.sums.items()})
 
+    def as_whole(self) -> "Tally":
+        """Take the one part of this tally for a whole test set."""
+        return Tally((Part(),), self.sums)
+
     def total(self, name: str) -> Array:
         """Sum over all buckets, in a tally with one part."""
         return np.asarray(self.sums[name].squeeze(Axis.PART).sum(axis=0))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
-from typing import Any, ClassVar, Generic, TypeVar, cast
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, cast
 
 import polars as pl
 
@@ -14,18 +14,20 @@ from reportgen.measure.evaluation import Evaluation, SetEvaluation
 from reportgen.measure.tallied import AbsentClasses, AcrossRuns, LeadingMetrics
 from reportgen.metrics import Metric
 from reportgen.metrics.own.answers import Answers
+from reportgen.metrics.own.metrics import own_metrics
 from reportgen.metrics.own.sums import OwnMetrics
 from reportgen.read.layout import C, Layout, NumberLayout
+from reportgen.read.values.classes import Classes
 from reportgen.result import Finding, Slice
 from reportgen.result.analyses import AnyAnalysis, Cases
-from reportgen.sources.job import Job
+from reportgen.sources.job import Job, RunSpec
 from reportgen.tally import RunTally, Sums, Units
 from reportgen.tally.aligned import AlignedRun, TruthRows
 from reportgen.taskkit.cases import Answered, listed_cases
 
 DataCheck = Callable[[SetEvaluation], Iterable[Finding]]
 
-_SECTIONS_BEFORE = ("leaderboard", "progress", "repeats", "effects", "tradeoff", "training")
+_SECTIONS_BEFORE = ("trend", "leaderboard", "progress", "repeats", "effects", "tradeoff", "training")
 _SECTIONS_AFTER = ("slices", "fairness", "cases", "history", "guide", "provenance")
 _MOST_COLUMNS = 5
 
@@ -42,6 +44,15 @@ class RunSummary:
     """The share of its answers that could not be read and count as wrong, if they are many."""
     answered: Sequence[Answered] = ()
     """For each repeat, if the task counts wins and losses or the config has `examples`."""
+
+
+class Signal(NamedTuple):
+    """Something about each of a run's answers whose mean can be followed before any truth has come."""
+
+    label: str
+    """It names the mean, as in "average prediction"."""
+    value: pl.Expr
+    is_share: bool = False
 
 
 R = TypeVar("R", bound=RunSummary)
@@ -101,6 +112,12 @@ class Task(Generic[C, R]):
         return [*usual, *filter(None, requested)]
 
     @classmethod
+    def metrics_in(cls, config: Config) -> list[Metric]:
+        """List the built-in metrics, and then the config's own."""
+        own = own_metrics(config, cls.layout.answer_kind)
+        return [*cls.built_in(config), *(users.metric() for users in own)]
+
+    @classmethod
     def all_sections(cls) -> list[str]:
         return [*_SECTIONS_BEFORE, *cls.sections, *_SECTIONS_AFTER]
 
@@ -124,6 +141,18 @@ class Task(Generic[C, R]):
     def summarise(self, run: AlignedRun[C]) -> R:
         """Reduce the rows of one run, or of one of its repeats, to what is kept."""
         return cast(R, RunSummary(self.with_users_metrics(run.rows.tally(self.sums), run)))
+
+    def tally(self, run: AlignedRun[C]) -> RunTally:
+        """Give only the tally, as `time` needs for each period. Overriding this saves the work of the analyses."""
+        return self.summarise(run).tally
+
+    @classmethod
+    def signs(
+        cls, run: RunSpec, columns: C, schema: pl.Schema, classes: Classes, featured: Sequence[str]
+    ) -> list[Signal]:
+        """Say what to watch in a run's answers, which have that `schema`, while their truth is pending."""
+        is_number = "prediction" in schema and schema["prediction"].is_numeric()
+        return [Signal("average prediction", pl.col("prediction"))] if is_number else []
 
     def with_users_metrics(self, tally: RunTally, run: AlignedRun[C]) -> RunTally:
         """Add the sums of the config's formulas and functions, for a task whose truth and prediction are numbers."""

@@ -20,6 +20,8 @@ def check(config: Config, problems: Problems) -> None:
         problems.add(key, message)
     metrics |= {users.entry.name: users.metric() for users in own_metrics(config, task.layout.answer_kind, problems)}
     found = [*_unknown_metrics(config, task, metrics), *_unfit_primary(config, metrics)]
+    if config.time and not task.layout.follows_time:
+        found.append((("time",), f"the task {config.task} cannot be followed over time. Remove `time`."))
     for index, gate in enumerate(config.gates):
         found += _unfit_gate(config, ("gates", index), gate, metrics.get(gate.metric))
     for key, message in [*found, *_unknown_sections(config, task)]:
@@ -59,6 +61,9 @@ def _unfit_primary(config: Config, metrics: Mapping[str, Metric]) -> Iterator[_P
 def _unfit_gate(config: Config, key: KeyPath, gate: Gate, metric: Metric | None) -> Iterator[_Problem]:
     if gate.metric.startswith(LOGGED) and (config.slices_of(gate) or gate.positive is not None):
         yield key, "a logged number has no slices and no classes. Remove `slice` and `positive`."
+    if gate.is_against_earlier and (gate.metric.startswith(LOGGED) or (metric and metric.is_total)):
+        why = "a logged number has no periods" if metric is None else f"the total {gate.metric} grows with the traffic"
+        yield key, f"{why}. For `against: earlier`, choose a metric that is a mean or a rate."
     if metric is None:
         return
     if gate.positive is not None and not metric.per_class:

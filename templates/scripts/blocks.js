@@ -5,6 +5,7 @@ import { all, first } from "./dom.js";
 import { enhanceChart, forgetCharts } from "./live-charts.js";
 import { shown } from "./shown.js";
 import { enhanceTable } from "./tables.js";
+import { enhanceTrend } from "./trend-choice.js";
 
 /** @import { TaskCharts, View } from "./types.js" */
 
@@ -22,6 +23,7 @@ export function addEnhancers(taskCharts) {
  */
 export function enhance(root) {
   for (const box of all(".table", root)) enhanceTable(box);
+  enhanceTrend(root);
   for (const enhanceForTask of taskEnhancers) enhanceForTask(root);
   for (const figure of all(".chart", root)) enhanceChart(figure);
 }

@@ -14,8 +14,8 @@ export function shade(name) {
 
 /** @param {string} name */
 export function runColour(name) {
-  const run = shown.view.runs.find((candidate) => candidate.name === name);
-  return shade(`run-${run?.colour ?? 0}`);
+  const [, colour] = shown.view.colours.find(([run]) => run === name) ?? [name, 0];
+  return shade(`run-${colour}`);
 }
 
 /**

@@ -6,13 +6,14 @@ import { first } from "./dom.js";
 import { effect, learning, parallel, tradeoff } from "./experiment-charts.js";
 import { history } from "./history-chart.js";
 import { progress } from "./progress-chart.js";
+import { trend, volume } from "./trend-chart.js";
 
 /** @import { PlotlyOptions, TaskCharts } from "./types.js" */
 
 export const PRINT_WIDTHS = { wide: 680, half: 325 };
 
 /** @type {TaskCharts["figures"]} */
-const figures = { differences, effect, history, learning, parallel, progress, tradeoff };
+const figures = { differences, effect, history, learning, parallel, progress, tradeoff, trend, volume };
 
 /** @param {TaskCharts[]} taskCharts Of two figures with one name, the later is used. */
 export function addFigures(taskCharts) {

@@ -14,6 +14,7 @@ let wholeReport;
 export async function openWholeReport() {
   wholeReport = JSON.parse(await unpack("packed-data"));
   shown.setNames = wholeReport.sets;
+  shown.trend = wholeReport.trend;
   if (shown.setNames.length) wholeReport.body = first("#page").innerHTML;
   openReport(wholeReport);
 }

@@ -1,6 +1,6 @@
 // What is in view. The switches write it, and the tables and charts read it.
 
-/** @import { View } from "./types.js" */
+/** @import { TrendLine, View } from "./types.js" */
 
 export const ALL_SETS = -1;
 
@@ -11,4 +11,6 @@ export const shown = {
   setIndex: ALL_SETS,
   /** @type {string[]} */
   setNames: [],
+  /** @type {TrendLine[]} */
+  trend: [],
 };

@@ -27,13 +27,27 @@ export type View = {
   key: string | null;
   blocks: Record<string, string>;
   runs: Run[];
+  /** The runs that have a place in the palette. Any other is grey. */
+  colours: [run: string, colour: number][];
   analyses: Analysis[];
 };
 
 /** A class without a view of its own, with a row of cells for each run. */
 export type BriefClass = [name: string, rows: [text: string, interval: string, verdict: string | null][][]];
 
-export type Report = { views: View[]; others: BriefClass[]; body?: string; sets?: string[] };
+/** One run's figure in each period. `slice` is empty for the whole. */
+export type TrendLine = {
+  run: string;
+  kind?: "level" | "difference";
+  metric?: string;
+  positive?: string | null;
+  slice?: string;
+  value: (number | null)[];
+  low?: (number | null)[];
+  high?: (number | null)[];
+};
+
+export type Report = { views: View[]; others: BriefClass[]; body?: string; sets?: string[]; trend?: TrendLine[] };
 
 /** Plotly's traces, the two axes, and any other keys of Plotly's layout. */
 export type Figure = { traces: PlotlyOptions[]; x?: PlotlyOptions; y?: PlotlyOptions; [layout: string]: unknown };

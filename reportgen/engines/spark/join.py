@@ -41,7 +41,8 @@ def check(
 ) -> tuple[list[Finding], Sequence[int]]:
     """Enforce the alignment rules. Return the findings, and each file's number of rows."""
     mismatches, file_rows, kept, labelled = reduce_batches(wide, partial(_check_batch, files, rules))
-    return [*enforce(mismatches), *alignment_rules.common_rows(kept, labelled, unit)], file_rows
+    findings = enforce(mismatches)
+    return findings if rules.is_over_time else findings + alignment_rules.common_rows(kept, labelled, unit), file_rows
 
 
 def holder(files: Sequence[StoredFile], role: str) -> StoredFile | None:
@@ -108,7 +109,7 @@ def _row_mismatches(
 
     labelled = batch.drop_nulls(first.column("truth"))
     yield rules.absent(file.name, labelled[file.column("count")].is_null(), labelled["id"].item)
-    rows = _rows_of(file, labelled)
+    rows = _rows_of(file, labelled.clear() if file.may_have_gaps else labelled)
     given = pl.DataFrame([file.restore(name, rows) for name in file.answers])
     yield rules.gaps(given, lambda name, _: (file.readers[name].field.column, None), partial(_place, file, rows))
 

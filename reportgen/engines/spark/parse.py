@@ -56,6 +56,8 @@ class StoredFile(NamedTuple):
     """Advice, should an id stand twice."""
     operands: Sequence[str] = ()
     """The fields that formulas name."""
+    may_have_gaps: bool = False
+    """Whether an empty answer is a row that the run never saw."""
 
     def column(self, name: str) -> str:
         """Name the frame's column for a field, for `fault`, or for `count`: how often the id stands in the file."""

@@ -12,10 +12,13 @@ from pyspark.sql import functions as sql
 from reportgen.common.arrays import Array
 from reportgen.engines.spark.batches import map_batches, reduce_batches
 from reportgen.engines.spark.quantiles import quantiles
-from reportgen.engines.spark.slices import CrossCoder, SliceCoder
+from reportgen.engines.spark.slices import Coder, NarrowedCoder
 from reportgen.engines.spark.sweep import sweep_in_bands
 from reportgen.tally import BucketedRows, Rows, RunTally, T, U, Units, part_labels
+from reportgen.tally.periods import Grid
 from reportgen.tally.scores.sweep import ScoreColumn, ScoreSweep
+
+PERIOD = "period"
 
 
 @dataclass(frozen=True)
@@ -26,20 +29,25 @@ class Bucketing:
     slice_buckets: int
     """How many buckets a slice has."""
     weight: str | None
-    coders: Sequence[SliceCoder | CrossCoder]
+    coders: Sequence[Coder | NarrowedCoder]
     """Each gives a batch's slice codes for one column, or one crossing of columns."""
     folds: tuple[str, Sequence[str]] | None = None
     """Their column, and their labels."""
+    grid: Grid | None = None
+    """It cuts the rows by the column PERIOD."""
 
     @property
     def columns(self) -> list[str]:
-        named = filter(None, [self.weight, self.folds and self.folds[0]])
+        named = filter(None, [self.weight, self.folds and self.folds[0], PERIOD if self.grid else None])
         return ["bucket", *named, *dict.fromkeys(column for coder in self.coders for column in coder.columns)]
 
     def __call__(self, batch: pl.DataFrame) -> BucketedRows:
         weight = batch[self.weight].to_numpy() if self.weight else None
         units = Units(batch["bucket"].to_numpy().astype(np.uint16), self.buckets, weight)
-        rows = BucketedRows.of(units, [coder(batch) for coder in self.coders], self.slice_buckets)
+        slicings = [coder(batch) for coder in self.coders]
+        if self.grid:
+            slicings = self.grid.slicings(batch[PERIOD].to_numpy(), slicings)
+        rows = BucketedRows.of(units, slicings, self.slice_buckets)
         if self.folds is None:
             return rows
         column, labels = self.folds

@@ -19,7 +19,6 @@ from reportgen.read.layout import Field
 from reportgen.read.values import slices
 from reportgen.read.values.numbers import Numbers
 from reportgen.read.values.slices import Slicer, Slicing
-from reportgen.result import Slice
 from reportgen.sources.job import Job
 
 MOST_SLICE_VALUES = 100_000
@@ -69,11 +68,28 @@ class CrossCoder(NamedTuple):
         return self.crossing(_cut(self.coders, batch))
 
 
-def mostly_unlabelled(frame: DataFrame, coder: SliceCoder | CrossCoder, has_no_truth: Column) -> list[Slice]:
-    """List the slices in which most rows have no truth."""
+class NarrowedCoder(NamedTuple):
+    """A coder for some of the rows, which lack some of the slices."""
+
+    coder: SliceCoder | CrossCoder
+    has_rows: Array
+
+    @property
+    def columns(self) -> list[str]:
+        return self.coder.columns
+
+    def __call__(self, batch: pl.DataFrame) -> Slicing:
+        return self.coder(batch).with_only(self.has_rows)
+
+
+Coder = SliceCoder | CrossCoder
+
+
+def count_by_label(frame: DataFrame, coder: Coder, has_no_truth: Column) -> tuple[Slicing, Array]:
+    """Give the slicing of one row, which names the slices, and the count of each one's rows with and without a truth."""
     frame = frame.select(*dict.fromkeys(coder.columns), has_no_truth.alias("unlabelled"))
     counts = reduce_batches(frame, lambda batch: coder(batch).count_by_label(batch["unlabelled"].to_numpy()))
-    return coder(pl.DataFrame(frame.limit(1).toArrow())).mostly_unlabelled(counts)
+    return coder(pl.DataFrame(frame.limit(1).toArrow())), counts
 
 
 def _cut(coders: Sequence[Sequence[SliceCoder]], batch: pl.DataFrame) -> slices.Columns:

@@ -1,11 +1,14 @@
 """Opening a source in Spark. Its first rows go through the same rules as a local file's."""
 
+import os
+import posixpath
 import re
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import Self, cast
+from urllib.parse import unquote
 
 import polars as pl
 from py4j.protocol import Py4JJavaError
@@ -138,8 +141,8 @@ def _opened(
         raise InputError(
             f"{source.name}: this is not a Spark frame.\nPass spark.createDataFrame(frame), or use `engine: local`."
         )
-    files = spark.read.format("binaryFile").option("recursiveFileLookup", True).load(source.address)
-    listed = list(files.inputFiles())  # Spark Connect gives another kind of sequence, which its reader refuses
+    every_file = files_of(spark, source)
+    listed = [file for file in every_file if file not in source.skipped]
     if not listed:
         raise no_rows(source.name)
     found = [key for key, (_, ending) in _FORMATS.items() if all(re.search(ending, file, re.I) for file in listed)]
@@ -158,7 +161,18 @@ def _opened(
         reader = reader.options(header=True, enforceSchema=False, escape='"', sep=head.separator, encoding=encoding)
         # With pruning, Spark reads only the cells it needs, and so would not notice a row that is cut off.
         reader = reader.option("columnPruning", False)
+    if source.skipped:  # the folders below the base still stand for columns
+        base = posixpath.dirname(os.path.commonprefix(every_file))  # noqa: RUF071
+        return reader.option("basePath", base).load(list(map(unquote, listed))), f"{format_name}, in Spark", head
     return reader.load(source.address), f"{format_name}, in Spark", head
+
+
+def files_of(spark: SparkSession, source: Source) -> list[str]:
+    try:
+        files = spark.read.format("binaryFile").option("recursiveFileLookup", True).load(source.address)
+        return list(files.inputFiles())  # Spark Connect gives another kind of sequence, which its reader refuses
+    except (PySparkException, Py4JJavaError) as error:
+        raise unreadable(source.name, error) from error
 
 
 def _csv_head(spark: SparkSession, source: Source, files: list[str], hints: grid.HeaderHints) -> delimited.Head:

@@ -18,6 +18,8 @@ def find(evaluation: Evaluation) -> Iterator[Finding]:
     if intended == evaluation.baseline or intended in lineup.missing:
         return
     why = "was tested on an earlier test set" if intended in lineup.on_earlier_sets else "kept no predictions"
+    if intended in lineup.apart:
+        why = "has no recent rows with a truth"
     message = (
         f"The baseline, “{intended}”, {why}, so the runs are compared with “{evaluation.baseline}” instead. "
         "Name the one to compare with under `baseline`."

@@ -11,6 +11,7 @@ from reportgen.result import GateResult, MetricValue
 from reportgen.result.model import GATE_SLACK
 from reportgen.statistics.doubts import Span
 
+_REFERENCES = {"baseline": "baseline", "previous": "previous build", "earlier": "earlier periods"}
 MISSING_SCORES = "missing scores could put it past the limit. Score those examples, or give them one with `unmarked`"
 
 
@@ -67,7 +68,7 @@ def rule_of(gate: Gate, *keys: str) -> str:
     forms = {
         "min": "minimum {:g}",
         "max": "maximum {:g}",
-        "max_drop": "at most {:g} worse than the " + ("baseline" if gate.against == "baseline" else "previous build"),
+        "max_drop": f"at most {{:g}} worse than the {_REFERENCES[gate.against]}",
         "max_gap": "at most {:g} between groups",
     }
     limits = {key: getattr(gate, key) for key in keys or forms}

@@ -48,7 +48,8 @@ def slices_of(lineup: Lineup, evaluation: Evaluation, index: int, wanted: GateSl
     groups = groups_of(evaluation, wanted.column)
     if wanted.value is None:
         return groups
-    if (named := Slice(wanted.column, wanted.value)) not in groups:
+    named = Slice(wanted.column, wanted.value)
+    if named not in groups and not (evaluation.over_time and named in evaluation.over_time.parts):
         fix = did_you_mean(wanted.value, (group.value for group in groups), "that column")
         message = f"{quoted(wanted.column)} has no slice {quoted(wanted.value)}.\n{fix}"
         raise lineup.fault(("gates", index, "slice"), message)

@@ -109,7 +109,17 @@ class GatedGroups:
         pairs = [(places[self.rows[first].slice], places[self.rows[second].slice]) for first, second in likeliest]
         scope = replace(self.evaluation.scope, positives=[self.key.positive] if self.key.positive else [])
         (compared,) = compare_groups(scope, tally, pairs, [self.evaluation.definitions[self.key.metric]])
-        return not (compared.low <= allowed).all()
+        is_clear = ~(compared.low <= allowed).reshape(len(pairs), -1).all(axis=1)
+        return any(self._outlasts_swings(first, second, allowed) for first, second in likeliest[is_clear])
+
+    def _outlasts_swings(self, first: int, second: int, allowed: float) -> bool:
+        """Under `time`, say whether two groups' gap is further past the limit than it swings. With too few periods, it is."""
+        over_time = self.evaluation.over_time
+        if over_time is None:
+            return True
+        parts = (over_time.parts[self.rows[at].slice] for at in (first, second))
+        margin = over_time.course(self.rows[first].key).margin_of_gap(*parts)
+        return not self._values[first] - self._values[second] - allowed <= margin
 
     def _why_cancelling(self, allowed: float) -> str | None:
         """A mean gap is small also where each training has a wide one, now this way and now that."""

@@ -12,14 +12,15 @@ from reportgen.history import HistoryEntry, Past
 from reportgen.judge.gates import coverage
 from reportgen.judge.gates.checks import Check, accepted, conclude, is_short, not_judged, places_for, rule_of
 from reportgen.judge.gates.groups import GatedGroups
+from reportgen.judge.gates.over_time import TimedNumber
 from reportgen.judge.gates.references import ReferenceFinder, References, latest_accepted, why_fewer_repeats
-from reportgen.judge.gates.values import ACCEPT_IF_SOUND, GatedNumber
+from reportgen.judge.gates.values import ACCEPT_IF_SOUND, TOO_FEW_UNITS, GatedNumber
 from reportgen.measure.evaluation import Evaluation
 from reportgen.result import GateResult, Key, MetricValue, Slice
 from reportgen.result.rows import ENDS_EARLY, NOT_FINITE
 from reportgen.sources.lineup import Lineup
 
-_TOO_FEW_UNITS = "it rests on so few independent cases that no shortfall could be clear"
+_UNSCORED = "no example there has a score in every run"
 
 
 @dataclass
@@ -39,6 +40,10 @@ class GateJudge:
 
     def judge(self, index: int, gate: Gate, run: str) -> Iterator[GateResult]:
         """Yield a result for each class and slice. `index` is the gate's place in the config."""
+        if reason := self._why_not_now(run):
+            positives = coverage.classes_of(self.evaluation, index, gate) or [None]
+            yield from (self._absent(gate, Key(run, gate.metric, positive), reason) for positive in positives)
+            return
         sliced = self.lineup.config.slices_of(gate)
         home = self.evaluation.home_of(run)
         if home is not self.evaluation and not sliced and gate.metric in home.definitions:
@@ -50,11 +55,12 @@ class GateJudge:
                 yield self._absent(gate, key, self._why_absent(gate, run))
                 continue
             if not sliced:
-                yield self._judge_value(gate, key)
+                yield from self._judge_limits(gate, key)
             for wanted in sliced:
                 parts = coverage.slices_of(self.lineup, self.evaluation, index, wanted)
                 if gate.limits_value:
-                    yield from (self._judge_value(gate, key._replace(slice=part)) for part in parts)
+                    for part in self._with_own_slices(key, wanted, parts):
+                        yield from self._judge_limits(gate, key._replace(slice=part))
                     yield from self._judge_gone_slices(gate, key, wanted, parts)
                 if gate.max_gap is not None:
                     yield self._judge_gaps(gate, key, wanted)
@@ -64,26 +70,80 @@ class GateJudge:
         for positive in coverage.classes_of(self.evaluation, index, gate):
             yield self._gone(gate, Key(run, gate.metric, positive), f"the build of {last_seen} had that run")
 
-    def _judge_value(self, gate: Gate, key: Key) -> GateResult:
+    def _why_not_now(self, run: str) -> str | None:
+        """Under `time`, say why nothing about a run can be judged tonight."""
+        timeline = self.evaluation.timeline
+        if timeline is None:
+            return None
+        has_no_rows = run in timeline.apart and not any(
+            info.rows for info in self.evaluation.every_info if info.name == run
+        )
+        is_idle = has_no_rows or run in timeline.stopped
+        return timeline.why_halted() or (self.evaluation.doubts.of_runs[run] if is_idle else None)
+
+    def _has_more_rows(self, key: Key) -> bool:
+        """Under `time`, say whether a run has recent rows beyond those on which it is compared with others."""
+        over_time = self.evaluation.over_time
+        if over_time is None or key.run not in over_time.own or key.metric not in over_time.definitions:
+            return False
+        info = self.evaluation.infos.get(key.run)
+        return info is None or not over_time.is_ranked_on_its_own_rows(key.run, info.rows)
+
+    def _with_own_slices(self, key: Key, wanted: GateSlice, parts: list[Slice]) -> list[Slice]:
+        over_time = self.evaluation.over_time
+        if over_time is None or wanted.value is not None or not self._has_more_rows(key):
+            return parts
+        own = (part for part in over_time.parts if part and part.column == wanted.column)
+        return list(dict.fromkeys([*parts, *(part for part in own if over_time.own_row(key._replace(slice=part)))]))
+
+    def _judge_limits(self, gate: Gate, key: Key) -> Iterator[GateResult]:
+        """A limit that needs no other run holds for all of a run's recent rows, and not just for those that it shares."""
         gate = gate.model_copy(update={"max_gap": None})
-        row = self.evaluation.lookup.row(*key)
+        shared_row = self.evaluation.lookup.row(*key)
+        if self.evaluation.over_time is None or not self._has_more_rows(key):
+            yield self._judge_value(gate, key, shared_row)
+            return
+        is_relative = gate.is_against_baseline or gate.is_against_previous
+        alone = gate.model_copy(update={"max_drop": None}) if is_relative else gate
+        if alone.limits_value:
+            yield self._judge_value(alone, key, self.evaluation.over_time.own_row(key))
+        if is_relative:
+            yield self._judge_value(gate.model_copy(update={"min": None, "max": None}), key, shared_row)
+
+    def _judge_value(self, gate: Gate, key: Key, row: MetricValue | None) -> GateResult:
         if row is None:
-            reason = self.evaluation.doubts.reason(key) or "no example there has a score in every run"
+            usual = "it has no recent rows there to judge" if self.evaluation.timeline else _UNSCORED
+            reason = self.evaluation.doubts.reason(key) or usual
             return self._absent(gate, key, reason)
         if row.value is None:
             return self._undefined(gate, row)
-        number = GatedNumber(gate, self.evaluation, row, row.value)
+        number = self._number(gate, row, row.value)
         checks = [*self._doubts(key), *number.check_limits()]
-        if gate.max_drop is not None:
-            checks += self._against_previous(number) if gate.is_against_previous else [self._against_baseline(number)]
+        if gate.is_against_previous:
+            checks += self._against_previous(number)
+        elif gate.is_against_baseline:
+            checks.append(self._against_baseline(number))
+        elif gate.is_against_earlier:
+            assert isinstance(number, TimedNumber)
+            checks += number.check_against_earlier()
         if gate.only_if_clear and any(is_short(check.margin, row.value) for check in checks):
-            checks += [Check(doubt=_TOO_FEW_UNITS)] if number.has_too_few_units() else []
+            checks.append(Check(doubt=number.why_never_clear()))
         return self._concluded(gate, row, checks)
+
+    def _number(self, gate: Gate, row: MetricValue, value: float) -> GatedNumber:
+        evaluation = self.evaluation
+        if evaluation.over_time and evaluation.timeline and row.metric in evaluation.over_time.definitions:
+            return TimedNumber(gate, evaluation, row, value, evaluation.over_time, evaluation.timeline)
+        return GatedNumber(gate, evaluation, row, value)
 
     def _against_baseline(self, number: GatedNumber) -> Check:
         if gone := self.lineup.lost_baseline:
             return Check(doubt=f"“{gone}”, the baseline of earlier builds, is gone. Name one with `baseline`")
         baseline = self.lineup.intended_baseline
+        if baseline in self.lineup.apart:
+            return Check(doubt=f"the baseline, “{baseline}”, has no recent rows. Name another with `baseline`")
+        if number.row.run in self.lineup.apart:
+            return number.check_against_baseline_apart(baseline)
         if baseline not in self.lineup.missing and baseline not in self.evaluation.infos:
             return Check(doubt=f"the baseline, “{baseline}”, was tested on another test set")
         if baseline in self.lineup.without_predictions and not number.metric.is_logged:
@@ -115,7 +175,7 @@ class GateJudge:
         groups = GatedGroups(
             self.evaluation.as_one_set(), key, coverage.groups_of(self.evaluation, wanted.column), anchors
         )
-        if reason := groups.why_no_pair():
+        if reason := "it is not ranked with the others" if key.run in self.lineup.apart else groups.why_no_pair():
             draft = self._draft(gate, key, None).model_copy(update={"gaps_in": wanted.column})
             return not_judged(gate, draft, f"{self._subject(key)} by “{wanted.column}” was not judged: {reason}.")
         row, _ = groups.widest()
@@ -123,9 +183,7 @@ class GateJudge:
         checks = [Check(doubt=in_doubt[group]) for group in groups.groups if group in in_doubt]
         checks += [*self._doubts(key), groups.check(allowed)]
         if gate.only_if_clear and is_short(checks[-1].margin, row.value):
-            checks += (
-                [Check(doubt=_TOO_FEW_UNITS)] if self.evaluation.as_one_set().single(key).has_too_few_units else []
-            )
+            checks += [Check(doubt=TOO_FEW_UNITS)] if self.evaluation.as_one_set().single(key).has_too_few_units else []
         return self._concluded(gate, row, checks).model_copy(
             update={"gaps_in": wanted.column, "skipped": [group.value for group in groups.skipped]}
         )

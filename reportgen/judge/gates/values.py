@@ -17,6 +17,7 @@ from reportgen.statistics.contrast import ALPHA
 from reportgen.statistics.doubts import Span
 from reportgen.statistics.intervals import Z
 
+TOO_FEW_UNITS = "it rests on so few independent cases that no shortfall could be clear"
 ACCEPT_IF_SOUND = "If this build is sound, repeat it with `--accept`"
 
 _ALPHA_FOR_ACCEPTED = 0.01
@@ -79,6 +80,14 @@ class GatedNumber:
             worst_margin=self._margin(best_of_other, self.worst),
         )
 
+    def check_against_baseline_apart(self, baseline: str) -> Check:
+        """Check a run that is not ranked with the baseline, on what the two share."""
+        comparison = self.evaluation.lookup.comparison(*self.row.key)
+        if comparison is None or comparison.difference is None:
+            return Check(doubt=f"it has no recent figure on rows or periods that the baseline, “{baseline}”, has too")
+        check = self._drop(self.value - comparison.difference, f"“{baseline}”", ", on what they share")
+        return replace(check, is_clear=lambda: comparison.verdict == "worse")
+
     def check_against_previous(self, finder: ReferenceFinder, references: References | None) -> list[Check]:
         """Check the drop from the standard, and from the last good night if that is another build."""
         if finder.tonight.accepts(self.row.run):
@@ -100,10 +109,11 @@ class GatedNumber:
             checks.append(Check(doubt=f"{files}. Restore that from a copy. {ACCEPT_IF_SOUND}"))
         return checks
 
-    def has_too_few_units(self) -> bool:
-        """Say whether no shortfall, however large, could be clear."""
+    def why_never_clear(self) -> str | None:
+        """Say so if no shortfall, however large, could be clear."""
         sets = self.evaluation.sets.values() or [self.evaluation.as_one_set()]
-        return not self.metric.is_logged and all(of_set.single(self.row.key).has_too_few_units for of_set in sets)
+        are_few = not self.metric.is_logged and all(of_set.single(self.row.key).has_too_few_units for of_set in sets)
+        return TOO_FEW_UNITS if are_few else None
 
     def _accepting(self, finder: ReferenceFinder, references: References | None) -> Check:
         wording = self._change(references.standard.value, f"on {references.standard.build.day}") if references else ""
@@ -136,17 +146,20 @@ class GatedNumber:
     def _against_reading(self, reference: Reading) -> Check:
         is_same_set = reference.build.test_set_of(self.row.run) == self.evaluation.test_set.fingerprint
         check = self._drop(reference.value, f"on {reference.build.day}", "" if is_same_set else ", on another test set")
-        alpha = _ALPHA_FOR_ACCEPTED if reference.is_accepted else _ALPHA_FOR_PICKED
 
         def is_clear() -> bool:
             if self.metric.is_logged:
                 return self._is_beyond_spread(check)
-            sums = reference.build.tally(self.row.key) if is_same_set and not self.evaluation.sets else None
-            paired = self.evaluation.as_one_set().single(self.row.key).clearly_worse_than(sums, alpha) if sums else None
-            is_worse = self._is_clearly_apart(reference, alpha) if paired is None else paired
-            return is_worse or self._leans_clearly_further(reference.row)
+            return self._is_clearly_worse(reference, is_same_set)
 
         return replace(check, is_clear=is_clear, worst_margin=self._margin(reference.value, self.worst))
+
+    def _is_clearly_worse(self, reference: Reading, is_same_set: bool) -> bool:
+        alpha = _ALPHA_FOR_ACCEPTED if reference.is_accepted else _ALPHA_FOR_PICKED
+        sums = reference.build.tally(self.row.key) if is_same_set and not self.evaluation.sets else None
+        paired = self.evaluation.as_one_set().single(self.row.key).clearly_worse_than(sums, alpha) if sums else None
+        is_worse = self._is_clearly_apart(reference, alpha) if paired is None else paired
+        return is_worse or self._leans_clearly_further(reference.row)
 
     def _drop(self, other: float, name: str, remark: str = "") -> Check:
         margin = self._margin(other, self.value)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from reportgen.common.wording import named
 from reportgen.judge.pick import Pick
-from reportgen.judge.verdict.decision import decide
-from reportgen.judge.verdict.headline import headline
+from reportgen.judge.verdict.decision import Decision, decide
+from reportgen.judge.verdict.headline import headline, headline_over_time
+from reportgen.judge.verdict.over_time import Story
 from reportgen.judge.verdict.sentences import InCases, caveats, sentences
 from reportgen.judge.verdict.test_sets import without_a_mean
 from reportgen.measure.evaluation import Evaluation
@@ -32,7 +33,11 @@ def verdicts(
     positives: Sequence[str | None] = evaluation.featured or [None]
     stated = []
     for positive in positives:
-        if decision := decide(evaluation, positive, picks.get(positive)):
+        decision = decide(evaluation, positive, picks.get(positive))
+        if evaluation.timeline:
+            story = Story(evaluation, evaluation.timeline, positive)
+            verdict = _over_time(story, decision, in_cases, opening, news)
+        elif decision:
             verdict = Verdict(
                 positive=positive,
                 clear=decision.is_clear,
@@ -51,6 +56,27 @@ def verdicts(
             )
         stated.append(verdict)
     return stated
+
+
+def _over_time(
+    story: Story, decision: Decision | None, in_cases: InCases, opening: str, news: Sequence[str]
+) -> Verdict:
+    """Put what has happened around the usual verdict. One that is not about now is never clear."""
+    evaluation = story.evaluation
+    if decision is None:
+        claim: str | None = "No run can be ranked"
+        middle = list(_why_unranked(evaluation, story.positive))
+    else:
+        claim = headline_over_time(evaluation, decision, story)
+        middle = list(sentences(evaluation, decision, in_cases, story))
+    return Verdict(
+        positive=story.positive,
+        clear=decision is not None and decision.is_clear and not story.timeline.halt,
+        headline=opening + story.headline(claim),
+        sentences=[*story.opening(), *middle, *story.closing(decision), *news],
+        caveats=[*story.caveats(decision), *caveats(evaluation, decision)] if decision else [],
+        recommended=decision.picked if decision else None,
+    )
 
 
 def _absences_in_words(absences: Absences) -> Iterator[str]:

@@ -3,7 +3,29 @@
 from reportgen.common.wording import capitalised, named
 from reportgen.judge.verdict import advice
 from reportgen.judge.verdict.decision import Decision, Lead
+from reportgen.judge.verdict.over_time import Story
 from reportgen.measure.evaluation import Evaluation
+
+
+def headline_over_time(evaluation: Evaluation, decision: Decision, story: Story) -> str | None:
+    """Say who is ahead now. A lone run that has fallen needs no word beyond that."""
+    turn = story.turn
+    is_plain = not (decision.may_be_unfair or decision.picked or decision.upset)
+    if decision.lead is Lead.ALONE and story.falls:
+        return None
+    if turn is None or not is_plain:
+        return headline(evaluation, decision)
+    since = story.timeline.when(turn.since)
+    if turn.ahead != decision.leader:
+        return f"“{turn.ahead}” has been ahead of “{turn.behind}” since {since}, but it is too early to call"
+    overtaken = f"“{turn.ahead}” has overtaken “{turn.behind}”"
+    if not any(fall.since == turn.since for fall in story.falls):
+        overtaken += f" since {since}"
+    return (
+        f"{overtaken}, and is now clearly ahead"
+        if decision.lead is Lead.CLEAR
+        else f"{overtaken}, but it is too early to call"
+    )
 
 
 def headline(evaluation: Evaluation, decision: Decision) -> str:

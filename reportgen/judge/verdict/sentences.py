@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from reportgen.common.wording import capitalised, listed, named, percent
 from reportgen.judge.verdict import advice, figures, logged, luck, test_sets
 from reportgen.judge.verdict.decision import Decision, Lead, Upset
+from reportgen.judge.verdict.over_time import Story
 from reportgen.measure.evaluation import Evaluation
 from reportgen.read.columns.direction import is_a_cost
 
@@ -12,8 +13,10 @@ InCases = Callable[[Evaluation, str, str | None, str | None], str | None]
 """A task's `in_cases`. It takes a run, the run to set it against if any, and the positive class."""
 
 
-def sentences(evaluation: Evaluation, decision: Decision, in_cases: InCases) -> Iterator[str]:
-    yield from filter(None, _on_the_winner(evaluation, decision, in_cases))
+def sentences(
+    evaluation: Evaluation, decision: Decision, in_cases: InCases, story: Story | None = None
+) -> Iterator[str]:
+    yield from filter(None, _on_the_winner(evaluation, decision, in_cases, story))
     if decision.upset:
         yield _why_upset(evaluation, decision.upset)
     if decision.weak_spots:
@@ -29,7 +32,7 @@ def caveats(evaluation: Evaluation, decision: Decision) -> Iterator[str]:
         yield from advice.doubts_about(evaluation, decision.pick, positive)
     if not decision.picked and not decision.upset and decision.lead is not Lead.UNDIRECTED:
         closest = [decision.leader, decision.rival] if decision.rival else [decision.leader]
-        if not evaluation.ranks_by_logged:
+        if not evaluation.ranks_by_logged and not evaluation.timeline:
             yield from luck.caveats(evaluation, closest, positive, decision.standing)
         yield from _other_leaders(evaluation, decision.leader, positive)
     if decision.weak_spots is not None and not decision.weak_spots:
@@ -45,7 +48,9 @@ def caveats(evaluation: Evaluation, decision: Decision) -> Iterator[str]:
     yield from logged.what_predictions_would_add(evaluation)
 
 
-def _on_the_winner(evaluation: Evaluation, decision: Decision, in_cases: InCases) -> Iterator[str | None]:
+def _on_the_winner(
+    evaluation: Evaluation, decision: Decision, in_cases: InCases, story: Story | None
+) -> Iterator[str | None]:
     leader = decision.leader
     positive = decision.positive
     if decision.lead is Lead.UNDIRECTED:
@@ -56,6 +61,12 @@ def _on_the_winner(evaluation: Evaluation, decision: Decision, in_cases: InCases
         yield _in_cases(evaluation, in_cases, decision.picked, reference, positive)
     elif decision.upset:
         yield f"“{leader}” {figures.scores_against(evaluation, leader, decision.upset.rival, positive)}."
+    elif story and not evaluation.ranks_by_logged:
+        if decision.rival or not any(fall.metric == evaluation.primary and not fall.freak for fall in story.falls):
+            yield story.comparison(decision)
+        if not story.turn or story.turn.ahead == leader:  # otherwise "it" would seem to be the other
+            yield figures.in_its_unit(evaluation, leader, decision.reference, positive)
+            yield _in_cases(evaluation, in_cases, leader, decision.reference, positive)
     else:
         yield figures.in_its_unit(evaluation, leader, decision.reference, positive)
         yield _in_cases(evaluation, in_cases, leader, decision.reference, positive)

@@ -16,6 +16,7 @@ def content(result: Result) -> Iterator[bytes]:
         "repeats": map(to_json, result.repeats),
         "gaps": map(to_json, result.gaps),
         "widest_gaps": map(to_json, result.widest_gaps),
+        "periods": map(to_json, result.periods),
         "test_sets": map(to_json, result.test_sets),
         "set_outcomes": map(to_json, result.set_outcomes),
         "metrics": _write_lines(MetricValue, result.metrics),

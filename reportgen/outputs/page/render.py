@@ -50,7 +50,7 @@ def render(result: Result) -> str:
         result=result,
         body=Markup(whole.html),
         style=whole.style,
-        data=assets.pack(to_json(whole.data | {"sets": set_names})),
+        data=assets.pack(to_json(whole.data | {"sets": set_names, "trend": list(models.trend.every_line(result))})),
         sets=packed_sets,
         styles=assets.styles(),
         script=script,

@@ -31,6 +31,7 @@ def describe_view(view: View, blocks: Mapping[str, Markup]) -> dict[str, Any]:
             for run in view.runs
             if run in view.drawn or run in with_predictions
         ],
+        "colours": list(view.colours.items()),
         "analyses": _list_charted_analyses(view),
     }
 

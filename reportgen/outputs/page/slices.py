@@ -46,9 +46,11 @@ def lacks_positives(view: View, info: SliceInfo, cell: Cell) -> bool:
 
 
 def in_order(infos: Sequence[SliceInfo]) -> list[SliceInfo]:
-    """Sort values that all hold a number, or that make a known scale. Leave any others as they are."""
+    """Sort dates, values that all hold a number, and those that make a known scale. Leave any others as they are."""
     real = [info for info in infos if info.slice.value not in (OTHER, EMPTY)]
     leftovers = [info for info in infos if info not in real]
+    if all(info.date for info in real):
+        return sorted(real, key=lambda info: (info.date, info.slice.value)) + leftovers
     values = {info.slice.value.lower() for info in real}
     if scale := next((scale for scale in _SCALES if values <= set(scale)), None):
         return sorted(real, key=lambda info: scale.index(info.slice.value.lower())) + leftovers

@@ -42,6 +42,8 @@ class View:
         runs = dict.fromkeys(
             [*([] if result.is_sweep else [result.baseline]), *(run.name for run in result.runs if run.name in drawn)]
         )
+        in_the_trend = (series.run for series in result.timeline.series) if result.timeline else ()
+        runs |= dict.fromkeys(list(dict.fromkeys([*runs, *in_the_trend]))[:MOST_DRAWN])
         colours = colours or {run: at + 1 for at, run in enumerate(runs)}
         return [cls(result, verdict, colours, first_board) for verdict in result.verdicts]
 

@@ -11,7 +11,7 @@ from reportgen.errors import InputError
 from reportgen.read.align import matching
 from reportgen.read.align.dataset import Dataset
 from reportgen.read.align.identity import checked_ids, load_rows
-from reportgen.read.align.rules import Mismatch, enforce, has_gap
+from reportgen.read.align.rules import AlignmentRules, Mismatch, enforce, has_gap
 from reportgen.read.align.truth import Truth
 from reportgen.read.columns.roles import ColumnRoles
 from reportgen.read.layout import C, Field, Layout, RunFile
@@ -41,7 +41,9 @@ def align(layout: Layout[C], dataset: Dataset, run: RunSpec, roles: ColumnRoles,
     copies = [] if run is source.anchor else _copies_of_truth(layout, roles)
     fold = [Field(roles.context["fold"], "fold", layout.type_of("fold"))] if "fold" in roles.context else []
     operands = layout.operands(table)
-    expected = source.keys.count if rules.mode == "same" else None
+    expected = source.keys.count if rules.wants_every_row else None
+    if rules.is_over_time and run in source.spans:  # its ids were checked when its rows were gathered
+        expected = len(source.spans[run])
     loaded = _load(roles, [*copies, *fold, *columns.fields.values(), *operands.values()], expected)
     found, id_order = _match(source, run, roles, loaded)
     table.findings += enforce(_mismatches(layout, source, roles, loaded, found, copies))
@@ -55,7 +57,7 @@ def align(layout: Layout[C], dataset: Dataset, run: RunSpec, roles: ColumnRoles,
             enforce([rules.absent(table.name, pl.Series(absent), dataset.row_name)])
             rows = np.flatnonzero(~absent)
             found = found[~absent]
-        _require_rows(len(found), table.name, dataset)
+        _require_rows(len(found), table.name, rules)
 
     fields = {**columns.fields, **operands}
     written = loaded.pick((field.column for field in fields.values()), found)
@@ -71,7 +73,7 @@ def align(layout: Layout[C], dataset: Dataset, run: RunSpec, roles: ColumnRoles,
 
     unanswered = np.flatnonzero(gaps.to_numpy()) if gaps.any() else np.zeros(0, np.intp)
     if len(unanswered):
-        if not layout.gaps_are_dropped:
+        if not layout.gaps_are_dropped and not (rules.is_over_time and shares_its_rows(run, roles)):
             enforce([rules.gaps(given, lambda name, row: (cells[name].name, cells[name][row]), written.place)])
         kept = np.flatnonzero(~gaps.to_numpy())
         answers = answers[kept]
@@ -80,9 +82,14 @@ def align(layout: Layout[C], dataset: Dataset, run: RunSpec, roles: ColumnRoles,
         else:
             unanswered = rows[unanswered]
             rows = rows[kept]
-        _require_rows(answers.height, table.name, dataset)
+        _require_rows(answers.height, table.name, rules)
     file = RunFile(table.closed(), loaded.frame.height, roles.by_role, columns, id_order)
     return Aligned(file, answers.rechunk(), rows, unanswered)
+
+
+def shares_its_rows(run: RunSpec, roles: ColumnRoles) -> bool:
+    """Say whether the run is a column of a wide table. Over time, an empty cell there is a row that it never saw."""
+    return bool(run.entry.run_per_column) or not roles.searchable
 
 
 def check_one_order(files: Sequence[RunFile[Any]], truth_name: str) -> None:
@@ -173,9 +180,9 @@ def _mismatches(
         yield rules.conflicts(kind, role, ours, kind.read(written, role, table, copy.place), copy.place, ids)
 
 
-def _require_rows(count: int, name: str, dataset: Dataset) -> None:
-    if not count:
+def _require_rows(count: int, name: str, rules: AlignmentRules) -> None:
+    if not count and not rules.is_over_time:
         raise InputError(
-            f"{name}: none of its rows has both an answer and a truth in {dataset.name}.\n"
+            f"{name}: none of its rows has both an answer and a truth in {rules.truth_name}.\n"
             "Check that the files hold the same ids, spelled alike."
         )

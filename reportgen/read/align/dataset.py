@@ -26,14 +26,22 @@ class Dataset:
 
     @classmethod
     def of(cls, source: Truth) -> "Dataset":
-        ids = source.keys.ids
         truth = source.columns["truth"].values
-        dataset = cls(source, None if ids is None or ids.is_sorted() else ids.arg_sort().to_numpy().astype(np.int64))
+        dataset = cls.of_every_row(source)
         if truth.null_count() == len(truth):
             raise empty_truth(dataset.name, source.keys.roles.truth)
         if truth.has_nulls():
             return dataset.narrowed(np.flatnonzero(dataset.column("truth").values.is_not_null().to_numpy()))
         return dataset
+
+    @classmethod
+    def of_every_row(cls, source: Truth) -> "Dataset":
+        """Take the rows without a truth too."""
+        ids = source.keys.ids
+        return cls(source, None if ids is None or ids.is_sorted() else ids.arg_sort().to_numpy().astype(np.int64))
+
+    def where(self, is_kept: Array) -> "Dataset":
+        return self if is_kept.all() else self.narrowed(np.flatnonzero(is_kept))
 
     def __len__(self) -> int:
         return self.source.keys.count if self.order is None else len(self.order)

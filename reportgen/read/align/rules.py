@@ -54,20 +54,30 @@ class AlignmentRules:
     has_truth_file: bool
     mode: RowsMode
     left_out: Callable[[str, int], Finding]
+    is_over_time: bool = False
+    """Whether a row without a truth is merely pending, and a run may have seen only some of the rows."""
+
+    @property
+    def wants_every_row(self) -> bool:
+        return self.mode == "same" and not self.is_over_time
 
     def unlabelled(self, name: str, rows: pl.Series) -> Mismatch:
         """Count the file's rows that have no truth, which `rows` flags."""
-        return Mismatch(int(rows.sum()), partial(self.left_out, name)) if rows.any() else Mismatch()
+        return (
+            Mismatch(int(rows.sum()), partial(self.left_out, name))
+            if rows.any() and not self.is_over_time
+            else Mismatch()
+        )
 
     def extra(self, name: str, ids: pl.Series, truth: pl.Series | None) -> tuple[Mismatch, Mismatch]:
         """Judge the rows that the truth's file lacks. A truth of their own counts, unless there is a truth file."""
         labelled = ids.is_null() & False if truth is None or self.has_truth_file else truth.is_not_null()
-        lost = lacks_rows(self.truth_name, name, labelled & (self.mode == "same"), ids.item)
+        lost = lacks_rows(self.truth_name, name, labelled & self.wants_every_row, ids.item)
         return lost, self.unlabelled(name, ~labelled)
 
     def absent(self, name: str, rows: pl.Series, row_name: Callable[[int], object]) -> Mismatch:
         """Judge the labelled rows that the file lacks, which `rows` flags."""
-        return lacks_rows(name, self.truth_name, rows & (self.mode == "same"), row_name)
+        return lacks_rows(name, self.truth_name, rows & self.wants_every_row, row_name)
 
     def conflicts(
         self, kind: ValueType, role: str, ours: pl.Series, theirs: pl.Series, place: Place, ids: pl.Series | None
@@ -89,7 +99,7 @@ class AlignmentRules:
             )
 
         odd = kind.differ(ours, theirs) & theirs.is_not_null()
-        return Mismatch.error(odd & ours.is_not_null() if self.has_truth_file else odd, message)
+        return Mismatch.error(odd & ours.is_not_null() if self.has_truth_file or self.is_over_time else odd, message)
 
     def gaps(self, answers: pl.DataFrame, written: Callable[[str, int], tuple[str, object]], place: Place) -> Mismatch:
         """Find gaps in a run's answers for the labelled rows. `written` gives an answer's column and cell in the file."""
@@ -115,7 +125,7 @@ def has_gap(answers: pl.DataFrame) -> pl.Series:
 
 
 def unusable(role: str, values: pl.Series, place: Place) -> Mismatch:
-    """Find missing weights or groups, and negative weights, among the rows that count."""
+    """Find missing weights, groups or times, and negative weights, among the rows that count."""
 
     def message(row: int) -> str:
         missing = f"{place(row)}: the {role} is missing.\nFill it in."

@@ -40,14 +40,16 @@ class Truth:
     anchor: RunSpec | None
     """The run whose file gave the truth, when there is no truth file."""
     spans: Mapping[RunSpec, range] = field(default_factory=dict)
-    """Where the rows of each run stand, when runs have their own rows and no ids."""
+    """Where the rows of each run stand, for those that need no matching."""
     operands: Mapping[str, pl.Series] = field(default_factory=dict)
     """The truth file's columns that formulas name."""
+    file_rows: int = 0
+    """Under `time`, how many rows the truth file has, with those of no run."""
 
 
 def gather_truth(files: RunFiles) -> Truth:
     anchor, roles = files.layout.open_truth(files.keep)
-    truth = _load(files.layout, roles, anchor)
+    truth = load_truth(files.layout, roles, anchor)
     if files.layout.unit == "row":
         warn_of_dependence(files.layout.job, roles, truth.columns["truth"].values)
     files.keep_shared(roles)
@@ -56,7 +58,7 @@ def gather_truth(files: RunFiles) -> Truth:
     return _with_context(files, truth)
 
 
-def _load(layout: Layout[Any], roles: ColumnRoles, anchor: RunSpec | None) -> Truth:
+def load_truth(layout: Layout[Any], roles: ColumnRoles, anchor: RunSpec | None) -> Truth:
     assert roles.truth is not None
     operands = layout.operands(roles.table) if anchor is None else {}
     wanted = [*roles.by_role.values(), *(field.column for field in operands.values())]
@@ -66,7 +68,7 @@ def _load(layout: Layout[Any], roles: ColumnRoles, anchor: RunSpec | None) -> Tr
     ids = as_text(ids) if ids is not None and layout.ids_sort_as_text else ids
     keys = matching.RowKeys(roles, loaded.frame.height, ids, written, matching.filled_rows(roles, loaded), index)
     context = {role: column for role, column in roles.context.items() if role != "fold" or anchor is None}
-    columns = _read(layout, roles.table, loaded, {"truth": roles.truth, **context})
+    columns = read_roles(layout, roles.table, loaded, {"truth": roles.truth, **context})
     read = {
         name: kind.read(loaded.frame[column], role, roles.table, loaded.place).alias(name)
         for name, (column, role, kind) in operands.items()
@@ -74,7 +76,9 @@ def _load(layout: Layout[Any], roles: ColumnRoles, anchor: RunSpec | None) -> Tr
     return Truth(keys, columns, loaded.frame[roles.truth], anchor, operands=read)
 
 
-def _read(layout: Layout[Any], table: Table, loaded: Loaded, by_role: Mapping[str, str]) -> dict[str, SourcedColumn]:
+def read_roles(
+    layout: Layout[Any], table: Table, loaded: Loaded, by_role: Mapping[str, str]
+) -> dict[str, SourcedColumn]:
     return {
         role: SourcedColumn(
             layout.type_of(role).read(loaded.frame[column], role, table, loaded.place), table, loaded.place
@@ -92,7 +96,7 @@ def _with_other_runs(files: RunFiles, truth: Truth) -> Truth:
     for run in job.runs:
         if run is truth.anchor or (roles := files.keep(run, truth.keys.roles)).truth is None:
             continue
-        other = _load(files.layout, roles, run)
+        other = load_truth(files.layout, roles, run)
         if rows_are_separate:
             spans[run] = range(truth.keys.count, truth.keys.count + other.keys.count)
             truth = _extended(truth, other, np.arange(other.keys.count))
@@ -119,14 +123,15 @@ def _extended(truth: Truth, other: Truth, rows: Array) -> Truth:
                 f"{other.keys.roles.table.name}: has rows of its own, but no column for the {role}.\n"
                 f"Add the column, as in {table.name}."
             )
-        columns[role] = SourcedColumn(_stacked(values, other.columns[role].values[rows]), table, place)
+        columns[role] = SourcedColumn(stacked(values, other.columns[role].values[rows]), table, place)
     ids = truth.keys.ids
     if ids is not None and other.keys.ids is not None:
-        ids = _stacked(ids, other.keys.ids[rows])
+        ids = stacked(ids, other.keys.ids[rows])
     return Truth(matching.RowKeys(truth.keys.roles, count + len(rows), ids, None), columns, None, truth.anchor)
 
 
-def _stacked(a: pl.Series, b: pl.Series) -> pl.Series:
+def stacked(a: pl.Series, b: pl.Series) -> pl.Series:
+    """Put one column below another, as text if their types differ."""
     if a.dtype == b.dtype:
         return pl.concat([a, b])
     text = pl.concat([as_text(a), as_text(b)])
@@ -155,7 +160,7 @@ def _with_context(files: RunFiles, truth: Truth) -> Truth:
             lost = columns["truth"].values.is_not_null() & pl.Series(found == matching.ABSENT)
             row_name = (lambda row: row + 1) if keys.ids is None else keys.ids.item
             enforce([lacks_rows(roles.table.name, keys.roles.table.name, lost, row_name)])
-        columns |= _read(layout, roles.table, loaded.pick(here.values(), found), here)
+        columns |= read_roles(layout, roles.table, loaded.pick(here.values(), found), here)
         for column in here.values():
             keys.roles.table.note(f"The column {quoted(column)} was taken from {roles.table.name}.")
     require_context(layout.job, seen)

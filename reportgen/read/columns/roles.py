@@ -17,6 +17,8 @@ from reportgen.read.values.spelling import as_text, normalise_ids
 from reportgen.sources.job import Job, RunSpec
 
 _DESIGN = ("weight", "group", "fold")
+TIME = "time"
+_NO_ANSWERS = (*_DESIGN, TIME)
 _MOST_COLUMNS_COMPARED = 500  # in a search for the truth by its values
 
 Spread = Callable[[Table, list[str]], list[str]]
@@ -31,7 +33,7 @@ class ColumnRoles:
     id: str | None
     truth: str | None
     context: dict[str, str]
-    """Columns by role: `weight`, `group`, `fold`, `slice: <name>`."""
+    """Columns by role: `weight`, `group`, `fold`, `time`, `slice: <name>`."""
     truth_or_prediction: str | None = None
     """A column such as `label` that may hold predictions or a copy of the truth; its values decide."""
     named: dict[str, Any] = field(default_factory=dict)
@@ -78,12 +80,14 @@ def wanted_names(job: Job, run: RunSpec | None) -> set[str]:
     if run is None:  # an answer's name may be a number, which in the truth's file would be no sign of a header
         given = {role: name for role, name in given.items() if role not in answer_roles(given) or role == "query"}
     where = run.where if run else job.config.where
-    return {*named_columns(given), *job.config.slice_columns, *where}
+    return {*named_columns(given), *job.config.context_columns, *where}
 
 
 def context_names(job: Job, run: RunSpec | None) -> dict[str, str]:
     given = run.columns if run else job.config.columns.given()
     roles = {role: given[role] for role in _DESIGN if given.get(role)}
+    if job.config.time:
+        roles[TIME] = job.config.time.column
     return roles | {slice_role(column): column for column in job.config.slice_columns}
 
 
@@ -98,6 +102,8 @@ def require_context(job: Job, files: Sequence[ColumnRoles]) -> None:
         if not any(role in file.context for file in files):
             if role in _DESIGN:
                 key: tuple[str, ...] = ("columns", role)
+            elif role == TIME:
+                key = ("time",)
             else:
                 key = ("slices",) if job.config.slices else ("fairness",)
             seen = dict.fromkeys(column for file in files for column in file.table.columns)
@@ -111,7 +117,7 @@ def truth_file_roles(job: Job, table: Table, spread: Spread) -> ColumnRoles:
     truth = search.named(table, given["truth"], "truth") if given.get("truth") else None
     id_column = _id(table, given, {truth, position, *context.values()}, None, required=True)
     if truth is None:
-        rest = search.free(table, {id_column, position, *map(context.get, _DESIGN)})
+        rest = search.free(table, {id_column, position, *map(context.get, _NO_ANSWERS)})
         unsliced = [column for column in rest if column not in context.values()]
         found = _truth_names(rest)
         truth = _spread_truth(table, found, unsliced, spread) or search.only(table, "truth", found)
@@ -133,7 +139,7 @@ def run_file_roles(
     context = _context(job, run, table)
     answers = {role: _named(table, name, role) for role, name in (answer_roles(given) | dict(known)).items()}
     position = _position(table, given)
-    taken = {*named_columns(answers), position, *map(context.get, _DESIGN)}
+    taken = {*named_columns(answers), position, *map(context.get, _NO_ANSWERS)}
     truth = None
     if given.get("truth") and not (isinstance(given["truth"], list) and job.truth):
         is_optional = anchor is not None and "truth" not in run.own_columns

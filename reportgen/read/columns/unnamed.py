@@ -44,11 +44,13 @@ def look_for_unnamed(
         return
     given = [job.config.columns.given(), *(run.columns for run in job.runs)]
     spoken_for = {name for columns in given for name in named_columns(columns | {"id": None})}
-    spoken_for |= {*job.config.slice_columns, *in_formulas, *job.latitude.spared_columns}
+    spoken_for |= {*job.config.context_columns, *in_formulas, *job.latitude.spared_columns}
     taken = set(map(names.plain, spoken_for))
     open_roles = [
         role for role in roles if role in job.latitude.kinds and not any(role in columns for columns in given)
     ]
+    if job.config.time and "fold" in open_roles:  # periods take their place
+        open_roles.remove("fold")
     named_id = id_column or next((columns["id"] for columns in given if columns.get("id")), None)
     unnamed = _Unnamed(
         table=table.copy(),

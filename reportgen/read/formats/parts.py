@@ -37,7 +37,10 @@ class _Part(NamedTuple):
 def read(source: Source, open_part: Callable[[Path, str], Table]) -> Table:
     parts = _opened(source, open_part)
     empty = len(source.files) - len(parts)
-    return _as_one(source, parts, [f"Left out: {counted(empty, 'empty part')}."] if empty else [])
+    notes = [f"Left out: {counted(empty, 'empty part')}."] if empty else []
+    if source.skipped:
+        notes.append(f"Not read: {counted(len(source.skipped), 'part')} from before the trend.")
+    return _as_one(source, parts, notes)
 
 
 def of_folds(source: Source, open_fold: Callable[[Source], Table]) -> Table:
@@ -89,7 +92,7 @@ def _as_one(source: Source, parts: Sequence[_Part], notes: Sequence[str]) -> Tab
 
 def _opened(source: Source, open_part: Callable[[Path, str], Table]) -> list[_Part]:
     """Open the parts that hold rows."""
-    root = common_path(source.files)
+    root = source.root or common_path(source.files)
     parts = []
     for path in source.files:
         inner = path.relative_to(root)

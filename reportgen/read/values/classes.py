@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from reportgen import limits
+from reportgen.common.arrays import Array
 from reportgen.common.suggestions import did_you_mean
 from reportgen.common.wording import as_yaml, listed, quoted
 from reportgen.errors import InputError
@@ -39,6 +40,14 @@ def _recoded(values: pl.Series, old: pl.Series, new: Sequence[str | None]) -> pl
 def names_in(classes: pl.Series) -> list[str]:
     assert isinstance(classes.dtype, pl.Enum)
     return classes.dtype.categories.to_list()
+
+
+def without_other_classes(truth: pl.Series, is_kept: Array) -> pl.Series:
+    """Keep only the classes of some rows, and make any other null. A truth that is not of classes stays as it is."""
+    if truth.dtype != pl.Enum:
+        return truth
+    held = sorted(truth.filter(is_kept).unique().drop_nulls().cast(pl.String))
+    return truth if held == names_in(truth) else truth.cast(pl.Enum(held), strict=False)
 
 
 class Labels:

@@ -48,15 +48,21 @@ class Slicing:
         crossed = np.minimum(self.codes.astype(np.int32) * len(folds) + codes, len(self) * len(folds))
         return replace(self, codes=crossed, folds=folds)
 
-    def __getitem__(self, rows: Array) -> "Slicing":
+    def __getitem__(self, rows: Array | slice) -> "Slicing":
         return replace(self, codes=self.codes[rows])
 
     def narrowed(self, is_kept: Array) -> "Slicing":
         """Keep some rows, and the values that they have."""
-        codes = self.codes[is_kept]
-        has_rows = np.bincount(codes, minlength=len(self) + 1)[: len(self)] > 0
+        kept = self[is_kept]
+        return kept.with_only(kept.sizes() > 0)
+
+    def sizes(self) -> Array:
+        return np.bincount(self.codes, minlength=len(self) + 1)[: len(self)]
+
+    def with_only(self, has_rows: Array) -> "Slicing":
+        """Drop the values that have no rows."""
         places = np.append(np.cumsum(has_rows) - 1, has_rows.sum()).astype(self.codes.dtype)
-        return replace(self, values=[self.values[at] for at in np.flatnonzero(has_rows)], codes=places[codes])
+        return replace(self, values=[self.values[at] for at in np.flatnonzero(has_rows)], codes=places[self.codes])
 
     def count_by_label(self, is_unlabelled: Array) -> Array:
         """Count each value's rows that have a truth, and those that have none; shaped (value, 2)."""

@@ -46,6 +46,8 @@ class PositiveClasses:
 
         # Among equally rare classes, 1 and yes come first, as people expect.
         rarest = sorted(range(len(names)), key=lambda code: (shares[code], mirrored and classes.conventional != code))
+        if config.time and not mirrored:  # a class that only earlier periods have is not the one that matters now
+            rarest.sort(key=lambda code: bool(rows[code] == 0))
         if config.primary_metric == "cost":
             rarest.sort(key=lambda code: bool(np.isnan(costs.fp[code])))
         positives = list(dict.fromkeys([*(listed or rarest), *gated]))

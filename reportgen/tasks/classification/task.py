@@ -13,7 +13,9 @@ from reportgen.config import Config, KeyPath
 from reportgen.measure.tallied import AbsentClasses, AcrossRuns, LeadingMetrics
 from reportgen.metrics import Metric
 from reportgen.metrics.own.answers import Answers
+from reportgen.read.values.classes import Classes
 from reportgen.result.analyses import AnyAnalysis, Mistake
+from reportgen.sources.job import RunSpec
 from reportgen.statistics.classical import ClassicalTest, delong
 from reportgen.tally import RunTally, Sums, Units
 from reportgen.tally.aligned import AlignedRun
@@ -25,6 +27,7 @@ from reportgen.taskkit.per_class.score_columns import AnswerColumns
 from reportgen.taskkit.per_class.sweeps import point_criteria, sweep_scores
 from reportgen.taskkit.per_class.task import COUNTS, PerClassSummary, PerClassTask
 from reportgen.taskkit.per_class.trivial_sums import NO_SCORES, guessed, unranked
+from reportgen.taskkit.task import Signal
 from reportgen.tasks.classification import findings, requested, sums
 from reportgen.tasks.classification.interpret import Interpreted, interpret
 from reportgen.tasks.classification.layout import ClassLayout
@@ -39,6 +42,7 @@ from reportgen.tasks.classification.mistakes import (
 )
 from reportgen.tasks.classification.options import OPTIONS, ClassificationConfig
 from reportgen.tasks.classification.predictions import Predictions
+from reportgen.tasks.classification.signs import signs_of
 from reportgen.tasks.classification.strays import with_every_stray
 
 DELONG_ROWS = 100_000
@@ -110,6 +114,21 @@ class Classification(PerClassTask):
             wrong=wrong,
             score_class=score_class,
         )
+
+    def tally(self, run: AlignedRun[AnswerColumns]) -> RunTally:
+        interpreted = interpret(self.job, self.truth, run)
+        tally, _, _ = self._count(interpreted, featured=[])
+        if self.users_metrics:
+            tally, _ = self._with_users_metrics(tally, run, interpreted)
+        columns = self._score_columns(interpreted, featured=[], repeated=False)
+        swept = sweep_scores(interpreted.rows, tally, columns, len(self.classes), interpreted.semantics.probabilities)
+        return swept.tally.compact(COUNTS)
+
+    @classmethod
+    def signs(
+        cls, run: RunSpec, columns: AnswerColumns, schema: pl.Schema, classes: Classes, featured: Sequence[str]
+    ) -> list[Signal]:
+        return list(signs_of(run, columns, schema, classes, featured))
 
     def analyse(self, run: str, repeats: Sequence[PerClassSummary], tally: RunTally) -> Iterator[AnyAnalysis]:
         if "tp" in tally.whole:

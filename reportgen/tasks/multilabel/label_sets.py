@@ -29,6 +29,8 @@ class LabelSets(ValueType):
 
     labels: Labels
     order: Sequence[str] | None
+    may_be_pending: bool = False
+    """Whether an empty cell among lists, where no labels would be `[]`, is a truth that has yet to come."""
 
     def read(self, values: pl.Series, role: str, table: Table, place: Place) -> pl.Series:
         cells = _as_lists(values)
@@ -38,6 +40,8 @@ class LabelSets(ValueType):
         items = cells.alias("label").to_frame().with_row_index("row").explode("label", empty_as_null=True)
         sets = pl.repeat("", len(values), eager=True)
         prefix = pl.lit("")
+        if self.may_be_pending and (values.dtype != pl.String or values.str.contains(_BRACKETED).any()):
+            sets = sets.set(values.is_null(), None)
 
         if values.dtype == pl.Struct or _are_indicators(cells, items["label"]):
             order = names.classes_named_by(values.struct.fields) if values.dtype == pl.Struct else self.order
@@ -79,6 +83,11 @@ class LabelSets(ValueType):
         found = set(items.drop_nulls().unique().str.strip_chars()) - {""}
         marks = {SKIPPED, "-1"} if "-1" in found and (cells.list.count_matches("-1") > 1).any() else {SKIPPED}
         return sorted(found & marks - self.labels.listed) if all(map(str.isdecimal, found - marks)) else []
+
+
+def holds(sets: pl.Expr, label: str) -> pl.Expr:
+    """Flag the cells, as LabelSets reads them, that have the label."""
+    return sets.str.split(_JOIN).list.contains(label)
 
 
 def label_counts(sets: pl.Series) -> dict[str, int]:

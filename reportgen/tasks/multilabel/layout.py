@@ -30,7 +30,11 @@ class LabelLayout(Layout[AnswerColumns]):
     @property
     def truth(self) -> LabelSets:
         config = self.job.config.of(PerClassConfig)
-        return LabelSets(Labels(config.labels), config.class_order)
+        return LabelSets(Labels(config.labels), config.class_order, bool(config.time))
+
+    @staticmethod
+    def is_blank(truth: pl.Series) -> pl.Series:
+        return truth.fill_null("") == ""
 
     def classes(self, truth: pl.Series, where: str) -> Classes:
         if not (labels := label_counts(truth)):

@@ -13,7 +13,9 @@ from reportgen.config import Config, KeyPath
 from reportgen.measure.tallied import LeadingMetrics
 from reportgen.metrics.own.answers import Answers
 from reportgen.metrics.per_class.metrics import NO_PREDICTIONS
+from reportgen.read.values.classes import Classes
 from reportgen.result.analyses import Mistake
+from reportgen.sources.job import RunSpec
 from reportgen.tally import RunTally, Units
 from reportgen.tally.aligned import AlignedRun
 from reportgen.tally.scores.sweep import ScoreColumn
@@ -21,11 +23,13 @@ from reportgen.taskkit.cases import Answered
 from reportgen.taskkit.per_class.agreement import packed
 from reportgen.taskkit.per_class.analyses.calibration import BinsByClass, CalibrationBins
 from reportgen.taskkit.per_class.score_columns import AnswerColumns
+from reportgen.taskkit.per_class.signs import MOST_CLASSES, score_signs
 from reportgen.taskkit.per_class.sweeps import ScoreRange, point_criteria, sweep_scores
 from reportgen.taskkit.per_class.task import COUNTS, PerClassSummary, PerClassTask
 from reportgen.taskkit.per_class.trivial_sums import NO_SCORES, guessed, unranked
+from reportgen.taskkit.task import Signal
 from reportgen.tasks.multilabel.interpret import LabelAnswers, interpret
-from reportgen.tasks.multilabel.label_sets import as_matrix, unmeasured_matrix
+from reportgen.tasks.multilabel.label_sets import as_matrix, holds, unmeasured_matrix
 from reportgen.tasks.multilabel.layout import LabelLayout
 from reportgen.tasks.multilabel.metrics import WHOLE_RUN, row_sums, wrong_labels
 from reportgen.tasks.multilabel.options import OPTIONS, MultilabelRun
@@ -80,6 +84,14 @@ class Multilabel(PerClassTask):
             mistakes=mistakes,
             answered=answered,
         )
+
+    @classmethod
+    def signs(
+        cls, run: RunSpec, columns: AnswerColumns, schema: pl.Schema, classes: Classes, featured: Sequence[str]
+    ) -> list[Signal]:
+        wanted = featured[:MOST_CLASSES]
+        given = [Signal(f"share of answers with “{name}”", holds(pl.col("prediction"), name), True) for name in wanted]
+        return [*(given if "prediction" in schema else ()), *score_signs(columns, schema, classes, wanted)]
 
     def named_classes(self) -> Iterator[tuple[KeyPath, str]]:
         yield from super().named_classes()

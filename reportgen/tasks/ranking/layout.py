@@ -54,6 +54,7 @@ class QueryLayout(Layout[ResultColumns]):
     answer_kind = None
     ids_sort_as_text = True
     one_at_a_time = True
+    follows_time = False
     absent_is_empty = True
     left_out = staticmethod(_left_unjudged)
 

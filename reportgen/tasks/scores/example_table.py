@@ -96,7 +96,8 @@ def by_example(job: Job, run: RunSpec | None, table: Table, operands: Mapping[st
         columns[QUESTION] = _fingerprints(table, asked, firsts, found)
         marks = read_marks(loaded.frame[found["score"]], table, place, grades_of(job, run))
         errors = loaded.frame["error"] if is_log else None
-        marks = settle_unmarked(table, config.unmarked, ids, marks, errors, place)
+        may_be_pending = bool(job.config.time)
+        marks = settle_unmarked(table, config.unmarked, ids, marks, errors, place, may_be_pending)
         columns |= _folded(ids, _tries(table, loaded, marks, texts, operands))
     for column in of_whole_example:
         _refuse_variation(ids, loaded.frame[column], place)

@@ -10,7 +10,13 @@ MANY_UNMARKED = 0.05
 
 
 def settle_unmarked(
-    table: Table, policy: str | float, ids: pl.Series, marks: pl.Series, errors: pl.Series | None, place: Place
+    table: Table,
+    policy: str | float,
+    ids: pl.Series,
+    marks: pl.Series,
+    errors: pl.Series | None,
+    place: Place,
+    may_be_pending: bool,
 ) -> pl.Series:
     """Give the marks as they count. `policy` is the config's `unmarked`, and `errors` says why a try failed."""
     lacking = marks.is_null()
@@ -22,7 +28,8 @@ def settle_unmarked(
         table.warn(
             "odd-mark", "some marks are -1, and count so. If that stands for a failed marking, empty those cells."
         )
-    if not (count := int(lacking.sum())):
+    count = int(lacking.sum())
+    if not count or (may_be_pending and isinstance(policy, str) and policy != "stop"):
         return marks
     fact = f"{count:,} of {counted(len(ids), noun)} {'has' if count == 1 else 'have'} no mark"
     if policy == "stop" or count == len(ids):

@@ -24,6 +24,7 @@ from reportgen.outputs.page.models import (
     thresholds,
     tradeoff,
     training,
+    trend,
     verdict,
     wins,
 )
@@ -52,6 +53,7 @@ __all__ = [
     "thresholds",
     "tradeoff",
     "training",
+    "trend",
     "verdict",
     "wins",
 ]

@@ -23,6 +23,7 @@ from reportgen.result.long_table import LongTable
 _MOST_LISTED = 200
 _SHARED = {
     "over-sets": "The test sets’ own variances, added up",
+    "over-periods": "Student’s test over the periods, allowing for swings that carry over, and for nightly reading",
     "repeats": "Obuchowski and Rockette’s variance, over rows and repeats",
     "folds": "Nadeau and Bengio’s variance, over the folds",
     "pooled-folds": "The jackknife on the pooled folds, with Nadeau and Bengio’s correction",

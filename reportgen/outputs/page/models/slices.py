@@ -81,10 +81,13 @@ class Panel:
         title = f"No slice shows “{run}” clearly behind the baseline"
         if losses := sum(score.cell.verdict == "worse" for score in scores):
             title = f"“{run}” is clearly worse than the baseline in {counted(losses, 'slice')}"
-        note = f"Difference in {self.label}, worst first, each with its own 95% interval."
+        undated = [score for score in scores[:_MOST_CHARTED] if not score.info.date]
+        dated = sorted((score for score in scores[:_MOST_CHARTED] if score.info.date), key=_by_date)
+        order = "worst first, and then dates in order" if dated and undated else "by date" if dated else "worst first"
+        note = f"Difference in {self.label}, {order}, each with its own 95% interval."
         if len(scores) > _MOST_CHARTED:
-            note += f" Shown: {_MOST_CHARTED} of {amount(len(scores))}."
-        points = [difference_point(str(score.info.slice), run, score.cell) for score in scores[:_MOST_CHARTED]]
+            note += f" Shown: {'the worst ' if dated else ''}{_MOST_CHARTED} of {amount(len(scores))}."
+        points = [difference_point(str(score.info.slice), run, score.cell) for score in (*undated, *dated)]
         return Chart("differences", title, note, points)
 
     def is_small(self, info: SliceInfo) -> bool:
@@ -97,6 +100,10 @@ class Panel:
 
     def baseline_text(self, info: SliceInfo) -> str:
         return self.view.cells([self.view.result.baseline], self.metric, info.slice)[0].text
+
+
+def _by_date(score: SliceScore) -> tuple[str, str, str]:
+    return score.info.slice.column, score.info.date or "", score.info.slice.value
 
 
 def describe(view: View, static: bool) -> list[Panel]:
