@@ -11,6 +11,4 @@ time:
   wait: 3
   as_of: 2026-03-01  # this log has ended; a nightly job leaves the line out
 slices: [channel, region]
-gates:
-  - {metric: f1, run: challenger, max_drop: 0.02, against: earlier, only_if_clear: true}
 output: ../report/production

@@ -5,6 +5,7 @@ Beside `why`, an `expect.json` may hold:
 
     exit                         the exit status; 0 if absent
     metrics, comparisons, gaps   rows of `results.json`, each to `within` or else to nine digits
+    periods                      the same, under `time`
     gates                        whether each one passed; null leaves that open
     fields                       other values of `results.json`, by a path such as `gates/0/passed`
     says, never_says             patterns for the terminal and the findings; the second also for every file written
@@ -31,8 +32,8 @@ from tests.support import ROOT, binary, close, saved
 KEPT_BESIDE = ["*/real-*", "repeats/public-*", "own/public-*"]
 BESIDE = sorted(case for pattern in KEPT_BESIDE for case in (ROOT.parent / "shared" / "cases").glob(pattern))
 ABSENT = pytest.param(None, marks=pytest.mark.skip(reason="the real data sets are not in ../shared"))
-ROW_KEYS = ("against", "positive", "slice", "metric", "test_set")
-TABLES = ("metrics", "comparisons", "gaps")
+ROW_KEYS = ("against", "positive", "slice", "metric", "test_set", "period")
+TABLES = ("metrics", "comparisons", "gaps", "periods")
 KNOWN = {"why", "exit", "gates", "fields", "says", "never_says", "nights", "keeps", *TABLES}
 
 

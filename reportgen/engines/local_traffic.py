@@ -60,12 +60,14 @@ class LocalTraffic:
         self.layout = layout_type(job)
         files = RunFiles(self.layout, self._scratch)
         self.window, self.dataset, self.period = _within_window(job, gather_traffic(files))
+        _free_shared_columns(job)
         truth = self.dataset.column("truth").values
         self.is_labelled = self._labelled(truth)
         self.classes = self._classes(truth)
         self.workers = worker_count(self.layout, len(self.dataset), self.classes)
-        read = each_run(job.runs, partial(self._read, files), self.workers, progress)
+        read = each_run(job.runs, partial(self._read, files), 1, progress)  # Polars keeps every core busy with one
         self.answers = dict(zip(job.runs, read, strict=True))
+        _free_shared_columns(job)
         if self.layout.gaps_are_dropped:  # an example is pending until some run has a score for it
             self.is_labelled &= np.any([answers.is_answered for answers in self.answers.values()], axis=0)
         self.has = {run: self._rows_of(run) for run in job.present}
@@ -172,7 +174,7 @@ class _LocalSelection:
         rows = _places(self._is_taken)
         slicings = self.selection.grid.slicings(traffic.period[rows], [each[rows] for each in traffic.row_slicings])
         units = traffic.units[_places(self._is_taken[traffic.is_labelled])]
-        return BucketedRows.of(units, slicings, grid_buckets(units.buckets, sum(map(len, slicings))))
+        return BucketedRows.of(units, slicings, grid_buckets(units.buckets, sum(map(len, slicings))), sums_whole=False)
 
     def _in_slices(self) -> BucketedRows:
         dataset = self._dataset
@@ -229,6 +231,12 @@ def _within_window(job: Job, source: Truth) -> tuple[Window, Dataset, Array]:
     dataset = Dataset.of_every_row(replace(source, columns=others))
     period = period if dataset.order is None else period[dataset.order]
     return window, dataset.where(period >= 0), period[period >= 0]
+
+
+def _free_shared_columns(job: Job) -> None:
+    for run in job.runs:
+        if run.source.table:
+            run.source.table.forget()
 
 
 def _places(is_taken: Array) -> Array | slice:

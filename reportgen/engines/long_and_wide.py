@@ -53,7 +53,8 @@ def _split_run(layout: Layout[Any], repeats: Sequence[RunSpec], cleanup: ExitSta
 
 
 def _shares_of(layout: Layout[Any], run: RunSpec, cleanup: ExitStack) -> _Shares:
-    whole = layout.open_file(run.source, run).shared(cleanup)
+    whole = layout.open_file(run.source, run)
+    whole = whole.shared(cleanup, run.entry.run_per_value and search.lookup(whole, run.entry.run_per_value))
     run = replace(run, source=replace(run.source, table=whole))
     if run.entry.run_per_value:
         return _by_value(run, layout.row_filter.open(run.source, run), run.entry.run_per_value)

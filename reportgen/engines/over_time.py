@@ -29,7 +29,7 @@ from reportgen.measure.tallied import (
 from reportgen.result import RunInfo
 from reportgen.sources.job import Job, RunSpec
 from reportgen.tally import RunTally
-from reportgen.tally.periods import Selection
+from reportgen.tally.periods import Grid, Selection
 from reportgen.tally.repeats import as_repeat, over_repeats
 from reportgen.taskkit.task import Task
 
@@ -86,12 +86,14 @@ def _tally_labelled(
     task = task_type(engine.job, engine.truth)
     tallied = replace(tally_engine(task, engine, lambda done, of: None), job=ranked)
 
-    own = dict(_own_tallies(traffic, job, schedule, task))
+    not_additive = {metric.name for metric in tallied.metrics if not task.adds_up(metric)}
+    own = dict(_own_tallies(traffic, job, _grid_for(schedule, tallied, not_additive), task))
     periods = TalliedPeriods(
         schedule=schedule,
         field=field,
         slicings=traffic.slicings,
         own=own,
+        not_additive=not_additive,
         pairs=dict(_pairs(traffic, job, schedule, task, field, own)),
         apart=[
             _describe(traffic, job, run, int(traffic.census.labelled(run)[schedule.is_recent].sum())) for run in apart
@@ -99,6 +101,16 @@ def _tally_labelled(
         signs=[],
     )
     return tallied, periods
+
+
+def _grid_for(schedule: Schedule, tallied: TalliedSet, not_additive: set[str]) -> Grid:
+    """Tally the earlier rows together only where they are compared on a metric that does not add up."""
+    config = tallied.job.config
+    gates = [gate for gate in config.gates if gate.is_against_earlier and gate.metric in not_additive]
+    if any(gate.slice for gate in gates):
+        return replace(schedule.grid, pooled="slices too")
+    primary = config.primary_metric or (tallied.leaderboard and tallied.leaderboard.primary)
+    return replace(schedule.grid, pooled="whole" if gates or primary in not_additive else "nothing")
 
 
 def _refuse_totals_of_other_rows(job: Job, field: Field) -> None:
@@ -109,9 +121,7 @@ def _refuse_totals_of_other_rows(job: Job, field: Field) -> None:
             raise job.fault(("metrics", index), f"{why}.\nUse `mean` instead.")
 
 
-def _own_tallies(
-    traffic: Traffic, job: Job, schedule: Schedule, task: Task[Any, Any]
-) -> Iterator[tuple[str, RunTally]]:
+def _own_tallies(traffic: Traffic, job: Job, grid: Grid, task: Task[Any, Any]) -> Iterator[tuple[str, RunTally]]:
     """Tally each run on all of its rows. Runs that have the same rows share the work of cutting them."""
     census = traffic.census
     alike: dict[bytes, list[str]] = {}
@@ -120,7 +130,7 @@ def _own_tallies(
             alike.setdefault(census.has[census.is_labelled, census.runs.index(run)].tobytes(), []).append(run)
     for runs in alike.values():
         every_period = np.ones(census.periods, bool)
-        yield from _tally_grid(traffic, job, task, Selection(runs, every_period, grid=schedule.grid)).items()
+        yield from _tally_grid(traffic, job, task, Selection(runs, every_period, grid=grid)).items()
 
 
 def _pairs(
@@ -141,7 +151,13 @@ def _pairs(
 def _tally_grid(traffic: Traffic, job: Job, task: Task[Any, Any], selection: Selection) -> dict[str, RunTally]:
     engine = traffic.select(selection, _only(job, selection.runs))
     specs = engine.job.runs
-    tallies = each_run(specs, lambda spec: task.tally(engine.align(spec)), engine.workers, lambda done, of: None)
+    sizes = [len(slicing.slices) for slicing in traffic.slicings]
+
+    def tally_of(spec: RunSpec) -> RunTally:
+        assert selection.grid is not None
+        return selection.grid.completed(task.tally(engine.align(spec)), sizes)
+
+    tallies = each_run(specs, tally_of, engine.workers, lambda done, of: None)
     found = {}
     for run, of_run in groupby(zip(specs, tallies, strict=True), lambda pair: pair[0].name):
         repeats = [as_repeat(spec.repeat, tally, task.class_weights, selection.is_shared) for spec, tally in of_run]

@@ -125,7 +125,8 @@ def _rows_of_earlier_sets(evaluation: Evaluation) -> Iterator[LongTable[MetricVa
 
 def _glossary(evaluation: Evaluation) -> list[MetricInfo]:
     """A mean over sets that share no class has no metric of one class."""
-    return [info for info in evaluation.lookup.info.values() if evaluation.positives or not info.per_class]
+    keeps_all = evaluation.positives or not evaluation.sets
+    return [info for info in evaluation.lookup.info.values() if keeps_all or not info.per_class]
 
 
 def _appearance(plan: BuildPlan, evaluation: Evaluation) -> Appearance:

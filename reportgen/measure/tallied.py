@@ -1,6 +1,6 @@
 """What is left of a test set once its rows are gone. Measuring needs nothing else, and never sees the task."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -107,6 +107,8 @@ class TalliedPeriods:
     """For each run that shares periods with the baseline: its own tally and the baseline's, on what they share."""
     apart: Sequence[RunInfo]
     signs: Sequence[SignSums]
+    not_additive: Collection[str] = ()
+    """The metrics whose figure for the earlier periods is exact only where the Grid pooled their rows."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -100,6 +100,11 @@ class TimelineMaker:
             if not slicing.lumped
         ]
         by_slice = self.over_time.course(key._replace(slice=next(iter(slicings[0])))) if slicings else None
+        cause = find_cause(by_slice, column, slicings) if by_slice else None
+        if cause and key.metric in self.over_time.tallied.not_additive:
+            cause = cause.model_copy(
+                update={"slices": [move.model_copy(update={"earlier": None}) for move in cause.slices]}
+            )
         return Fall(
             run=key.run,
             metric=key.metric,
@@ -108,7 +113,7 @@ class TimelineMaker:
             recent=course.levels.value[0, column],
             since=names[step.start[0]] if is_step and column == RECENT else None,
             freak=None if column == RECENT else names[column],
-            cause=by_slice and find_cause(by_slice, column, slicings),
+            cause=cause,
         )
 
     def _overlaps(self) -> Iterator[Overlap]:
@@ -153,9 +158,11 @@ class TimelineMaker:
                 yield Turn(positive=key.positive, ahead=ahead, behind=behind, since=since)
 
     def _sign(self, sums: SignSums, shown: slice) -> Sign | None:
-        """Set the periods that await labels against all before them."""
-        is_latest = self.over_time.schedule.is_awaiting
-        is_before = np.cumsum(is_latest) == 0
+        """Set the periods that await labels against the earlier ones; or while those are few, against all before."""
+        schedule = self.over_time.schedule
+        is_latest = schedule.is_awaiting
+        is_earlier = schedule.grid.is_earlier & (sums.rows > 0)
+        is_before = is_earlier if is_earlier.sum() >= schedule.window.time.recent else np.cumsum(is_latest) == 0
         if not sums.rows[is_latest].any() or not sums.rows[is_before].any():
             return None
         means = ratio(sums.total, sums.rows)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Literal, NoReturn, Self
 
+import numpy as np
 import polars as pl
 
 from reportgen import limits
@@ -34,12 +35,15 @@ class Loaded:
     """The notes say what was left out."""
     findings: tuple[Finding, ...] = ()
 
-    def pick(self, columns: Iterable[str], rows: Array | None) -> "Loaded":
+    def pick(self, columns: Iterable[str], rows: Array | range | None) -> "Loaded":
         """Take some columns at the given places, or with None at all. A place below 0 gives nulls."""
         frame = pl.DataFrame([self.frame[column] for column in dict.fromkeys(columns)])
         place = self.place  # so that the result does not keep the other columns alive
         if rows is None:
             return Loaded(frame, place)
+        if isinstance(rows, range):
+            start = rows.start
+            return Loaded(frame.slice(start, len(rows)), lambda row: place(start + row))
         places = pl.Series(rows)
         if rows.min(initial=0) < 0:
             places = places.set(places < 0, None)
@@ -81,6 +85,8 @@ class Table:
     """The columns by which `where` picked its rows."""
     query_rows: int | None = None
     """If it comes from a query, whose rows have no order: how many that gave, before any were picked."""
+    forget: Callable[[], None] = lambda: None
+    """Frees the columns that are kept for other runs. One that is wanted again is read again."""
     notes: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 
@@ -140,23 +146,33 @@ class Table:
         rows = self.load(usable)
         return replace(self, columns=usable, fetch=lambda wanted, _: rows.pick(wanted, None), by_column=True)
 
-    def shared(self, cleanup: ExitStack) -> Self:
-        """Return the table for several runs to read, of which only the first to want a column waits for the file."""
+    def shared(self, cleanup: ExitStack, names_runs: str | None = None) -> Self:
+        """Return the table for several runs to read, of which only the first to want a column waits for the file.
+
+        The column that `names_runs` has few values, and is held in a quarter of the memory.
+        """
         if not self.by_column:
             return self.parsed()
-        fetch_column = cache(lambda column: self.fetch([column], ()))
+
+        @cache
+        def fetch_column(column: str) -> Loaded:
+            rows = self.fetch([column], ())
+            is_narrowed = column == names_runs and rows.frame.dtypes == [pl.String]
+            return replace(rows, frame=rows.frame.cast(pl.Categorical)) if is_narrowed else rows
 
         def fetch(wanted: Sequence[str], _: Collection[str]) -> Loaded:
             columns = list(map(fetch_column, wanted))
             return replace(columns[0], frame=pl.DataFrame([column.frame.to_series() for column in columns]))
 
         cleanup.callback(fetch_column.cache_clear)
-        return replace(self, fetch=fetch)
+        return replace(self, fetch=fetch, forget=fetch_column.cache_clear)
 
     def keeping(self, column: str, values: pl.Series) -> Self:
         """Return the table with only the rows that hold one of these values in the column."""
         cells = self.load([column]).frame.to_series()
-        places = cells.is_in(values.implode()).arg_true().to_numpy().astype(int)
+        places: Array | range = cells.is_in(values.implode()).arg_true().to_numpy().view(np.int32)
+        if len(places) and places[-1] - places[0] + 1 == len(places):  # rows that stand together need no copy
+            places = range(places[0], places[-1] + 1)
         fetch_all = self.fetch
 
         def first_rows(wanted: Sequence[str]) -> pl.DataFrame:
@@ -172,7 +188,7 @@ class Table:
 
     def closed(self) -> Self:
         """Return the table without the file's content, which can then be freed."""
-        return replace(self, peek=_closed, fetch=_closed)
+        return replace(self, peek=_closed, fetch=_closed, forget=lambda: None)
 
     def note(self, text: str) -> None:
         """Record something detected, converted or left out."""

@@ -171,7 +171,7 @@ class Timeline(Record):
     overlaps: list[Overlap]
     turns: list[Turn]
     awaiting: list[str]
-    """The latest periods that still await labels, which `signs` set against all before."""
+    """The latest periods that still await labels, which `signs` set against earlier ones."""
     signs: list[Sign]
 
     def when(self, period: str) -> str:

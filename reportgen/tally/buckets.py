@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -121,7 +122,11 @@ class PartRows(NamedTuple):
 
     def chunks(self) -> Iterator["PartRows"]:
         for chunk in chunks(len(self.units)):
-            yield PartRows(chunk if isinstance(self.places, slice) else self.places[chunk], self.units[chunk])
+            if isinstance(self.places, slice):
+                start = self.places.start or 0
+                yield PartRows(slice(start + chunk.start, start + chunk.stop), self.units[chunk])
+            else:
+                yield PartRows(self.places[chunk], self.units[chunk])
 
 
 @dataclass(frozen=True)
@@ -132,12 +137,17 @@ class BucketedRows:
     slicings: Sequence[Slicing]
     slice_buckets: int
     parts: Sequence[PartRows]
+    sums_whole: bool = True
+    """False where only the slices are wanted. The whole's part then has no rows, which saves a pass over them all."""
 
     @classmethod
-    def of(cls, units: Units, slicings: Sequence[Slicing], slice_buckets: int) -> "BucketedRows":
-        slices = enumerate(_slice_places(slicings), 1)
+    def of(
+        cls, units: Units, slicings: Sequence[Slicing], slice_buckets: int, sums_whole: bool = True
+    ) -> "BucketedRows":
+        slices = enumerate((places for slicing in slicings for places in _places_or_ranges(slicing)), 1)
         parts = [PartRows(places, units[places].of_slice(part, slice_buckets)) for part, places in slices]
-        return cls(units, slicings, slice_buckets, [PartRows(slice(None), units), *parts])
+        whole = PartRows(slice(None), units) if sums_whole else PartRows(slice(0, 0), units[:0])
+        return cls(units, slicings, slice_buckets, [whole, *parts], sums_whole)
 
     @classmethod
     def deal(
@@ -149,7 +159,8 @@ class BucketedRows:
         return cls.of(units, slicings, slice_bucket_count(units.buckets, count, classes))
 
     def only(self, places: Array) -> "BucketedRows":
-        return BucketedRows.of(self.units[places], [slicing[places] for slicing in self.slicings], self.slice_buckets)
+        slicings = [slicing[places] for slicing in self.slicings]
+        return BucketedRows.of(self.units[places], slicings, self.slice_buckets, self.sums_whole)
 
     def by_fold(self, folds: Sequence[str], codes: Array) -> "BucketedRows":
         """Add a part for each fold of the whole, and of each slice. `codes` are the rows' folds."""
@@ -162,7 +173,9 @@ class BucketedRows:
         return _slice_places([slicing[order] for slicing in self.slicings])
 
     def sizes(self) -> RunTally:
-        return RunTally.of(part_labels(self.slicings), [part.units.sizes() for part in self.parts])
+        return RunTally.of(
+            part_labels(self.slicings), [self.units.sizes(), *(part.units.sizes() for part in self.parts[1:])]
+        )
 
 
 def part_labels(slicings: Sequence[Slicing]) -> list[Part]:
@@ -172,6 +185,17 @@ def part_labels(slicings: Sequence[Slicing]) -> list[Part]:
             of_slice = Slice(slicing.column, value) if slicing.column else None
             parts += [Part(of_slice, fold or None, slicing.lumped) for fold in slicing.folds or [""]]
     return parts
+
+
+def _places_or_ranges(slicing: Slicing) -> Iterator[Array | slice]:
+    """Where each slice's rows stand together, as a log's days do, a range spares sorting and copying them."""
+    codes = slicing.codes
+    if (codes[1:] >= codes[:-1]).all():
+        ends = codes.searchsorted(np.arange(len(slicing), dtype=codes.dtype), "right")
+        return starmap(slice, pairwise([0, *ends.tolist()]))
+    if len(slicing) <= 2:
+        return (np.flatnonzero(codes == code) for code in range(len(slicing)))
+    return _slice_places([slicing])
 
 
 def _slice_places(slicings: Sequence[Slicing]) -> Iterator[Array]:

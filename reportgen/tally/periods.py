@@ -1,14 +1,15 @@
 """Under `time`: how many rows each period has, which of them to take, and cutting those by period and slice."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from reportgen.common.arrays import Array
 from reportgen.read.values.slices import Slicing
 from reportgen.result import Slice
+from reportgen.tally.sums import RunTally
 
 EARLIER = -2
 RECENT = -1
@@ -49,6 +50,8 @@ class Grid:
 
     is_earlier: Array
     is_recent: Array
+    pooled: Literal["nothing", "whole", "slices too"] = "nothing"
+    """Where the earlier rows are tallied together, which costs a pass. Elsewhere their periods' sums are added up."""
 
     @property
     def periods(self) -> int:
@@ -56,13 +59,22 @@ class Grid:
 
     def slicings(self, period: Array, slicings: Sequence[Slicing]) -> list[Slicing]:
         """`period` has the place of each row's."""
-        stretch = np.select([self.is_earlier, self.is_recent], [0, 1], 2).astype(np.int8)[period]
         whole = Slicing("", [""], np.zeros(len(period), np.int8))
-        return [
-            _crossed(slicing, codes, width)
-            for slicing in (whole, *slicings)
-            for codes, width in ((period, self.periods), (stretch, 2))
-        ]
+        crossed = []
+        for slicing in (whole, *slicings):
+            is_pooled = self.pooled == "slices too" or (self.pooled == "whole" and slicing is whole)
+            stretch = np.select([self.is_earlier & is_pooled, self.is_recent], [0, 1], 2).astype(np.int8)
+            crossed += [_crossed(slicing, period, self.periods), _crossed(slicing, stretch.take(period), 2)]
+        return crossed
+
+    def completed(self, tally: RunTally, sizes: Sequence[int]) -> RunTally:
+        """Fill in the sums of the earlier periods together, where they were not tallied."""
+        assert tally.sliced is not None
+        places = self.places(sizes)[{"nothing": 0, "whole": 1}.get(self.pooled, 1 + sum(sizes)) :]
+        sums = {name: array.astype(np.float64) for name, array in tally.sliced.sums.items()}
+        for array in sums.values():
+            array[places[:, EARLIER]] = array[places[:, :EARLIER][:, self.is_earlier]].sum(axis=1)
+        return replace(tally, sliced=tally.sliced | sums)
 
     def places(self, sizes: Sequence[int]) -> Array:
         """Say where each part stands in a tally, given how many slices each slicing has.

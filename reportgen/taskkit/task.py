@@ -146,6 +146,10 @@ class Task(Generic[C, R]):
         """Give only the tally, as `time` needs for each period. Overriding this saves the work of the analyses."""
         return self.summarise(run).tally
 
+    def adds_up(self, metric: Metric) -> bool:
+        """Say whether two periods' sums add up to those of their rows together, as an AUC's do not. That saves a pass."""
+        return False
+
     @classmethod
     def signs(
         cls, run: RunSpec, columns: C, schema: pl.Schema, classes: Classes, featured: Sequence[str]

@@ -30,7 +30,7 @@ function timeAxis({ ticks }, width) {
 /** @param {Periods} periods */
 function shadeOfTheRecent({ recent }) {
   const style = { type: "rect", yref: "paper", y0: 0, y1: 1, layer: "below", line: { width: 0 } };
-  const span = { x0: recent[0] - 0.5, x1: recent.at(-1) + 0.5, fillcolor: shade("run-0"), opacity: 0.14 };
+  const span = { x0: recent[0] - 0.5, x1: recent.at(-1) + 0.5, fillcolor: shade("accent"), opacity: 0.07 };
   return recent.length ? [{ ...style, ...span }] : [];
 }
 

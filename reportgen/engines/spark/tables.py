@@ -62,7 +62,7 @@ class SparkTable(Table):
     def parsed(self) -> Self:
         return self
 
-    def shared(self, cleanup: ExitStack) -> Self:
+    def shared(self, cleanup: ExitStack, names_runs: str | None = None) -> Self:
         return replace(self, frame=persist_if_allowed(self.frame, cleanup))
 
     def keeping(self, column: str, values: pl.Series) -> Self:

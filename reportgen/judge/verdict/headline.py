@@ -18,13 +18,11 @@ def headline_over_time(evaluation: Evaluation, decision: Decision, story: Story)
     since = story.timeline.when(turn.since)
     if turn.ahead != decision.leader:
         return f"“{turn.ahead}” has been ahead of “{turn.behind}” since {since}, but it is too early to call"
-    overtaken = f"“{turn.ahead}” has overtaken “{turn.behind}”"
-    if not any(fall.since == turn.since for fall in story.falls):
-        overtaken += f" since {since}"
+    if story.fall_tells_the_turn:
+        return f"“{turn.ahead}” is now {'clearly ahead' if decision.lead is Lead.CLEAR else 'ahead, but that could be chance'}"
+    overtaken = f"“{turn.ahead}” overtook “{turn.behind}” {story.timeline.during([turn.since])}"
     return (
-        f"{overtaken}, and is now clearly ahead"
-        if decision.lead is Lead.CLEAR
-        else f"{overtaken}, but it is too early to call"
+        f"{overtaken}, {'and is now clearly ahead' if decision.lead is Lead.CLEAR else 'but it is too early to call'}"
     )
 
 

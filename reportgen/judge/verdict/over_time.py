@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from reportgen.common.periods import in_words
 from reportgen.common.wording import (
     capitalised,
     counted,
@@ -41,6 +42,12 @@ class Story:
     def turn(self) -> Turn | None:
         return next((turn for turn in self.timeline.turns if turn.positive in (None, self.positive)), None)
 
+    @property
+    def fall_tells_the_turn(self) -> bool:
+        """Whether the lead changed just when the one run that has fallen fell."""
+        turn = self.turn
+        return turn is not None and [(fall.run, fall.since) for fall in self.falls] == [(turn.behind, turn.since)]
+
     def headline(self, claim: str | None) -> str:
         """Lead with what has happened. `claim` says how the runs compare, and is None if that needs no word."""
         if halted := self.timeline.why_halted():
@@ -70,12 +77,14 @@ class Story:
             chance = f"; chance or {swing} could put either first"
         else:
             chance = f", a lead too large to be chance or {swing}"
-        return f"{during}, “{decision.leader}” {scores}{chance}.{self._since()}"
+        return f"{during}, “{decision.leader}” {scores}{chance}."
 
     def closing(self, decision: Decision | None) -> Iterator[str]:
         """Yield what follows the comparison: the runs that are not ranked, the signs, and what to do."""
         overlaps = [each for each in self.timeline.overlaps if each.positive in (None, self.positive)]
         recent = [each for each in overlaps if each.periods[-1] in self.timeline.recent]
+        if (turn := self.turn) and (self.timeline.halt or not decision or decision.picked or decision.upset):
+            yield f"“{turn.ahead}” overtook “{turn.behind}” {self.timeline.during([turn.since])}."
         yield from map(self._on_what_it_shares, recent[:_MOST_TOLD])
         if stopped := self._stopped():
             yield stopped
@@ -88,6 +97,8 @@ class Story:
         timeline = self.timeline
         every = timeline.every
         test_set = self.evaluation.test_set
+        if (time := self.evaluation.lineup.config.time) and str(time.as_of) == timeline.as_of:
+            yield f"The config fixes this report’s date at {in_words(timeline.as_of, 'day', 0)}."
         if decision.standing and decision.standing.contenders:
             yield "Too close to call does not mean equal."
         if len(timeline.compared) < len(timeline.recent):
@@ -171,12 +182,6 @@ class Story:
         if decision and decision.is_clear and decision.winner not in fallen:
             return f"{advice}, and consider using “{decision.winner}” instead."
         return f"{advice}."
-
-    def _since(self) -> str:
-        turn = self.turn
-        if turn is None:
-            return ""
-        return f" Before {self.timeline.when(turn.since)} “{turn.behind}” was ahead, and since then “{turn.ahead}” has been."
 
     def _on_what_it_shares(self, overlap: Overlap) -> str:
         evaluation = self.evaluation

@@ -40,7 +40,7 @@ class FunctionSums:
         first_buckets = occupied[:FOLDS]
         fold_of_bucket = (np.cumsum(weights > 0) - 1) % FOLDS
         fold_of_row = fold_of_bucket[units.bucket]
-        value = value_of(slice(None), must_work=not units.part)
+        value = value_of(slice(None), must_work=not units.part and len(units) > 0)
         without_fold = np.array([value_of(fold_of_row != fold) for fold in range(len(first_buckets))])
         if len(first_buckets) < 2 or not np.isfinite(without_fold).all():
             # With everything in one bucket there is a value, but none without that bucket, and so no interval.

@@ -41,7 +41,7 @@ class Dataset:
         return cls(source, None if ids is None or ids.is_sorted() else ids.arg_sort().to_numpy().astype(np.int64))
 
     def where(self, is_kept: Array) -> "Dataset":
-        return self if is_kept.all() else self.narrowed(np.flatnonzero(is_kept))
+        return self if is_kept.all() else self.narrowed(pl.Series(is_kept).arg_true().to_numpy().view(np.int32))
 
     def __len__(self) -> int:
         return self.source.keys.count if self.order is None else len(self.order)

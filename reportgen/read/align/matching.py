@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from reportgen.common.arrays import Array
+from reportgen.common.arrays import Array, chunks
 from reportgen.common.wording import as_yaml, counted, listed, quoted
 from reportgen.errors import InputError, Question
 from reportgen.read.align.identity import checked_ids
@@ -90,9 +90,23 @@ def locate(wanted: pl.Series, among: pl.Series) -> Array:
     if wanted.dtype != among.dtype:
         wanted = wanted.cast(pl.String)
         among = among.cast(pl.String)
+    if wanted.dtype == pl.Int64 and len(among) and _is_in_order(wanted) and _is_in_order(among):
+        return _locate_in_order(wanted.to_numpy(), among.to_numpy())
     places = among.alias("id").to_frame().with_row_index("place")
     joined = wanted.alias("id").to_frame().join(places, on="id", how="left", maintain_order="left")
     return joined["place"].cast(pl.Int64).fill_null(ABSENT).to_numpy()
+
+
+def _is_in_order(ids: pl.Series) -> bool:
+    return not ids.has_nulls() and ids.is_sorted()
+
+
+def _locate_in_order(wanted: Array, among: Array) -> Array:
+    """A log's ids rise, and then a search takes a fraction of the time and the memory of a join."""
+    found = among.searchsorted(wanted)
+    for rows in chunks(len(found)):
+        np.putmask(found[rows], among.take(found[rows], mode="clip") != wanted[rows], ABSENT)
+    return np.asarray(found)
 
 
 def _by_position(keys: RowKeys, roles: ColumnRoles, rows: Loaded) -> Array | None:

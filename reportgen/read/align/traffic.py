@@ -34,7 +34,7 @@ class _File(NamedTuple):
 
     def rows_for(self, count: int) -> Array:
         """Give its row, or ABSENT, for each of all the rows."""
-        found = np.full(count, ABSENT)
+        found = np.full(count, ABSENT, np.int32)
         if isinstance(self.places, range):
             found[self.places.start : self.places.stop] = np.arange(self.height)
         else:
@@ -63,9 +63,10 @@ def gather_traffic(files: RunFiles) -> Truth:
 
     spans = {run: file.places for run, file in of_runs.items() if isinstance(file.places, range)}
     operands = {name: values for file in of_truth for name, values in _operands(layout, file, keys.count)}
-    return Truth(
-        replace(keys, roles=truth_roles), columns, None, None, spans, operands, sum(file.height for file in of_truth)
-    )
+    if anchor and not of_runs[anchor].has_all(keys.count):
+        anchor = None
+    file_rows = sum(file.height for file in of_truth)
+    return Truth(replace(keys, roles=truth_roles), columns, None, anchor, spans, operands, file_rows)
 
 
 def _all_rows(roles_by_run: Mapping[RunSpec, ColumnRoles]) -> tuple[RowKeys, dict[RunSpec, _File]]:
@@ -121,7 +122,7 @@ def _any_column(roles: ColumnRoles) -> list[str]:
 def _coalesced(layout: Layout[Any], role: str, files: Sequence[_File], count: int) -> SourcedColumn:
     holding = [file for file in files if role in file.roles.by_role]
     pieces: list[SourcedColumn] = []
-    source = np.full(count, ABSENT)  # for each row, its place in all the pieces together
+    source = np.full(count, ABSENT, np.int32)  # for each row, its place in all the pieces together
     is_open = np.ones(count, bool)
     for file in holding:
         column = file.roles.by_role[role]

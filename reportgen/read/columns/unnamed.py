@@ -102,7 +102,8 @@ class _Unnamed:
                 )
 
     def refuse_stacked_models(self) -> None:
-        for column in filter(self._repeats_the_cases, filter(names.is_model, self.columns)):
+        unpicked = (column for column in self.columns if column not in self.table.picked_by)
+        for column in filter(self._repeats_the_cases, filter(names.is_model, unpicked)):
             models = as_text(self.table.distinct(column)).drop_nulls().to_list()
             raise Question(
                 f"{self.table.name}: holds several models, since the same cases stand under each {quoted(column)}: "

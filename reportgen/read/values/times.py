@@ -151,7 +151,10 @@ def _form_of(cell: pl.Series, day_first: bool) -> str | None:
 def _parsed(text: pl.Series, form: str) -> pl.Series:
     """A year of under four digits is no year, although a parser takes it for one."""
     has_clock = ":" in form
-    times = text.str.strptime(pl.Datetime("ms") if has_clock else pl.Date, form, strict=False, cache=not has_clock)
+    times = pl.first().str.strptime(
+        pl.Datetime("ms") if has_clock else pl.Date, form, strict=False, cache=not has_clock
+    )
     if form.endswith(_UTC_MARKS):
         times = times.dt.replace_time_zone("UTC")
-    return times.set(times.dt.year() < 1000, None) if (times.dt.year() < 1000).any() else times
+    parsed = text.to_frame().lazy().select(times).select(pl.when(pl.first().dt.year() >= 1000).then(pl.first()))
+    return parsed.collect(engine="streaming").to_series()

@@ -11,7 +11,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from reportgen.common.arrays import Array, ratio, take
-from reportgen.tally.buckets import BucketedRows
+from reportgen.tally.buckets import BucketedRows, PartRows
 from reportgen.tally.scores.goals import Goal, GoalCut, best_cut, goal_sums
 from reportgen.tally.scores.operating_points import OperatingPoints, PointChunk, PointCriteria, join_points, points_of
 from reportgen.tally.scores.sort import ClassRows, SortedChunk, SortedScores, descending
@@ -85,9 +85,11 @@ def sweep_in_memory(column: ScoreColumn[T], batch: T, rows: BucketedRows) -> lis
     """Sweep the whole and then each slice, with one sort."""
     score, hit = column.values(batch)
     units = rows.units
-    scores = descending(score)
     if column.counted is not None:
         units = replace(units, weight=column.counted * (1.0 if units.weight is None else units.weight))
+    if not rows.sums_whole:
+        return [_sweep_part(column, score[part.places], hit[part.places], part, units.weight) for part in rows.parts]
+    scores = descending(score)
     cell = (units.bucket * np.uint16(2) + hit).take(scores.order)
     weight = take(units.weight, scores.order)
     plan = SweepPlan(0, 0, units.buckets, column.reverse, column.goals, column.criteria, column.placements)
@@ -97,6 +99,14 @@ def sweep_in_memory(column: ScoreColumn[T], batch: T, rows: BucketedRows) -> lis
         folded = cell[places] % np.uint16(2 * plan.buckets)
         sweeps.append(_sweep(scores.only(places), folded, take(weight, places), plan))
     return sweeps
+
+
+def _sweep_part(column: ScoreColumn[T], score: Array, hit: Array, part: PartRows, weight: Array | None) -> ScoreSweep:
+    """Sort one part by itself. Many small sorts stay in the processor's cache, where one of all the rows would not."""
+    scores = descending(score)
+    cell = (part.units.bucket * np.uint16(2) + hit).take(scores.order)
+    plan = SweepPlan(0, 0, part.units.buckets, column.reverse, column.goals)
+    return _sweep(scores, cell, take(take(weight, part.places), scores.order), plan)
 
 
 def _sweep(scores: SortedScores, cell: Array, weight: Array | None, plan: SweepPlan) -> ScoreSweep:

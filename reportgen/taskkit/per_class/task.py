@@ -110,6 +110,9 @@ class PerClassTask(Task[AnswerColumns, PerClassSummary]):
     def requested(cls, name: str) -> Metric | None:
         return requested.requested(name)
 
+    def adds_up(self, metric: Metric) -> bool:
+        return metric.needs in ("tp", "log_loss", "brier")
+
     def positives_by_slice(self) -> dict[Slice | None, dict[str, int]]:
         rows = self.truth.rows
         class_sizes = partial(self.class_sizes, len(self.classes))

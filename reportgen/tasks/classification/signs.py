@@ -19,8 +19,10 @@ def signs_of(
     wanted = featured[: 1 if len(classes) == 2 else MOST_CLASSES]
     threshold = run.entry.of(PerClassRun).threshold
     answers = schema.get("prediction")
-    if threshold is not None and "score 1" not in schema and schema.get("score 0", pl.Null()).is_numeric():
-        yield Signal(f"share of scores from {threshold:g} up", pl.col("score 0") >= threshold, is_share=True)
+    has_one_score = "score 1" not in schema and schema.get("score 0", pl.Null()).is_numeric()
+    if has_one_score and (threshold is not None or answers is None):
+        cut = 0.5 if threshold is None else threshold
+        yield Signal(f"share of scores from {cut:g} up", pl.col("score 0") >= cut, is_share=True)
     elif threshold is None and columns.prediction and isinstance(answers, pl.Enum):
         for name in wanted:
             spellings = [answer for answer in answers.categories if classes.code(answer) == classes.code(name)]

@@ -117,7 +117,7 @@ class Classification(PerClassTask):
 
     def tally(self, run: AlignedRun[AnswerColumns]) -> RunTally:
         interpreted = interpret(self.job, self.truth, run)
-        tally, _, _ = self._count(interpreted, featured=[])
+        tally, _, _ = self._count(interpreted, featured=None)
         if self.users_metrics:
             tally, _ = self._with_users_metrics(tally, run, interpreted)
         columns = self._score_columns(interpreted, featured=[], repeated=False)
@@ -174,8 +174,10 @@ class Classification(PerClassTask):
         area = ["roc_auc"] if any(ranks) else []
         return LeadingMetrics("f1", ["f1", "precision", "recall", "accuracy", *area, *costs])
 
-    def _count(self, interpreted: Interpreted, featured: list[int]) -> tuple[RunTally, BinsByClass, WrongAnswers]:
-        """Make, in one pass over the rows, everything that needs no sorting."""
+    def _count(
+        self, interpreted: Interpreted, featured: list[int] | None
+    ) -> tuple[RunTally, BinsByClass, WrongAnswers]:
+        """Make, in one pass over the rows, everything that needs no sorting. Without `featured`, make only the sums."""
         class_count = len(self.classes)
         unknown_labels = interpreted.unknown_labels
         names = [*self.classes.names, *unknown_labels]
@@ -186,6 +188,8 @@ class Classification(PerClassTask):
             return sums.row_sums(class_count, len(unknown_labels), rows, units) | requested_sums(rows, units)
 
         def in_whole(rows: Predictions, units: Units) -> tuple[BinsByClass, Sums, dict[int, float]]:
+            if featured is None:
+                return {}, {}, {}
             bins, calibration = sums.calibration(class_count, featured, rows, units)
             return bins, calibration, wrong_answers(len(names), rows, units)
 

@@ -61,6 +61,9 @@ class Regression(Task[NumberColumn, RunSummary]):
     def tally(self, run: AlignedRun[NumberColumn]) -> RunTally:
         return self.with_users_metrics(run.rows.tally(partial(row_sums, centres(run.rows), self.needed)), run)
 
+    def adds_up(self, metric: Metric) -> bool:
+        return metric.name in ("mae", "rmse", "mse", "bias", "mape", "wape", "smape")
+
     def combine(self, name: str, repeats: Sequence[RunSummary], tally: RunTally) -> RunSummary:
         residuals = [analysis for repeat in repeats for analysis in repeat.analyses if isinstance(analysis, Residuals)]
         mean = mean_residuals(residuals) if len(residuals) > 1 else residuals[0]

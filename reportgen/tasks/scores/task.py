@@ -130,6 +130,9 @@ class Scores(Task[MarkColumns, ScoresSummary]):
             scale=Span(float(marks.min()), float(marks.max())),
         )
 
+    def adds_up(self, metric: Metric) -> bool:
+        return True
+
     def combine(self, name: str, repeats: Sequence[ScoresSummary], tally: RunTally) -> ScoresSummary:
         return replace(
             super().combine(name, repeats, tally),
