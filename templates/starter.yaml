@@ -78,6 +78,11 @@ primary_metric: {{ result.primary_metric | yaml }}
 # prefer: {lowest: {{ info.name | yaml }}, within: 0.01}
 
 {% endfor %}
+{% if timed_by and "time" not in config %}
+# For live traffic: follow the runs day by day, and judge the last seven complete days.
+# time: {column: {{ timed_by | yaml }}}
+
+{% endif %}
 {% if result.has_predictions %}
 # Break the results down by other columns of the files.
 # slices: [country]

@@ -6,11 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import yaml
 
 import reportgen
 from reportgen.cli.starter.drafting import write_starter
+from tests import traffic
 from tests.support import close, command
 
 CONFIG = Path("reportgen.yaml")
@@ -272,3 +274,15 @@ def test_a_searchs_queries_are_no_run():
     save("eval/queries.tsv", "q1\tlearning analytics\nq2\tscore prediction\n")
     result = after_init("runs", "eval")
     assert [result.value(run.name, "mrr") for run in result.runs] == [0.75]
+
+
+def test_init_offers_time_for_a_log_and_turns_it_on_where_the_runs_saw_other_rows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    log = traffic.answered(traffic.cases(10, 30), 0.8).drop("day").rename({"at": "scored_at"})
+    log.write_csv("old.csv")
+    log.with_columns(prediction=1 - pl.col("prediction").shift(1, fill_value=0)).write_csv("new.csv")
+    log.tail(100).write_csv("late.csv")
+    assert write_starter(["old.csv", "new.csv"], tmp_path / "offered.yaml").refusal is None
+    assert "\n# time: {column: scored_at}\n" in (tmp_path / "offered.yaml").read_text()
+    assert write_starter(["old.csv", "late.csv"], tmp_path / "needed.yaml").refusal is None
+    assert reportgen.evaluate(tmp_path / "needed.yaml").test_set.rows == 100

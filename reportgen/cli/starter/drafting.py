@@ -15,6 +15,7 @@ from reportgen.cli.starter.questions import evaluate_with_guesses, name_rounds
 from reportgen.cli.starter.side_files import side_files_of
 from reportgen.cli.starter.survey import Surveyed
 from reportgen.cli.starter.test_sets import TestSets, find_test_sets
+from reportgen.cli.starter.time import evaluate_over_time, time_column
 from reportgen.cli.starter.writing import write_config
 from reportgen.common.addresses import is_url, without_secrets
 from reportgen.config.paths import TEST_SET
@@ -48,9 +49,12 @@ def write_starter(given: Sequence[str], path: Path, **keys: Any) -> Written:
         result = evaluate_with_guesses(draft)
     except InputError as error:
         refusal = str(error).removeprefix("config: ")
+    timed_by = time_column(draft) if "runs" in draft.config else None
+    if timed_by and refusal and (result := evaluate_over_time(draft, timed_by)):
+        refusal = None
     files = [file for file in given if is_url(file) or not is_experiment(Path(file))]
     draft.config.setdefault("runs", [{"predictions": file} for file in files or ["predictions.csv"]])
-    write_config(path, draft, result, refusal)
+    write_config(path, draft, result, refusal, timed_by)
     return Written(draft, refusal)
 
 

@@ -25,8 +25,8 @@ _PATH_KEYS = ("truth", "predictions", "each", "repeats", "folders", "table", "st
 _SQLITE = "sqlite:///"
 
 
-def write_config(path: Path, draft: Draft, result: Result | None, refusal: str | None) -> None:
-    """`result` is what the config gives, or else `refusal` says why it gives none."""
+def write_config(path: Path, draft: Draft, result: Result | None, refusal: str | None, timed_by: str | None) -> None:
+    """`result` is what the config gives, or else `refusal` says why it gives none. `timed_by` is a column of times."""
     environment = Environment(
         trim_blocks=True, lstrip_blocks=True, undefined=StrictUndefined, keep_trailing_newline=True
     )
@@ -37,6 +37,7 @@ def write_config(path: Path, draft: Draft, result: Result | None, refusal: str |
         result=result,
         baseline=_likely_baseline(result) if result else None,
         refusal=(refusal or "").splitlines(),
+        timed_by=timed_by,
         doubts=draft.doubts,
         left_out=list(sentences_on_left_out(draft, most=50)),
         schema=SCHEMA_FILE,

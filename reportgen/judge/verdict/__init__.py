@@ -73,7 +73,7 @@ def _over_time(
         positive=story.positive,
         clear=decision is not None and decision.is_clear and not story.timeline.halt,
         headline=opening + story.headline(claim),
-        sentences=[*story.opening(), *middle, *story.closing(decision), *news],
+        sentences=[*story.opening(decision), *middle, *story.closing(decision), *news],
         caveats=[*story.caveats(decision), *caveats(evaluation, decision)] if decision else [],
         recommended=decision.picked if decision else None,
     )

@@ -54,12 +54,14 @@ class Story:
             return capitalised(halted)
         return ". ".join(filter(None, [self._what_fell(), claim]))
 
-    def opening(self) -> Iterator[str]:
-        """Yield what comes before the comparison."""
+    def opening(self, decision: Decision | None) -> Iterator[str]:
+        """Yield what has happened and what to do, which come before the comparison."""
         if self.timeline.halt:
             yield self._about_the_halt()
         for fall in self.falls[:_MOST_TOLD]:
             yield " ".join(filter(None, [self._size_of(fall), self._why(fall)]))
+        if self.falls and not self.timeline.halt:
+            yield self._what_to_do(self.falls[0], decision)
 
     def comparison(self, decision: Decision) -> str:
         """Give the leader's figure for the recent periods, against its closest rival's if it has one."""
@@ -80,7 +82,7 @@ class Story:
         return f"{during}, “{decision.leader}” {scores}{chance}."
 
     def closing(self, decision: Decision | None) -> Iterator[str]:
-        """Yield what follows the comparison: the runs that are not ranked, the signs, and what to do."""
+        """Yield what follows the comparison: the runs that are not ranked, and the signs."""
         overlaps = [each for each in self.timeline.overlaps if each.positive in (None, self.positive)]
         recent = [each for each in overlaps if each.periods[-1] in self.timeline.recent]
         if (turn := self.turn) and (self.timeline.halt or not decision or decision.picked or decision.upset):
@@ -90,8 +92,6 @@ class Story:
             yield stopped
         if moved := [sign for sign in self.timeline.signs if sign.moved]:
             yield self._about_signs(moved)
-        if self.falls and not self.timeline.halt:
-            yield self._what_to_do(self.falls[0], decision)
 
     def caveats(self, decision: Decision) -> Iterator[str]:
         timeline = self.timeline

@@ -56,7 +56,8 @@ def test_on_a_phone_the_verdict_fills_the_first_screen_and_nothing_scrolls_sidew
 
 
 @pytest.mark.parametrize(
-    ("name", "theme"), [*((name, "light") for name in EXAMPLES), ("tumours", "dark"), ("nightly", "dark")]
+    ("name", "theme"),
+    [*((name, "light") for name in EXAMPLES), ("tumours", "dark"), ("nightly", "dark"), ("production", "light")],
 )
 @pytest.mark.chromium_only
 def test_axe_finds_no_serious_fault(name, theme, example, visit):
