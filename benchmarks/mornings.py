@@ -1,7 +1,7 @@
 """How often 90 nightly builds with `time` raise a false alarm, and how soon they find a real fall.
 
 A build takes half a second, so each night is first screened by the same statistics on the daily values alone. Only a night
-that comes within a quarter of an alarm is built, and only what a build says is counted.
+that comes within a tenth of an alarm is built, and only what a build says is counted.
 """
 
 import sys
@@ -20,7 +20,7 @@ NIGHTS = 90
 ROWS = 400
 ACCURACY = 0.75
 OWN_SWING = 0.04
-NEAR = 0.75
+NEAR = 0.9
 FIRST_DAY = date(2026, 1, 1)
 GATE = {"metric": "accuracy", "run": "a", "max_drop": 0, "against": "earlier", "only_if_clear": True}
 WARNINGS = {"long-swings", "few-periods"}
@@ -96,10 +96,10 @@ def false_alarms(world, trials):
     first, second = (right_answers(random, trials, **WORLDS[world]) for _ in "ab")
     near = {night: nearness(first, second, night) for night in range(1, NIGHTS + 1)}
     cells = []
-    for kind, is_alarm in enumerate([is_called_different, has_failed]):
+    for kind, (is_alarm, runs) in enumerate([(is_called_different, [first, second]), (has_failed, [first])]):
         alarms = [
             first_alarm(
-                config_of(random, first[:, at], second[:, at]),
+                config_of(random, *(run[:, at] for run in runs)),
                 {night: both[kind][at] for night, both in near.items()},
                 is_alarm,
             )
@@ -133,6 +133,6 @@ if __name__ == "__main__":
     trials = int(sys.argv[1]) if sys.argv[1:] else 400
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
         alarms = pool.map(false_alarms, WORLDS, [trials] * len(WORLDS))
-        waits = pool.map(nights_to_find, [21, 45, 75], [trials // 4] * 3)
+        waits = pool.map(nights_to_find, [21, 45, 75], [trials // 8] * 3)
         print_table(["Days", "Equal runs are ever called different", "A steady run ever fails"], alarms)
         print_table(["Days before the fall", "Median nights to find it", "Found within 14"], waits)

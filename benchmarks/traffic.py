@@ -12,10 +12,11 @@ from benchmarks.tables import print_table
 DAYS = 90
 ROWS_A_DAY = 100_000
 TIME = {"column": "scored_at", "as_of": "2026-04-01"}
-GATE = {"metric": "roc_auc", "max_drop": 0.02, "against": "earlier", "only_if_clear": True}
+GATE = {"max_drop": 0.02, "against": "earlier", "only_if_clear": True}
 SHAPES = {
     "A Parquet file for each run": "files",
-    "The same, sliced by a column of five values": "sliced",
+    "The same, with the gate on ROC AUC": "auc",
+    "Sliced by a column of five values": "sliced",
     "A CSV file for each run, with ISO times": "csv",
     "One long Parquet table, and late labels in another": "long",
 }
@@ -47,13 +48,20 @@ def write_traffic(folder, shape):
             run.write_parquet(folder / f"{name}.parquet")
     config |= {"slices": ["region"]} if shape == "sliced" else {}
     (folder / "config.yaml").write_text(yaml.safe_dump(config))
-    timed = {"extends": "config.yaml", "time": TIME, "gates": [GATE], "output": "timed"}
+    timed = {
+        "extends": "config.yaml",
+        "time": TIME,
+        "gates": [GATE | {"metric": "roc_auc" if shape == "auc" else "f1"}],
+        "output": "timed",
+    }
     (folder / "timed.yaml").write_text(yaml.safe_dump(timed))
 
 
 def row_of(label, shape):
     with files(write_traffic, shape) as folder:
-        plain, timed = measured(build(folder), [sys.executable, "-m", "reportgen", "build", folder / "timed.yaml"])
+        plain, timed = measured(
+            build(folder), [sys.executable, "-m", "reportgen", "build", folder / "timed.yaml"], rounds=2
+        )
         page = (folder / "timed" / "report.html").stat().st_size / 1e6
     return [label, str(plain), str(timed), f"{timed.seconds / plain.seconds:.2f}", f"{page:.1f} MB"]
 

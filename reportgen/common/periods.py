@@ -4,6 +4,7 @@ A time is first cut to a tick, which is its hour where periods are hours, and ot
 both counted from the start of 1970.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Literal
@@ -81,3 +82,11 @@ def in_words(name: str, every: Every, this_year: int) -> str:
         return f"{start:%B %Y}"
     day = f"{start.day} {start:%B}" if start.year == this_year else f"{start.day} {start:%B %Y}"
     return {"hour": f"{start:%H:%M} on {day}", "week": f"the week of {day}"}.get(every, day)
+
+
+def are_neighbours(names: Sequence[str], every: Every) -> bool:
+    """Say whether some periods, named in order, follow one another without a gap."""
+    first, last = map(datetime.fromisoformat, (names[0], names[-1]))
+    if every == "month":
+        return 12 * (last.year - first.year) + last.month - first.month == len(names) - 1
+    return last - first == (len(names) - 1) * timedelta(**{f"{every}s": 1})

@@ -31,6 +31,7 @@ from reportgen.tally.aligned import AlignedRun, TruthRows
 from reportgen.tally.periods import Census, Selection, SliceList, grid_buckets
 
 _RUNS_IN_MEMORY = 4
+_BEYOND_CHANCE = 1e-6
 
 
 class _Answers(NamedTuple):
@@ -92,10 +93,16 @@ class LocalTraffic:
         return Units.of(len(labelled), labelled.weights(), labelled.groups(), len(self.classes) or 1)
 
     def _labelled(self, truth: pl.Series) -> Array:
-        """The periods after the last that has any label at all are pending, even where a blank could be a truth."""
-        latest = self.period[~self.layout.is_blank(truth).to_numpy()].max(initial=-1)
+        """Where a blank could be a truth, a wholly blank period is pending: at the end, or if that is beyond chance."""
         is_labelled = truth.is_not_null().to_numpy(writable=True)
-        return is_labelled if self.layout.gaps_are_dropped else np.asarray(is_labelled & (self.period <= latest))
+        is_blank = self.layout.is_blank(truth).to_numpy()
+        if self.layout.gaps_are_dropped or not (is_blank & is_labelled).any():
+            return is_labelled
+        rows = np.bincount(self.period, minlength=self.window.periods)
+        filled = np.bincount(self.period[~is_blank], minlength=self.window.periods)
+        chance = (1 - filled.sum() / max(rows[filled > 0].sum(), 1)) ** rows
+        is_pending = (filled == 0) & ((np.cumsum(filled[::-1])[::-1] == 0) | (chance < _BEYOND_CHANCE))
+        return np.asarray(is_labelled & ~is_pending[self.period])
 
     def _classes(self, truth: pl.Series) -> Classes:
         return self.layout.classes(truth, self.dataset.name) if self.is_labelled.any() else Classes()

@@ -18,8 +18,8 @@ from reportgen.statistics.grid_view import GridView
 from reportgen.statistics.leads import Leads, Pair
 from reportgen.statistics.measure import measure
 from reportgen.statistics.scope import Scope
-from reportgen.tally import RunTally
-from reportgen.tally.periods import RECENT
+from reportgen.tally import FEW_UNITS, RunTally
+from reportgen.tally.periods import EARLIER, RECENT
 
 Measured = tuple[LongTable[MetricValue], LongTable[Comparison]]
 
@@ -83,6 +83,13 @@ class OverTime:
         reason = None if value is not None else course.view.scope(()).why_undefined("", course.metric)
         reason = reason and reason.replace("{positive}", f"“{key.positive}”")
         return MetricValue(key.run, key.positive, key.slice, key.metric, value, low, high, reason)
+
+    def slices_of(self, run: str, with_those_just_gone: bool) -> list[Slice]:
+        """List the slices in which a run has recent rows. One has just gone if it had many in as long a time before."""
+        rows = self.own[run].rows
+        just_before = rows[:, :EARLIER][:, self.schedule.latest_of(self.schedule.grid.is_earlier)].sum(axis=1)
+        is_listed = (rows[:, RECENT] > 0) | (with_those_just_gone & (just_before >= FEW_UNITS))
+        return [part for part, place in self.parts.items() if part and is_listed[place]]
 
     def is_ranked_on_its_own_rows(self, run: str, rows: int) -> bool:
         """Say whether the report's figures for a run, which rest on so many rows, are from all of its recent ones."""

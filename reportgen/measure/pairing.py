@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.common.arrays import Array
 from reportgen.measure.schedule import Schedule
 from reportgen.result.model import RowsMode
-from reportgen.tally.periods import Grid, Selection
+from reportgen.tally.periods import Census, Grid, Selection
 
 _NEARLY_ALL = 0.9
 
@@ -61,7 +61,7 @@ class Field:
         census = schedule.census
         is_wanted = schedule.is_recent if schedule.is_recent.any() else census.labelled() > 0
         active = [run for run in every_run if census.labelled(run)[is_wanted].any()]
-        baseline = intended_baseline if intended_baseline in active else active[0]
+        baseline = _baseline_among(census, active, is_wanted, intended_baseline)
         pairings = [Pairing.of(run, baseline, schedule, may_pair) for run in every_run if run != baseline]
 
         def extent(is_paired: bool, *runs: str) -> Array:
@@ -87,6 +87,15 @@ class Field:
         are_same = all(np.array_equal(census.labelled(run) * is_wanted, shared) for run in runs)
         mode: RowsMode = "same" if are_same else "common"
         return cls(baseline, pairings, Selection(runs, shared > 0, is_paired), mode if is_paired else "separate")
+
+
+def _baseline_among(census: Census, active: Sequence[str], is_wanted: Array, intended: str) -> str:
+    """A version that another has replaced gives way to the live one, which the report must be about."""
+    has_rows = {run: (census.labelled(run) > 0) & is_wanted for run in active}
+    latest = max(np.flatnonzero(periods)[-1] for periods in has_rows.values())
+    live = [run for run in active if has_rows[run][latest]]
+    meets_a_live_run = intended in active and any((has_rows[intended] & has_rows[run]).any() for run in live)
+    return intended if meets_a_live_run else live[0]
 
 
 def _latest(schedule: Schedule, is_common: Array) -> Array:

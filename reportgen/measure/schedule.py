@@ -16,6 +16,7 @@ from reportgen.tally.periods import Census, Grid
 _FAR_SMALLER = 0.75  # times the usual share of labels
 _BEYOND_CHANCE = 3  # standard deviations
 _SHORT_SILENCE = 2  # periods
+_A_WEEK = 7  # periods; no shorter gap is long, since weekends are often silent
 
 
 @dataclass(frozen=True)
@@ -113,16 +114,33 @@ class Schedule:
         latest = int(np.flatnonzero(self.is_complete)[-1])
         is_overdue = (self.is_due & (rows > 0))[latest + 1 :]
         if is_overdue.any() and window.running - latest > window.time.wait + window.time.recent:
-            return Halt(cause="labels stopped", last=window.names[latest])
+            go_on = (self.census.labelled()[latest + 1 :][is_overdue] > 0).all()
+            return Halt(cause="labels thinned" if go_on else "labels stopped", last=window.names[latest])
+        if (before_gap := self._last_before_a_long_gap()) is not None:
+            return Halt(cause="long gap", last=window.names[before_gap])
         return None
 
     def has_stopped(self, rows: Array) -> bool:
-        """Say whether rows, counted by period, have been silent for over two periods, and twice as long as ever before."""
+        """Say whether rows, counted by period, have been silent for over two periods, and twice as long as ever before.
+
+        One long outage in the past must not excuse any silence, so one that outlasts the recent periods is a stop too.
+        """
         places = np.flatnonzero(rows)
         if not len(places):
             return True
         silence = self.window.running - places[-1] - 1
-        return bool(silence > _SHORT_SILENCE and silence >= 2 * (np.diff(places).max(initial=1) - 1))
+        is_unusual = silence > _SHORT_SILENCE and silence >= 2 * (np.diff(places).max(initial=1) - 1)
+        return bool(is_unusual or silence > self._long_gap)
+
+    @property
+    def _long_gap(self) -> int:
+        return max(self.window.time.wait + self.window.time.recent, _A_WEEK)
+
+    def _last_before_a_long_gap(self) -> int | None:
+        """Find a long gap that has most of the recent periods before it. They are then not recent."""
+        places = np.flatnonzero(self.is_recent)
+        after_long_gaps = np.flatnonzero(np.diff(places) - 1 > self._long_gap) + 1
+        return int(places[after_long_gaps[-1] - 1]) if 2 * after_long_gaps.max(initial=0) > len(places) else None
 
 
 def has_far_fewer(labelled: int, rows: int, usual_share: float) -> bool:

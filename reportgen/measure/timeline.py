@@ -92,7 +92,7 @@ class TimelineMaker:
         if not is_lasting and not course.freaks[0].any():
             return None
         step = course.swing.step
-        is_step = bool(step.is_clear[0] and step.after[0] < step.before[0])
+        is_step = bool(step.is_clear[0] and not step.is_gradual[0] and step.after[0] < step.before[0])
         column = RECENT if is_lasting or (is_step and course.drop[0] > 0) else int(course.freaks[0].argmax())
         slicings = [
             {part: self.over_time.parts[part] for part in slicing.slices}

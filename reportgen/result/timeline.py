@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from reportgen.common.periods import Every, in_words
+from reportgen.common.periods import Every, are_neighbours, in_words
 from reportgen.common.wording import counted, decimals, figure, places_to_tell_apart
 from reportgen.result.rows import Outcome, Record, Slice
 
@@ -34,9 +34,9 @@ class PeriodValue:
 class Halt(Record):
     """Why the report is not about now, so that no gate is judged."""
 
-    cause: Literal["rows stopped", "labels stopped", "nothing complete"]
+    cause: Literal["rows stopped", "labels stopped", "labels thinned", "long gap", "nothing complete"]
     last: str | None
-    """The last period that had rows, or that was complete."""
+    """The last period that had rows, that was complete, or that came before the gap."""
 
 
 class Volume(Record):
@@ -183,6 +183,8 @@ class Timeline(Record):
         if len(periods) == 1:
             return self.when(periods[0])
         up_to = "to" if self.every == "day" else "up to and including"
+        if not are_neighbours(periods, self.every):
+            return f"{counted(len(periods), self.every)} from {self.when(periods[0])} {up_to} {self.when(periods[-1])}"
         return f"the {counted(len(periods), self.every)} {up_to} {self.when(periods[-1])}"
 
     def during(self, periods: Sequence[str]) -> str:
@@ -199,4 +201,7 @@ class Timeline(Record):
             return f"no {self.every} is complete yet"
         if self.halt.cause == "rows stopped":
             return f"no rows have come after {self.when(self.halt.last)}"
-        return f"labels have stopped, and the latest complete {self.every} is {self.when(self.halt.last)}"
+        if self.halt.cause == "long gap":
+            return f"most of the recent complete {self.every}s are from before a long gap after {self.when(self.halt.last)}"
+        what = "labels have stopped" if self.halt.cause == "labels stopped" else "far fewer labels come than before"
+        return f"{what}, and the latest complete {self.every} is {self.when(self.halt.last)}"

@@ -78,13 +78,13 @@ class Course:
 
     @cached_property
     def freaks(self) -> Array:
-        """Give how much worse each recent period is than the earlier ones, if it lies far outside them all, and else 0.
+        """Give how much worse each recent period is than the earlier ones, if it lies far outside the usual ones, and else 0.
 
         The result is shaped (part, period).
         """
         earlier = replace(self.swing.earlier_only(), variance_per_row=self._variance_per_row(EARLIER))
         usual = earlier.mean(np.ones(1, bool))
-        worst = np.fmin.reduce(earlier.values, axis=0)
+        worst = np.fmin.reduce(earlier.usual_values, axis=0)
         has_a_cycle = (~np.isnan(earlier.values)).sum(axis=0) >= _WHOLE_CYCLE[self.every]
         best_end = np.fmax(*(merits(self.metric, end) for end in self.levels[1:]))
         drops = np.zeros((len(usual), self.grid.periods))

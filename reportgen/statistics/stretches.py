@@ -17,6 +17,7 @@ CARRIES = np.array([0.0, 0.15, 0.3, 0.45, 0.6, 0.7, 0.8, 0.9])
 _LEANING = 4
 """Beforehand, a correlation r has the weight exp(-4 r). With less, a real fall takes over a week to show."""
 _STEP_ALPHA = 1e-4
+_FEWEST_FOR_A_SLOPE = 10
 _BISECTIONS = 10
 
 
@@ -41,6 +42,16 @@ class Carry(NamedTuple):
             low = np.where(is_too_small, middle, low)
             high = np.where(is_too_small, high, middle)
         return np.asarray(high)
+
+
+class Fit(NamedTuple):
+    """A step or a slope in each series."""
+
+    shape: Array
+    """The place at which a step starts; or what a slope adds to each period."""
+    explained: Array
+    """The weighted squares that it accounts for."""
+    is_clear: Array
 
 
 def inflation(periods: Array) -> Array:
@@ -104,23 +115,45 @@ class Stretches:
         chance = np.exp(log_likelihood - log_likelihood.max(axis=0))
         return Carry(chance / chance.sum(axis=0), squares / self.df / (1 - carry**2), self.df)
 
-    def best_step(self, shortest: int) -> tuple[Array, Array]:
+    def best_step(self, shortest: int) -> Fit:
         """Find where a new stretch would explain most, and say whether that is far more than swings would."""
+        explained, shorter_side = self._explained_by_steps(shortest)
+        start = explained.argmax(axis=0)
+        most = explained.max(axis=0)
+        periods = np.take_along_axis(shorter_side, start[None], axis=0)
+        return Fit(start, most, self._is_beyond_swings(self.split_at(start), most, periods))
+
+    def likeliest_start(self) -> Array:
+        """Find where a new stretch would explain most, however short it is."""
+        return np.asarray(self._explained_by_steps(1)[0].argmax(axis=0))
+
+    def best_slope(self) -> Fit:
+        """Fit a steady change over all the periods."""
+        time = replace(self, values=np.broadcast_to(np.arange(len(self.values))[:, None], self.values.shape)).deviations
+        leverage = (self.weights * time**2).sum(axis=0)
+        slope = np.nan_to_num(ratio((self.weights * time * self.deviations).sum(axis=0), leverage))
+        explained = slope**2 * leverage
+        level = replace(self, values=self.values - slope * time)
+        count = self.counts.sum(axis=0)
+        return Fit(
+            slope * time, explained, self._is_beyond_swings(level, explained, count) & (count >= _FEWEST_FOR_A_SLOPE)
+        )
+
+    def _explained_by_steps(self, shortest: int) -> tuple[Array, Array]:
+        """Give, for a step at each period, the squares that it explains, and how many periods its shorter side has."""
         weight_before = self._sum_before(self.weights)
         weight_after = self.sum_within(self.weights) - weight_before
         count_before = self._sum_before(self.counts)
-        count_after = self.sum_within(self.counts) - count_before
-        can_start = self.counts & (count_before >= shortest) & (count_after >= shortest)
-        scale = np.where(can_start, ratio(1, weight_before) + ratio(1, weight_after), 0)
-        explained = self._sum_before(self.weights * self.deviations) ** 2 * scale
-        start = explained.argmax(axis=0)
+        shorter_side = np.minimum(count_before, self.sum_within(self.counts) - count_before)
+        scale = np.where(self.counts & (shorter_side >= shortest), ratio(1, weight_before) + ratio(1, weight_after), 0)
+        return self._sum_before(self.weights * self.deviations) ** 2 * scale, shorter_side
 
-        finer = self.split_at(start)
-        carry = finer.carry(finer.deviations * np.sqrt(self.weights))
-        shorter_side = np.take_along_axis(np.minimum(count_before, count_after), start[None], axis=0)
-        least = carry.margin(carry.variance * inflation(shorter_side), _STEP_ALPHA) ** 2
+    def _is_beyond_swings(self, fitted: "Stretches", explained: Array, periods: Array) -> Array:
+        """Say whether a fit explains more than the swings that it leaves would, over so many periods."""
+        carry = fitted.carry(fitted.deviations * np.sqrt(self.weights))
+        least = carry.margin(carry.variance * inflation(periods), _STEP_ALPHA) ** 2
         rounding = 1e-20 * (self.weights * self.values**2).sum(axis=0)
-        return start, explained.max(axis=0) > np.maximum(least, rounding)
+        return np.asarray(explained > np.maximum(least, rounding))
 
     @cached_property
     def _members(self) -> list[Array]:

@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from reportgen.common.arrays import Array, ratio
-from reportgen.statistics.stretches import CARRIES, Carry, Stretches, inflation
+from reportgen.statistics.stretches import CARRIES, Carry, Fit, Stretches, inflation
 
 MORNINGS = 25
 """A report that is read every morning for a quarter is fooled about as often as this many separate ones."""
@@ -28,6 +28,7 @@ class Step(NamedTuple):
     before: Array
     after: Array
     is_clear: Array
+    is_gradual: Array
 
 
 @dataclass(frozen=True)
@@ -74,11 +75,19 @@ class Swing:
 
     @cached_property
     def step(self) -> Step:
-        """The one step that best explains each series as a whole."""
-        whole = Stretches(np.nan_to_num(self.values), self._sizes, np.zeros(self.values.shape, np.intp))
-        start, is_clear = whole.best_step(_SHORTEST_STRETCH)
+        """Find where each series moved to another level; or if it moved steadily, where it crossed 0."""
+        is_gradual = self._slope.is_clear
+        is_positive = self.mean(np.ones(1, bool)) + self._slope.shape > 0
+        first = np.take_along_axis(is_positive, self._whole.counts.argmax(axis=0)[None], axis=0)
+        crossing = ((is_positive != first) & self._whole.counts).argmax(axis=0)
+        start = np.where(is_gradual, crossing, self._whole.likeliest_start())
         is_after = np.arange(len(self.values))[:, None] >= start
-        return Step(start, self.mean(~is_after), self.mean(is_after), is_clear)
+        return Step(start, self.mean(~is_after), self.mean(is_after), self._step.is_clear | is_gradual, is_gradual)
+
+    @property
+    def usual_values(self) -> Array:
+        """The values, without the rare freaks among the earlier periods."""
+        return np.where(self._stretches.counts, self.values, np.nan)
 
     def mean(self, is_taken: Array) -> Array:
         sizes = self._sizes * is_taken
@@ -93,15 +102,31 @@ class Swing:
         return self.is_recent[:, None]
 
     @cached_property
+    def _whole(self) -> Stretches:
+        return Stretches(np.nan_to_num(self.values), self._sizes, np.zeros(self.values.shape, np.intp))
+
+    @cached_property
+    def _step(self) -> Fit:
+        return self._whole.best_step(_SHORTEST_STRETCH)
+
+    @cached_property
+    def _slope(self) -> Fit:
+        """It counts only where it explains more than a step does."""
+        slope = self._whole.best_slope()
+        return slope._replace(is_clear=slope.is_clear & (slope.explained > self._step.explained))
+
+    @cached_property
     def _stretches(self) -> Stretches:
         """The earlier and the recent periods each have a level, and so has either side of up to two clear steps.
 
+        A clear slope is taken out first, or a steady collapse would pass for one long swing.
         A rare freak among the earlier periods is left out. Otherwise one outage would hide every fall for a quarter.
         """
         numbers = np.broadcast_to(self._recent.astype(np.intp), self.values.shape)
-        stretches = Stretches(np.nan_to_num(self.values), self._sizes, numbers)
-        stretches = stretches.split_at(self.step.start, self.step.is_clear)
-        stretches = stretches.split_at(*stretches.best_step(_SHORTEST_STRETCH))
+        stretches = Stretches(self._whole.values - self._slope.shape * self._slope.is_clear, self._sizes, numbers)
+        stretches = stretches.split_at(self._step.shape, self._step.is_clear & ~self._slope.is_clear)
+        second = stretches.best_step(_SHORTEST_STRETCH)
+        stretches = stretches.split_at(second.shape, second.is_clear)
 
         distance = np.abs(stretches.deviations)
         in_order = np.sort(np.where(stretches.counts, distance, np.inf), axis=0)

@@ -192,9 +192,9 @@ def test_a_class_that_only_rows_outside_the_window_have_is_no_class():
 @pytest.mark.parametrize("blank", [None, ""])
 def test_the_last_days_without_any_label_are_pending_in_multilabel_too(blank):
     frame = label_sets(cases(10, 60), 1).with_columns(pl.col("truth", "prediction").list.join(";"))
-    frame = frame.with_columns(truth=pl.when(pl.col("day") < 8).then("truth").otherwise(pl.lit(blank)))
+    frame = frame.with_columns(truth=pl.when(~pl.col("day").is_in([3, 8, 9])).then("truth").otherwise(pl.lit(blank)))
     result = timed(frame, task="multilabel", as_of=date(2026, 2, 11))
-    assert result.timeline.recent[-1] == day(7) and result.timeline.traffic.pending[-2:] == [60, 60]
+    assert result.timeline.recent[-1] == day(7) and result.timeline.traffic.pending == [0, 0, 0, 60, 0, 0, 0, 0, 60, 60]
 
 
 def test_an_example_is_pending_until_some_run_has_a_score_and_then_a_missing_one_is_a_doubt():
@@ -251,6 +251,22 @@ class TestRunsThatSawOtherRows:
         comparison = result.lookup.comparison("b", "accuracy")
         assert comparison.difference == close(accuracy_of(days_of(arms[1], 21)) - accuracy_of(days_of(arms[0], 21)))
         assert (result.test_set.mode, comparison.verdict) == ("separate", "better")
+
+    def test_a_run_that_scored_the_same_rows_later_in_one_batch_moves_none(self):
+        backfilled = self.challenger.with_columns(at=pl.col("at").max())
+        for runs in ([backfilled, self.champion], [self.champion, backfilled]):
+            assert timed(*runs).test_set.rows == 7 * ROWS
+
+    def test_the_report_is_about_the_version_that_has_replaced_another(self):
+        result = timed(days_of(self.champion, 0, 25), days_of(self.challenger, 26))
+        assert result.verdicts[0].headline.startswith("“b” scores") and "in common." not in said(result)
+
+    def test_ids_that_repeat_from_day_to_day_get_advice_that_works(self):
+        log = self.champion.with_columns(id=pl.col("id") % ROWS, model=pl.lit("m")).drop("day")
+        config = {"runs": [{"predictions": log, "run_per_value": "model"}], "time": "at"}
+        with pytest.raises(reportgen.InputError, match=r"`columns: {id: \[id, at\]}`"):
+            reportgen.evaluate(config, as_of=TONIGHT)
+        assert reportgen.evaluate(config | {"columns": {"id": ["id", "at"]}}, as_of=TONIGHT).test_set.rows == 7 * ROWS
 
     def test_files_without_ids_are_paired_if_their_times_and_truths_agree(self):
         assert timed(self.champion.drop("id"), self.challenger.drop("id")).test_set.mode == "same"

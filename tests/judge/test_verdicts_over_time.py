@@ -17,6 +17,7 @@ from tests.traffic import (
     accuracy_of,
     answered,
     cases,
+    day,
     days_of,
     earlier_gate,
     said,
@@ -54,6 +55,12 @@ class TestWhoIsAhead:
         assert {row.verdict for row in over_days.comparisons} == {"unclear"}
         found = over_days.lookup.comparison("b", "accuracy")
         assert found.low < 0 < found.high and found.difference == close(by_rows.difference)
+
+    def test_a_gradual_overtaking_is_dated_by_the_crossing(self):
+        result = timed(
+            answered(cases(rows=4000), 0.75), answered(cases(rows=4000), 0.75 + 0.01 * (np.arange(DAYS) - 19.5), seed=2)
+        )
+        assert result.timeline.turns[0].since in (day(19), day(20), day(21))
 
     def test_one_day_settles_nothing(self):
         result = timed(answered(cases(1), 0.6), answered(cases(1), 0.9), as_of=date(2026, 2, 2))
@@ -115,6 +122,24 @@ class TestAgainstEarlier:
         frame = answered(cases(rows=1000), [0.85] * 8 + [0.3] + [0.85] * 12 + [0.77] * 7)
         assert states(timed(frame, gates=[earlier_gate()])) == ["failed"]
 
+    def test_a_steady_collapse_is_no_long_swing(self):
+        result = timed(answered(cases(rows=1000), np.linspace(0.94, 0.6, DAYS)), gates=[earlier_gate()])
+        assert states(result) == ["failed"] and result.verdicts[0].headline == "“a” has got worse"
+
+    def test_an_old_outage_does_not_hide_a_new_one(self):
+        assert states(timed(answered(cases(), [0.9] * 8 + [0.2] + [0.9] * 18 + [0.3]), gates=[earlier_gate()])) == [
+            "failed"
+        ]
+
+    def test_a_fall_of_two_days_is_dated_by_its_first(self):
+        headline = timed(answered(cases(rows=1000), [0.9] * 26 + [0.3] * 2)).verdicts[0].headline
+        assert "27 February" in headline or "28 February" in headline
+
+    def test_a_slice_that_has_just_gone_is_not_judged(self):
+        frame = STEADY.filter((pl.col("day") < 20) | (pl.col("region") != "east"))
+        result = timed(frame, slices=["region"], gates=[earlier_gate(slice="region", max_drop=0.1)])
+        assert [gate.slice.value for gate in result.gates if not gate.judged] == ["east"]
+
     def test_a_fall_in_one_slice_fails_that_slice(self):
         frame = answered(cases(rows=600), pl.when(IS_LATE & (pl.col("region") == "east")).then(0.6).otherwise(0.85))
         result = timed(frame, slices=["region"], gates=[earlier_gate(slice="region")])
@@ -143,6 +168,20 @@ class TestWhenThingsStop:
         result = timed(STEADY, gates=list(self.gates), as_of=TONIGHT + timedelta(days=silent_days))
         assert states(result) == (["not judged"] * 2 if has_stopped else ["passed", "failed"])
         assert (result.verdicts[0].headline == "No rows have come after 28 February") == has_stopped
+
+    def test_days_from_before_a_long_gap_are_not_passed_off_as_recent(self):
+        result = timed(unlabelled(STEADY, pl.col("day").is_between(10, 26)), gates=list(self.gates))
+        assert states(result) == ["not judged"] * 2 and "In 7 days from 5 February to 28 February" in said(result)
+
+    def test_one_long_outage_does_not_excuse_any_later_silence(self):
+        frame = STEADY.filter(~pl.col("day").is_between(2, 18))
+        assert timed(frame, as_of=TONIGHT + timedelta(days=8)).timeline.halt.cause == "rows stopped"
+        assert "The latest rows are from 28 February" in said(timed(frame, as_of=TONIGHT + timedelta(days=4)))
+
+    def test_labels_that_have_only_thinned_are_said_to_and_the_advice_works(self):
+        frame = unlabelled(STEADY, (pl.col("day") >= 18) & (pl.col("id") % 2 == 0))
+        assert timed(frame).verdicts[0].headline.startswith("Far fewer labels come than before")
+        assert timed(frame, time={"last": 10}).timeline.halt is None
 
     def test_a_long_weekend_is_no_stop_where_weekends_are_silent(self):
         weekdays = STEADY.filter(pl.col("at").dt.weekday() <= 5)
@@ -189,7 +228,7 @@ class TestWhyItFell:
         assert (move.earlier, move.recent) == close((accuracy_of(days_of(east, 0, 20)), accuracy_of(days_of(east, 21))))
         fall = accuracy_of(days_of(frame, 0, 20)) - accuracy_of(days_of(frame, 21))
         assert cause.share == close(len(days_of(east, 21)) / (7 * 900) * (move.earlier - move.recent) / fall)
-        assert "of that fall is within “region: east”" in words
+        assert "of that is within “region: east”" in words
 
     def test_a_change_of_the_mix_is_told_from_a_fall(self):
         is_hard = pl.col("id") % 10 < pl.when(IS_LATE).then(6).otherwise(1)

@@ -70,13 +70,14 @@ class SparkTraffic:
         return [column for name in file.answers for column in file.columns(name)]
 
     def _gathered(self) -> DataFrame:
-        """Keep the runs' rows, and fill the first file's cells from the others. The time comes from a run's file first."""
+        """Keep the runs' rows, and fill the first file's cells from the others. A time is the earliest of the runs'."""
         joined = self.joined
         of_runs = [joined.stored[run] for run in self.job.runs]
         frame = joined.wide.dropna("all", subset=[file.column("count") for file in of_runs])
         for role in [*all_context_names(self.job), *([] if self.job.truth else ["truth"])]:
-            files = [*of_runs, *joined.files] if role == TIME else joined.files
-            cells = (file.column(role) for file in files if role in file.readers)
+            cells = [sql.col(file.column(role)) for file in joined.files if role in file.readers]
+            if role == TIME and (times := [file.column(role) for file in of_runs if role in file.readers]):
+                cells.insert(0, sql.array_min(sql.array(*times)))
             frame = frame.withColumn(joined.column(role) or "", sql.coalesce(*cells))
         return frame
 

@@ -19,7 +19,9 @@ def find(evaluation: Evaluation) -> Iterator[Finding]:
         return
     why = "was tested on an earlier test set" if intended in lineup.on_earlier_sets else "kept no predictions"
     if intended in lineup.apart:
-        why = "has no recent rows with a truth"
+        if lineup.config.baseline is None:  # it merely came first
+            return
+        why = "shares no recent period with the runs that are live"
     message = (
         f"The baseline, “{intended}”, {why}, so the runs are compared with “{evaluation.baseline}” instead. "
         "Name the one to compare with under `baseline`."

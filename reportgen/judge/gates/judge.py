@@ -59,7 +59,7 @@ class GateJudge:
             for wanted in sliced:
                 parts = coverage.slices_of(self.lineup, self.evaluation, index, wanted)
                 if gate.limits_value:
-                    for part in self._with_own_slices(key, wanted, parts):
+                    for part in self._with_own_slices(gate, key, wanted, parts):
                         yield from self._judge_limits(gate, key._replace(slice=part))
                     yield from self._judge_gone_slices(gate, key, wanted, parts)
                 if gate.max_gap is not None:
@@ -89,12 +89,13 @@ class GateJudge:
         info = self.evaluation.infos.get(key.run)
         return info is None or not over_time.is_ranked_on_its_own_rows(key.run, info.rows)
 
-    def _with_own_slices(self, key: Key, wanted: GateSlice, parts: list[Slice]) -> list[Slice]:
+    def _with_own_slices(self, gate: Gate, key: Key, wanted: GateSlice, parts: list[Slice]) -> list[Slice]:
+        """Under `time`, add the slices that only the run's own rows have; and against earlier, those that have just gone."""
         over_time = self.evaluation.over_time
-        if over_time is None or wanted.value is not None or not self._has_more_rows(key):
+        if over_time is None or wanted.value is not None or key.run not in over_time.own:
             return parts
-        own = (part for part in over_time.parts if part and part.column == wanted.column)
-        return list(dict.fromkeys([*parts, *(part for part in own if over_time.own_row(key._replace(slice=part)))]))
+        own = over_time.slices_of(key.run, with_those_just_gone=gate.is_against_earlier)
+        return list(dict.fromkeys([*parts, *(part for part in own if part.column == wanted.column)]))
 
     def _judge_limits(self, gate: Gate, key: Key) -> Iterator[GateResult]:
         """A limit that needs no other run holds for all of a run's recent rows, and not just for those that it shares."""
@@ -141,7 +142,9 @@ class GateJudge:
             return Check(doubt=f"“{gone}”, the baseline of earlier builds, is gone. Name one with `baseline`")
         baseline = self.lineup.intended_baseline
         if baseline in self.lineup.apart:
-            return Check(doubt=f"the baseline, “{baseline}”, has no recent rows. Name another with `baseline`")
+            return Check(
+                doubt=f"the baseline, “{baseline}”, shares no recent period with it. Name another with `baseline`"
+            )
         if number.row.run in self.lineup.apart:
             return number.check_against_baseline_apart(baseline)
         if baseline not in self.lineup.missing and baseline not in self.evaluation.infos:

@@ -45,7 +45,7 @@ class TimedNumber(GatedNumber):
         when = self.timeline.during([self.over_time.schedule.window.names[freaks.argmax()]])
         places = places_for(self.value)
         value = figure(float(self._course.levels.value[self._part, freaks.argmax()]), places)
-        wording = f"but {when} it was {value}, far outside every earlier {every} ({figure(earlier, places)} in all)"
+        wording = f"but {when} it was {value}, far outside the usual {every}s before ({figure(earlier, places)} in all)"
         freak = Check(wording, (self.gate.max_drop or 0.0) - float(freaks.max()))
         is_failed_anyway = (lasting.margin or 0.0) < 0 and (not self.gate.only_if_clear or lasting.is_clear())
         return [lasting] if is_failed_anyway else [lasting, freak]

@@ -1,5 +1,6 @@
 """What the verdict says under `time`: what has happened, when, why, and on what the runs were compared."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -21,6 +22,12 @@ from reportgen.result.timeline import Cause, Fall, Overlap, Sign, Timeline, Turn
 
 _MOST_TOLD = 2
 _NEARLY_ALL = 0.9
+_REMEDIES = {
+    "rows stopped": "Check the job that writes the predictions.",
+    "labels stopped": "Check the job that writes the labels; if they take this long, raise `wait`.",
+    "labels thinned": "If they are only late, raise `wait`. If that is meant, lower `last` to leave out the time before.",
+    "long gap": "Fill the gap with its rows and labels, or lower `recent`.",
+}
 _OUTCOMES = {"better": "which is clearly better", "worse": "which is clearly worse", "unclear": "which could be chance"}
 
 
@@ -81,6 +88,19 @@ class Story:
             chance = f", a lead too large to be chance or {swing}"
         return f"{during}, “{decision.leader}” {scores}{chance}."
 
+    def steadiness(self, run: str) -> str | None:
+        """Say of a lone run that nothing has happened, where that was tested."""
+        evaluation = self.evaluation
+        over_time = evaluation.over_time
+        assert over_time is not None
+        if not evaluation.lineup.config.statistics or evaluation.definitions[evaluation.primary].is_total:
+            return None
+        course = over_time.course(evaluation.lookup.key(run, evaluation.primary, self.positive))
+        during = self.timeline.during(self.timeline.compared)
+        if math.isnan(course.margin_of_drop[0] + course.drop[0]):
+            return f"That is {during}, with too little before to compare it with."
+        return f"That is {during}, and not clearly worse than in the earlier {self.timeline.every}s."
+
     def closing(self, decision: Decision | None) -> Iterator[str]:
         """Yield what follows the comparison: the runs that are not ranked, and the signs."""
         overlaps = [each for each in self.timeline.overlaps if each.positive in (None, self.positive)]
@@ -101,7 +121,7 @@ class Story:
             yield f"The config fixes this report’s date at {in_words(timeline.as_of, 'day', 0)}."
         if decision.standing and decision.standing.contenders:
             yield "Too close to call does not mean equal."
-        if len(timeline.compared) < len(timeline.recent):
+        if len(timeline.compared) < len(timeline.recent) and len(decision.order) > 1:
             yield f"Of the {len(timeline.recent):,} recent {every}s, the runs have {len(timeline.compared):,} in common."
         if test_set.mode == "common":
             yield f"They are compared on the {counted(test_set.rows, test_set.unit)} that they share."
@@ -109,8 +129,16 @@ class Story:
             yield "Each run saw other cases, so the comparison is fair only if cases were shared out at random."
         if unranked := [run for run in timeline.apart if run not in timeline.stopped]:
             yield f"Not ranked, for lack of recent rows in common with the others: {named(unranked)}."
+        if (silent_since := self._silent_since()) and not timeline.halt:
+            yield f"The latest rows are from {timeline.when(silent_since)}."
         if later := self._incomplete():
             yield f"{counted(later, f'later {every}')} {'is' if later == 1 else 'are'} not complete, and left out."
+
+    def _silent_since(self) -> str | None:
+        """Name the last period with rows, if a whole one has passed since."""
+        assert self.evaluation.over_time is not None
+        window = self.evaluation.over_time.schedule.window
+        return window.names[-1] if window.running > window.periods else None
 
     def _incomplete(self) -> int:
         timeline = self.timeline
@@ -134,10 +162,8 @@ class Story:
     def _about_the_halt(self) -> str:
         timeline = self.timeline
         assert timeline.halt is not None
-        if timeline.halt.cause == "rows stopped":
-            return "So this report is not about now. Check the job that writes the predictions."
-        if timeline.halt.cause == "labels stopped":
-            return "So this report is not about now. Check the job that writes the labels; if they take this long, raise `wait`."
+        if timeline.halt.cause in _REMEDIES:
+            return f"So this report is not about now. {_REMEDIES[timeline.halt.cause]}"
         if not any(timeline.traffic.rows):
             return "No row has a truth so far. If some should, check that the files spell their ids alike."
         return (
@@ -165,14 +191,12 @@ class Story:
         first = cause.slices[0]
         if cause.kind == "mix":
             moved = f"“{first.slice}” went from {percent(first.earlier_share)} of them to {percent(first.recent_share)}"
-            return (
-                f"{share} of that comes from a change in the mix of cases, and not from a fall within slices: {moved}."
-            )
+            return f"{share} of that comes from a change in the mix of cases, and not from within slices: {moved}."
         where = named(move.slice for move in cause.slices)
         if len(cause.slices) > 1 or first.earlier is None or first.recent is None:
-            return f"{share} of that fall is within {where}."
+            return f"{share} of that is within {where}."
         earlier, recent = self._both(fall.metric, first.earlier, first.recent)
-        return f"{share} of that fall is within {where}, where it went from {earlier} to {recent}."
+        return f"{share} of that is within {where}, where it went from {earlier} to {recent}."
 
     def _what_to_do(self, fall: Fall, decision: Decision | None) -> str:
         period = fall.since or fall.freak

@@ -62,7 +62,9 @@ def _on_the_winner(
     elif decision.upset:
         yield f"“{leader}” {figures.scores_against(evaluation, leader, decision.upset.rival, positive)}."
     elif story and not evaluation.ranks_by_logged:
-        if decision.rival or not any(fall.metric == evaluation.primary and not fall.freak for fall in story.falls):
+        if not decision.rival and not story.falls and not story.timeline.halt:  # the headline has its figure
+            yield story.steadiness(leader)
+        elif decision.rival or not any(fall.metric == evaluation.primary and not fall.freak for fall in story.falls):
             yield story.comparison(decision)
         if not story.turn or story.turn.ahead == leader:  # otherwise "it" would seem to be the other
             yield figures.in_its_unit(evaluation, leader, decision.reference, positive)

@@ -8,7 +8,7 @@ from reportgen.common.wording import as_yaml, quoted
 from reportgen.errors import InputError
 from reportgen.read.align.rules import counted_once, empty_ids, enforce, repeated_id
 from reportgen.read.columns import guesses, names, search
-from reportgen.read.columns.roles import ColumnRoles
+from reportgen.read.columns.roles import TIME, ColumnRoles
 from reportgen.read.table import Loaded, Table, first_true
 from reportgen.read.values.numbers import Numbers
 from reportgen.read.values.spelling import normalise_ids
@@ -60,7 +60,8 @@ def rounds_advice(table: Table, ids: Sequence[str]) -> str:
     if FOLD in table.columns:
         return f" If every fold's file holds the same rows, {FOLDS_AS_REPEATS}."
     rounds = guesses.likely_rounds(table, [column for column in table.columns if column not in ids])
-    other = next((column for column in table.columns if names.is_fold_or_model(column) and column not in ids), None)
+    unused = [column for column in table.columns if column not in ids and column not in table.picked_by]
+    other = next(filter(names.is_fold_or_model, unused), None)
     model = next((column for column in table.columns if names.is_model(column) and column not in ids), None)
     if model and model not in table.picked_by and table.count_distinct([model]) > 1:
         return f" If {quoted(model)} tells models apart, give the entry `run_per_value: {as_yaml(model)}`."
@@ -107,7 +108,7 @@ def _other_readings(roles: ColumnRoles, column: str) -> str:
     varying = [other for other in others if table.sample(other).n_unique() > 1]
     if advice := rounds_advice(table, parts):
         return advice
-    for time in filter(names.is_time, varying):
+    for time in (other for other in varying if names.is_time(other) or other == roles.context.get(TIME)):
         if table.peek([*parts, time]).is_unique().all():
             return f" Here {quoted(time)} tells such rows apart: `columns: {{id: {as_yaml([*parts, time])}}}`."
     ids = table.sample(column)

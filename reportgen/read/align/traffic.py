@@ -43,7 +43,7 @@ class _File(NamedTuple):
 
 
 def gather_traffic(files: RunFiles) -> Truth:
-    """Each cell comes from the first file that has it. The time comes from a run's file before the truth's."""
+    """Each cell comes from the first file that has it, but the time from the run that saw the row first."""
     layout = files.layout
     job = layout.job
     anchor, truth_roles = layout.open_truth(files.keep)
@@ -57,6 +57,7 @@ def gather_traffic(files: RunFiles) -> Truth:
     holders[TIME] = [*of_runs.values(), *of_truth]
     holders["truth"] = of_truth or sorted(of_runs.values(), key=lambda file: file.roles is not truth_roles)
     columns = {role: _coalesced(layout, role, holding, keys.count) for role, holding in holders.items()}
+    columns[TIME] = _earliest(layout, columns[TIME], list(of_runs.values()), keys.count)
     enforce([unusable(TIME, columns[TIME].values, columns[TIME].place)])
     if layout.unit == "row" and anchor and keys.count == of_runs[anchor].height:
         warn_of_dependence(job, truth_roles, columns["truth"].values)
@@ -136,6 +137,22 @@ def _coalesced(layout: Layout[Any], role: str, files: Sequence[_File], count: in
         if not is_open.any():
             break
     return _gathered(pieces, source)
+
+
+def _earliest(layout: Layout[Any], times: SourcedColumn, runs: Sequence[_File], count: int) -> SourcedColumn:
+    """A challenger may score the same rows days later, in one batch. That must not move them."""
+    timed = [file for file in runs if TIME in file.roles.context]
+    if len(timed) < 2:
+        return times
+    first = _loaded(timed[0], timed[0].roles.context[TIME]).frame[timed[0].roles.context[TIME]]
+    for file in timed[1:]:
+        column = file.roles.context[TIME]
+        rows = _loaded(file, column)
+        if not (file.has_all(count) and timed[0].has_all(count) and rows.frame[column].equals(first)):
+            ticks = read_roles(layout, file.roles.table, rows, {TIME: column})[TIME]
+            both = pl.DataFrame({"so far": times.values, "here": _gathered([ticks], file.rows_for(count)).values})
+            times = times._replace(values=both.min_horizontal())
+    return times
 
 
 def _gathered(pieces: Sequence[SourcedColumn], source: Array) -> SourcedColumn:
