@@ -14,8 +14,8 @@ from reportgen.common.arrays import Array, ratio
 
 CARRIES = np.array([0.0, 0.15, 0.3, 0.45, 0.6, 0.7, 0.8, 0.9])
 """The correlations of neighbouring periods that are considered."""
-_LEANING = 4
-"""Beforehand, a correlation r has the weight exp(-4 r). With less, a real fall takes over a week to show."""
+_LEANING = 3
+"""Beforehand, a correlation r has the weight exp(-3 r). With no such leaning, a real fall takes over a week to show."""
 _STEP_ALPHA = 1e-4
 _FEWEST_FOR_A_SLOPE = 10
 _BISECTIONS = 10

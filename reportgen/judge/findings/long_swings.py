@@ -10,7 +10,7 @@ from reportgen.measure.over_time import OverTime
 from reportgen.result import Finding
 from reportgen.statistics.swings import Swing
 
-_HIGH_CARRY = 0.4
+_HIGH_CARRY = 0.35
 _ENOUGH_PERIODS = 28
 
 
@@ -22,7 +22,7 @@ def find(evaluation: SetEvaluation) -> Iterator[Finding]:
     swings = list(_watched(evaluation, evaluation.over_time))
     periods = min((int(np.count_nonzero(~np.isnan(swing.values))) for swing in swings), default=_ENOUGH_PERIODS)
     has_a_leader = any(len(each.order) > 1 and not each.contenders for each in evaluation.standings)
-    if any(swing.carry.item() > _HIGH_CARRY for swing in swings):
+    if 2 * periods >= _ENOUGH_PERIODS and any(swing.carry.item() > _HIGH_CARRY for swing in swings):
         message = (
             f"The figures drift: a good or a bad {every} tends to be followed by more of the same. That is allowed for, "
             "but a long swing can still pass for a lasting lead or fall. Look at the trend before you act."
