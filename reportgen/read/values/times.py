@@ -16,7 +16,8 @@ from reportgen.read.values.spelling import as_text
 _PLAIN_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d %B %Y", "%d-%b-%Y", "%B %d, %Y", "%Y-%m")
 _DAY_FIRST = [f"%d{mark}%m{mark}{year}" for year in ("%y", "%Y") for mark in "/.-"]
 _MONTH_FIRST = [f"%m{mark}%d{mark}{year}" for year in ("%y", "%Y") for mark in "/.-"]
-_CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p")
+# Polars reads a form of fixed length several times as fast, so those come first.
+_CLOCKS = ("%H:%M:%S", "%H:%M:%S%.3f", "%H:%M:%S%.6f", "%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p")
 _UTC_MARKS = ("Z", " UTC")
 _ENDINGS = ["", *map("".join, product("T ", _CLOCKS, ("", *_UTC_MARKS, "%#z", " %#z")))]
 _SWAPPABLE = r"^\s*\d\d?[/.-]\d\d?[/.-]\d\d"
