@@ -62,9 +62,10 @@ class RunFiles:
         def place_on_rereading(row: int) -> str:
             return reopened().load(columns[:1]).place(row)
 
-        is_first = not self._kept
-        frame = loaded.frame.lazy() if is_first else spill(loaded.frame, self.scratch())
-        place = loaded.place if is_first else place_on_rereading
+        job = self.layout.job
+        stays = not self._kept or (bool(job.config.time) and len(job.runs) == 2)  # both are wanted at once
+        frame = loaded.frame.lazy() if stays else spill(loaded.frame, self.scratch())
+        place = loaded.place if stays else place_on_rereading
 
         def fetch(wanted: Sequence[str], numeric: Collection[str]) -> Loaded:
             if not set(wanted) <= set(columns):

@@ -173,7 +173,10 @@ def _gathered(pieces: Sequence[SourcedColumn], source: Array) -> SourcedColumn:
 
 
 def _loaded(file: _File, column: str) -> Loaded:
-    return load_rows(file.roles, [column], expected=file.height)[0]
+    """Where no row was dropped or moved, the ids need not be read again."""
+    rows = file.roles.table.load([column])
+    is_as_it_stands = rows.frame.height == file.height and file.roles.order != "by index"
+    return rows if is_as_it_stands else load_rows(file.roles, [column])[0]
 
 
 def _operands(layout: Layout[Any], file: _File, count: int) -> Iterator[tuple[str, pl.Series]]:
