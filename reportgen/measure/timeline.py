@@ -167,10 +167,21 @@ class TimelineMaker:
             return None
         means = ratio(sums.total, sums.rows)
         spread = np.nansum(sums.squares - sums.total * means) / sums.rows.sum()
-        taken: Array = np.where(is_latest | is_before, means, np.nan)
-        swing = Swing(taken[:, None], sums.rows[:, None], is_latest, np.array([max(spread, 0.0)]))
-        earlier, latest = (float(swing.mean(side[:, None]).item()) for side in (is_before, is_latest))
-        margin = max(swing.margin_of_change().item(), 1e-9 * abs(earlier))
+
+        def mean(is_taken: Array) -> float:
+            return float(sums.total[is_taken].sum() / sums.rows[is_taken].sum())
+
+        earlier = mean(is_before)
+        latest = mean(is_latest)
+
+        def has_moved(is_after: Array) -> bool:
+            """A move that began before the latest periods counts only if they keep it up."""
+            taken: Array = np.where(is_after | is_before, means, np.nan)
+            swing = Swing(taken[:, None], sums.rows[:, None], is_after, np.array([max(spread, 0.0)]))
+            margin = max(swing.margin_of_change().item(), 1e-9 * abs(earlier))
+            changes = np.array([latest, mean(is_after)]) - earlier
+            return bool(changes.min() > margin or changes.max() < -margin)
+
         return Sign(
             run=sums.run,
             label=sums.label,
@@ -178,5 +189,5 @@ class TimelineMaker:
             values=rounded(means[shown]),
             earlier=earlier,
             latest=latest,
-            moved=abs(latest - earlier) > margin,
+            moved=has_moved(is_latest) or has_moved(is_latest | (schedule.is_recent & ~is_before)),
         )

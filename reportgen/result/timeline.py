@@ -140,11 +140,11 @@ class Sign(Record):
 
     @property
     def movement(self) -> str:
-        """Say how it has changed, as in "rose from 12% to 31%"."""
+        """Say how it has changed, as in "rose from 12% earlier to 31%"."""
         ends = [100 * end if self.is_share else end for end in (self.earlier, self.latest)]
         places = places_to_tell_apart(ends[0], ends[1], decimals(ends[0], min(ends), max(ends)))
         earlier, latest = (figure(end, places) + ("%" if self.is_share else "") for end in ends)
-        return f"{'rose' if self.latest > self.earlier else 'fell'} from {earlier} to {latest}"
+        return f"{'rose' if self.latest > self.earlier else 'fell'} from {earlier} earlier to {latest}"
 
 
 class Timeline(Record):

@@ -258,6 +258,14 @@ class TestSigns:
         assert moved["b", "average score"].latest == close(days_of(shifted, 26)["score"].mean())
         assert "A sign, and not a verdict" in said(result) and result.passed
 
+    @pytest.mark.parametrize(("last_day", "has_moved"), [(27, True), (25, False)])
+    def test_a_small_move_over_the_recent_days_counts_only_while_it_lasts(self, last_day, has_moved):
+        is_low = pl.col("day").is_between(19, last_day)
+        frame = unlabelled(cases(), pl.col("day") >= 26)
+        frame = frame.with_columns(score=0.4 + 0.02 * (pl.col("day") % 3 - 1) - 0.045 * is_low)
+        sign = next(sign for sign in timed(frame).timeline.signs if sign.label == "average score")
+        assert sign.moved == has_moved
+
     def test_the_share_of_positive_answers_is_followed(self):
         frame = unlabelled(STEADY, pl.col("day") >= 26).with_columns(
             prediction=pl.when(pl.col("day") < 26).then("prediction").otherwise(0)

@@ -41,8 +41,10 @@ class GateJudge:
     def judge(self, index: int, gate: Gate, run: str) -> Iterator[GateResult]:
         """Yield a result for each class and slice. `index` is the gate's place in the config."""
         if reason := self._why_not_now(run):
-            positives = coverage.classes_of(self.evaluation, index, gate) or [None]
-            yield from (self._absent(gate, Key(run, gate.metric, positive), reason) for positive in positives)
+            for positive in coverage.classes_of(self.evaluation, index, gate) or [None]:
+                key = Key(run, gate.metric, positive)
+                message = f"{self._subject(key)} ({rule_of(gate)}) was not judged: {reason}."
+                yield not_judged(gate, self._draft(gate, key, None), message)
             return
         sliced = self.lineup.config.slices_of(gate)
         home = self.evaluation.home_of(run)

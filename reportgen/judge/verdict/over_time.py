@@ -110,7 +110,8 @@ class Story:
         yield from map(self._on_what_it_shares, recent[:_MOST_TOLD])
         if stopped := self._stopped():
             yield stopped
-        if moved := [sign for sign in self.timeline.signs if sign.moved]:
+        fallen = {fall.run for fall in self.falls}  # of which a sign would be old news
+        if moved := [sign for sign in self.timeline.signs if sign.moved and sign.run not in fallen]:
             yield self._about_signs(moved)
 
     def caveats(self, decision: Decision) -> Iterator[str]:
