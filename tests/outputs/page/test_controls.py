@@ -178,7 +178,7 @@ def test_the_explorer_finds_the_best_f_beta_and_resets(page):
         f"with {(5 * precision * recall / (4 * precision + recall)).max():.3f}."
     )
     page.click("#explorer [type=reset]")
-    page.wait_for_function("document.querySelector('#explorer .best').textContent.startsWith('Cheapest')")
+    page.wait_for_function("() => document.querySelector('#explorer .best').textContent.startsWith('Cheapest')")
     assert page.inner_text("#explorer .outcome") == start
 
 
