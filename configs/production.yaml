@@ -9,6 +9,6 @@ positive: fraud
 time:
   column: scored_at
   wait: 3
-  as_of: 2026-03-01  # this log has ended; a nightly job leaves the line out
+  as_of: "2026-03-01"  # this log has ended; a nightly job leaves the line out
 slices: [channel, region]
 output: ../report/production
