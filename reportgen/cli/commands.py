@@ -71,7 +71,7 @@ With = Annotated[
 Truth = Annotated[str | None, typer.Option(metavar="FILE", help="A file that holds the truth.")]
 ScoreClass = Annotated[str | None, typer.Option(metavar="CLASS", help="The class that a high score points to.")]
 TaskName = Annotated[
-    str | None, typer.Option(metavar="NAME", help="classification, multilabel, regression, ranking or scores.")
+    str | None, typer.Option(metavar="NAME", help="classification, multilabel, regression, ranking, scores or text.")
 ]
 DEFAULT_CONFIG = Path("reportgen.yaml")
 
@@ -155,6 +155,10 @@ def compare(
             return _build(draft.config, output, outputs, settings=settings or [])
         except InputError as error:
             holds_models = isinstance(error, Question) and error.each_a_run and error.key.startswith("where.")
+            if isinstance(error, Question) and error.answers == ["text"] and "task" not in draft.config:
+                print("The files hold sentences, so they are compared under `task: text`.", file=sys.stderr)
+                draft.config["task"] = "text"
+                continue
             if redraft_without_predictions(draft, files):
                 continue
             if not (holds_models and make_a_run_of_each(draft, cast(Question, error))):

@@ -4,6 +4,7 @@ import hashlib
 import mmap
 import re
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, cast
 
@@ -15,6 +16,7 @@ from reportgen.read.formats import (
     delimited,
     frames,
     json_text,
+    lines,
     npy,
     parts,
     query_result,
@@ -62,13 +64,21 @@ def open_table(
     ranking: Literal["run", "truth"] | None = None,
     holds_sets: bool = False,
     task_reader: TaskReader | None = None,
+    by_line: Literal["all", "sentences"] | None = None,
+    has_ids: bool | None = None,
 ) -> Table:
     """Open files, a query or a frame. `wanted` are the config's column names, which help to find a header."""
-    hints = HeaderHints(source.options, frozenset(wanted), ranking, holds_sets)
+    hints = HeaderHints(source.options, frozenset(wanted), ranking, holds_sets, by_line, has_ids)
+    return _open_source(source, hints, task_reader)
+
+
+def _open_source(source: Source, hints: HeaderHints, task_reader: TaskReader | None) -> Table:
     if source.opened:
         return cast(Table, source.opened())
     if source.folds:
-        table = parts.of_folds(source, lambda fold: open_table(fold, wanted, ranking, holds_sets, task_reader))
+        table = parts.of_folds(
+            source, lambda fold: _open_source(fold, replace(hints, options=fold.options), task_reader)
+        )
     elif source.query:
         table = with_literal_names(query_result.read(source.name, source.query))
     elif source.frame is not None:
@@ -140,6 +150,8 @@ def _open_text(data: bytes, name: str, endings: set[str], hints: HeaderHints) ->
         table = json_text.read(name, data, hints)
     elif hints.ranking and (ranked := trec.read(name, data, hints.ranking)):
         table = ranked
+    elif hints.lines and not endings & {".csv", ".tsv"} and (texts := lines.read(name, data, hints)):
+        table = texts
     else:
         table = delimited.read(name, data, hints)
     if encoding:

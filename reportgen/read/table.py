@@ -70,6 +70,8 @@ class Table:
     headerless: bool = False
     may_have_header: bool = False
     """Whether it was only a guess that the first line is data."""
+    blank_lines_are_rows: bool = False
+    """Whether a blank line is an empty answer, and so must never be skipped to make two files' lengths agree."""
     by_column: bool = False
     """Whether a column can be fetched without parsing the others."""
     decimal: Literal[".", ",", "either"] | None = None

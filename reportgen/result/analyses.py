@@ -216,12 +216,23 @@ class MarkSpread(Analysis):
     shares: list[float]
 
 
+class Edit(Record):
+    """A stretch of an answer, beside what should have stood there. The two are equal where the answer is right."""
+
+    wanted: str
+    given: str
+
+
 class CaseAnswer(Record):
     text: str | None
     value: float | None
     """The mark, the size of the error, or the query's figure: the mean over the answers."""
     of: int
     """How many answers the case has, through tries and trainings. `text` is one of them."""
+    edits: list[Edit] = Field(default_factory=list)
+    """The text again, stretch by stretch, where the task can show how it differs from the truth."""
+
+    _omit = omit_if_empty("edits")
 
 
 class Case(Record):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.common.arrays import Array, ratio
-from reportgen.result.analyses import Case, CaseAnswer, Cases, ExampleRecord, QueryRecord, Sizes
+from reportgen.result.analyses import Case, CaseAnswer, Cases, Edit, ExampleRecord, QueryRecord, Sizes
 
 _TIE = 1e-12
 
@@ -22,6 +22,8 @@ class Answered(NamedTuple):
     """Gives, for one answer, its case's id, the truth or the question, and the answer itself."""
     sign: int = 0
     """Merit times this is the number to show beside an answer; 0 shows none."""
+    edits: Callable[[int], list[Edit]] | None = None
+    """Gives, for one answer, how it differs from the truth."""
 
 
 Runs = Mapping[str, Sequence[Answered]]
@@ -104,7 +106,8 @@ def _shown_answer(repeats: Sequence[Answered], place: int, mean_merit: float, be
     repeat, at = answers[merits.argmax() if best else merits.argmin()]
     case_id, about, text = repeat.told(at)
     value = repeat.sign * mean_merit + 0.0 if repeat.sign else None  # adding 0 turns -0 into 0
-    return _ShownAnswer(case_id, about, CaseAnswer(text=text, value=value, of=len(answers)))
+    edits = repeat.edits(at) if repeat.edits else []
+    return _ShownAnswer(case_id, about, CaseAnswer(text=text, value=value, of=len(answers), edits=edits))
 
 
 def _gains(ours: Array, theirs: Array) -> Array:

@@ -127,6 +127,11 @@ class Task(Generic[C, R]):
         return None
 
     @staticmethod
+    def mistaken_limit(metric: str, key: str, limit: float) -> str | None:
+        """Say what is wrong with a gate's `min`, `max` or `max_drop`, if it must have been meant on another scale."""
+        return None
+
+    @staticmethod
     def local_only(config: Config) -> dict[str, str]:
         """Name, by config key, whatever needs all rows on one machine."""
         return {"examples": "examples"} if config.examples else {}

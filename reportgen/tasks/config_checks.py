@@ -24,6 +24,7 @@ def check(config: Config, problems: Problems) -> None:
         found.append((("time",), f"the task {config.task} cannot be followed over time. Remove `time`."))
     for index, gate in enumerate(config.gates):
         found += _unfit_gate(config, ("gates", index), gate, metrics.get(gate.metric))
+        found += _mistaken_limits(task, ("gates", index), gate)
     for key, message in [*found, *_unknown_sections(config, task)]:
         problems.add(key, message)
 
@@ -74,6 +75,12 @@ def _unfit_gate(config: Config, key: KeyPath, gate: Gate, metric: Metric | None)
     if gate.max_gap is not None and (metric.is_count or metric.is_total):
         noun = "count" if metric.is_count else "total"
         yield key, f"the {noun} {gate.metric} grows with a group's size. Choose a rate, such as fpr."
+
+
+def _mistaken_limits(task: TaskType, key: KeyPath, gate: Gate) -> Iterator[_Problem]:
+    for name, limit in {"min": gate.min, "max": gate.max, "max_drop": gate.max_drop, "max_gap": gate.max_gap}.items():
+        if limit is not None and (message := task.mistaken_limit(gate.metric, name, limit)):
+            yield (*key, name), message
 
 
 def _unknown_sections(config: Config, task: TaskType) -> Iterator[_Problem]:

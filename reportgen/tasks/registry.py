@@ -46,7 +46,13 @@ def _scores() -> TaskType:
     return Scores
 
 
-_LOADERS = (_classification, _regression, _ranking, _multilabel, _scores)
+def _text() -> TaskType:
+    from reportgen.tasks.text.task import Text
+
+    return Text
+
+
+_LOADERS = (_classification, _regression, _ranking, _multilabel, _scores, _text)
 BUILT_IN: dict[str, Callable[[], TaskType]] = dict(zip(BUILT_IN_TASKS, _LOADERS, strict=True))
 """Each is imported on first use, so that a build waits only for its own."""
 

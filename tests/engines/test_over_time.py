@@ -366,6 +366,13 @@ class TestPartitions:
         ({"columns": {"fold": "region"}}, "take the place of folds"),
         ({"as_of": date(2026, 1, 1)}, "every row is from after the build’s date, 2026-01-01"),
         ({"gates": [earlier_gate(metric="logged.loss")]}, "a logged number has no periods"),
+        (
+            {
+                "metrics": [{"name": "hits", "sum": "truth = prediction", "better": "higher"}],
+                "gates": [earlier_gate(metric="hits")],
+            },
+            "grows with the traffic",
+        ),
     ],
 )
 def test_what_cannot_work_is_refused(keys, message):

@@ -455,8 +455,15 @@ TRIED_ELSEWHERE = (
     "`date: null` under `table`",
     "`table: {path: runs.csv",
     "Give every grade its number",
+    "`day_first: true`",
+    "the periods take the place of folds",
+    "For `against: earlier`, choose",
+    "`task: text`",
+    "`tokenize: zh`",
+    "`normalise: true`",
+    "If they belong to the texts",
 )
-"""By the tests of Spark, of recipes, of own metrics, of harnesses and of columns that are used without being named."""
+"""By the tests of Spark, time, text, recipes, own metrics, harnesses, and columns that are used without being named."""
 
 
 def written(case, folder):

@@ -9,7 +9,7 @@ from typing import Any
 from reportgen.cli.starter import tracking
 from reportgen.cli.starter.entries import entry_of_repeats
 from reportgen.cli.starter.finding import files_in, files_named, is_pattern
-from reportgen.cli.starter.predictions import sort_files
+from reportgen.cli.starter.predictions import NAMED_LIKE_REFERENCES, sort_files
 from reportgen.errors import InputError
 from reportgen.sources import patterns
 from reportgen.sources.draft import Draft
@@ -29,6 +29,10 @@ def draft_to_compare(given: Sequence[str], settings: Sequence[str], **keys: Any)
                 f"Let `reportgen init {shlex.join(given)}` write a config that names one for each."
             )
         return draft
+    references = [path for path in given if NAMED_LIKE_REFERENCES.search(path) and not as_path(path).is_dir()]
+    if len(references) == 1 < len(given) and "truth" not in draft.config:
+        draft.config["truth"] = references[0]
+        given = [path for path in given if path not in references]
     draft.config["runs"] = [{"each" if is_pattern(path) else "predictions": path} for path in given]
     if not any(setting.startswith("repeat_over=") for setting in settings):
         _join_listed_seeds(draft.config)

@@ -14,11 +14,12 @@ from reportgen.stores.places import as_path, fetch_ahead
 NO_ROWS = "they hold no rows"
 _PACKED = r"(\.(gz|zstd?|bz2|xz|zip))?$"
 _TABLE = re.compile(rf"(?i)\.(csv|tsv|parquet|pq|arrow|feather|ipc|jsonl|ndjson|xls[xmb]?|ods|np[yz]){_PACKED}")
-_MAYBE_A_TABLE = re.compile(rf"(?i)\.(json|txt|dat|out|run|trec|qrels|zip|gz){_PACKED}|^qrels")
+_MAYBE_A_TABLE = re.compile(rf"(?i)\.(json|txt|dat|out|run|trec|qrels|trn|ref|hyp|zip|gz){_PACKED}|^qrels")
 _NAMED_LIKE_PREDICTIONS = re.compile(r"(?i)pred|oof|submission|probs|proba|scores|output|logits|\.(run|trec)$")
 _NAMED_LIKE_A_TRUTH = re.compile(
     r"(?i)(?<![a-z])(truths?|labels|gold|solution|qrels|true|y_(test|val)|targets)(?![a-z])"
 )
+NAMED_LIKE_REFERENCES = re.compile(r"(?i)(?<![a-z])ref(erence)?s?(\.(txt|trn|[a-z]{2}))?$")
 _NEVER_PREDICTIONS = re.compile(
     r"(?i)(^|/)(dvclive/|plots/(metrics|sklearn|custom)/|media/table/)|sample_?submission[^/]*$"
     r"|(^|/)(requirements[^/]*|readme|license|cout|vocab|merges|tokenizer[^/]*|package[^/]*)\.\w+$"
@@ -72,7 +73,8 @@ def sort_files(draft: Draft, files: Sequence[Path], named: Collection[Path]) -> 
 
 
 def is_truth_file(file: Path) -> bool:
-    return bool(_NAMED_LIKE_A_TRUTH.search(file.stem) or file.suffix == ".qrels") and "pred" not in file.stem.lower()
+    is_named_so = _NAMED_LIKE_A_TRUTH.search(file.stem) or NAMED_LIKE_REFERENCES.search(file.name)
+    return bool(is_named_so or file.suffix == ".qrels") and "pred" not in file.stem.lower()
 
 
 def _may_be_a_table(file: Path) -> bool:

@@ -3,7 +3,7 @@
 from copy import deepcopy
 from fnmatch import fnmatchcase
 from pathlib import PurePath
-from typing import Any
+from typing import Any, Literal
 
 from reportgen import limits
 from reportgen.api.evaluating import evaluate
@@ -25,7 +25,8 @@ def name_rounds(draft: Draft) -> None:
         run = next((run for run in plan.jobs[0].runs if run.source.has_predictions), None)
         if run is None or run.source.absent:
             return
-        table = open_table(run.source, ranking="run" if plan.config.task == "ranking" else None)
+        ranking: Literal["run"] | None = "run" if plan.config.task == "ranking" else None
+        table = open_table(run.source, ranking=ranking, by_line="all" if plan.config.task == "text" else "sentences")
         rounds = likely_rounds(table, [column for column in table.columns if column not in table.repeated])
         for role, column in rounds.items():
             if not (role == "fold" and run.source.folds) and 1 < table.count_distinct([column]) <= limits.RUNS:

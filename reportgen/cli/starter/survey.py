@@ -54,7 +54,8 @@ class Surveyed:
             columns = search.free(table, [id_column])
             first_rows = len(table.sample(table.columns[0]))
             lists_runs = bool(first_rows) and is_of_runs(unpacked(table))
-            return cls(path, columns, id_column, table.sha256, table.headerless, first_rows, lists_runs, not first_rows)
+            is_headerless = table.headerless or table.blank_lines_are_rows
+            return cls(path, columns, id_column, table.sha256, is_headerless, first_rows, lists_runs, not first_rows)
         except NoRows:
             return cls(path, [], is_empty=True)
         except (InputError, paths.AbsentError):
@@ -127,7 +128,7 @@ class Surveyed:
 
 
 def _open(path: Path) -> Table:
-    return open_table(Source(path.as_posix(), ReadOptions(), tuple(paths.parts_of([path]))))
+    return open_table(Source(path.as_posix(), ReadOptions(), tuple(paths.parts_of([path]))), by_line="sentences")
 
 
 def _sketch(values: pl.Series) -> frozenset[int]:

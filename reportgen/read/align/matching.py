@@ -56,7 +56,7 @@ def _order_of_hashes(ids: pl.Series) -> Array:
 
 def filled_rows(roles: ColumnRoles, rows: Loaded) -> Array | None:
     """Return the rows that are not blank lines; None if all are, or if the file has several columns."""
-    if len(roles.table.columns) > 1:
+    if len(roles.table.columns) > 1 or roles.table.blank_lines_are_rows:
         return None
     column = rows.frame.to_series()
     filled = (column.str.strip_chars() != "").fill_null(False) if column.dtype == pl.String else column.is_not_null()
@@ -125,6 +125,11 @@ def _by_position(keys: RowKeys, roles: ColumnRoles, rows: Loaded) -> Array | Non
         key = "position" if order is None else listed(map(quoted, order.key))
         table.note(f"Rows were matched to {other.name} by {key}.")
         return None if order is None else order.rows
+    if table.blank_lines_are_rows:
+        raise InputError(
+            f"{table.name}: has {counted(count, 'line')} and {other.name} has {keys.count:,}.\nGive it a line for each "
+            "reference. An empty line counts as an empty answer, so remove any that is none, as at the end of either file."
+        )
     # The counts may still agree without blank lines.
     ours = filled_rows(roles, rows)
     if ours is None:

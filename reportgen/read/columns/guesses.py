@@ -16,6 +16,10 @@ _ENOUGH_ROWS = 30
 _NO_SKILL = 0.2
 _CLEAR_SKILL = 0.4
 _WORDS_OF_A_SENTENCE = 3
+_FEWEST_SENTENCES = 5
+_NEARLY_ALL = 0.8
+_SENTENCE = r"\p{L}\S*\s+\S+\s+\S*\p{L}|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{8}"
+"""Three words, or a stretch of a script that has no spaces."""
 _WRITTEN_ANSWERS = ("completion", "generation", "modeloutput", "modelanswer", "actualoutput", "summary")
 
 
@@ -80,6 +84,40 @@ def refuse_ranking(table: Table) -> None:
         raise Question(f"{table.name}: this holds results for queries.\nSet `task: ranking`.", "task", ["ranking"])
 
 
+def holds_sentences(sample: pl.Series) -> bool:
+    """Say whether the cells are texts of several words, or lists of them, and nearly all differ."""
+    if sample.dtype == pl.List(pl.String):
+        sample = sample.list.first()
+    if sample.dtype != pl.String or sample.count() < _FEWEST_SENTENCES:
+        return False
+    filled = sample.filter(sample != "")
+    return filled.str.contains(_SENTENCE).sum() > len(filled) / 2 and filled.n_unique() > _NEARLY_ALL * len(filled)
+
+
+def sentences_are_no_classes(where: str) -> Question:
+    return Question(
+        f"{where} holds sentences, and nearly every row would be a class of its own.\nTo compare them word by word, set "
+        "`task: text`. If they are classes after all, set `task: classification`.",
+        "task",
+        ["text"],
+    )
+
+
+def refuse_written_answers(table: Table) -> None:
+    """Suggest the task `text` for a file with sentences as references and as answers, and no column named like a mark."""
+    columns = [column for column in table.columns[: names.COLUMNS_SEARCHED] if column not in table.repeated]
+    is_marked = names.candidates(columns, "score") or any(map(names.is_mark, columns))
+    answers = names.written_answers(columns)
+    references = names.references([column for column in columns if column not in answers])
+    if (
+        references
+        and answers
+        and not is_marked
+        and all(holds_sentences(table.sample(each[0])) for each in (references, answers))
+    ):
+        raise sentences_are_no_classes(f"{table.name}: {quoted(references[0])}")
+
+
 def refuse_marked_text(table: Table) -> None:
     """Suggest the task `scores` for a file that has free text where a truth would be, and numbers beside it."""
     columns = [column for column in table.columns[: names.COLUMNS_SEARCHED] if column not in table.repeated]
@@ -93,8 +131,8 @@ def refuse_marked_text(table: Table) -> None:
     if marks := [column for column in others if _may_be_marks(table.sample(column))]:
         raise Question(
             f"{table.name}: {quoted((truths or answers)[0])} holds free text, and {quoted(marks[0])} beside it may be a "
-            "score.\nIf the answers are already scored, set `task: scores`. If the texts are classes, set "
-            "`task: classification`.",
+            "score.\nIf the answers are already scored, set `task: scores`. To compare them word by word, set "
+            "`task: text`. If the texts are classes, set `task: classification`.",
             "task",
             ["scores"],
         )

@@ -45,6 +45,25 @@ _TIERS: dict[str, list[set[str]]] = {
     "rank": [{"rank", "position"}],
     "distance": [{"distance", "dist"}],
 }
+_OF_TEXTS: dict[str, list[set[str]]] = {
+    "written answer": [
+        {
+            "hypothesis",
+            "hypotheses",
+            "hyp",
+            "mt",
+            "generated",
+            "generatedtext",
+            "generation",
+            "completion",
+            "candidate",
+        },
+        {"output", "outputs", "modeloutput", "modelanswer", "actualoutput", "response"},
+    ],
+    "reference": [{"answers", "answerstext", "referencetext", "targettext", "tgt"}, {"transcript", "sentence", "text"}],
+}
+"""Names that count only under the task `text`."""
+_MARK_WORDS = {"score", "correct", "pass", "passed", "mark", "grade", "rating", "reward", "match", "acc", "accuracy"}
 _REPEAT_WORDS = {"repeat", "repetition", "rep", "seed"}
 _ROUND_WORDS = _REPEAT_WORDS | {"fold", "kfold", "cv", "split", "resample", "epoch", "model", "run"}
 _PEOPLE = (
@@ -84,7 +103,7 @@ def is_usual(name: str) -> bool:
 
 def candidates(columns: list[str], role: str) -> list[str]:
     """Return the columns in the first tier of usual names that has any."""
-    for tier in _TIERS[role]:
+    for tier in _TIERS.get(role) or _OF_TEXTS[role]:
         if found := [column for column in columns if plain(column) in tier]:
             return found
     return []
@@ -119,6 +138,22 @@ def is_confidence(name: str) -> bool:
 def is_output(name: str) -> bool:
     """mlflow.evaluate calls its predictions so. That counts only where nothing else is an answer."""
     return plain(name) in ("output", "outputs")
+
+
+def written_answers(columns: list[str]) -> list[str]:
+    """Pick the columns that are named like a text that a model wrote."""
+    return likely(columns, "prediction") or candidates(columns, "written answer")
+
+
+def references(columns: list[str]) -> list[str]:
+    """Pick the columns that are named like the text that a model should have written."""
+    numbered = [column for column in columns if re.fullmatch(r"ref(erence)?s?\d*", plain(column))]
+    return numbered or likely(columns, "truth") or candidates(columns, "reference")
+
+
+def is_mark(name: str) -> bool:
+    """Say whether the column is named like the outcome of marking an answer."""
+    return bool(set(words(name)) & _MARK_WORDS)
 
 
 def is_fold_or_model(name: str) -> bool:

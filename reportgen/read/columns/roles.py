@@ -180,6 +180,8 @@ def _spread_truth(table: Table, found: list[str], rest: list[str], spread: Sprea
     if spread is None or table.headerless or any(map(names.is_sure_truth, found)):
         return None
     columns = spread(table, found if len(found) > 1 else [column for column in rest if not names.is_answer(column)])
+    if len(columns) == 1 and not found and names.references(columns):
+        return columns[0]
     return table.combine(columns) if len(columns) > 1 and set(found) <= set(columns) else None
 
 

@@ -40,6 +40,10 @@ class HeaderHints:
     """What the file holds, if it is of the ranking task, which has formats of its own."""
     holds_sets: bool = False
     """Whether an empty cell is a value: the empty set."""
+    lines: Literal["all", "sentences"] | None = None
+    """Which files of text that show no sign of being a table are read as one text to a line."""
+    has_ids: bool | None = None
+    """Whether such a line holds an id too, if the config says."""
 
     @cached_property
     def _wanted(self) -> set[str]:

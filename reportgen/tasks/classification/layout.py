@@ -9,8 +9,9 @@ import polars as pl
 from reportgen.common.wording import quoted
 from reportgen.errors import Question
 from reportgen.read.columns import guesses, names, search
-from reportgen.read.columns.roles import ColumnRoles
+from reportgen.read.columns.roles import ColumnRoles, wanted_names
 from reportgen.read.layout import Layout
+from reportgen.read.open import open_table
 from reportgen.read.table import Place, Table
 from reportgen.read.values.classes import SKIPPED, Classes, ClassLabels, Labels, names_in
 from reportgen.read.values.indicators import indicator_columns, one_hot_classes
@@ -18,6 +19,7 @@ from reportgen.read.values.numbers import has_fractions, is_number, loose_number
 from reportgen.read.values.score_lists import holds_scores, holds_top_entry
 from reportgen.read.values.spelling import as_text
 from reportgen.sources.job import RunSpec
+from reportgen.sources.source import Source
 from reportgen.taskkit.per_class.options import PerClassConfig, inherited
 from reportgen.taskkit.per_class.score_columns import (
     AnswerColumns,
@@ -38,6 +40,7 @@ class ClassTruth(ClassLabels):
     surely_classes: bool
     may_skip: bool
     """Whether -100 may mark a row without a truth."""
+    may_be_sentences: bool
 
     def read(self, values: pl.Series, role: str, table: Table, place: Place) -> pl.Series:
         if (decoded := one_hot_classes(values)) is not None:
@@ -58,6 +61,8 @@ class ClassTruth(ClassLabels):
                 "task",
                 ["regression"],
             )
+        if not self.may_be_sentences and guesses.holds_sentences(first_rows):
+            raise guesses.sentences_are_no_classes(f"{table.name}: the truth {quoted(values.name)}")
         return self.labels.read(values, role, table, place, self.may_skip)
 
 
@@ -69,7 +74,20 @@ class ClassLayout(Layout[AnswerColumns]):
         config = self.job.config.of(PerClassConfig)
         orders = (run.entry.of(ClassificationRun).class_order for run in self.job.runs)
         named = {name for names in (config.positive, config.class_order, *orders) for name in names or ()}
-        return ClassTruth(Labels(config.labels), bool(config.positive), SKIPPED not in named)
+        return ClassTruth(Labels(config.labels), bool(config.positive), SKIPPED not in named, self._is_insisted_on)
+
+    @property
+    def _is_insisted_on(self) -> bool:
+        return bool(self.job.config.given().keys() & {"task", "extract", "positive"})
+
+    def open_file(self, source: Source, run: RunSpec | None) -> Table:
+        """A truth with a sentence a line would be read as a table, and split at its commas."""
+        if (run is None or self.job.truth is None) and self.opener is open_table and not self._is_insisted_on:
+            table = open_table(source, wanted_names(self.job, run), by_line="sentences")
+            if table.blank_lines_are_rows:
+                raise guesses.sentences_are_no_classes(f"{table.name}: this")
+            return table
+        return super().open_file(source, run)
 
     def classes(self, truth: pl.Series, where: str) -> Classes:
         return Classes.of(names_in(truth), self.truth.labels, where)
@@ -90,8 +108,9 @@ class ClassLayout(Layout[AnswerColumns]):
 
     def open_rows(self, run: RunSpec) -> Table:
         table = super().open_rows(run)
-        is_settled = self.job.config.given().keys() & {"task", "truth", "extract", "positive"} or "truth" in run.columns
+        is_settled = self._is_insisted_on or "truth" in self.job.config.given() or "truth" in run.columns
         if not is_settled and run is self.job.runs[0]:
+            guesses.refuse_written_answers(table)
             guesses.refuse_marked_text(table)
         return table
 

@@ -30,6 +30,7 @@ class Section(NamedTuple):
     is_compared: bool
     has_several_answers: bool
     has_cut_texts: bool
+    has_edits: bool
     left_out: int
 
 
@@ -50,6 +51,7 @@ def describe(view: View) -> Section | None:
         is_compared=is_compared,
         has_several_answers=any(answer.of > 1 for answer in answers),
         has_cut_texts=view.traits.cases_are_texts and any(len(text) == LONGEST_TEXT for text in texts if text),
+        has_edits=any(answer.edits for answer in answers),
         left_out=len(every_run) - len(drawn),
     )
 
