@@ -269,6 +269,11 @@ class TestChoosingTheTask:
     def test_the_default_task_refuses_sentences(self, frame):
         assert "`task: text`" in refusal(frame)
 
+    def test_sentences_beside_marks_are_likelier_to_be_scored_already(self):
+        with pytest.raises(reportgen.InputError) as caught:
+            evaluate(SPOKEN | {"faithfulness": [0.1, 0.5, 1, 0.7, 0, 0.2]})
+        assert caught.value.answers == ["scores"]
+
     def test_sentences_can_be_classes_for_whoever_insists(self):
         frame = {"truth": REFERENCES, "prediction": [*REFERENCES[:5], REFERENCES[0]]}
         assert "`task: classification`" in refusal(frame)
@@ -276,6 +281,11 @@ class TestChoosingTheTask:
 
     def test_long_names_of_classes_are_no_sentences(self):
         assert evaluate({"truth": REFERENCES * 3, "prediction": REFERENCES * 3}).task == "classification"
+
+    def test_a_table_of_classes_in_a_text_file_may_have_a_column_of_sentences(self, tmp_path):
+        path = tmp_path / "a.txt"
+        pl.DataFrame({"order": REFERENCES, "kind_true": list("xxxyyy"), "kind_pred": list("xxyyyy")}).write_csv(path)
+        assert reportgen.evaluate({"runs": [path]}).value("a", "accuracy") == close(5 / 6)
 
     def test_compare_and_init_choose_it(self, tmp_path):
         of_lines(tmp_path, REFERENCES, ANSWERS)

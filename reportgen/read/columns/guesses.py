@@ -97,16 +97,17 @@ def holds_sentences(sample: pl.Series) -> bool:
 def sentences_are_no_classes(where: str) -> Question:
     return Question(
         f"{where} holds sentences, and nearly every row would be a class of its own.\nTo compare them word by word, set "
-        "`task: text`. If they are classes after all, set `task: classification`.",
+        "`task: text`; if the answers are already scored, `task: scores`. If they are classes after all, "
+        "set `task: classification`.",
         "task",
         ["text"],
     )
 
 
 def refuse_written_answers(table: Table) -> None:
-    """Suggest the task `text` for a file with sentences as references and as answers, and no column named like a mark."""
+    """Suggest the task `text` for a file with sentences as references and as answers, and nothing that is likely a mark."""
     columns = [column for column in table.columns[: names.COLUMNS_SEARCHED] if column not in table.repeated]
-    is_marked = names.candidates(columns, "score") or any(map(names.is_mark, columns))
+    is_marked = names.candidates(columns, "score") or any(_is_likely_a_mark(table, column) for column in columns)
     answers = names.written_answers(columns)
     references = names.references([column for column in columns if column not in answers])
     if (
@@ -116,6 +117,15 @@ def refuse_written_answers(table: Table) -> None:
         and all(holds_sentences(table.sample(each[0])) for each in (references, answers))
     ):
         raise sentences_are_no_classes(f"{table.name}: {quoted(references[0])}")
+
+
+def _is_likely_a_mark(table: Table, column: str) -> bool:
+    """Numbers from 0 to 1, or passes and fails, are marks under any name. Others may be a clip's length."""
+    sample = table.sample(column)
+    if not _may_be_marks(sample):
+        return False
+    numbers = rough_numbers(sample)
+    return names.is_mark(column) or numbers is None or bool(numbers.is_between(0, 1).all())
 
 
 def refuse_marked_text(table: Table) -> None:
