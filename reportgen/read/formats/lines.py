@@ -43,8 +43,9 @@ def _is_a_table(lines: pl.Series, hints: HeaderHints) -> bool:
     if hints.options.separator or hints.options.header:
         return True
     cells = [cell.strip(' "') for cell in re.split(r"[,;|\t]", lines[0])]
-    fewest_names = 2 if hints.lines == "all" else 1  # where no text was asked for, a table is likelier
-    has_a_header = sum(map(hints.knows, cells)) >= fewest_names
+    has_a_header = sum(map(hints.knows, cells)) >= 2
+    if hints.lines == "sentences":  # where no text was asked for, a table is likelier, and may be set out with spaces
+        has_a_header = any(map(hints.knows, cells)) or sum(map(hints.knows, lines[0].split())) >= 2
     has_columns = bool(lines.str.contains("\t").all() and not lines.str.contains(_BEFORE_A_TAB).all())
     has_an_id_column = len(cells) > 1 and cells[0].lower() == "id"
     return has_a_header or has_an_id_column or has_columns
