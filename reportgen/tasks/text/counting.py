@@ -105,7 +105,7 @@ class References:
         found = []
         for wanted, answer in zip(self._words, answers, strict=True):
             given = words_of(answer)
-            edits = [kind for kind, _, _ in Levenshtein.editops(wanted, given).as_list()]
+            edits = [kind for kind, *_ in Levenshtein.editops(wanted, given).as_list()]
             found.append((len(edits), len(wanted), edits.count("insert"), edits.count("delete")))
         errors, words, inserted, deleted = np.array(found, float).reshape(-1, 4).T
         closest = self._closest(errors, words)
@@ -140,7 +140,7 @@ class References:
 
     def _closest(self, errors: Array, lengths: Array) -> Array:
         """Pick each row's reference with the fewest errors, and of those the longest."""
-        return np.lexsort((-lengths, errors, self._row_of))[self._starts]
+        return np.asarray(np.lexsort((-lengths, errors, self._row_of))[self._starts])
 
 
 def closest_reference(references: Sequence[str], answer: str) -> str:
