@@ -9,7 +9,7 @@ from reportgen.cli.starter.questions import evaluate_with_guesses
 from reportgen.common.periods import Calendar
 from reportgen.errors import InputError, Question
 from reportgen.pipeline import plan_config
-from reportgen.read.columns import names
+from reportgen.read.columns import guesses, names
 from reportgen.read.open import open_table
 from reportgen.read.table import Table
 from reportgen.read.values.times import Times
@@ -54,7 +54,7 @@ def evaluate_over_time(draft: Draft, column: str) -> Result | None:
 
 def _likeliest_first(table: Table) -> list[str]:
     """A date of birth is no time of a prediction, so the column must be named like one."""
-    usable = [column for column in table.columns[: names.COLUMNS_SEARCHED] if column not in table.repeated]
+    usable = guesses.searched_columns(table)
     timely = [
         column for column in usable if names.is_time(column) or names.words(column)[-1:] in (["at"], ["ts"], ["dt"])
     ]

@@ -49,7 +49,7 @@ class Truth:
 
 def gather_truth(files: RunFiles) -> Truth:
     anchor, roles = files.layout.open_truth(files.keep)
-    truth = load_truth(files.layout, roles, anchor)
+    truth = _load(files.layout, roles, anchor)
     if files.layout.unit == "row":
         warn_of_dependence(files.layout.job, roles, truth.columns["truth"].values)
     files.keep_shared(roles)
@@ -58,7 +58,7 @@ def gather_truth(files: RunFiles) -> Truth:
     return _with_context(files, truth)
 
 
-def load_truth(layout: Layout[Any], roles: ColumnRoles, anchor: RunSpec | None) -> Truth:
+def _load(layout: Layout[Any], roles: ColumnRoles, anchor: RunSpec | None) -> Truth:
     assert roles.truth is not None
     operands = layout.operands(roles.table) if anchor is None else {}
     wanted = [*roles.by_role.values(), *(field.column for field in operands.values())]
@@ -96,7 +96,7 @@ def _with_other_runs(files: RunFiles, truth: Truth) -> Truth:
     for run in job.runs:
         if run is truth.anchor or (roles := files.keep(run, truth.keys.roles)).truth is None:
             continue
-        other = load_truth(files.layout, roles, run)
+        other = _load(files.layout, roles, run)
         if rows_are_separate:
             spans[run] = range(truth.keys.count, truth.keys.count + other.keys.count)
             truth = _extended(truth, other, np.arange(other.keys.count))

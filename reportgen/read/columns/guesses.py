@@ -84,6 +84,11 @@ def refuse_ranking(table: Table) -> None:
         raise Question(f"{table.name}: this holds results for queries.\nSet `task: ranking`.", "task", ["ranking"])
 
 
+def searched_columns(table: Table) -> list[str]:
+    """List the columns whose values a search may look at."""
+    return [column for column in table.columns[: names.COLUMNS_SEARCHED] if column not in table.repeated]
+
+
 def holds_sentences(sample: pl.Series) -> bool:
     """Say whether the cells are texts of several words, or lists of them, and nearly all differ."""
     if sample.dtype == pl.List(pl.String):
@@ -106,16 +111,13 @@ def sentences_are_no_classes(where: str) -> Question:
 
 def refuse_written_answers(table: Table) -> None:
     """Suggest the task `text` for a file with sentences as references and as answers, and nothing that is likely a mark."""
-    columns = [column for column in table.columns[: names.COLUMNS_SEARCHED] if column not in table.repeated]
-    is_marked = names.candidates(columns, "score") or any(_is_likely_a_mark(table, column) for column in columns)
+    columns = searched_columns(table)
     answers = names.written_answers(columns)
     references = names.references([column for column in columns if column not in answers])
-    if (
-        references
-        and answers
-        and not is_marked
-        and all(holds_sentences(table.sample(each[0])) for each in (references, answers))
-    ):
+    if not all(found and holds_sentences(table.sample(found[0])) for found in (references, answers)):
+        return
+    is_marked = names.candidates(columns, "score") or any(_is_likely_a_mark(table, column) for column in columns)
+    if not is_marked:
         raise sentences_are_no_classes(f"{table.name}: {quoted(references[0])}")
 
 
@@ -130,7 +132,7 @@ def _is_likely_a_mark(table: Table, column: str) -> bool:
 
 def refuse_marked_text(table: Table) -> None:
     """Suggest the task `scores` for a file that has free text where a truth would be, and numbers beside it."""
-    columns = [column for column in table.columns[: names.COLUMNS_SEARCHED] if column not in table.repeated]
+    columns = searched_columns(table)
     truths = names.likely(columns, "truth")
     answers = [column for column in columns if names.is_output(column) or names.plain(column) in _WRITTEN_ANSWERS]
     if table.headerless or not (truths or answers):

@@ -25,10 +25,11 @@ def read(name: str, data: bytes, hints: HeaderHints) -> Table | None:
     """Give None for a file that is a table after all, or that holds no sentences where the hints ask for those."""
     if not data:
         raise no_rows(name)
-    lines = pl.Series(TEXT, data.decode().removeprefix("\ufeff").removesuffix("\n").split("\n"))
-    first_lines = lines.head(SAMPLE_ROWS)
+    text = data.decode().removeprefix("\ufeff").removesuffix("\n")
+    first_lines = pl.Series(TEXT, text.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS])
     if _is_a_table(first_lines, hints) or (hints.lines == "sentences" and not _is_prose(first_lines)):
         return None
+    lines = pl.Series(TEXT, text.split("\n"))
     keyed = None if hints.has_ids is False else _with_ids(name, lines, hints)
     table = in_memory(
         name, FORMAT, lines.to_frame() if keyed is None else keyed, lambda row: f"{name}, line {row + 1:,}"
