@@ -16,6 +16,7 @@ from sklearn import metrics as sk
 
 from reportgen import tasks
 from reportgen.config.options import config_model
+from reportgen.metrics import of_numbers as number_metrics
 from reportgen.statistics.classical import delong, mcnemar
 from reportgen.tally.scores.sweep import ScoreColumn
 from reportgen.taskkit.per_class.sweeps import sweep_scores
@@ -24,7 +25,6 @@ from reportgen.tasks.classification.predictions import Predictions
 from reportgen.tasks.multilabel import metrics as label_metrics
 from reportgen.tasks.multilabel.interpret import LabelMatrices
 from reportgen.tasks.ranking.task import Ranking as RankingTask
-from reportgen.tasks.regression import metrics as number_metrics
 from reportgen.tasks.scores.metrics import chance_of_a_pass, mean_mark, pass_at
 from reportgen.tasks.scores.task import Scores as ScoresTask
 

@@ -25,6 +25,7 @@ class Question(InputError):
 
     `answers` are the values that would fit, likeliest first; `reportgen init` offers them in the config. With
     `each_a_run`, they are columns that could all be compared; or the values of `model_column`, which `run_per_value` takes.
+    With `is_safe_to_guess`, `reportgen compare` does not ask either.
     """
 
     def __init__(
@@ -34,9 +35,11 @@ class Question(InputError):
         answers: Sequence[Answer] = (),
         each_a_run: bool = False,
         model_column: str | None = None,
+        is_safe_to_guess: bool = False,
     ) -> None:
         super().__init__(message)
         self.key = key
         self.answers = list(answers)
         self.each_a_run = each_a_run
         self.model_column = model_column
+        self.is_safe_to_guess = is_safe_to_guess

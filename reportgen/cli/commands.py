@@ -10,7 +10,7 @@ import sys
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import typer
 
@@ -71,7 +71,10 @@ With = Annotated[
 Truth = Annotated[str | None, typer.Option(metavar="FILE", help="A file that holds the truth.")]
 ScoreClass = Annotated[str | None, typer.Option(metavar="CLASS", help="The class that a high score points to.")]
 TaskName = Annotated[
-    str | None, typer.Option(metavar="NAME", help="classification, multilabel, regression, ranking, scores or text.")
+    str | None,
+    typer.Option(
+        metavar="NAME", help="classification, multilabel, regression, ranking, scores, text, forecast or spans."
+    ),
 ]
 DEFAULT_CONFIG = Path("reportgen.yaml")
 
@@ -154,14 +157,17 @@ def compare(
         try:
             return _build(draft.config, output, outputs, settings=settings or [])
         except InputError as error:
-            holds_models = isinstance(error, Question) and error.each_a_run and error.key.startswith("where.")
-            if isinstance(error, Question) and error.answers == ["text"] and "task" not in draft.config:
-                print("The files hold sentences, so they are compared under `task: text`.", file=sys.stderr)
-                draft.config["task"] = "text"
+            question = error if isinstance(error, Question) and error.is_safe_to_guess else None
+            if question and question.key == "task" and "task" not in draft.config:
+                draft.config["task"] = question.answers[0]
+                print(
+                    f"Going by what the files hold, they are compared under `task: {question.answers[0]}`.",
+                    file=sys.stderr,
+                )
                 continue
             if redraft_without_predictions(draft, files):
                 continue
-            if not (holds_models and make_a_run_of_each(draft, cast(Question, error))):
+            if not (question and question.each_a_run and make_a_run_of_each(draft, question)):
                 raise _without_a_config(error, draft.config.get("task")) from error
 
 

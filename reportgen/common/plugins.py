@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 ENTRY_POINT_GROUP = "reportgen.tasks"
-BUILT_IN_TASKS = ("classification", "regression", "ranking", "multilabel", "scores", "text")
+BUILT_IN_TASKS = ("classification", "regression", "ranking", "multilabel", "scores", "text", "forecast", "spans")
 """No package can take these names, so a build of one looks at no package."""
 
 

@@ -117,6 +117,8 @@ def versus(scale: int, ours: float, theirs: float | None, other: str | None, for
 
 
 def plural(noun: str) -> str:
+    if noun.endswith("series"):
+        return noun
     if re.search("[^aeiou]y$", noun):
         return f"{noun[:-1]}ies"
     return f"{noun}es" if noun.endswith(("s", "x", "ch", "sh")) else f"{noun}s"

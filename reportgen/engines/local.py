@@ -160,6 +160,7 @@ class LocalEngine:
         dataset = self._dataset
         weights = dataset.weights()
         groups = dataset.groups()
+        truth_table = layout.truth_table(roles)
         with ThreadPoolExecutor(1) as other_core:
             digests = other_core.submit(dataset.digests)
             if layout.gaps_are_dropped:  # the rows that were dropped must be known by their slices too
@@ -168,9 +169,11 @@ class LocalEngine:
                 slicings = [slicing.narrowed(self._common) for slicing in slicings]
             else:
                 slicings = cut_slices(job, dataset, job.config.slicings)
-            bucketed = BucketedRows.deal(len(dataset), weights, groups, slicings, len(self._classes) or 1)
             truth = layout.encode(dataset.column("truth").values, self._classes)
-            self._rows = LocalRows(truth.alias("truth").to_frame(), bucketed)
+            rows = pl.DataFrame([truth.alias("truth"), *dataset.facts()])
+            groups, periods = layout.dependence(rows, groups, truth_table)
+            bucketed = BucketedRows.deal(len(dataset), weights, groups, slicings, len(self._classes) or 1, periods)
+            self._rows = LocalRows(rows, bucketed)
         self._operands = dataset.operands()
         self._dataset = dataset.without_slices()
         self.truth = TruthRows(
@@ -179,8 +182,8 @@ class LocalEngine:
             classes=self._classes,
             digests=digests.result(),
             weighted=weights is not None,
-            input=roles.table.describe(source.keys.count, roles.by_role) if job.truth else None,
-            findings=[*findings, *roles.table.findings],
+            input=truth_table.describe(source.keys.count, roles.by_role) if job.truth else None,
+            findings=[*findings, *truth_table.findings],
             columns=roles.table.columns if job.truth else (),
             listed=source.keys.count,
             mostly_unlabelled=self._mostly_unlabelled(Dataset(source, None)),

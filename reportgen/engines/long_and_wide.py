@@ -78,7 +78,9 @@ def _by_value(run: RunSpec, table: Table, name: str) -> _Shares:
 
 def _by_column(layout: Layout[Any], run: RunSpec, table: Table, wanted: Sequence[str]) -> _Shares:
     """A run has only its own column, so that it cannot take another run's for its score."""
-    columns = list(dict.fromkeys(column for pattern in wanted for column in _columns_matching(run, table, pattern)))
+    columns = list(
+        dict.fromkeys(column for pattern in wanted for column in _columns_matching(layout, run, table, pattern))
+    )
     bare, _ = names.without_affixes(columns)
     are_telling = len(columns) > 1 and all(name and not name.isdecimal() for name in bare)
     shares = {}
@@ -90,13 +92,13 @@ def _by_column(layout: Layout[Any], run: RunSpec, table: Table, wanted: Sequence
     return shares
 
 
-def _columns_matching(run: RunSpec, table: Table, pattern: str) -> list[str]:
+def _columns_matching(layout: Layout[Any], run: RunSpec, table: Table, pattern: str) -> list[str]:
     """A pattern such as `y_*` passes over the truth, the id, and the columns that the config gives another use."""
     if search.lookup(table, pattern) or not set(pattern) & set("*?"):
         return [search.named(table, pattern, "answers of a run (`run_per_column`)")]
     taken = {search.lookup(table, name) for name in named_columns(run.columns)}
     taken |= {*names.candidates(table.columns, "truth"), *names.candidates(table.columns, "id")}
-    taken |= {column for column in table.columns if names.is_index(column)}
+    taken |= {column for column in table.columns if names.is_index(column) or not layout.may_be_a_run(column)}
     found = [column for column in table.columns if fnmatchcase(column, pattern) and column not in taken]
     if not found:
         columns = cut_list(table.columns, "its header")

@@ -15,6 +15,7 @@ from reportgen.engines.tallied_runs import MergedRun, TalliedFile, merge_repeats
 from reportgen.errors import InputError
 from reportgen.measure.logged import read_logs
 from reportgen.measure.tallied import AcrossRuns, TalliedSet, TrivialTally
+from reportgen.metrics import Metric
 from reportgen.read.align.answers import check_one_order
 from reportgen.read.align.repeats import require_folds
 from reportgen.read.values.times import as_dates
@@ -92,13 +93,14 @@ def tally_engine(task: Task[Any, Any], engine: Engine, progress: Progress) -> Ta
     summaries = {run.info.name: run.summary for run in runs}
     across_runs = _compare(task, summaries)  # which may add findings to the runs' files
     said_of_runs = {finding.message for file in files for finding in file.table.findings}
+    metrics = task.refine_metrics(summaries)
     lumped = task.truth.rows.sizes.with_slices(lumped=True).sliced
     return TalliedSet(
         job=task.job,
         test_set=_describe_test_set(task),
         runs=[without_rows(task, run) for run in runs],
-        trivial=list(_trivial_models(task, summaries)),
-        metrics=task.refine_metrics(summaries),
+        trivial=list(_trivial_models(task, summaries, metrics)),
+        metrics=metrics,
         leaderboard=task.leaderboard(summaries),
         skill=task.skill,
         group_metrics=task.group_metrics,
@@ -107,7 +109,9 @@ def tally_engine(task: Task[Any, Any], engine: Engine, progress: Progress) -> Ta
         lumped=[part.slice for part in lumped.parts if part.slice] if lumped else [],
         mostly_unlabelled=task.truth.mostly_unlabelled,
         across_runs=across_runs,
-        findings=[finding for finding in task.truth.findings if finding.message not in said_of_runs],
+        findings=[
+            finding for finding in (*task.truth.findings, *across_runs.findings) if finding.message not in said_of_runs
+        ],
     )
 
 
@@ -130,7 +134,9 @@ def _compare(task: Task[Any, Any], summaries: Mapping[str, RunSummary]) -> Acros
     )
 
 
-def _trivial_models(task: Task[Any, Any], summaries: Mapping[str, RunSummary]) -> Iterator[TrivialTally]:
+def _trivial_models(
+    task: Task[Any, Any], summaries: Mapping[str, RunSummary], every_metric: Sequence[Metric]
+) -> Iterator[TrivialTally]:
     """A metric that the config brings in is left out where the model lacks its sums. A usual one is shown as undefined."""
     users_metrics = {entry.name for entry in task.job.config.own_metrics}
     for name, tally in task.trivial_models(summaries).items():
@@ -138,7 +144,7 @@ def _trivial_models(task: Task[Any, Any], summaries: Mapping[str, RunSummary]) -
             name += "*"
         metrics = [
             metric
-            for metric in task.metrics
+            for metric in every_metric
             if metric.needs in tally.whole
             or not (metric.name in users_metrics or task.requested(metric.name) or metric.settings)
         ]
@@ -150,7 +156,7 @@ def _describe_test_set(task: Task[Any, Any]) -> TestSet:
     sizes = truth.rows.sizes.with_slices(lumped=False)
     return TestSet(
         rows=len(truth.rows),
-        unit=task.layout.unit,
+        unit=task.unit,
         fingerprint=truth.digests.weights,
         mode=task.job.config.rows,
         weighted=truth.weighted,

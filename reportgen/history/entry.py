@@ -103,8 +103,10 @@ class HistoryEntry(Record):
     class_rows: dict[str, int] = Field(default_factory=dict)
     sets: dict[str, "HistoryEntry"] = Field(default_factory=dict)
     """By name, if the build had several test sets. The rest is then about their mean."""
+    variants: dict[str, str] = Field(default_factory=dict)
+    """By metric, what the files settled of its definition."""
 
-    _serialize = omit_if_empty("sets")
+    _serialize = omit_if_empty("sets", "variants")
 
     def of_set(self, name: str) -> "HistoryEntry":
         """Return one test set's entry, which has passed or been accepted only if the whole build has."""

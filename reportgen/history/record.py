@@ -71,6 +71,7 @@ def start_entry(
         digests=test_set.digests,
         class_rows={} if test_set.classes[MOST_CLASSES:] else {info.name: info.rows for info in test_set.classes},
         sets=dict(sets),
+        variants={name: metric.variant for name, metric in evaluation.definitions.items() if metric.variant},
     )
 
 

@@ -36,7 +36,13 @@ def history_of(
     builds = [*earlier, now][-max(_FEWEST_BUILDS, MOST_POINTS // points_per_build) :]
     older = {run: entry for run, entry in references.items() if past and _is_older(entry, past[-1], now)}
     keys = [Key(run.name, metric, positive) for positive in positives for run in runs]
-    comparable = [None if build.redefining_key(primary, result.config) else build for build in builds]
+
+    def is_comparable(build: HistoryEntry) -> bool:
+        return not build.redefining_key(primary, result.config) and build.variants.get(metric) == now.variants.get(
+            metric
+        )
+
+    comparable = [build if is_comparable(build) else None for build in builds]
     return History(
         metric=metric,
         dates=[build.day for build in builds],

@@ -41,11 +41,12 @@ class Experiment:
             return True
         by_run = dict(zip(self.scope.runs, self.estimates, strict=True))
         estimates = [by_run[run] for run in values]
-        signs = np.sign(list(values.values())) if self.primary.better == "zero" else np.ones(len(values))
+        best = self.primary.best_at
+        signs = np.ones(len(values)) if best is None else np.sign(np.array(list(values.values())) - best)
         influence = sum(
             weight * sign * estimate.influence[..., :1]
             for weight, sign, estimate in zip(weights, signs, estimates, strict=True)
         )
-        spread = jackknife.standard_error(np.asarray(influence), estimates[0].occupied)
+        spread = jackknife.standard_error(np.asarray(influence), estimates[0])
         margin_of_error = (t_quantile(spread.df) * spread.error).item()
         return not abs(weights @ self._merits(values)) <= margin_of_error

@@ -71,6 +71,7 @@ class AcrossRuns:
     """How far missing answers could move a number."""
     uncounted: Mapping[Key, float] = field(default_factory=dict)
     """Under a key of `spans`, the share of units that are left out there, which bears on every other metric."""
+    findings: Sequence[Finding] = ()
 
 
 class TrivialTally(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 
 from reportgen.common.arrays import Array, ratio
 from reportgen.result import Direction, MetricInfo
-from reportgen.result.rows import LOGGED, merit_of
+from reportgen.result.rows import LOGGED, Directed
 from reportgen.tally.sums import Sums
 
 Formula = Callable[[Sums], Array]
@@ -26,7 +26,7 @@ class Share:
 
 
 @dataclass(frozen=True)
-class Metric:
+class Metric(Directed):
     """How one number is worked out from sums, and how it is put to a reader."""
 
     name: str
@@ -60,6 +60,10 @@ class Metric:
     """For a share of `cases`, a sentence on it; with gaps for `scale`, `run`, `count` and `positive`."""
     is_total: bool = False
     """Whether it is a user's amount, added up. The number of cases is then taken as given."""
+    target: float | None = None
+    """The best value, where `better` is "target"."""
+    variant: str = ""
+    """What the files settled of its definition, as "the quantiles 0.1 and 0.9". Two builds must agree on it too."""
 
     @property
     def is_count(self) -> bool:
@@ -68,10 +72,6 @@ class Metric:
     @property
     def is_logged(self) -> bool:
         return self.name.startswith(LOGGED)
-
-    def merit(self, value: float) -> float:
-        """Turn a value into one of which more is always better."""
-        return merit_of(value, self.better)
 
     def info(self) -> MetricInfo:
         """Give what the Result stores of this metric."""
@@ -84,6 +84,7 @@ class Metric:
             term=self.term,
             unit=self.unit,
             neutral=self.neutral,
+            target=self.target,
         )
 
 

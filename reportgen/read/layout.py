@@ -6,6 +6,7 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import polars as pl
 
+from reportgen.common.arrays import Array
 from reportgen.common.wording import quoted
 from reportgen.formulas import Kind, compile_formula
 from reportgen.read.align.rules import AlignmentRules, left_unlabelled
@@ -30,6 +31,13 @@ class Field(NamedTuple):
     column: str
     role: str
     type: ValueType
+
+
+class Dependence(NamedTuple):
+    groups: Array | None = None
+    """The rank of each row's group."""
+    periods: Array | None = None
+    """Each row's stretch of time, numbered from 0 to at most 15, where that ties rows of different groups too."""
 
 
 class RunColumns(Protocol):
@@ -100,6 +108,10 @@ class Layout(Generic[C]):
         """Return the truth as the task's sums take it."""
         return truth
 
+    def dependence(self, rows: pl.DataFrame, groups: Array | None, table: Table) -> Dependence:
+        """Say which of the test set's rows share their luck, given the config's groups. Doubts go on the table."""
+        return Dependence(groups)
+
     @staticmethod
     def is_blank(truth: pl.Series) -> pl.Series:
         """Flag the rows whose truth looks as it would if it had not come yet."""
@@ -117,13 +129,17 @@ class Layout(Generic[C]):
         """Say which key of `columns` names this column, if it alone holds a run's answers."""
         return "prediction"
 
+    def may_be_a_run(self, column: str) -> bool:
+        """Say whether a pattern under `run_per_column` may match the column."""
+        return True
+
     def open_file(self, source: Source, run: RunSpec | None) -> Table:
         """Open a run's file, or with None the truth's, with all of its rows."""
         return self.opener(source, wanted_names(self.job, run))
 
     def open_rows(self, run: RunSpec) -> Table:
         """Open a run's file with the rows that `where` leaves, as they stand."""
-        return self._opened(run.source, run)
+        return self.looked_into(self.row_filter.open(run.source, run))
 
     def open(self, run: RunSpec) -> Table:
         """Open a run's file with a row per unit."""
@@ -136,13 +152,19 @@ class Layout(Generic[C]):
         """Return None and the truth file; or else the first run that has a truth, and its file."""
         job = self.job
         if job.truth is not None:
-            return None, truth_file_roles(job, self._opened(job.truth, None), self.truth_columns_among)
+            return None, truth_file_roles(
+                job, self.looked_into(self.row_filter.open(job.truth, None)), self.truth_columns_among
+            )
         for run in job.runs:
             if (roles := open_run(run)).truth is not None:
                 return run, roles
         table = open_run(job.runs[0]).table
         guesses.refuse_ranking(table)
         raise search.no_truth(table)
+
+    def truth_table(self, roles: ColumnRoles) -> Table:
+        """Give the table that the report describes as the truth, when `roles` are those that `open_truth` gave."""
+        return roles.table
 
     def operands(self, table: Table) -> dict[str, Field]:
         """Find those of the columns that formulas name which the table has."""
@@ -165,8 +187,8 @@ class Layout(Generic[C]):
         config = self.job.config
         return AlignmentRules(truth_name, self.job.truth is not None, config.rows, self.left_out, bool(config.time))
 
-    def _opened(self, source: Source, run: RunSpec | None) -> Table:
-        table = self.row_filter.open(source, run)
+    def looked_into(self, table: Table) -> Table:
+        """Return the table, unless it has weights, seeds, folds or groups that the config should name."""
         look_for_unnamed(self.job, table, [field.column for field in self.operands(table).values()])
         return table
 

@@ -13,6 +13,7 @@ from reportgen.errors import InputError, Unreachable
 from reportgen.read.formats import (
     columnar,
     compression,
+    conll,
     delimited,
     frames,
     json_text,
@@ -66,9 +67,10 @@ def open_table(
     task_reader: TaskReader | None = None,
     by_line: Literal["all", "sentences"] | None = None,
     has_ids: bool | None = None,
+    tagged_text: bool = False,
 ) -> Table:
     """Open files, a query or a frame. `wanted` are the config's column names, which help to find a header."""
-    hints = HeaderHints(source.options, frozenset(wanted), ranking, holds_sets, by_line, has_ids)
+    hints = HeaderHints(source.options, frozenset(wanted), ranking, holds_sets, by_line, has_ids, tagged_text)
     return _open_source(source, hints, task_reader)
 
 
@@ -150,6 +152,8 @@ def _open_text(data: bytes, name: str, endings: set[str], hints: HeaderHints) ->
         table = json_text.read(name, data, hints)
     elif hints.ranking and (ranked := trec.read(name, data, hints.ranking)):
         table = ranked
+    elif hints.tagged_text and (tagged := conll.read(name, data, hints)):
+        table = tagged
     elif hints.lines and not endings & {".csv", ".tsv"} and (texts := lines.read(name, data, hints)):
         table = texts
     else:

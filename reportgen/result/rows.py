@@ -1,9 +1,11 @@
 """The Key that names a number, and the rows of the Result's long tables and glossary."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict, SerializerFunctionWrapHandler, model_serializer
+
+from reportgen.common.arrays import Array
 
 EMPTY = "(empty)"
 """The slice of the rows without a value."""
@@ -54,14 +56,37 @@ NOT_FINITE = "its last value is not a finite number"
 ENDS_EARLY = "its log ends in empty cells"
 
 Outcome = Literal["better", "worse", "unclear"]
-Direction = Literal["higher", "lower", "zero"]
+Direction = Literal["higher", "lower", "zero", "target"]
+Values = TypeVar("Values", float, Array)
 
 
-def merit_of(value: float, better: Direction | None) -> float:
-    """Put a value on a scale where more is always better."""
-    if better == "zero":
-        return -abs(value)
-    return -value if better == "lower" else value
+class Directed:
+    """What follows from a metric's `better` and its `target`."""
+
+    __slots__ = ()
+    if TYPE_CHECKING:
+
+        @property
+        def better(self) -> Direction | None: ...
+
+        @property
+        def target(self) -> float | None: ...
+
+    @property
+    def best_at(self) -> float | None:
+        """The value to come close to, if one can miss it on either side."""
+        return 0.0 if self.better == "zero" else self.target
+
+    @property
+    def better_side(self) -> str | None:
+        """What stands before "is better"."""
+        return self.better if self.best_at is None else f"nearer {self.best_at:g}"
+
+    def merit(self, value: Values) -> Values:
+        """Put values on a scale where more is always better."""
+        if self.best_at is not None:
+            return -abs(value - self.best_at)
+        return -value if self.better == "lower" else value
 
 
 class Record(BaseModel):
@@ -82,7 +107,7 @@ def omit_if_empty(*names: str) -> Any:
     return model_serializer(mode="wrap")(serialize)
 
 
-class MetricInfo(Record):
+class MetricInfo(Directed, Record):
     name: str
     label: str
     meaning: str
@@ -93,15 +118,14 @@ class MetricInfo(Record):
     unit: str | None = None
     neutral: bool = False
     """Whether it has no better side although it is no count."""
+    target: float | None = None
+    """The best value, where `better` is "target"."""
 
-    _serialize = omit_if_empty("term", "unit", "neutral")
+    _serialize = omit_if_empty("term", "unit", "neutral", "target")
 
     @property
     def is_logged(self) -> bool:
         return self.name.startswith(LOGGED)
-
-    def merit(self, value: float) -> float:
-        return merit_of(value, self.better)
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,6 @@ from reportgen.result import Slice
 from reportgen.result.timeline import Cause, SliceMove
 from reportgen.statistics import jackknife
 from reportgen.statistics.course import Course
-from reportgen.statistics.leads import merits
 from reportgen.tally import Sums
 from reportgen.tally.periods import EARLIER
 
@@ -48,7 +47,7 @@ class _Split:
 
     def cause(self) -> Cause | None:
         value = self._course.levels.value[0]
-        fall = float(np.diff(merits(self._course.metric, value[[self._column, EARLIER]])).item())
+        fall = float(np.diff(self._course.metric.merit(value[[self._column, EARLIER]])).item())
         remixed = _weighted(self._earlier, self._shares)
         before, between, after = (
             self._merit(_added(sums)).item()
@@ -92,7 +91,7 @@ class _Split:
         course = self._course
         classes = course.view.scope([course.positive] if course.positive else []).classes
         values = jackknife.evaluate(course.metric, {name: array[:, None] for name, array in sums.items()}, classes)
-        return merits(course.metric, values[:, 0, 0])
+        return course.metric.merit(values[:, 0, 0])
 
     def _move(self, at: int) -> SliceMove:
         earlier, recent = self._course.levels.value[self._parts[at], [EARLIER, self._column]].tolist()

@@ -49,10 +49,8 @@ PairedError = Callable[[Sequence[Array] | None], StandardError | None]
 
 def by_buckets(run: Estimate, other: Estimate, signs: Sequence[Array] | None) -> StandardError:
     if signs is None:
-        return jackknife.error_of_difference(run.influence, other.influence, run.occupied)
-    return jackknife.error_of_difference(
-        signs[0][:, None] * run.influence, signs[1][:, None] * other.influence, run.occupied
-    )
+        return jackknife.error_of_difference(run.influence, other.influence, run)
+    return jackknife.error_of_difference(signs[0][:, None] * run.influence, signs[1][:, None] * other.influence, run)
 
 
 def contrast(metric: Metric, run: Estimate, other: Estimate, paired_error: PairedError) -> Contrast:
@@ -60,7 +58,7 @@ def contrast(metric: Metric, run: Estimate, other: Estimate, paired_error: Paire
     difference = run.value - other.value
     difference[np.abs(difference) <= _ROUNDING * np.maximum(np.abs(run.value), np.abs(other.value))] = 0.0
     signs = [_toward_better(metric, side.value) for side in (run, other)]
-    gain = np.where(difference == 0, 0.0, signs[0] * run.value - signs[1] * other.value)
+    gain = np.where(difference == 0, 0.0, metric.merit(run.value) - metric.merit(other.value))
 
     # Square-and-add (Newcombe 1998) needs only the two intervals, so it also serves where pairing fails.
     below = np.hypot(run.value - run.low, other.high - other.value)
@@ -77,9 +75,9 @@ def contrast(metric: Metric, run: Estimate, other: Estimate, paired_error: Paire
         above = np.where(moves, margin, above)
         error = np.where(moves, spread.error, error)
         tested = spread
-        if metric.better == "zero":  # the test is then of the distances from 0
+        if metric.best_at is not None:  # the test is then of the distances from it
             tested = paired_error(signs) or spread
-        usable = (tested.error > 0) & (moves | (metric.better == "zero"))
+        usable = (tested.error > 0) & (moves | (metric.best_at is not None))
         p = np.where(usable, 2 * scipy.special.stdtr(tested.df, -ratio(np.abs(gain), tested.error)), p)
         p = np.maximum(p, least_p(run.occupied))
         method[usable] = Method.JACKKNIFE
@@ -123,6 +121,6 @@ def outcomes(gain: Array, p: Array) -> Array:
 
 
 def _toward_better(metric: Metric, value: Array) -> Array:
-    if metric.better == "zero":
-        return np.where(value > 0, -1.0, 1.0)
+    if metric.best_at is not None:
+        return np.where(value > metric.best_at, -1.0, 1.0)
     return np.full(value.shape, -1.0 if metric.better == "lower" else 1.0)

@@ -11,7 +11,6 @@ from reportgen.common.periods import Every
 from reportgen.metrics import Metric
 from reportgen.statistics.grid_view import GridView
 from reportgen.statistics.intervals import Z
-from reportgen.statistics.leads import merits
 from reportgen.statistics.swings import NIGHTLY_ALPHA, Swing
 from reportgen.tally.periods import EARLIER, RECENT, Grid
 
@@ -86,7 +85,7 @@ class Course:
         usual = earlier.mean(np.ones(1, bool))
         worst = np.fmin.reduce(earlier.usual_values, axis=0)
         has_a_cycle = (~np.isnan(earlier.values)).sum(axis=0) >= _WHOLE_CYCLE[self.every]
-        best_end = np.fmax(*(merits(self.metric, end) for end in self.levels[1:]))
+        best_end = np.fmax(*(self.metric.merit(end) for end in self.levels[1:]))
         drops = np.zeros((len(usual), self.grid.periods))
         for period in np.flatnonzero(self.grid.is_recent):
             merit = self._merits[:, period]
@@ -100,7 +99,7 @@ class Course:
 
     @cached_property
     def _merits(self) -> Array:
-        return merits(self.metric, self.levels.value)
+        return self.metric.merit(self.levels.value)
 
     @cached_property
     def _as_measured(self) -> Swing:

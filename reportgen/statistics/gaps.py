@@ -14,7 +14,7 @@ from reportgen.result import Gap, Slice
 from reportgen.statistics.contrast import ALPHA, Contrast, contrast, holm
 from reportgen.statistics.intervals import Estimate
 from reportgen.statistics.scope import Scope
-from reportgen.tally import RunTally
+from reportgen.tally import ON_A_GRID, RunTally
 
 _PAIRS_AT_ONCE = 200
 
@@ -54,11 +54,12 @@ def compare_groups(scope: Scope, run: RunTally, pairs: Sequence[Pair], metrics: 
 
     Two slices share no row, so their intervals are squared and added; unless a group of rows or a training spans both.
     """
-    is_linked = scope.intervals and (scope.test_set.groups is not None or run.trainings > 1)
+    has_groups = scope.test_set.groups is not None or ON_A_GRID in run.whole
+    is_linked = scope.intervals and (has_groups or run.trainings > 1)
     test_set = scope.test_set.model_copy(update={"mode": "same" if is_linked else "separate"})
     scope = replace(scope, test_set=test_set, runs={"": run}, classical=(), sliced=True, matched=True, kept=None)
     # A gap has a sign but no better side, and the sign-flip test needs the same rows on both.
-    signed = [replace(metric, better="higher", smooth=False) for metric in metrics]
+    signed = [replace(metric, better="higher", target=None, smooth=False) for metric in metrics]
     if not is_linked:
         return [_compare_apart(scope, np.array(pairs), metric) for metric in signed]
     batches = [_compare_linked(scope, pairs[batch], signed) for batch in chunks(len(pairs), _PAIRS_AT_ONCE)]

@@ -26,6 +26,7 @@ class Estimate:
     high: Array
     influence: Array
     occupied: Array
+    grid: Array
     method: Array
 
     @classmethod
@@ -59,15 +60,15 @@ def estimate(metric: Metric, sample: Sample, classes: Array | slice, independent
     """A share of `independent` rows of equal weight gets Wilson's interval, and anything else the jackknife's."""
     value = point_estimate(metric, sample, classes)
     influence = jackknife.influence_of(metric, sample, value, classes)
-    if independent and metric.share:
+    if independent and metric.share and not sample.grid.size:
         with np.errstate(all="ignore"):
             ends = wilson(metric.share.of_value(value), _cases(metric, sample, classes))
             low, high = _within_bounds(metric, value, *map(metric.share.to_value, ends))
         method = Method.WILSON
     else:
-        spread = jackknife.standard_error(influence, sample.occupied)
+        spread = jackknife.standard_error(influence, sample)
         finite_bounds = np.isfinite(metric.bounds).sum()
-        if finite_bounds == 2:
+        if finite_bounds == 2 and not sample.grid.size:
             # Wilson's form already allows for a variance that moves with the share, so half the usual widening does.
             spread = replace(spread, df=spread.df * 2)
         low, high = interval(metric, sample, classes, value, spread)
@@ -76,7 +77,7 @@ def estimate(metric: Metric, sample: Sample, classes: Array | slice, independent
     if metric.is_count or method == Method.JACKKNIFE_WILSON:
         methods[~influence.any(axis=1)] = Method.WILSON  # no bucket moves it, so the cases were counted
     methods[np.isnan(low)] = Method.NONE
-    return Estimate(value, low, high, influence, sample.occupied, methods)
+    return Estimate(value, low, high, influence, sample.occupied, sample.grid, methods)
 
 
 def interval(

@@ -2,15 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
 from reportgen.common.arrays import CHUNK, Array, chunks, ratio
 from reportgen.metrics import Metric
-from reportgen.tally import Sums
+from reportgen.tally import ON_A_GRID, PERIODS, Sums
 
 _ROUNDING = 1e-13
 _SHORT_AXIS = 16
+FEW_GROUPS = 10
+FEW_PERIODS = 6
+"""On a grid with fewer groups than the first, and at least this many periods, the groups are taken as given."""
 
 
 class Sample:
@@ -20,6 +24,14 @@ class Sample:
         self.sums = {name: _buckets_innermost(np.asarray(values, np.float64)) for name, values in sums.items()}
         self.totals = {name: values.sum(axis=1, keepdims=True) for name, values in self.sums.items()}
         self.occupied = (self.sums["total"] > 0).sum(axis=1, keepdims=True)[..., None]
+
+    @cached_property
+    def grid(self) -> Array:
+        """Each bucket's share of the weight, shaped (part, group, period). It is empty unless the buckets form a grid."""
+        weights = self.sums["total"]
+        if ON_A_GRID not in self.sums:
+            return np.zeros((len(weights), 0, PERIODS))
+        return np.nan_to_num(ratio(weights, self.totals["total"])).reshape(len(weights), -1, PERIODS)
 
     @cached_property
     def left_out(self) -> Sums:
@@ -65,18 +77,70 @@ def influence_of(metric: Metric, sample: Sample, value: Array, classes: Array | 
     return influence
 
 
-def standard_error(influence: Array, occupied: Array) -> StandardError:
-    """`occupied` counts the buckets that hold rows, shaped (part, 1, 1)."""
-    return _from_moments(*_moments(influence), occupied[:, 0])
+class Buckets(Protocol):
+    """How the rows behind a sample or an estimate were dealt."""
+
+    @property
+    def occupied(self) -> Array:
+        """The number of buckets that hold rows, shaped (part, 1, 1)."""
+
+    @property
+    def grid(self) -> Array: ...
 
 
-def error_of_difference(ours: Array, theirs: Array, occupied: Array) -> StandardError:
+def standard_error(influence: Array, buckets: Buckets) -> StandardError:
+    if buckets.grid.size:
+        return _on_a_grid(influence, buckets.grid)
+    return _from_moments(*_moments(influence), buckets.occupied[:, 0])
+
+
+def error_of_difference(ours: Array, theirs: Array, buckets: Buckets) -> StandardError:
     """Subtract two influences, a few parts at a time: those stay in the processor's cache when a run meets hundreds."""
+    if buckets.grid.size:
+        return _on_a_grid(ours - theirs, buckets.grid)
     ours, theirs = np.broadcast_arrays(ours, theirs)
     few = chunks(len(ours), max(CHUNK // 4 // max(ours[0].size, 1), 1))
     moments = zip(*(_moments(ours[parts] - theirs[parts]) for parts in few), strict=True)
     size, second, fourth = map(np.concatenate, moments)
-    return _from_moments(size, second, fourth, occupied[:, 0])
+    return _from_moments(size, second, fourth, buckets.occupied[:, 0])
+
+
+def ways_that_count(grid: Array) -> tuple[Array, Array]:
+    """Say for each part whether its groups are taken as a sample, and whether its periods are."""
+    groups = grid.any(axis=2).sum(axis=1)
+    periods = grid.any(axis=1).sum(axis=1)
+    return (groups > 1) & ((groups >= FEW_GROUPS) | (periods < FEW_PERIODS)), periods > 1
+
+
+def _on_a_grid(influence: Array, grid: Array) -> StandardError:
+    """Add the variance by group to that by period, less the part that both hold (Cameron, Gelbach and Miller 2011).
+
+    That part is taken from what the groups' and the periods' pulls leave unexplained, as in an analysis of variance.
+    """
+    share = grid[..., None]
+    pulls = influence.reshape(len(influence), *grid.shape[1:], -1) * (1 - share)
+    unexplained = pulls
+    ways = []
+    counts = []
+    for other_axis in (2, 1):
+        pull = pulls.sum(other_axis, keepdims=True)
+        weight = share.sum(other_axis, keepdims=True)
+        unexplained = unexplained - pull * np.nan_to_num(ratio(share, weight))
+        counts.append((weight > 0).sum(axis=(1, 2)))
+        without_one = ratio(pull, 1 - weight).squeeze(other_axis)
+        ways.append(_from_moments(*_moments(without_one), counts[-1]))
+    by_group, by_period = ways
+    groups, periods = counts
+    in_both = (unexplained**2).sum(axis=(1, 2)) * ratio(groups * periods, (groups - 1) * (periods - 1))
+    variances = [by_group.error**2, by_period.error**2]
+    variance = np.maximum(sum(variances) - in_both, np.maximum(*variances))
+    df = ratio(1, sum(ratio(of_way, variance) ** 2 / way.df for of_way, way in zip(variances, ways, strict=True)))
+    df = np.fmax(df, np.minimum(by_group.df, by_period.df))
+    has_groups, has_periods = (counts[:, None] for counts in ways_that_count(grid))
+    return StandardError(
+        np.select([has_groups & has_periods, has_groups], [np.sqrt(variance), by_group.error], by_period.error),
+        np.select([has_groups & has_periods, has_groups], [df, by_group.df], by_period.df),
+    )
 
 
 def _moments(influence: Array) -> tuple[Array, Array, Array]:

@@ -80,12 +80,5 @@ class Leads:
         """Give the run's gain over the baseline, shaped (part, period, class), and the rows behind it."""
         ours, theirs = (view if is_sliced else view.whole for view in self.pairs[run])
         periods = np.s_[:, : len(self.is_recent)]
-        gain = merits(metric, ours.values(metric, positives)) - merits(metric, theirs.values(metric, positives))
+        gain = metric.merit(ours.values(metric, positives)) - metric.merit(theirs.values(metric, positives))
         return gain[periods], np.minimum(ours.rows, theirs.rows)[periods]
-
-
-def merits(metric: Metric, values: Array) -> Array:
-    """Put values on a scale where more is always better."""
-    if metric.better == "zero":
-        return np.asarray(-np.abs(values))
-    return -values if metric.better == "lower" else values

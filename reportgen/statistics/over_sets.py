@@ -79,6 +79,7 @@ class MeanScope(Scope):
             high=np.minimum(high, metric.bounds[1]),
             influence=self._joined([of_set.influence for of_set in sets]),
             occupied=sum((sets[group[0]].occupied for group in self._sharing_rows), np.zeros((1, 1, 1), np.intp)),
+            grid=sets[0].grid[:, :0],
             method=np.where(np.isnan(low), Method.NONE, Method.OVER_SETS).astype(np.uint8),
             sets=sets,
         )
@@ -275,7 +276,7 @@ def _of_rows(spread: StandardError) -> Luck:
 def _luck(found: Estimate) -> Luck:
     if isinstance(found, RepeatedEstimate):
         return found.luck
-    return _of_rows(jackknife.standard_error(found.influence, found.occupied))
+    return _of_rows(jackknife.standard_error(found.influence, found))
 
 
 def _luck_of_difference(scope: Scope, a: Estimate, b: Estimate, signs: Sequence[Array] | None) -> Luck | None:

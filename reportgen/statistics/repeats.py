@@ -109,10 +109,10 @@ def estimate(metric: Metric, sample: RepeatedSample, classes: Array | slice, mat
     )
     by_fold, pooled = _by_fold(metric, sample, classes)
     kept = influence if matched or sample.folds else None
-    trainings = Trainings(values, _within(influence, sample.occupied), kept, by_fold, pooled)
+    trainings = Trainings(values, _within(influence, sample), kept, by_fold, pooled)
     value = _mean(trainings)
     mean_influence = influence.mean(axis=0)
-    luck = trainings.luck(jackknife.standard_error(mean_influence, sample.occupied))
+    luck = trainings.luck(jackknife.standard_error(mean_influence, sample))
     spread = luck.spread_of_one_run(len(values)) if by_fold is None else luck.spread
     low, high = intervals.interval(metric, sample, classes, value, spread)
     method = np.full(value.shape, Method.REPEATS)
@@ -122,9 +122,8 @@ def estimate(metric: Metric, sample: RepeatedSample, classes: Array | slice, mat
         value, low, high = (count * len(values) / len(by_fold) for count in (value, low, high))
         method[:] = Method.FOLDS
     methods = np.where(np.isnan(low), Method.NONE, method).astype(np.uint8)
-    return RepeatedEstimate(
-        value, low, high, mean_influence, sample.occupied, methods, trainings, luck, sample.labels, sample.splits
-    )
+    mean = Estimate(value, low, high, mean_influence, sample.occupied, sample.grid, methods)
+    return RepeatedEstimate(**vars(mean), trainings=trainings, luck=luck, labels=sample.labels, splits=sample.splits)
 
 
 def point_estimates(metric: Metric, sample: RepeatedSample, classes: Array | slice) -> tuple[Array, Array]:
@@ -161,16 +160,17 @@ def luck_of_difference(
     def influence_on_difference(ours: Array, theirs: Array) -> Array:
         return np.asarray(our_sign[:, None] * ours - their_sign[:, None] * theirs)
 
-    rows = jackknife.standard_error(influence_on_difference(run.influence, other.influence), run.occupied)
+    rows = jackknife.standard_error(influence_on_difference(run.influence, other.influence), run)
     if not trainings_pair_up:
-        rows_by_side = [jackknife.standard_error(side.influence, side.occupied).error ** 2 for side in repeated]
+        rows_by_side = [jackknife.standard_error(side.influence, side).error ** 2 for side in repeated]
         return _over_repeats([side.trainings for side in repeated], rows, rows_by_side)
 
     first = ours.trainings
     second = theirs.trainings
     assert first.influence is not None and second.influence is not None
     if paired:
-        within = _within(influence_on_difference(first.influence, second.influence), run.occupied)
+        by_repeat = influence_on_difference(first.influence, second.influence)
+        within = _within(by_repeat, run)
     else:
         within = first.within + second.within
     by_fold = pooled = None
@@ -243,6 +243,6 @@ def _mean(trainings: Trainings) -> Array:
     return np.where(np.asarray(trainings.pooled), over_repeats, trainings.fold_values.mean(axis=0))
 
 
-def _within(influence: Array, occupied: Array) -> Array:
+def _within(influence: Array, buckets: jackknife.Buckets) -> Array:
     """Average the repeats' jackknife variances. `influence` is shaped (repeat, part, bucket, class)."""
-    return np.asarray((influence**2).sum(axis=2).mean(axis=0) * ratio(occupied[:, 0] - 1, occupied[:, 0]))
+    return np.asarray(np.mean([jackknife.standard_error(repeat, buckets).error ** 2 for repeat in influence], axis=0))

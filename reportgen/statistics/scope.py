@@ -17,8 +17,8 @@ from reportgen.statistics.intervals import Estimate, Z, estimate, point_estimate
 from reportgen.statistics.jackknife import Sample, StandardError
 from reportgen.statistics.method import Method
 from reportgen.statistics.repeats import Luck, RepeatedEstimate, RepeatedSample
-from reportgen.statistics.sign_flip import sign_flip_p, swap_effects
-from reportgen.tally import FEW_UNITS, Axis, Part, RunTally, Tally
+from reportgen.statistics.sign_flip import sign_flip_p, sign_flip_p_on_grid, swap_effects
+from reportgen.tally import FEW_UNITS, ON_A_GRID, Axis, Part, RunTally, Tally
 
 # Student's test is trusted while no bucket has about a tenth of the variance, or a fiftieth of the weight.
 _STEADY_DF = 200
@@ -90,7 +90,8 @@ class Scope:
             blank = np.full((len(sample.sums["total"]), len(self.views(metric))), np.nan)
             value = self._value(metric, sample) if metric.needs in sample.sums else blank
             influence = np.broadcast_to(np.nan, (*sample.sums["total"].shape, blank.shape[1]))
-            return Estimate(value, blank, blank, influence, sample.occupied, np.zeros(blank.shape, np.uint8))
+            methods = np.zeros(blank.shape, np.uint8)
+            return Estimate(value, blank, blank, influence, sample.occupied, sample.grid, methods)
         if isinstance(sample, RepeatedSample):
             return repeats.estimate(metric, sample, self.classes, self.matched)
         found = self._general_estimate(metric, sample, run)
@@ -135,6 +136,8 @@ class Scope:
                 np.copyto(low[:, view], difference - Z * classical_error, where=applies)
                 np.copyto(high[:, view], difference + Z * classical_error, where=applies)
         flipped = np.maximum(self._sign_flip(metric, found, pair), least_p(a.occupied))
+        if a.grid.size:  # where that test knows less of the dependence, and only stands in for a spoilt variance
+            flipped = np.minimum(flipped, p)
         robust_p = np.where(np.isnan(flipped), p, flipped)
         return replace(found, p=p, error=error, low=low, high=high, method=method, robust_p=robust_p)
 
@@ -214,7 +217,7 @@ class Scope:
         p = np.full(found.p.shape, np.nan)
         # In a share every case pulls alike. In a slice, a bounded metric has too few cases for its effects to add up.
         tame = self.test_set.independent and (metric.share or (self.sliced and np.isfinite(metric.bounds).all()))
-        if tame or metric.better == "zero" or not metric.smooth:
+        if tame or metric.best_at is not None or not metric.smooth:
             return p
         firsts, seconds = (self._tallies[runs] if isinstance(runs, slice) else [self._tallies[runs]] for runs in pair)
         weights = np.concatenate([tally.sums["total"] for tally in firsts])
@@ -233,7 +236,11 @@ class Scope:
             for better, worse, ahead in ((ours, theirs, gain > 0), (theirs, ours, gain < 0)):
                 if (tested := wanted[at] & ahead).any():
                     effects = swap_effects(metric, better, worse, self.classes)
-                    p_here[tested] = sign_flip_p(effects[tested], np.abs(gain[tested]))
+                    if ON_A_GRID in better:
+                        grids = Sample(better).grid[tested.nonzero()[0]]
+                        p_here[tested] = sign_flip_p_on_grid(effects[tested], np.abs(gain[tested]), grids)
+                    else:
+                        p_here[tested] = sign_flip_p(effects[tested], np.abs(gain[tested]))
             p[at] = p_here
         return p
 

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 import scipy
 
-from reportgen.common.arrays import Array
+from reportgen.common.arrays import Array, ratio
 from reportgen.metrics import Metric
 from reportgen.statistics import jackknife
 from reportgen.tally import Axis, Sums
@@ -17,6 +17,7 @@ from reportgen.tally import Axis, Sums
 _ENUMERATED = (4, 8, 12)  # how many of the largest effects get every sign, in rounds
 _LARGE_EFFECT = 0.3  # as a share of their spread: while the rest hold one, they are far from normal
 _WORTH_REFINING = 0.2  # a larger p needs no further round
+_WILD_BUCKETS = 1.5  # the effects' squares add up to less than so many of the largest
 
 
 def swap_effects(metric: Metric, run: Sums, other: Sums, classes: Array | slice) -> Array:
@@ -47,6 +48,22 @@ def sign_flip_p(effects: Array, gap: Array) -> Array:
         far_from_normal = np.abs(rest).max(axis=1, initial=0) > _LARGE_EFFECT * spread
         open_rows = open_rows[far_from_normal & (p[open_rows] < _WORTH_REFINING)]
     return np.where(effects.sum(axis=1) > gap / 2, np.minimum(p, 1.0), np.nan)
+
+
+def sign_flip_p_on_grid(effects: Array, gap: Array, grid: Array) -> Array:
+    """Flip whole groups, and whole periods, and take the larger p. NaN unless a few buckets carry the effects' spread.
+
+    Too few periods to show anything by their signs are left out, if the groups can.
+    """
+    by_groups, by_periods = jackknife.ways_that_count(grid)
+    by_periods &= ~by_groups | (grid.any(axis=1).sum(axis=1) >= jackknife.FEW_PERIODS)
+    cells = effects.reshape(grid.shape)
+    p = np.fmax(
+        np.where(by_groups, sign_flip_p(cells.sum(axis=2), gap), np.nan),
+        np.where(by_periods, sign_flip_p(cells.sum(axis=1), gap), np.nan),
+    )
+    sizes = ratio(effects, np.abs(effects).max(axis=1, keepdims=True)) ** 2
+    return np.where(sizes.sum(axis=1) < _WILD_BUCKETS, p, np.nan)
 
 
 def _fits(run: Sums, other: Sums, name: str) -> bool:

@@ -14,9 +14,9 @@ from reportgen.statistics.contrast import ALPHA, least_p
 from reportgen.statistics.intervals import Estimate
 from reportgen.statistics.repeats import RepeatedEstimate
 from reportgen.statistics.scope import Scope
-from reportgen.tally import Axis, RunTally
+from reportgen.tally import ON_A_GRID, RunTally
 
-_SIZES = ("rows", "total", "squares", "groups")
+_SIZES = ("rows", "total", "squares", "groups", ON_A_GRID)
 _FEW_DF = 30
 _OUTLYING = 20  # times the median bucket's pull
 _ONE_LEFT_OUT_IN = 8  # buckets, at most
@@ -75,7 +75,7 @@ class Single:
         found = self._whole
         rows = self.tally.whole.sums["rows"].ravel()
         pulls = np.abs(found.influence.ravel())
-        df = jackknife.standard_error(found.influence, found.occupied).df
+        df = jackknife.standard_error(found.influence, found).df
         if np.isnan(pulls).any() or df >= _FEW_DF or pulls.max() <= _OUTLYING * np.median(pulls[rows > 0]):
             return None
         at = int(pulls.argmax())
@@ -125,8 +125,9 @@ class Single:
         def cut(tally: RunTally) -> RunTally:
             if "complete" in tally.whole:
                 return RunTally(tally.whole | {"complete": np.zeros_like(tally.whole.sums["complete"])})
-            return RunTally(
-                tally.whole | {name: np.delete(sums, buckets, Axis.BUCKET) for name, sums in tally.whole.sums.items()}
-            )
+            emptied = {name: sums.copy() for name, sums in tally.whole.sums.items()}
+            for sums in emptied.values():
+                sums[:, buckets] = 0
+            return RunTally(tally.whole | emptied)
 
         return self.tally.each(cut) if len(buckets) else self.tally

@@ -1,5 +1,13 @@
 """Sums per bucket of rows: all that the metrics and the statistics ever see."""
 
-from reportgen.tally.buckets import FEW_UNITS, BucketedRows, Units, bucket_count, part_labels, slice_bucket_count
+from reportgen.tally.buckets import (
+    FEW_UNITS,
+    PERIODS,
+    BucketedRows,
+    Units,
+    bucket_count,
+    part_labels,
+    slice_bucket_count,
+)
 from reportgen.tally.rows import Rows, T, U
-from reportgen.tally.sums import Axis, Folds, Part, Repeat, RunTally, Sums, Tally, add
+from reportgen.tally.sums import ON_A_GRID, Axis, Folds, Part, Repeat, RunTally, Sums, Tally, add

@@ -22,7 +22,7 @@ class TruthRows:
     """The test set, before any run is put beside it."""
 
     rows: Rows[pl.DataFrame]
-    """With the one column `truth`."""
+    """With the column `truth`, and any facts that the layout adds."""
     name: str
     classes: Classes
     digests: Digests

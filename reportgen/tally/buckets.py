@@ -10,11 +10,13 @@ import numpy as np
 from reportgen.common.arrays import Array, chunks, take
 from reportgen.read.values.slices import Slicing
 from reportgen.result import Slice
-from reportgen.tally.sums import Part, RunTally, Sums
+from reportgen.tally.sums import ON_A_GRID, Part, RunTally, Sums
 
 BUCKETS = 1024
 SLICE_BUCKETS = 256
 FEW_UNITS = 30  # below this many independent units, intervals are rough
+PERIODS = 16
+"""Where rows depend on each other in two ways, buckets form a grid with so many columns. Its rows hold the groups."""
 
 # With many classes there are fewer buckets, so that the sums stay small.
 _FEWEST_BUCKETS = 64
@@ -67,6 +69,16 @@ class Units:
     group: Array | None = None
     part: int = 0
     """Which part the rows are being summed for: 0 is the whole, and the slices follow."""
+    on_a_grid: bool = False
+
+    @classmethod
+    def of_grid(cls, weight: Array | None, group: Array, period: Array) -> "Units":
+        """Deal the groups evenly to the grid's rows. A slice, which has fewer buckets, folds those and keeps the columns."""
+        groups = int(group.max()) + 1
+        grid_rows = min(groups, BUCKETS // PERIODS)
+        row_of_group = np.argsort(np.argsort(mix(np.arange(groups)))) % grid_rows
+        bucket = (row_of_group[group] * PERIODS + period).astype(np.uint16)
+        return cls(bucket, grid_rows * PERIODS, weight, on_a_grid=True)
 
     @classmethod
     def of(cls, rows: int, weight: Array | None, group: Array | None, classes: int = 1) -> "Units":
@@ -77,10 +89,11 @@ class Units:
         return len(self.bucket)
 
     def __getitem__(self, rows: Array | slice) -> "Units":
-        return Units(self.bucket[rows], self.buckets, take(self.weight, rows), take(self.group, rows), self.part)
+        weight = take(self.weight, rows)
+        return Units(self.bucket[rows], self.buckets, weight, take(self.group, rows), self.part, self.on_a_grid)
 
     def of_slice(self, part: int, buckets: int) -> "Units":
-        return Units(self.bucket % np.uint16(buckets), buckets, self.weight, self.group, part)
+        return Units(self.bucket % np.uint16(buckets), buckets, self.weight, self.group, part, self.on_a_grid)
 
     def sum(self, values: Array | None = None, column: Array | None = None, width: int = 1) -> Array:
         """Sum `values` (or ones) by weight. The result is shaped (bucket,), or (bucket, width) by each row's `column`."""
@@ -102,6 +115,8 @@ class Units:
             sums |= {"total": self.sum(), "squares": self.sum(self.weight)}
         if self.group is not None:
             sums["groups"] = self._count_groups(self.group)
+        if self.on_a_grid:
+            sums[ON_A_GRID] = rows
         return sums
 
     def _count_groups(self, group: Array) -> Array:
@@ -151,9 +166,18 @@ class BucketedRows:
 
     @classmethod
     def deal(
-        cls, rows: int, weight: Array | None, group: Array | None, slicings: Sequence[Slicing] = (), classes: int = 1
+        cls,
+        rows: int,
+        weight: Array | None,
+        group: Array | None,
+        slicings: Sequence[Slicing] = (),
+        classes: int = 1,
+        period: Array | None = None,
     ) -> "BucketedRows":
-        """Deal by each row's rank, or that of its group."""
+        """Deal by each row's rank, or that of its group; and by its period too, if the rows of one share their luck."""
+        if group is not None and period is not None:
+            units = Units.of_grid(weight, group, period)
+            return cls.of(units, slicings, min(units.buckets, SLICE_BUCKETS))
         units = Units.of(rows, weight, group, classes)
         count = rows if group is None else int(group.max()) + 1
         return cls.of(units, slicings, slice_bucket_count(units.buckets, count, classes))

@@ -14,6 +14,8 @@ S = TypeVar("S")
 
 Sums = dict[str, Array]
 """Sums by name. Each metric says which it needs."""
+ON_A_GRID = "rows on a grid"
+"""A tally has this sum if its buckets form a grid of groups and periods."""
 
 
 class Axis(IntEnum):
@@ -136,7 +138,7 @@ class RunTally:
 
     def with_totals(self, totals: Mapping[str, Any], lacks: Mapping[str, str] | None = None) -> "RunTally":
         """Put the same rows in one bucket and no slices, with more sums. That gives values, but no intervals."""
-        sizes = {name: self.whole.total(name) for name in self.whole.sums}
+        sizes = {name: self.whole.total(name) for name in self.whole.sums if name != ON_A_GRID}
         sums = {name: np.asarray(total)[None] for name, total in {**sizes, **totals}.items()}
         return RunTally(Tally.stack([Part()], [sums]), None, lacks or {})
 

@@ -87,6 +87,8 @@ class Task(Generic[C, R]):
         self.users_metrics = OwnMetrics(job, truth, self.layout.answer_kind)
         self.metrics = [*self.built_in(job.config), *(users.metric() for users in self.users_metrics.metrics)]
         self.views = ClassViews()
+        self.unit = self.layout.unit
+        """What the page calls one row."""
 
     # What the config alone decides.
 

@@ -52,7 +52,19 @@ def _text() -> TaskType:
     return Text
 
 
-_LOADERS = (_classification, _regression, _ranking, _multilabel, _scores, _text)
+def _forecast() -> TaskType:
+    from reportgen.tasks.forecast.task import Forecast
+
+    return Forecast
+
+
+def _spans() -> TaskType:
+    from reportgen.tasks.spans.task import Spans
+
+    return Spans
+
+
+_LOADERS = (_classification, _regression, _ranking, _multilabel, _scores, _text, _forecast, _spans)
 BUILT_IN: dict[str, Callable[[], TaskType]] = dict(zip(BUILT_IN_TASKS, _LOADERS, strict=True))
 """Each is imported on first use, so that a build waits only for its own."""
 

@@ -10,7 +10,7 @@ import { recall, remember } from "./memory.js";
 function risesNext(heading) {
   const order = heading.getAttribute("aria-sort");
   if (order) return order === "descending";
-  return heading.cellIndex === 0 || ["lower", "zero"].includes(heading.dataset.better);
+  return heading.cellIndex === 0 || ["lower", "zero", "target"].includes(heading.dataset.better);
 }
 
 /**
@@ -26,7 +26,7 @@ function cellComparer(heading, rising) {
   }
   const numberIn = (cell) => {
     const value = Number(cell.dataset.sort ?? cell.dataset.value);
-    return heading.dataset.better === "zero" ? Math.abs(value) : value;
+    return heading.dataset.best ? Math.abs(value - Number(heading.dataset.best)) : value;
   };
   return (a, b) => {
     const left = numberIn(a);

@@ -14,7 +14,9 @@ from reportgen.stores.places import as_path, fetch_ahead
 NO_ROWS = "they hold no rows"
 _PACKED = r"(\.(gz|zstd?|bz2|xz|zip))?$"
 _TABLE = re.compile(rf"(?i)\.(csv|tsv|parquet|pq|arrow|feather|ipc|jsonl|ndjson|xls[xmb]?|ods|np[yz]){_PACKED}")
-_MAYBE_A_TABLE = re.compile(rf"(?i)\.(json|txt|dat|out|run|trec|qrels|trn|ref|hyp|zip|gz){_PACKED}|^qrels")
+_MAYBE_A_TABLE = re.compile(
+    rf"(?i)\.(json|txt|dat|out|run|trec|qrels|trn|ref|hyp|conll\w*|iob2?|bio|zip|gz){_PACKED}|^qrels"
+)
 _NAMED_LIKE_PREDICTIONS = re.compile(r"(?i)pred|oof|submission|probs|proba|scores|output|logits|\.(run|trec)$")
 _NAMED_LIKE_A_TRUTH = re.compile(
     r"(?i)(?<![a-z])(truths?|labels|gold|solution|qrels|true|y_(test|val)|targets)(?![a-z])"

@@ -6,7 +6,7 @@ from reportgen.common.wording import counted, percent
 from reportgen.measure.evaluation import SetEvaluation
 from reportgen.result import Finding
 from reportgen.statistics.jackknife import Sample
-from reportgen.tally import FEW_UNITS, Tally
+from reportgen.tally import FEW_UNITS, ON_A_GRID, Tally
 
 _HEAVY_SHARE = 0.02
 _HEAVY_RATIO = 8
@@ -16,6 +16,8 @@ _HEAVY_RATIO = 8
 def find(evaluation: SetEvaluation) -> Iterator[Finding]:
     test_set = evaluation.test_set
     tallies = [run.whole for run in evaluation.tallies.values()]
+    if ON_A_GRID in tallies[0]:  # its task knows what there is too little of
+        return
     units = min(map(_effective_units, tallies))
     heaviest = max(map(_heaviest_share, tallies))
     unit = "group" if test_set.groups else test_set.unit

@@ -18,8 +18,10 @@ def find(evaluation: SetEvaluation) -> Iterator[Finding]:
             continue
         if may_have_learnt_nothing:
             advice = "Check that its answers line up with the right rows before relying on it."
-        else:
+        elif evaluation.skill:
             advice = "It does beat chance in other ways, so it may need tuning for this measure."
+        else:
+            advice = "On this measure, the trivial model would serve as well."
         message = (
             f"“{run}” has not shown that it is better than a trivial model: its "
             f"{evaluation.lookup.label(primary, positive)} is {evaluation.shown(run, primary, positive)}, and "
@@ -47,7 +49,7 @@ def _unbeaten_trivial_model(evaluation: SetEvaluation, run: str, metric: str, cl
     info = lookup.info[metric]
     row = lookup.row(run, metric, evaluation.positive)
     trivial = lookup.ranked((model.name for model in evaluation.trivial), metric, evaluation.positive)
-    if row is None or row.value is None or not trivial or info.better == "zero":
+    if row is None or row.value is None or not trivial or info.best_at is not None:
         return None
     ends = [row.value, row.low, row.high] if clearly else [row.value]
     tally = evaluation.tallies[run]

@@ -75,6 +75,9 @@ class ReferenceFinder:
         since = f"since the build of {standard.day}"
         if key := standard.redefining_key(self.metric, self.config) or build.redefining_key(self.metric, self.config):
             return f"`{key}` has changed {since}"
+        before, after = (entry.variants.get(self.metric.name) for entry in (standard, build))
+        if before and after and before != after:
+            return f"it rests on {after}, and in the build of {standard.day} on {before}"
         if reason := _why_read_otherwise(standard, build, self.key) or why_fewer_repeats(standard, build, self.key.run):
             return reason
         if standard.test_set_of(self.key.run) == build.test_set_of(self.key.run):

@@ -197,8 +197,9 @@ class GatedNumber:
         return far_end is None or self._is_clearly_past(other.value + strictness * (far_end - other.value), side)
 
     def _leans_clearly_further(self, other: MetricValue) -> bool:
-        """A metric that is best at 0 has no sign-flip test to withstand a wild row, so its interval must."""
-        if self.metric.better != "zero" or other.low is None or other.high is None:
+        """A metric that is best at a target has no sign-flip test to withstand a wild row, so its interval must."""
+        best = self.metric.best_at
+        if best is None or other.low is None or other.high is None:
             return False
-        side = 1 if self.value > 0 else -1
-        return self._is_clearly_past(side * max(-other.low, other.high), side)
+        side = 1 if self.value > best else -1
+        return self._is_clearly_past(best + side * max(best - other.low, other.high - best), side)

@@ -87,7 +87,5 @@ def lead_and_chance(
 
 
 def _direction(evaluation: Evaluation) -> str:
-    better = evaluation.lookup.info[evaluation.primary].better
-    if better is None:
-        return "nothing says which way is better"
-    return "nearer 0 is better" if better == "zero" else f"{better} is better"
+    better = evaluation.lookup.info[evaluation.primary].better_side
+    return f"{better} is better" if better else "nothing says which way is better"

@@ -64,7 +64,8 @@ def error_left(evaluation: Evaluation, value: float) -> float:
     """Say how far a value of the primary metric is from perfect."""
     metric = evaluation.definitions[evaluation.primary]
     lowest, highest = metric.bounds
-    best = {"zero": 0.0, "higher": highest}.get(metric.better or "", lowest)
+    best_end = highest if metric.better == "higher" else lowest
+    best = best_end if metric.best_at is None else metric.best_at
     return abs(value - best) if math.isfinite(best) else abs(value)
 
 

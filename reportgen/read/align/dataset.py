@@ -10,7 +10,7 @@ from reportgen.common.arrays import Array
 from reportgen.errors import InputError
 from reportgen.read.align.rules import bad_weight, empty_truth, enforce, unusable
 from reportgen.read.align.truth import SourcedColumn, Truth
-from reportgen.read.columns.roles import slice_role
+from reportgen.read.columns.roles import FACTS_ROLE, slice_role
 from reportgen.read.table import take_rows
 from reportgen.read.values.classes import names_in
 from reportgen.result import Digests
@@ -61,6 +61,9 @@ class Dataset:
     def column(self, role: str) -> SourcedColumn:
         values, table, place = self.source.columns[role]
         return SourcedColumn(self._ordered(values), table, lambda row: place(self._origin(row)))
+
+    def facts(self) -> list[pl.Series]:
+        return self.column(FACTS_ROLE).values.struct.unnest().get_columns() if FACTS_ROLE in self.source.columns else []
 
     def operands(self) -> list[pl.Series]:
         return list(map(self._ordered, self.source.operands.values()))

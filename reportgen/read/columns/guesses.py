@@ -106,6 +106,7 @@ def sentences_are_no_classes(where: str) -> Question:
         "set `task: classification`.",
         "task",
         ["text"],
+        is_safe_to_guess=True,
     )
 
 

@@ -151,6 +151,11 @@ def references(columns: list[str]) -> list[str]:
     return numbered or likely(columns, "truth") or candidates(columns, "reference")
 
 
+def is_annotation(name: str) -> bool:
+    """Say whether the column is named like a text's tags or entities."""
+    return bool(set(words(name)) & {"tag", "tags", "ner", "entities", "spans"})
+
+
 def is_mark(name: str) -> bool:
     """Say whether the column is named like the outcome of marking an answer."""
     return bool(set(words(name)) & _MARK_WORDS)

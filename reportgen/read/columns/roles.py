@@ -18,6 +18,8 @@ from reportgen.sources.job import Job, RunSpec
 
 _DESIGN = ("weight", "group", "fold")
 TIME = "time"
+FACTS_ROLE = "facts"
+"""The role of a struct whose fields a layout has worked out for each unit, to stand beside its truth."""
 _NO_ANSWERS = (*_DESIGN, TIME)
 _MOST_COLUMNS_COMPARED = 500  # in a search for the truth by its values
 

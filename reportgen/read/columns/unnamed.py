@@ -34,7 +34,11 @@ _USES = {
 
 
 def look_for_unnamed(
-    job: Job, table: Table, in_formulas: Collection[str], roles: Collection[str] = EVERY_ROLE, id_column: str = ""
+    job: Job,
+    table: Table,
+    in_formulas: Collection[str],
+    roles: Collection[str] = EVERY_ROLE,
+    id_column: str | list[str] = "",
 ) -> None:
     """Raise Assumed if the table holds a column for one of the roles that the config leaves open.
 
@@ -113,6 +117,7 @@ class _Unnamed:
                 models,
                 each_a_run=True,
                 model_column=column,
+                is_safe_to_guess=True,
             )
 
     def _weight(self) -> str | None:

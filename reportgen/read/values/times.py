@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import ClassVar
 
 import polars as pl
 
@@ -35,6 +36,7 @@ class Times(ValueType):
 
     calendar: Calendar
     day_first: bool | None = None
+    tick_type: ClassVar[pl.DataType] = pl.Int32()
 
     def read(self, values: pl.Series, role: str, table: Table, place: Place) -> pl.Series:
         if values.dtype == pl.Date or values.dtype == pl.Datetime:
@@ -73,7 +75,7 @@ class Times(ValueType):
 
         It stops at a cell that has no known form, and gives null for all that is then unread.
         """
-        ticks = pl.repeat(None, len(text), dtype=pl.Int32, eager=True)
+        ticks = pl.repeat(None, len(text), dtype=self.tick_type, eager=True)
         places = (text != "").arg_true()
         while len(places):
             unread = text if len(places) == len(text) else text.gather(places)

@@ -52,13 +52,16 @@ class PerClassRun(Run):
         return None if self.threshold is None else f"at {self.threshold:g}"
 
 
-class PerClassConfig(Config):
-    class_order: Texts | None = None
-    """The classes that the places in a list of probabilities stand for."""
+class ClassConfig(Config):
     labels: dict[Text, Text] = {}
     """Renames or merges classes; every other key uses the new names."""
     positive: Texts | None = None
     """One class or several; by default every class, rarest first."""
+
+
+class PerClassConfig(ClassConfig):
+    class_order: Texts | None = None
+    """The classes that the places in a list of probabilities stand for."""
     betas: Annotated[list[Beta], Field(max_length=20), BeforeValidator(several)] = []
     costs: dict[Text, Cost] = {}
     targets: Targets = Field(default_factory=Targets)

@@ -11,7 +11,7 @@ from reportgen.read.values.classes import Classes
 from reportgen.result import ClassInfo
 from reportgen.sources.job import Job
 from reportgen.taskkit.per_class.class_codes import class_code, class_if_held
-from reportgen.taskkit.per_class.options import PerClassConfig
+from reportgen.taskkit.per_class.options import ClassConfig, PerClassConfig
 
 NEARLY_AS_RARE = 1.25
 """A class with at most this many times the rows of the rarest could be the rarest another night."""
@@ -34,9 +34,11 @@ class PositiveClasses:
     costs: ErrorCosts
 
     @classmethod
-    def of(cls, job: Job, classes: Classes, rows: Array, shares: Array, mirrored: bool) -> "PositiveClasses":
+    def of(
+        cls, job: Job, classes: Classes, rows: Array, shares: Array, mirrored: bool, gates_all: bool = False
+    ) -> "PositiveClasses":
         """With `mirrored`, one class's miss is the other's false alarm, so costs for one serve both."""
-        config = job.config.of(PerClassConfig)
+        config = job.config.of(ClassConfig)
         names = classes.names
         wanted = [class_if_held(job, ("positive", at), name, classes) for at, name in enumerate(config.positive or [])]
         listed = [code for code in wanted if code is not None]
@@ -53,7 +55,9 @@ class PositiveClasses:
         positives = list(dict.fromkeys([*(listed or rarest), *gated]))
         featured = positives[:FEATURED]
 
-        if config.positive:
+        if gates_all:
+            implied = [names[code] for code in listed or rarest]
+        elif config.positive:
             implied = [config.positive[0] if wanted[0] is None else names[wanted[0]]]
         elif any(gate.metric == "cost" for gate in config.gates):
             priced = [code for code in rarest if not np.isnan(costs.fp[code])]
@@ -100,7 +104,7 @@ def _current_name(earlier_name: str, classes: Classes) -> str:
 
 
 def _costs(job: Job, classes: Classes, mirrored: bool) -> ErrorCosts:
-    given = job.config.of(PerClassConfig).costs
+    given = job.config.costs if isinstance(job.config, PerClassConfig) else {}
     costs = ErrorCosts(fp=np.full(len(classes), np.nan), fn=np.full(len(classes), np.nan))
     serves_both = mirrored and sum(classes.code(name) is not None for name in given) == 1
     for name, cost in given.items():

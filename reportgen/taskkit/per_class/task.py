@@ -12,27 +12,25 @@ import polars as pl
 from reportgen.common.arrays import Array
 from reportgen.config import Config, KeyPath
 from reportgen.measure.evaluation import Evaluation
-from reportgen.measure.tallied import AbsentClasses, AcrossRuns
+from reportgen.measure.tallied import AcrossRuns
 from reportgen.metrics import Metric
 from reportgen.metrics.per_class import metrics, requested
-from reportgen.result import Slice
 from reportgen.result.analyses import AnyAnalysis, Mistake, Mistakes, Reliability
 from reportgen.sources.job import Job
 from reportgen.statistics.classical import mcnemar
-from reportgen.tally import BucketedRows, Rows, RunTally, Units
+from reportgen.tally import Rows, RunTally
 from reportgen.tally.aligned import TruthRows
 from reportgen.tally.scores.goals import Goal
 from reportgen.tally.scores.shared_points import shared_points
+from reportgen.taskkit.class_task import ClassTask
 from reportgen.taskkit.per_class import findings
 from reportgen.taskkit.per_class.agreement import count_agreement, disagreements
 from reportgen.taskkit.per_class.analyses import calibration, costs, curves, thresholds
-from reportgen.taskkit.per_class.class_codes import no_such_class
 from reportgen.taskkit.per_class.in_cases import in_cases
 from reportgen.taskkit.per_class.options import PerClassConfig
-from reportgen.taskkit.per_class.positive_classes import PositiveClasses
 from reportgen.taskkit.per_class.score_columns import AnswerColumns
 from reportgen.taskkit.per_class.sweeps import ScoreView
-from reportgen.taskkit.task import DataCheck, RunSummary, Task
+from reportgen.taskkit.task import DataCheck, RunSummary
 
 COUNTS = ("tp", "fp", "fn")
 _FEW_CURVES = 20
@@ -61,7 +59,7 @@ class PerClassSummary(RunSummary):
         return "auc_positives" in self.tally.whole
 
 
-class PerClassTask(Task[AnswerColumns, PerClassSummary]):
+class PerClassTask(ClassTask[AnswerColumns, PerClassSummary]):
     """A task in which each class is judged against the rest. A subclass says how its rows hold classes."""
 
     sections = ("errors", "classes", "thresholds", "calibration")
@@ -75,19 +73,12 @@ class PerClassTask(Task[AnswerColumns, PerClassSummary]):
     whole_run_metrics: ClassVar[Sequence[Metric]]
     exact_match: ClassVar[str]
     """The metric that is the share of rows which a run gets wholly right."""
-    exclusive: ClassVar[bool]
-    """Whether a row has exactly one class."""
     threshold_config: ClassVar[str]
     """The lines of config that adopt a threshold, with gaps for the scored class and the number."""
 
     def __init__(self, job: Job, truth: TruthRows) -> None:
         super().__init__(job, truth)
         self.config = job.config.of(PerClassConfig)
-        self.classes = truth.classes
-        rows, self.actual = truth.rows.total(partial(self.class_sizes, len(self.classes)))
-        shares = self.actual / self.measured_weight()
-        self.positives = PositiveClasses.of(job, self.classes, rows, shares, self.exclusive and len(self.classes) == 2)
-        self.views = self.positives.views
         priced = {
             metric.name: metric
             for metric in metrics.per_class(self.config.betas, bool(self.config.costs), *self.positives.costs)
@@ -113,31 +104,10 @@ class PerClassTask(Task[AnswerColumns, PerClassSummary]):
     def adds_up(self, metric: Metric) -> bool:
         return metric.needs in ("tp", "log_loss", "brier")
 
-    def positives_by_slice(self) -> dict[Slice | None, dict[str, int]]:
-        rows = self.truth.rows
-        class_sizes = partial(self.class_sizes, len(self.classes))
-
-        def count_in_each_slice(batch: pl.DataFrame, bucketed: BucketedRows) -> tuple[Array, ...]:
-            return tuple(class_sizes(batch[places], units)[0] for places, units in bucketed.parts[1:])
-
-        counts = rows.reduce(count_in_each_slice)
-        codes = {name: self.classes.names.index(name) for name in self.views.sliced}
-        parts = zip(rows.sizes.sliced.parts if rows.sizes.sliced else (), counts, strict=True)
-        return {part.slice: {name: int(by_class[code]) for name, code in codes.items()} for part, by_class in parts}
-
     @staticmethod
     def has_class(truth: pl.Series, code: int) -> Array:
         """Flag the rows that are of the class."""
         raise NotImplementedError
-
-    @staticmethod
-    def class_sizes(classes: int, rows: pl.DataFrame, units: Units) -> tuple[Array, Array]:
-        """Give each class's number of rows, and their weight."""
-        raise NotImplementedError
-
-    def measured_weight(self) -> Array:
-        """Give the weight of the rows for which a class's truth is known: one figure, or one for each class."""
-        return self.truth.rows.sizes.whole.total("total")
 
     @classmethod
     def in_cases(cls, evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:
@@ -185,22 +155,10 @@ class PerClassTask(Task[AnswerColumns, PerClassSummary]):
         if len(names) > 2 and None in reliability:
             yield Reliability(run=run, bins=reliability[None])
 
-    def absent_classes(self) -> AbsentClasses:
-        return {
-            (key, name): no_such_class(self.job, key, name, self.classes)
-            for key, name in self.named_classes()
-            if self.classes.code(name) is None
-        }
-
     def named_classes(self) -> Iterator[tuple[KeyPath, str]]:
-        """Yield each class that the config names, with its key."""
-        for at, name in enumerate(self.config.positive or []):
-            yield ("positive", at), name
+        yield from super().named_classes()
         for name in self.config.costs:
             yield ("costs", name), name
-        for at, gate in enumerate(self.config.gates):
-            if gate.positive:
-                yield ("gates", at, "positive"), gate.positive
 
     def compare(self, runs: Mapping[str, PerClassSummary]) -> AcrossRuns:
         """Work out which run is cheapest at which costs, and list each one's surest mistakes."""

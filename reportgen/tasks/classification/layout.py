@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.common.wording import quoted
+from reportgen.config.keys import answer_roles
 from reportgen.errors import Question
 from reportgen.read.columns import guesses, names, search
 from reportgen.read.columns.roles import ColumnRoles, wanted_names
@@ -28,6 +29,7 @@ from reportgen.taskkit.per_class.score_columns import (
 from reportgen.tasks.classification.answer_search import find_answers
 from reportgen.tasks.classification.extract import ExtractedLabels
 from reportgen.tasks.classification.options import ClassificationRun
+from reportgen.tasks.other_tasks import refuse_under_the_default_task
 
 _FEWEST_MEASUREMENTS = 5
 """With fewer classes, fractions between 0 and 1 are more likely probabilities."""
@@ -81,13 +83,19 @@ class ClassLayout(Layout[AnswerColumns]):
         return bool(self.job.config.given().keys() & {"task", "extract", "positive"})
 
     def open_file(self, source: Source, run: RunSpec | None) -> Table:
-        """A truth with a sentence a line would be read as a table, and split at its commas."""
-        if (run is None or self.job.truth is None) and self.opener is open_table and not self._is_insisted_on:
-            table = open_table(source, wanted_names(self.job, run), by_line="sentences")
-            if table.blank_lines_are_rows:
-                raise guesses.sentences_are_no_classes(f"{table.name}: this")
-            return table
-        return super().open_file(source, run)
+        """The truth's file and the first run's show whether the default task is the wrong one."""
+        config = self.job.config
+        is_first = run is None or run.key == self.job.runs[0].key
+        if not is_first or config.given().keys() & {"task", "extract"}:
+            return super().open_file(source, run)
+        may_be_sentences = (run is None or self.job.truth is None) and not self._is_insisted_on
+        wanted = wanted_names(self.job, run)
+        if config.engine == "local":  # which would otherwise read such files as tables
+            table = open_table(source, wanted, by_line="sentences" if may_be_sentences else None, tagged_text=True)
+        else:
+            table = self.opener(source, wanted)
+        refuse_under_the_default_task(table, names_answers=bool(run and answer_roles(run.columns)))
+        return table
 
     def classes(self, truth: pl.Series, where: str) -> Classes:
         return Classes.of(names_in(truth), self.truth.labels, where)

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from reportgen.common.arrays import Array, chunks, take
+from reportgen.metrics.of_numbers import truth_and_error
 from reportgen.result.analyses import MOST_REPEATS, Residuals
 from reportgen.tally import Sums, Units, add
-from reportgen.tasks.regression.metrics import truth_and_error
 
 TRUTH_SHARES = (0.002, *(tenth / 10 for tenth in range(1, 10)), 0.998)
 ERROR_SHARES = (0.5, 0.75, 0.9, 0.95, 0.99, 1.0)

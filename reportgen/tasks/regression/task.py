@@ -1,4 +1,4 @@
-"""What regression declares. Its columns are the default ones."""
+"""What regression declares."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,6 +12,7 @@ from reportgen.config import Config
 from reportgen.measure.evaluation import Evaluation
 from reportgen.measure.tallied import LeadingMetrics
 from reportgen.metrics import Metric
+from reportgen.metrics.of_numbers import METRICS, centres, requested, row_sums, truth_and_error
 from reportgen.read.layout import NumberColumn
 from reportgen.result.analyses import Residuals
 from reportgen.sources.job import Job
@@ -20,11 +21,13 @@ from reportgen.tally.aligned import AlignedRun, TruthRows
 from reportgen.taskkit.cases import Answered
 from reportgen.taskkit.task import RunSummary, Task
 from reportgen.tasks.regression import findings
-from reportgen.tasks.regression.metrics import METRICS, centres, requested, row_sums, truth_and_error
+from reportgen.tasks.regression.layout import OPTIONS, RegressionLayout
 from reportgen.tasks.regression.residuals import ERROR_SHARES, TRUTH_SHARES, ResidualGrid, mean_residuals
 
 
 class Regression(Task[NumberColumn, RunSummary]):
+    options = OPTIONS
+    layout = RegressionLayout
     sections = ("errors",)
     checks = findings.CHECKS
     skill = ("rmse",)

@@ -79,7 +79,14 @@ def refuse_mixed_models(table: Table, ids: pl.Series, settled: Sequence[str]) ->
         if not is_log:
             message += f" If it only tells tries apart, set `columns: {{attempt: {as_yaml(column)}}}`."
             message += " If it tells examples apart, add it to `columns.id`."
-        raise Question(message, f"where.{column}", kinds, each_a_run=True, model_column=None if is_log else column)
+        raise Question(
+            message,
+            f"where.{column}",
+            kinds,
+            each_a_run=True,
+            is_safe_to_guess=True,
+            model_column=None if is_log else column,
+        )
 
 
 def _may_hold_kinds(table: Table, ids: pl.Series, free: list[str]) -> list[str]:

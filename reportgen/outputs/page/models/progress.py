@@ -81,10 +81,10 @@ def _stretches_to_draw(view: View) -> Iterator[tuple[str, list[Stretch]]]:
 
 def _chart(view: View, metric: str, stretches: Sequence[Stretch]) -> Chart:
     label = view.result.lookup.label(metric, view.positive)
-    better = view.result.lookup.info[metric].better
+    better = view.result.lookup.info[metric].better_side
     note = "Each dot is a run."
     if better:
-        note += f" The line is the best so far; {'nearer 0' if better == 'zero' else better} is better."
+        note += f" The line is the best so far; {better} is better."
     if len(stretches) > 1:
         note += " A dashed line marks a new test set: figures on its two sides cannot be compared."
     if undated := sum(run.date is None for run in view.result.runs):

@@ -55,7 +55,7 @@ def _chart_against(view: View, quality: dict[str, float], cost: MetricInfo) -> C
             {run: (float(f"{measure.merit(quality[run]):.12g}"), cost.merit(costs[run])) for run in costs}
         )
         title = f"{who(front, 'is', 'are')} unbeaten on {view.primary_label} and {label} together"
-        note = f"The line joins the runs that no other beats on both; a {cost.better} {label} is better."
+        note = f"The line joins the runs that no other beats on both; for {label}, {cost.better_side} is better."
     plotted = {*view.plotted(list(costs)), *front, view.verdict.recommended}
     note = f"{note} {describe_thinning(len(plotted & costs.keys()), len(costs))}".strip()
     costs = {run: value for run, value in costs.items() if run in plotted}

@@ -67,7 +67,7 @@ def reliability(repeats: Sequence[CalibrationBins], whole: Tally) -> list[Reliab
         pulls = np.array(
             [ratio(repeat.hits.sum(axis=0) - observed.value * repeat.weight.sum(axis=0), weight) for repeat in repeats]
         )
-        rows_alone = standard_error(observed.influence, observed.occupied)
+        rows_alone = standard_error(observed.influence, observed)
         spread = Trainings(pulls, rows_alone.error**2, None).luck(rows_alone).spread
         low, high = interval(_OBSERVED, sample, slice(None), observed.value, spread)
         observed = replace(observed, low=low, high=high)

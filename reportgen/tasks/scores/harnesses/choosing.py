@@ -234,6 +234,7 @@ def _refuse_other_settings(source: Source, logs: Sequence[Origin]) -> None:
                 f"where.{key}",
                 values,
                 each_a_run=True,
+                is_safe_to_guess=True,
             )
 
 

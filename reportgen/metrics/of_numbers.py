@@ -1,4 +1,4 @@
-"""Every regression metric, and the sums that it is a function of."""
+"""Every metric of a predicted number, and the sums that it is a function of."""
 
 import math
 import re
@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.common.arrays import Array, ratio
-from reportgen.metrics import FROM_ZERO, UNBOUNDED, Metric, described, mean_of
+from reportgen.metrics.metric import FROM_ZERO, UNBOUNDED, Metric, described, mean_of
 from reportgen.tally import Axis, Rows, Sums, Units
 
 

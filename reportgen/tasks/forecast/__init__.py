@@ -1,0 +1,1 @@
+"""Forecasts of time series, as points or as quantiles. It imports only what another package may."""

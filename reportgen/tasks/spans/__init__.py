@@ -1,0 +1,1 @@
+"""Entities in text, as tags or as offsets. It imports only what another package may."""
