@@ -9,7 +9,8 @@ from reportgen.common.addresses import without_secrets
 from reportgen.config.keys import Run
 
 _ENDINGS = re.compile(
-    r"(\.(csv|tsv|txt|dat|gz|zstd?|parquet|pq|arrow|feather|ipc|\w*jsonl?|xls\w?|ods|np[yz]|eval))+$", re.I
+    r"(\.(csv|tsv|txt|dat|gz|zstd?|parquet|pq|arrow|feather|ipc|\w*jsonl?|xls\w?|ods|np[yz]|eval|conll\w*|iob2?))+$",
+    re.I,
 )
 _MOST_CHOICES = 10
 

@@ -124,7 +124,7 @@ class Lines:
     def names(self, role: str) -> pl.Series:
         """Read ids as categories, spelled as in any other file, and null where missing."""
         cells = self.cells(role)
-        starts = cells.ne_missing(cells.shift()).scatter(0, True)  # most lines repeat the one above
+        starts = pl.concat([pl.Series([True]), cells[1:].ne_missing(cells[:-1])])  # most lines repeat the one above
         spelled = as_text(normalise_ids(cells.filter(starts))).cast(pl.Categorical)
         return spelled.gather(starts.cum_sum() - 1)
 

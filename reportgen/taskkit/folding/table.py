@@ -98,9 +98,10 @@ def as_table(lines: Lines, folded: Folded, unit: str, are_own_units: bool) -> Fo
 
 
 def _first_lines(unit_of_line: pl.Series) -> Array:
-    lines = (unit_of_line.is_first_distinct() & unit_of_line.is_not_null()).arg_true()
-    first_lines = np.empty(len(lines), np.int64)
-    first_lines[unit_of_line.gather(lines).to_numpy()] = lines.to_numpy()
+    lines = unit_of_line.is_not_null().arg_true().to_numpy()
+    units = unit_of_line.drop_nulls().to_numpy()
+    first_lines = np.full(int(units.max(initial=0)) + 1, len(unit_of_line), lines.dtype)
+    np.minimum.at(first_lines, units, lines)
     return first_lines
 
 

@@ -112,26 +112,50 @@ def _of_a_row_per_forecast(lines: Lines, frame: pl.DataFrame, kind: MomentKind) 
     return Forecasts(frame, kind, pl.int_range(frame.height, eager=True), point, quantiles, "prediction" in lines)
 
 
+def _combinations(columns: pl.DataFrame) -> tuple[Array, Array]:
+    """Number the combinations of the columns' values. Give the first row of each, and each row's number.
+
+    A table of all combinations takes a third of the time and the memory of a join, unless most of them never occur.
+    """
+    number = np.zeros(columns.height, np.int64)
+    count = 1
+    for column in (column for column in columns if column.count()):
+        values = column if column.dtype.is_numeric() else column.cast(pl.Categorical).to_physical()
+        distinct = values.unique().sort()
+        number *= len(distinct)
+        number += distinct.search_sorted(values).to_numpy()
+        count *= len(distinct)
+        if count > columns.height:
+            occurring, number = np.unique(number, return_inverse=True)
+            count = len(occurring)
+    first_rows = np.full(count, columns.height)
+    np.minimum.at(first_rows, number, np.arange(columns.height))
+    occurs = first_rows < columns.height
+    return first_rows[occurs], (np.cumsum(occurs, dtype=np.uint32) - 1)[number]
+
+
 def _of_a_row_per_quantile(lines: Lines, frame: pl.DataFrame, kind: MomentKind) -> Forecasts:
     slot_of_line, slots = _slots(lines)
     counted_lines = slot_of_line.is_not_null().arg_true()
+    frame = frame.with_columns(value=lines.numbers("prediction"), slot=slot_of_line)
     if left_out := len(lines) - len(counted_lines):
-        lines.table.note(f"Its {counted(left_out, 'row')} of other kinds than quantiles and points were left out.")
+        lines.table.note(
+            f"It has {counted(left_out, 'row')} of other kinds than quantiles and points, which do not count."
+        )
         frame = frame[counted_lines]
-    is_first = frame.select(KEYS).to_struct().is_first_distinct()
-    rows = frame.filter(is_first)
-    numbered = rows.select(KEYS).with_row_index("unit")
-    unit = frame.select(KEYS).join(numbered, KEYS, "left", nulls_equal=True, maintain_order="left")["unit"]
-    _require_one_truth(lines, frame["truth"], rows["truth"].gather(unit), counted_lines)
+    first_rows, unit = _combinations(frame.select(KEYS))
+    rows = frame.drop("value", "slot")[first_rows]
+    if "truth" in lines:
+        _require_one_truth(lines, frame["truth"], rows["truth"].gather(unit), counted_lines)
 
-    cell = unit.to_numpy().astype(np.int64) * len(slots) + slot_of_line.drop_nulls().to_numpy()
+    cell = frame["slot"].to_numpy().astype(np.int64) * rows.height + unit
     if np.bincount(cell).max() > 1:
         first, second = first_repeat(pl.DataFrame({"cell": cell})) or (0, 0)
         raise stands_twice(lines, counted_lines[first], counted_lines[second], "quantile")
-    values = np.full(rows.height * len(slots), np.nan)
-    values[cell] = lines.numbers("prediction").gather(counted_lines).to_numpy()
+    values = np.full((len(slots), rows.height), np.nan)
+    values.ravel()[cell] = frame["value"].to_numpy()
     by_slot = {
-        slot: pl.Series(f"{lines.columns['prediction']} at {slot}", values[at :: len(slots)], nan_to_null=True)
+        slot: pl.Series(f"{lines.columns['prediction']} at {slot}", values[at], nan_to_null=True)
         for at, slot in enumerate(slots)
     }
     quantiles = {slot: series for slot, series in by_slot.items() if isinstance(slot, float)}
@@ -146,7 +170,7 @@ def _of_a_row_per_quantile(lines: Lines, frame: pl.DataFrame, kind: MomentKind) 
 def _slots(lines: Lines) -> tuple[pl.Series, list[float | str]]:
     """List the levels and the kinds of point that the file has, and give each line's place among them, if any."""
     written = pl.DataFrame({role: lines.cells(role) for role in ("kind", "quantile") if role in lines})
-    first_lines = written.to_struct().is_first_distinct().arg_true()
+    first_lines, combination = _combinations(written)
     distinct = written[first_lines]
     found = [
         _slot(lines, line, **cells) for line, cells in zip(first_lines, distinct.iter_rows(named=True), strict=True)
@@ -163,10 +187,7 @@ def _slots(lines: Lines) -> tuple[pl.Series, list[float | str]]:
     ]
     if not slots:
         raise InputError(f"{lines.table.name}: no row holds a quantile, a median or a mean.\nSave one of those.")
-    places = distinct.with_columns(
-        slot=pl.Series([slots.index(slot) if slot else None for slot in found], dtype=pl.Int32)
-    )
-    return written.join(places, written.columns, "left", nulls_equal=True, maintain_order="left")["slot"], slots
+    return pl.Series([slots.index(slot) if slot else None for slot in found], dtype=pl.Int16).gather(combination), slots
 
 
 def _slot(lines: Lines, line: int, kind: str | None = None, quantile: object = None) -> float | str | None:
@@ -185,7 +206,7 @@ def _slot(lines: Lines, line: int, kind: str | None = None, quantile: object = N
 
 
 def _no_level(lines: Lines, line: int) -> InputError:
-    cell = quoted(lines.cells("quantile")[line]) if "quantile" in lines else "missing"
+    cell = quoted(lines.cells("quantile")[int(line)]) if "quantile" in lines else "missing"
     return InputError(f"{lines.place(line)}: the quantile’s level is {cell}.\nGive one between 0 and 1, such as 0.9.")
 
 

@@ -60,7 +60,7 @@ class ForecastLayout(FoldingLayout):
 
     @staticmethod
     def is_numeric(role: str) -> bool:
-        return role in ("truth", "prediction") or role.startswith(QUANTILE_ROLE)
+        return role in ("truth", "prediction", "quantile") or role.startswith(QUANTILE_ROLE)
 
     def may_be_a_run(self, column: str) -> bool:
         return not quantile_columns([column]) and column not in ("unique_id", "ds", "cutoff", "y")
