@@ -7,7 +7,8 @@ from reportgen.tasks.metric_list import metrics_of
 
 INTRO = """# Metrics
 
-Definitions are scikit-learn's, and for ranking trec_eval's, with these exceptions.
+Definitions are scikit-learn's, and for ranking trec_eval's, with these exceptions. [Text](text.md), [forecasts](forecasts.md)
+and [entities](entities.md) follow their own fields' tools.
 
 - A value that cannot be computed is `null` with a reason, never 0 or 1: precision with nothing predicted, MCC of a
   constant run, ROC AUC with one class, average precision with no positives, `mape` with a truth of 0.
@@ -19,7 +20,10 @@ A metric "per class" has a value for each positive class, shown here as *spam*. 
 `costs` adds `cost`, `cost_matrix` adds `matrix_cost`, and `cutoffs` sets the numbers after `@` in ranking. A metric marked
 † is [measured on request](own-metrics.md#built-in-on-request), with any number in its name. `list_metrics.py` writes this page.
 """
-BETTER = {"higher": "higher", "lower": "lower", "zero": "nearer 0", None: "–"}
+SHARED = {
+    "multilabel": "Classification's metrics per class and their averages, with a label as the class, and:",
+    "forecast": "Regression's metrics, of the point forecast, and:",
+}
 
 
 def page():
@@ -28,13 +32,13 @@ def page():
     for task in tasks.names():
         metrics = metrics_of(task)
         lines.append(f"## {task.capitalize()}\n")
-        if any(metric.name in seen for metric in metrics):
-            lines.append("Classification's metrics per class and their averages, with a label as the class, and:\n")
+        if task in SHARED:
+            lines.append(f"{SHARED[task]}\n")
         lines += ["| Name | Per class | Better | Meaning |", "|---|---|---|---|"]
-        for metric in (metric for metric in metrics if metric.name not in seen):
+        for metric in (metric for metric in metrics if task not in SHARED or metric.name not in seen):
             name = f"`{metric.name}`{' †' * (metric.name in tasks.task_named(task).on_request)}"
-            meaning = metric.meaning.format(positive="*spam*")
-            lines.append(f"| {name} | {'yes' if metric.per_class else ''} | {BETTER[metric.better]} | {meaning} |")
+            meaning = metric.meaning.format(positive="*PER*" if task == "spans" else "*spam*")
+            lines.append(f"| {name} | {'yes' if metric.per_class else ''} | {metric.better_side or '–'} | {meaning} |")
         lines.append("")
         seen |= {metric.name for metric in metrics}
     return "\n".join(lines)

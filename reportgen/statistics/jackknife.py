@@ -133,7 +133,8 @@ def _on_a_grid(influence: Array, grid: Array) -> StandardError:
     groups, periods = counts
     in_both = (unexplained**2).sum(axis=(1, 2)) * ratio(groups * periods, (groups - 1) * (periods - 1))
     variances = [by_group.error**2, by_period.error**2]
-    variance = np.maximum(sum(variances) - in_both, np.maximum(*variances))
+    # The way with more units shows best what it adds. A floor under the other, which is noisy, would only widen it.
+    variance = np.maximum(sum(variances) - in_both, np.where(groups < periods, *variances))
     df = ratio(1, sum(ratio(of_way, variance) ** 2 / way.df for of_way, way in zip(variances, ways, strict=True)))
     df = np.fmax(df, np.minimum(by_group.df, by_period.df))
     has_groups, has_periods = (counts[:, None] for counts in ways_that_count(grid))

@@ -25,8 +25,8 @@ class ClassTask(Task[C, R]):
 
     exclusive: ClassVar[bool] = False
     """Whether a row has exactly one class."""
-    gates_every_class: ClassVar[bool] = False
-    """Whether a gate that names no class must hold for every positive one. Otherwise it holds for the first."""
+    classes_count_alike: ClassVar[bool] = False
+    """If so, the commonest class comes first, and a gate that names none must hold for each. Otherwise the rarest leads."""
 
     def __init__(self, job: Job, truth: TruthRows) -> None:
         super().__init__(job, truth)
@@ -34,7 +34,7 @@ class ClassTask(Task[C, R]):
         rows, self.actual = truth.rows.total(partial(self.class_sizes, len(self.classes)))
         shares = self.actual / self.measured_weight()
         is_mirrored = self.exclusive and len(self.classes) == 2
-        self.positives = PositiveClasses.of(job, self.classes, rows, shares, is_mirrored, self.gates_every_class)
+        self.positives = PositiveClasses.of(job, self.classes, rows, shares, is_mirrored, self.classes_count_alike)
         self.views = self.positives.views
 
     def class_sizes(self, classes: int, rows: pl.DataFrame, units: Units) -> tuple[Array, Array]:

@@ -8,6 +8,7 @@ from reportgen.config import Config, Gate, KeyPath, Problems
 from reportgen.metrics import Metric
 from reportgen.metrics.own.metrics import own_metrics
 from reportgen.result.rows import LOGGED
+from reportgen.tasks.metric_list import tasks_with_metric
 from reportgen.tasks.registry import TaskType, task_named
 
 _Problem = tuple[KeyPath, str]
@@ -47,6 +48,8 @@ def _unknown_metrics(config: Config, task: TaskType, metrics: Mapping[str, Metri
         if name in known or name.startswith(LOGGED):
             continue
         fix = task.hint(name) or did_you_mean(name, [*metrics, *task.on_request], "`reportgen metrics`", strict=True)
+        if "task" not in config.given() and (others := tasks_with_metric(name)) and config.task not in others:
+            fix = f"The task {others[0]} has it: set `task: {others[0]}`."
         if any(run.logged or run.source_key in ("folders", "table", "optuna", "mlflow") for run in config.runs):
             fix += f" If it is logged, write {LOGGED}{name}."
         yield key, f"there is no metric {quoted(name)} for this config. {fix}"

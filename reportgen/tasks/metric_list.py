@@ -1,6 +1,7 @@
 """Every built-in metric, for `reportgen metrics` and the docs."""
 
 from reportgen import tasks
+from reportgen.common.plugins import BUILT_IN_TASKS
 from reportgen.config.options import config_model
 from reportgen.metrics import Metric
 
@@ -12,3 +13,7 @@ def metrics_of(name: str) -> list[Metric]:
     task = tasks.task_named(name)
     config = config_model(tasks).model_validate({"runs": ["-"], "metrics": task.on_request} | _EVERYTHING_ON)
     return task.built_in(config)
+
+
+def tasks_with_metric(metric: str) -> list[str]:
+    return [name for name in BUILT_IN_TASKS if any(metric == known.name for known in metrics_of(name))]

@@ -462,8 +462,12 @@ TRIED_ELSEWHERE = (
     "`tokenize: zh`",
     "`normalise: true`",
     "If they belong to the texts",
+    "Set `task: spans`",
+    "Set `task: forecast`",
+    "has it: set `task: ",
+    "columns: {quantile: null}",
 )
-"""By the tests of Spark, time, text, recipes, own metrics, harnesses, and columns that are used without being named."""
+"""By the tests of Spark, time, text, forecasts, entities, recipes, own metrics, harnesses, and columns that are used without being named."""
 
 
 def written(case, folder):

@@ -53,6 +53,13 @@ def sentence(random, longest=9):
     return "".join(random.choice(WORDS) + random.choice(GAPS) for _ in range(random.integers(longest))).rstrip(" ")
 
 
+def test_quotes_in_lists_of_references_survive_a_long_file_of_json_lines(tmp_path):
+    references = ['say "yes", then "no"', "a\\b"]
+    lines = (json.dumps({"references": references, "hypothesis": references[at % 2]}) for at in range(1200))
+    (tmp_path / "a.jsonl").write_text("\n".join(lines))
+    assert evaluate(str(tmp_path / "a.jsonl"), task="text").value("a", "cer") == 0
+
+
 def garbled(random, text):
     kept = [word if random.random() < 0.8 else sentence(random, 3) for word in text.split(" ")]
     return " ".join(kept) if random.random() < 0.9 else ""

@@ -26,7 +26,8 @@ def name_rounds(draft: Draft) -> None:
         if run is None or run.source.absent:
             return
         ranking: Literal["run"] | None = "run" if plan.config.task == "ranking" else None
-        table = open_table(run.source, ranking=ranking, by_line="all" if plan.config.task == "text" else "sentences")
+        by_line: Literal["all", "sentences"] = "all" if plan.config.task == "text" else "sentences"
+        table = open_table(run.source, ranking=ranking, by_line=by_line, tagged_text=True)
         rounds = likely_rounds(table, [column for column in table.columns if column not in table.repeated])
         for role, column in rounds.items():
             if not (role == "fold" and run.source.folds) and 1 < table.count_distinct([column]) <= limits.RUNS:

@@ -128,7 +128,8 @@ class Surveyed:
 
 
 def _open(path: Path) -> Table:
-    return open_table(Source(path.as_posix(), ReadOptions(), tuple(paths.parts_of([path]))), by_line="sentences")
+    source = Source(path.as_posix(), ReadOptions(), tuple(paths.parts_of([path])))
+    return open_table(source, by_line="sentences", tagged_text=True)
 
 
 def _sketch(values: pl.Series) -> frozenset[int]:

@@ -51,10 +51,13 @@ def _read_lines(name: str, data: bytes, hints: HeaderHints) -> Table:
     place = partial(_line_place, name, data)
     table = _table(name, "JSON Lines", start, place, hints)
     whole = cache(lambda: _table(name, "JSON Lines", _parsed_lines(name, data, None), place, hints))
-    top_keys = {key for record in start if isinstance(record, dict) for key in record}
+    entries = [entry for record in start if isinstance(record, dict) for entry in record.items()]
+    top_keys = {key for key, _ in entries}
+    nested = {key for key, value in entries if isinstance(value, list) and not _are_numbers(value)}
 
     def fetch(columns: Sequence[str], numeric: Collection[str]) -> Loaded:
-        if len(start) == SAMPLE_ROWS and top_keys.issuperset(columns):
+        # Polars gives a list as text, in which it does not escape a quote or a backslash.
+        if len(start) == SAMPLE_ROWS and top_keys.issuperset(columns) and not (nested & set(columns) and b"\\" in data):
             try:
                 last_line = data[data.rfind(b"\n", 0, -1) + 1 :].strip()
                 _parse(last_line or b"0", name, 1)  # raises if the file was cut off
@@ -66,6 +69,10 @@ def _read_lines(name: str, data: bytes, hints: HeaderHints) -> Table:
         return whole().fetch(columns, numeric)
 
     return replace(table, fetch=fetch)
+
+
+def _are_numbers(values: list[Any]) -> bool:
+    return bool(values) and isinstance(values[0], int | float)
 
 
 def _is_by_line(name: str, data: bytes) -> bool:

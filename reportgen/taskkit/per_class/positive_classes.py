@@ -35,7 +35,7 @@ class PositiveClasses:
 
     @classmethod
     def of(
-        cls, job: Job, classes: Classes, rows: Array, shares: Array, mirrored: bool, gates_all: bool = False
+        cls, job: Job, classes: Classes, rows: Array, shares: Array, mirrored: bool, count_alike: bool = False
     ) -> "PositiveClasses":
         """With `mirrored`, one class's miss is the other's false alarm, so costs for one serve both."""
         config = job.config.of(ClassConfig)
@@ -52,10 +52,12 @@ class PositiveClasses:
             rarest.sort(key=lambda code: bool(rows[code] == 0))
         if config.primary_metric == "cost":
             rarest.sort(key=lambda code: bool(np.isnan(costs.fp[code])))
+        if count_alike:
+            rarest.sort(key=lambda code: -shares[code])
         positives = list(dict.fromkeys([*(listed or rarest), *gated]))
         featured = positives[:FEATURED]
 
-        if gates_all:
+        if count_alike:
             implied = [names[code] for code in listed or rarest]
         elif config.positive:
             implied = [config.positive[0] if wanted[0] is None else names[wanted[0]]]

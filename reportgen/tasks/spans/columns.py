@@ -41,8 +41,10 @@ def find_columns(columns: ColumnSearch, has_truth_file: bool) -> None:
     if form_of(tags) == "tag":
         _find_sentences(columns)
     else:
-        columns.find_id()
-        columns.find("document", *_DOCUMENT, may_lack=True)
+        document = columns.find("document", *_DOCUMENT, may_lack=True)
+        is_keyed = columns.find_id() or "id" in columns.given
+        if document and not is_keyed and not _has_repeats(columns.table.sample(document)):
+            columns.take("id", document)
 
 
 def _find_sentences(columns: ColumnSearch) -> None:

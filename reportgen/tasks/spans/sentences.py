@@ -42,10 +42,16 @@ def read_sentences(lines: Lines, renames: Mapping[str, str]) -> Sentences:
     documents = lines.require("document", lines.names("document")) if "document" in lines else pl.lit(None)
     unit_of_line = pl.int_range(len(lines), dtype=pl.UInt32, eager=True)
     rows = pl.DataFrame({"unit": unit_of_line}).with_columns(document=documents).cast({"document": pl.String})
+    ids = None if ids is None else _within_documents(ids, rows["document"])
     are_offsets = "offsets" in forms.values()
     rows, found = (_of_offset_lists if are_offsets else _of_tag_lists)(lines, rows, renames)
     by_role = {role: _by_sentence(of_role, lines.cells(role).is_not_null()) for role, of_role in found.items()}
     return Sentences(unit_of_line, ids, rows.select("length", "tokens", "text", "document"), by_role, are_offsets)
+
+
+def _within_documents(ids: pl.Series, documents: pl.Series) -> pl.Series:
+    """Sentences may be numbered afresh in each document."""
+    return ids if ids.is_unique().all() or documents.has_nulls() else documents + ", " + ids
 
 
 def _roles(lines: Lines) -> list[str]:
@@ -129,7 +135,7 @@ def _of_token_rows(lines: Lines, renames: Mapping[str, str]) -> Sentences:
     }
     ids = None
     if lines.columns["sentence"] != conll.SENTENCE:
-        ids = rows["sentence"] if rows["sentence"].is_unique().all() else rows["document"] + ", " + rows["sentence"]
+        ids = _within_documents(rows["sentence"], rows["document"])
     return Sentences(unit_of_line, ids, rows.select("length", "tokens", "text", "document"), found, are_offsets=False)
 
 

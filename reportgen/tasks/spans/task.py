@@ -43,7 +43,7 @@ class Spans(ClassTask[FoldedColumns, RunSummary]):
     sections = ("errors", "types")
     skill = ("micro_f1",)
     group_metrics = ("micro_precision", "micro_recall")
-    gates_every_class = True
+    classes_count_alike = True
 
     def __init__(self, job: Job, truth: TruthRows) -> None:
         super().__init__(job, truth)
