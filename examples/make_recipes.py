@@ -1,6 +1,6 @@
 """Make up steps of recipes with their entities, and simulate two taggers, in CoNLL's format.
 
-The word list gets more single tokens right than the neural tagger, but it cuts names of several words short.
+The word list seldom misses an entity or mistakes its type, but it cuts names of several words short.
 """
 
 from pathlib import Path

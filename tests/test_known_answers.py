@@ -29,7 +29,7 @@ from reportgen import InputError
 from reportgen.cli import app
 from tests.support import ROOT, binary, close, saved
 
-KEPT_BESIDE = ["*/real-*", "repeats/public-*", "own/public-*"]
+KEPT_BESIDE = ["*/real-*", "repeats/public-*", "own/public-*", "forecast/public-*"]
 BESIDE = sorted(case for pattern in KEPT_BESIDE for case in (ROOT.parent / "shared" / "cases").glob(pattern))
 ABSENT = pytest.param(None, marks=pytest.mark.skip(reason="the real data sets are not in ../shared"))
 ROW_KEYS = ("against", "positive", "slice", "metric", "test_set", "period")

@@ -1,3 +1,3 @@
-"""What a metric is, those that each positive class has, and users' own. A task's other metrics stand in its folder."""
+"""What a metric is, those of classes and of numbers, and users' own. A task's other metrics stand in its folder."""
 
 from reportgen.metrics.metric import FROM_ZERO, UNBOUNDED, Formula, Metric, Share, described, mean_of

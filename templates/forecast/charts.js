@@ -38,7 +38,8 @@ function bandWidths() {
   };
 }
 
-function shadedBand({ run, forecast_times: times, low, high }) {
+function shadedBand(drawing) {
+  const { run, forecast_times: times, low, high } = drawing;
   return {
     x: [...times, ...[...times].reverse()],
     y: [...low, ...[...high].reverse()],
@@ -57,7 +58,13 @@ function forecastsOfSeries({ series }) {
     .reverse();
   const { times, truth, is_dated: isDated } = drawings.at(-1);
   const mode = (points) => (points.length > 1 ? "lines" : "markers");
-  const happened = { name: "What happened", x: times, y: truth, mode: mode(times), line: { color: shade("ink"), width: 1.5 } };
+  const happened = {
+    name: "What happened",
+    x: times,
+    y: truth,
+    mode: mode(times),
+    line: { color: shade("ink"), width: 1.5 },
+  };
   const lineOf = (drawing) =>
     runLine(drawing.run, drawing.forecast_times, drawing.forecasts, { mode: mode(drawing.forecasts) });
   const bands = drawings.filter((drawing) => drawing.band).map(shadedBand);

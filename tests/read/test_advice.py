@@ -466,8 +466,22 @@ TRIED_ELSEWHERE = (
     "Set `task: forecast`",
     "has it: set `task: ",
     "columns: {quantile: null}",
+    "Or name one: `columns: {prediction: ",
+    "origin: …}`",
+    "`columns: {series: …}`",
+    "to go by the truth file alone",
+    "tells series apart",
+    "To keep one kind of row",
+    "or name the point forecast",
+    "or leave it out as in `labels: ",
+    "Say what each stands for",
+    "If it is a type, set",
+    "Name it: `columns: {truth: ",
+    "`columns: {tokens: null}`",
+    "the truth holds no entity",
+    "numbers a sentence’s tokens",
 )
-"""By the tests of Spark, time, text, forecasts, entities, recipes, own metrics, harnesses, and columns that are used without being named."""
+"""By the tests of each task, and of Spark, time, recipes, own metrics, and columns that are used without being named."""
 
 
 def written(case, folder):

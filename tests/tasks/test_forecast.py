@@ -237,10 +237,6 @@ def test_a_gate_on_coverage_fails_on_either_side(share, passes):
     assert forecast(holding(0.8), holding(share), truth=None, gates=gates).gates[0].passed == passes
 
 
-def test_a_limit_in_percent_is_refused():
-    assert "write 0.85" in refused(AHEAD | BAND, gates=[{"metric": "coverage@80", "max": 85}])
-
-
 def test_a_score_over_other_quantiles_is_not_set_against_last_nights(tmp_path):
     keys = {
         "task": "forecast",

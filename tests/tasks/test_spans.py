@@ -199,7 +199,6 @@ def test_an_unknown_type_is_wrong_and_can_be_renamed_or_left_out():
 def test_a_gate_that_names_no_type_holds_for_every_type():
     gates = spans(LISTS, gates=[{"metric": "recall", "min": 0.5}]).gates
     assert {gate.positive for gate in gates if not gate.passed} == {"LOC"}
-    assert "write 0.9" in refused(LISTS, gates=[{"metric": "f1", "min": 90}])
 
 
 def of_documents(hits):
@@ -304,6 +303,7 @@ ADVICE = {
         token_rows(page=pl.col("sentence_id") // 12, sentence_id=pl.col("sentence_id") % 2),
         "page",
     ),
+    "columns: {truth: …}": (LISTS | {"truth": [["O"] * len(row) for row in TRUTH]}, "labels"),
     "labels: {DATE: I-DATE}": (LISTS | {"labels": [[*TRUTH[0][:4], "DATE"], *TRUTH[1:]]}, ""),
 }
 
@@ -319,6 +319,10 @@ def test_a_truth_file_with_two_columns_of_tags_is_a_question(tmp_path):
     run, truth = file(tmp_path, "a.txt", conll(TOKENS, SAID)), file(tmp_path, "test.txt", TEXTS["CoNLL"])
     assert "`columns: {truth: column 2}`" in refused(run, truth=truth)
     assert spans(run, truth=truth, columns={"truth": "column 2"}).value("a", "micro_f1") == close(F1)
+
+
+def test_a_run_without_a_truth_asks_for_its_file(tmp_path):
+    assert "`truth: labels.csv`" in refused(file(tmp_path, "a.txt", conll(TOKENS, CHUNKS, SAID)))
 
 
 def test_a_run_that_equals_the_truth_gets_a_warning():

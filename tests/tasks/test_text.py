@@ -60,6 +60,10 @@ def test_quotes_in_lists_of_references_survive_a_long_file_of_json_lines(tmp_pat
     assert evaluate(str(tmp_path / "a.jsonl"), task="text").value("a", "cer") == 0
 
 
+def test_a_metric_of_text_under_the_default_task_names_its_task():
+    assert "set `task: text`" in refusal(SPOKEN, metrics=["bleu"])
+
+
 def garbled(random, text):
     kept = [word if random.random() < 0.8 else sentence(random, 3) for word in text.split(" ")]
     return " ".join(kept) if random.random() < 0.9 else ""

@@ -119,6 +119,13 @@ class View:
         found = [analysis for analysis in self.result.analyses if analysis.kind == kind and analysis.positive == wanted]
         return sorted(found, key=lambda analysis: places.get(analysis.run or "", 0))
 
+    def drawn_analyses(self, kind: str) -> list[AnyAnalysis]:
+        return [analysis for analysis in self.analyses(kind) if analysis.run in self.drawn]
+
+    @property
+    def has_repeats(self) -> bool:
+        return any(run.repeats for run in self.result.runs)
+
     def find(self, kind: type[Kind], whole: bool = False) -> list[Kind]:
         """List analyses as `analyses` does, but by their type."""
         wanted = None if whole else self.positive

@@ -84,11 +84,6 @@ class Forecast(Task[FoldedColumns, ForecastSummary]):
         return "Give a quantile between 0 and 1, as in pinball@0.9." if name.startswith("pinball") else None
 
     @staticmethod
-    def mistaken_limit(metric: str, key: str, limit: float) -> str | None:
-        is_mistaken = metric.startswith("coverage@") and limit > 1
-        return f"{metric} is a share. For {limit:g}%, write {limit / 100:g}." if is_mistaken else None
-
-    @staticmethod
     def local_only(config: Config) -> dict[str, str]:
         return {"task": "task: forecast"}
 
@@ -128,8 +123,9 @@ class Forecast(Task[FoldedColumns, ForecastSummary]):
             for metric in super().refine_metrics(runs)
             if metric.name != "wis" or levels or "wis" in named
         ]
-        bands = sorted({band for run in runs.values() for band in metrics.bands_of(run.levels)})
-        return [*refined, *(metrics.coverage(band) for band in bands if all(band != old.target for old in refined))]
+        bands = {band for run in runs.values() for band in metrics.bands_of(run.levels)}
+        refined += map(metrics.coverage, bands - {metric.target for metric in refined})
+        return sorted(refined, key=lambda metric: metric.target or 0)
 
     def leaderboard(self, runs: Mapping[str, ForecastSummary]) -> LeadingMetrics:
         has_levels = bool(_shared_levels(runs))

@@ -69,14 +69,18 @@ def _holding_entities(columns: ColumnSearch) -> list[str]:
 
 
 def _last_columns(columns: ColumnSearch) -> list[str]:
-    """Give CoNLL's last column, and before it the one of the truth, if its tags are of the same types and not a parser's."""
+    """Give CoNLL's last column, after the one before it if that could be its truth."""
     *others, last = columns.free or [""]
     before = others[-1] if others else None
-    if before and could_hold_entities(columns.table.sample(before)):
-        ours, theirs = (types_in(columns.table.sample(column)) for column in (before, last))
-        if ours & theirs or not ours or not theirs:
-            return [before, last]
+    if before and could_hold_entities(columns.table.sample(before)) and _share_types(columns, before, last):
+        return [before, last]
     return [last] if last else []
+
+
+def _share_types(columns: ColumnSearch, first: str, second: str) -> bool:
+    """A parser's chunks are tags too, but of other types than the entities."""
+    ours, theirs = (types_in(columns.table.sample(column)) for column in (first, second))
+    return bool(ours & theirs) or not ours or not theirs
 
 
 def _find_truth(columns: ColumnSearch) -> None:
@@ -114,7 +118,11 @@ def _find_answers(columns: ColumnSearch, has_truth_file: bool) -> None:
         raise columns.missing("prediction", likely=_holding_entities(columns))
     if "truth" not in columns.found and not columns.find("truth", _SURELY_TRUTH, *_ANNOTATION, may_lack=True):
         others = [] if has_truth_file or "truth" in columns.given else _holding_entities(columns)
-        if len(others) == 1 and not columns.run_shares_its_file:
+        if (
+            len(others) == 1
+            and not columns.run_shares_its_file
+            and _share_types(columns, others[0], columns.found["prediction"])
+        ):
             columns.take("truth", others[0])
 
 

@@ -118,5 +118,5 @@ def _disagreement(row: dict[str, Any]) -> tuple[str, str]:
         return "another text here than", f"Offsets fit only the very same text. {by_tags}"
     return (
         "other true entities here than",
-        "Give the runs one test set. If that column holds predictions, name it: `columns: {prediction: …}`.",
+        "Give the runs one test set. Check that the right column was read as the truth.",
     )

@@ -57,11 +57,6 @@ class Spans(ClassTask[FoldedColumns, RunSummary]):
         return METRICS
 
     @staticmethod
-    def mistaken_limit(metric: str, key: str, limit: float) -> str | None:
-        is_mistaken = limit > 1 and any(metric == ours.name for ours in METRICS)
-        return f"{metric} runs from 0 to 1. For {limit:g}%, write {limit / 100:g}." if is_mistaken else None
-
-    @staticmethod
     def local_only(config: Config) -> dict[str, str]:
         return {"task": "task: spans"}
 
