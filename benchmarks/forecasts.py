@@ -81,13 +81,13 @@ class World(NamedTuple):
 WORLDS = {
     "One series, 200 origins, one step": World(1, 200, 1, 1),
     "The same, with errors that linger": World(1, 200, 1, 1, memory=0.6),
-    "One series, 365 origins, 7 steps that overlap": World(1, 365, 7, 1),
+    "One series, 730 origins, 7 steps that overlap": World(1, 730, 7, 1),
+    "The same, with 365 origins": World(1, 365, 7, 1),
     "One series, 12 origins, 7 steps": World(1, 12, 7, 7),
     "100 series, 12 origins, 7 steps": World(100, 12, 7, 7, spread=0.5),
     "The same, with common shocks": World(100, 12, 7, 7, common=0.4, spread=0.5),
     "100 series, 6 origins, common shocks": World(100, 6, 7, 7, common=0.4, spread=0.5),
     "40 series, 120 origins, 4 steps that overlap, common shocks": World(40, 120, 4, 1, common=0.4, spread=0.5),
-    "100 series, 3 origins, common shocks": World(100, 3, 7, 7, common=0.4, spread=0.5),
     "100 series, one origin": World(100, 1, 14, 14, spread=0.5),
     "100 series, one origin, common shocks": World(100, 1, 14, 14, common=0.4, spread=0.5),
 }

@@ -1,6 +1,6 @@
 # Forecasts: MASE, the error by horizon, whether the bands hold what they promise, and the hardest weeks drawn.
 title: Next week's bread
-description: Made-up sales of forty bakeries, forecast a week ahead from eight Sundays.
+description: Made-up sales of forty bakeries, forecast a week ahead from ten Sundays.
 task: forecast
 truth: ../examples/bakeries/sales.csv
 season: 7

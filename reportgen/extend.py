@@ -29,7 +29,7 @@ from reportgen.taskkit.folding.lines import ColumnSearch, Lines, holds_numbers
 from reportgen.taskkit.folding.table import Folded, FoldedTable
 from reportgen.taskkit.per_class.options import ClassConfig
 from reportgen.taskkit.task import RunSummary, Task
-from reportgen.taskkit.text_layout import TextColumn, TextLayout
+from reportgen.taskkit.text_layout import TextColumn, TextLayout, unquoted
 
 __all__ = [
     "FEW_GROUPS",
@@ -90,4 +90,5 @@ __all__ = [
     "plain_name",
     "quoted",
     "ratio",
+    "unquoted",
 ]

@@ -158,7 +158,8 @@ def compare(
             return _build(draft.config, output, outputs, settings=settings or [])
         except InputError as error:
             question = error if isinstance(error, Question) and error.is_safe_to_guess else None
-            if question and question.key == "task" and "task" not in draft.config:
+            names_task = "task" in draft.config or any(setting.startswith("task=") for setting in settings or [])
+            if question and question.key == "task" and not names_task:
                 draft.config["task"] = question.answers[0]
                 print(
                     f"Going by what the files hold, they are compared under `task: {question.answers[0]}`.",

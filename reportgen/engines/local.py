@@ -171,7 +171,7 @@ class LocalEngine:
                 slicings = cut_slices(job, dataset, job.config.slicings)
             truth = layout.encode(dataset.column("truth").values, self._classes)
             rows = pl.DataFrame([truth.alias("truth"), *dataset.facts()])
-            groups, periods = layout.dependence(rows, groups, truth_table)
+            groups, periods = layout.dependence(rows, groups, roles.table)
             bucketed = BucketedRows.deal(len(dataset), weights, groups, slicings, len(self._classes) or 1, periods)
             self._rows = LocalRows(rows, bucketed)
         self._operands = dataset.operands()

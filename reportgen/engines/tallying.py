@@ -76,8 +76,13 @@ def _tally_with_logged_runs(
 
 
 def _tally_once(job: Job, task_type: type[Task[Any, Any]], progress: Progress) -> TalliedSet:
-    with open_engine(task_type.layout.with_files_chosen(job), task_type, progress) as engine:
-        return tally_engine(task_type(engine.job, engine.truth), engine, progress)
+    try:
+        with open_engine(task_type.layout.with_files_chosen(job), task_type, progress) as engine:
+            return tally_engine(task_type(engine.job, engine.truth), engine, progress)
+    except (InputError, missing_runs.RunErrors) as error:
+        if cause := task_type.layout.likelier_cause(job):
+            raise cause from error
+        raise
 
 
 def tally_engine(task: Task[Any, Any], engine: Engine, progress: Progress) -> TalliedSet:

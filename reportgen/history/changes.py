@@ -7,7 +7,7 @@ from typing import Any
 
 from reportgen.common.hiding import hide
 from reportgen.common.nested import flatten
-from reportgen.common.wording import counted, decimals, figure, listed, plural, shortened
+from reportgen.common.wording import counted, decimals, figure, listed, shortened
 from reportgen.history.entry import HistoryEntry, PastFile, PastRun
 from reportgen.result import Change, Finding, Key, MetricValue, Result
 
@@ -73,7 +73,7 @@ def _test_set_change(then: HistoryEntry, now: HistoryEntry, unit: str) -> str:
         for name in then.class_rows | now.class_rows
         if then.class_rows.get(name, 0) != now.class_rows.get(name, 0)
     ]
-    return f"{change}, with the {plural(unit)} of {listed(moved, 3)}" if moved else change
+    return f"{change}, with the {'rows' if unit == 'row' else 'cases'} of {listed(moved, 3)}" if moved else change
 
 
 def _rows_change(then: HistoryEntry, now: HistoryEntry, unit: str) -> str:

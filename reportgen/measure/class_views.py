@@ -15,6 +15,8 @@ class GatedClasses:
     """The class that a gate names, by the gate's place in the config."""
     implied: list[str] = field(default_factory=list)
     """The classes that the other gates must hold for."""
+    count_alike: bool = False
+    """Whether those are all of them by the task's rule, so that no choice was made."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import polars as pl
 
 from reportgen.common.arrays import Array
 from reportgen.common.wording import quoted
+from reportgen.errors import InputError
 from reportgen.formulas import Kind, compile_formula
 from reportgen.read.align.rules import AlignmentRules, left_unlabelled
 from reportgen.read.columns import guesses, names, search
@@ -92,6 +93,11 @@ class Layout(Generic[C]):
     def with_files_chosen(job: Job) -> Job:
         """Narrow each run's files to those that count, where a folder may hold more than one table's parts."""
         return job
+
+    @staticmethod
+    def likelier_cause(job: Job) -> InputError | None:
+        """Once reading has failed, give the error to raise instead, if the files show that the task is the wrong one."""
+        return None
 
     @property
     def truth(self) -> ValueType:

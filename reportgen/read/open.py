@@ -67,7 +67,7 @@ def open_table(
     task_reader: TaskReader | None = None,
     by_line: Literal["all", "sentences"] | None = None,
     has_ids: bool | None = None,
-    tagged_text: bool = False,
+    tagged_text: Literal["expected", "possible"] | None = None,
 ) -> Table:
     """Open files, a query or a frame. `wanted` are the config's column names, which help to find a header."""
     hints = HeaderHints(source.options, frozenset(wanted), ranking, holds_sets, by_line, has_ids, tagged_text)

@@ -1,12 +1,13 @@
 """Single cases: where a run beats the baseline and where it loses, in counts and sizes, and under `examples` by name."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from reportgen.common.arrays import Array, ratio
 from reportgen.result.analyses import Case, CaseAnswer, Cases, Edit, ExampleRecord, QueryRecord, Sizes
+from reportgen.tally.aligned import AlignedRun
 
 _TIE = 1e-12
 
@@ -24,6 +25,20 @@ class Answered(NamedTuple):
     """Merit times this is the number to show beside an answer; 0 shows none."""
     edits: Callable[[int], list[Edit]] | None = None
     """Gives, for one answer, how it differs from the truth."""
+
+    @classmethod
+    def of_numbers(cls, run: AlignedRun[Any]) -> "Answered":
+        """Judge each `prediction` by how far it is from the `truth`."""
+        rows = run.rows.collect()[0]
+        row_name = run.row_name
+        truth = rows["truth"].to_numpy()
+        prediction = rows["prediction"].to_numpy()
+        return cls(
+            run.places,
+            -np.abs(prediction - truth),
+            lambda at: (row_name(at), f"{truth[at]:.10g}", f"{prediction[at]:.7g}"),
+            sign=-1,
+        )
 
 
 Runs = Mapping[str, Sequence[Answered]]

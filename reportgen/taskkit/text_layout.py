@@ -32,15 +32,19 @@ _WHOLE_NUMBER = r"^(-?\d+)\.0$"
 """pandas writes a column of whole numbers so, once it has a gap."""
 
 
-def _items(cell: str) -> str:
-    def unquoted(item: str) -> str:
-        try:
-            text = str(ast.literal_eval(item.replace("\\/", "/")))
-            return text.encode("utf-16", "surrogatepass").decode("utf-16")  # JSON writes a rare character as two
-        except (SyntaxError, ValueError):
-            return item.strip("\"'")
+def unquoted(item: str) -> str:
+    """Read one item of a list as JSON, Python or NumPy write it."""
+    if not item.startswith(('"', "'")):
+        return item
+    try:
+        text = str(ast.literal_eval(item.replace("\\/", "/")))
+        return text.encode("utf-16", "surrogatepass").decode("utf-16")  # JSON writes a rare character as two
+    except (SyntaxError, ValueError):
+        return item.strip("\"'")
 
-    return _BETWEEN.join(unquoted(item) if item[0] in "\"'" else item for item in re.findall(_ITEM, cell))
+
+def _items(cell: str) -> str:
+    return _BETWEEN.join(map(unquoted, re.findall(_ITEM, cell)))
 
 
 def _joined(values: pl.Series, table: Table, place: Place) -> pl.Series:

@@ -471,6 +471,8 @@ TRIED_ELSEWHERE = (
     "`columns: {series: …}`",
     "to go by the truth file alone",
     "tells series apart",
+    "to judge the gates without them",
+    "`columns: {origin: null}`",
     "To keep one kind of row",
     "or name the point forecast",
     "or leave it out as in `labels: ",

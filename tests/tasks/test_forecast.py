@@ -217,6 +217,42 @@ def test_wis_takes_the_levels_that_all_runs_have_and_a_pinball_loss_only_its_own
     assert "different-quantiles" in codes(result)
 
 
+def test_another_runs_levels_cannot_make_a_gate_on_wis_pass():
+    runs = [wide("q10", "q50", "q90"), wide("q25", "q50", "q75")]
+    gates = [{"metric": "wis", "max": 3.3, "run": "a"}]
+    assert forecast(*runs).lookup.info.get("wis") is None
+    assert "`quantiles: [0.1, 0.5, 0.9]`" in refused(*runs, gates=gates)
+    result = forecast(*runs, gates=gates, quantiles=LEVELS)
+    assert [result.value(run, "wis") for run in "ab"] == close([(3.3 + 6.5 + 6.6) / 6, None])
+
+
+def test_a_run_that_skips_a_series_passes_no_gate_unless_the_config_allows_it():
+    only_a = pl.DataFrame(AHEAD).head(2)
+    gates = [{"metric": "mae", "max": 2}]
+    assert "absent-series" in codes(forecast(only_a))
+    assert "`rows: common`" in refused(only_a, gates=gates)
+    assert forecast(only_a, gates=gates, rows="common").gates[0].passed
+
+
+def test_a_time_that_is_not_after_the_cutoff_gets_a_warning():
+    assert "seen-in-training" in codes(forecast(AHEAD | {"cutoff": AHEAD["ds"]}))
+    assert "seen-in-training" not in codes(forecast(AHEAD | {"reference_date": [5] * 4}))
+
+
+def test_origins_in_only_one_file_can_be_ignored():
+    runs = [AHEAD | {"cutoff": [4] * 4}, AHEAD]
+    assert "`columns: {origin: null}`" in refused(*runs)
+    assert forecast(*runs, columns={"origin": None}).value("b", "mae") == close(MAE)
+
+
+@pytest.mark.parametrize("name", ["AutoGluon", "a hub", "statsforecast"])
+def test_the_default_task_names_this_one_whatever_stopped_it(name):
+    run = pl.DataFrame(LAYOUTS[name]).with_columns(pl.selectors.float() + 0.5)
+    run = run.rename({"unique_id": "item_id", "ds": "timestamp"}, strict=False)
+    truth = pl.DataFrame(PAST).rename({"unique_id": "item_id", "ds": "timestamp", "y": "target"})
+    assert "`task: forecast`" in refusal(run, truth=truth)
+
+
 def holding(share, rows=4000):
     """Independent forecasts whose 80% band holds that share of the truth."""
     steps = np.arange(rows)
@@ -417,7 +453,7 @@ def test_a_pattern_of_columns_takes_no_band_for_a_model():
 @pytest.mark.parametrize("how", ["init", "compare"])
 def test_init_and_compare_choose_the_task_and_a_run_for_each_model(tmp_path, how):
     _, windows = backtest(0)
-    pd.DataFrame(windows.with_columns(Zero=0.0).to_dict()).to_csv(tmp_path / "cv.csv")
+    pd.DataFrame(windows.drop("^M-.*$").with_columns(Zero=0.0).to_dict()).to_csv(tmp_path / "cv.csv")
     done = command(how, "cv.csv", cwd=tmp_path)
     done = command("build", cwd=tmp_path) if how == "init" else done
     assert done.returncode == 0, done.stderr

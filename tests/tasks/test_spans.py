@@ -98,6 +98,7 @@ TEXTS = {
     "with chunks and a document": "-DOCSTART- -X- O O\n\n" + conll(TOKENS, CHUNKS, TRUTH, SAID),
     "with comments": "# id = O\n# a note\n" + conll(TOKENS, TRUTH, SAID).replace("\n\n", "\n\n\n# id = 2\n"),
     "with a header": "token\tpred\tgold\n" + conll(TOKENS, SAID, TRUTH, between="\t"),
+    "with a confidence after the tags": conll(TOKENS, TRUTH, SAID, [["0.9"] * len(row) for row in TOKENS]),
     "without tokens": conll(TRUTH, SAID),
     "JSON Lines": "\n".join(map(json.dumps, pl.DataFrame(LISTS).to_dicts())),
     "lists as pandas saves them": pd.DataFrame(LISTS).to_csv(index=False),
@@ -176,6 +177,23 @@ def test_offsets_may_nest_and_a_repeated_one_counts_once(name, ending, tmp_path)
     assert result.test_set.unit == "text"
 
 
+def test_spacys_documents_are_read_even_one_alone(tmp_path):
+    def document(name, entities):
+        tokens = [{"id": 0, "start": 0, "end": 5}]
+        return file(tmp_path, name, json.dumps({"text": "x" * 50, "ents": records(*entities), "tokens": tokens}))
+
+    assert spans(document("a.jsonl", MARKED), truth=document("gold.jsonl", NESTED)).value("a", "micro_f1") == close(
+        1 / 3
+    )
+
+
+def test_triples_are_no_classes_and_a_row_per_entity_is_no_row_per_token(tmp_path):
+    lines = (json.dumps({"label": [[0, at + 1, "X"]], "predicted": [[0, 1, "X"]]}) for at in range(3))
+    assert "`task: spans`" in refusal(file(tmp_path, "a.jsonl", "\n".join(lines)))
+    rows = {"doc_id": [1, 1], "start": [0, 5], "end": [2, 9], "label": ["X", "Y"], "prediction": ["X", "X"]}
+    assert "a row per entity" in refused(rows)
+
+
 def test_errors_are_split_for_each_type_too():
     assert errors(spans(LISTS), "LOC") == [0, 1, 1, 1, 0]
     assert errors(spans(LISTS), "ORG") == [1, 0, 0, 0, 1]
@@ -197,8 +215,9 @@ def test_an_unknown_type_is_wrong_and_can_be_renamed_or_left_out():
 
 
 def test_a_gate_that_names_no_type_holds_for_every_type():
-    gates = spans(LISTS, gates=[{"metric": "recall", "min": 0.5}]).gates
-    assert {gate.positive for gate in gates if not gate.passed} == {"LOC"}
+    result = spans(LISTS, gates=[{"metric": "recall", "min": 0.5}])
+    assert "gate-needs-class" not in codes(result)
+    assert {gate.positive for gate in result.gates if not gate.passed} == {"LOC"}
 
 
 def of_documents(hits):

@@ -27,7 +27,7 @@ def name_rounds(draft: Draft) -> None:
             return
         ranking: Literal["run"] | None = "run" if plan.config.task == "ranking" else None
         by_line: Literal["all", "sentences"] = "all" if plan.config.task == "text" else "sentences"
-        table = open_table(run.source, ranking=ranking, by_line=by_line, tagged_text=True)
+        table = open_table(run.source, ranking=ranking, by_line=by_line, tagged_text="possible")
         rounds = likely_rounds(table, [column for column in table.columns if column not in table.repeated])
         for role, column in rounds.items():
             if not (role == "fold" and run.source.folds) and 1 < table.count_distinct([column]) <= limits.RUNS:

@@ -129,7 +129,7 @@ class Surveyed:
 
 def _open(path: Path) -> Table:
     source = Source(path.as_posix(), ReadOptions(), tuple(paths.parts_of([path])))
-    return open_table(source, by_line="sentences", tagged_text=True)
+    return open_table(source, by_line="sentences", tagged_text="possible")
 
 
 def _sketch(values: pl.Series) -> frozenset[int]:

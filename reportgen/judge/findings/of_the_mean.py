@@ -31,7 +31,9 @@ def _no_common_class(mean: MeanEvaluation) -> Iterator[Finding]:
 
 
 def _other_gated_classes(mean: MeanEvaluation) -> Iterator[Finding]:
-    set_by_classes = {tuple(of_set.gated.implied): name for name, of_set in mean.sets.items()}
+    set_by_classes = {
+        tuple(of_set.gated.implied): name for name, of_set in mean.sets.items() if not of_set.gated.count_alike
+    }
     open_gates = [gate for gate in mean.lineup.config.gates if gate.positive is None and gate.test_set is None]
     needs_a_class = any(
         of_set.lookup.info[gate.metric].per_class for gate in open_gates for of_set in mean.sets.values()

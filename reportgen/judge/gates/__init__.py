@@ -91,7 +91,7 @@ def judge_gates(evaluation: Evaluation, past: Past, tonight: HistoryEntry, confi
     names_no_class = any(
         gate.positive is None and evaluation.definitions[gate.metric].per_class for _, gate in lineup.gates
     )
-    classes = evaluation.gated.implied if names_no_class else []
+    classes = evaluation.gated.implied if names_no_class and not evaluation.gated.count_alike else []
     return JudgedGates(lineup, trials, classes, judge.references, judge.standards)
 
 

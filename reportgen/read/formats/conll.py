@@ -16,6 +16,7 @@ TAG = r"^(?:O|[BIESLUM](?:[-_]\S.*)?)$"
 _NEW_DOCUMENT = r"^(-DOCSTART-|# ?newdoc\b)"
 _COMMENT = r"^#"
 _MOSTLY = 0.6
+_MANY = 0.3
 _SAMPLE_BYTES = 200_000
 _MOST_TAG_COLUMNS = 3
 
@@ -27,15 +28,20 @@ def read(name: str, data: bytes, hints: HeaderHints) -> Table | None:
     first = _lines(data[:_SAMPLE_BYTES]).head(SAMPLE_ROWS)
     filled = first.filter(pl.col("text") != "", ~pl.col("text").str.contains(rf"{_NEW_DOCUMENT}|{_COMMENT}"))
     fields = filled["text"].str.extract_all(r"\S+")
-    ends_in_a_tag = fields.list.last().str.contains(TAG)
-    if ends_in_a_tag.sum() <= _MOSTLY * len(fields) or not fields.explode().str.contains(r"^(O$|[BI][-_])").any():
+    if not fields.explode().str.contains(r"^(O$|[BI][-_])").any():
+        return None
+    has_tags = fields.list.last().str.contains(TAG)
+    is_likely = hints.tagged_text == "expected" and (first["text"] == "").any() and fields.list.len().n_unique() <= 2
+    if is_likely:  # other columns may follow the tags, and types may lack their prefix
+        has_tags = fields.list.eval(pl.element().str.contains(TAG)).list.any()
+    if has_tags.sum() <= (_MANY if is_likely else _MOSTLY) * len(fields):
         return None
     widths = fields.list.len()
     is_all_tags = fields.explode().str.contains(TAG).sum() > 0.95 * len(fields.explode())
     if is_all_tags and (widths.n_unique() > 2 or widths.mode()[0] > _MOST_TAG_COLUMNS):
         return _by_sentence(name, _lines(data))
     has_header = hints.options.header or (hints.options.header is None and any(map(hints.knows, fields[0])))
-    has_header = has_header and not ends_in_a_tag[0]
+    has_header = has_header and not has_tags[0]
     if has_header and not (_lines(data.strip())["text"] == "").any():
         return None
     separator = "\t" if filled["text"].str.contains("\t").all() else " "
@@ -56,11 +62,11 @@ def _by_sentence(name: str, lines: pl.DataFrame) -> Table:
 
 
 def _by_token(name: str, lines: pl.DataFrame, separator: str, has_header: bool) -> Table:
-    """A line that starts with # is a comment unless it ends in a tag, since that sign is a token too."""
+    """A line that starts with # is a comment unless it holds a tag, since that sign is a token too."""
     text = pl.col("text")
     starts_document = text.str.contains(_NEW_DOCUMENT)
     is_comment = text.str.contains(_COMMENT) & (
-        text.str.contains(r"^# ?\S+ = ") | ~text.str.extract(r"(\S+)$").str.contains(TAG)
+        text.str.contains(r"^# ?\S+ = ") | ~text.str.contains(r"\s(O|[BIESLUM][-_]\S+)(\s|$)")
     )
     ends_sentence = (text == "") | starts_document
     tokens = (

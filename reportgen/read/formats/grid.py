@@ -44,8 +44,8 @@ class HeaderHints:
     """Which files of text that show no sign of being a table are read as one text to a line."""
     has_ids: bool | None = None
     """Whether such a line holds an id too, if the config says."""
-    tagged_text: bool = False
-    """Whether the file may be in CoNLL's format."""
+    tagged_text: Literal["expected", "possible"] | None = None
+    """How likely tags are, and so CoNLL's format."""
 
     @cached_property
     def _wanted(self) -> set[str]:

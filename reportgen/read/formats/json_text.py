@@ -28,7 +28,8 @@ class _ByQuery(list[Any]):
 def read(name: str, data: bytes, hints: HeaderHints) -> Table:
     if b"//" in data[:200] or data.startswith(b"#"):
         data = re.sub(rb"(?m)^[ \t]*(//|#).*$", b"", data)
-    if _is_by_line(name, data):
+    is_one_text = hints.tagged_text == "expected" and name.endswith(".jsonl")  # whose lists are no columns
+    if _is_by_line(name, data) or is_one_text:
         return _read_lines(name, data, hints)
     values = _records(_parse(data, name, 1), hints, name)
     table = _table(name, "JSON", values, lambda row: f"{name}, record {row + 1:,}", hints)

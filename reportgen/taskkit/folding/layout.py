@@ -86,7 +86,7 @@ class FoldingLayout(Layout[FoldedColumns]):
 
     def open_file(self, source: Source, run: RunSpec | None) -> Table:
         wanted = {*wanted_names(self.job, run), *self.usual_names}
-        return open_table(source, wanted, tagged_text=self.reads_tagged_text)
+        return open_table(source, wanted, tagged_text="expected" if self.reads_tagged_text else None)
 
     def open_rows(self, run: RunSpec) -> Table:
         return self.row_filter.open(run.source, run)

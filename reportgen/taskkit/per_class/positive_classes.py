@@ -76,7 +76,7 @@ class PositiveClasses:
             positives=[names[code] for code in positives],
             featured=[names[code] for code in featured],
             sliced=[names[code] for code in sliced],
-            gated=GatedClasses(named_by_gate, implied),
+            gated=GatedClasses(named_by_gate, implied, count_alike),
         )
         return cls(views, featured, costs)
 

@@ -7,8 +7,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.common.wording import quoted
-from reportgen.config.keys import answer_roles
-from reportgen.errors import Question
+from reportgen.errors import InputError, Question
 from reportgen.read.columns import guesses, names, search
 from reportgen.read.columns.roles import ColumnRoles, wanted_names
 from reportgen.read.layout import Layout
@@ -19,7 +18,7 @@ from reportgen.read.values.indicators import indicator_columns, one_hot_classes
 from reportgen.read.values.numbers import has_fractions, is_number, loose_numbers, rough_numbers
 from reportgen.read.values.score_lists import holds_scores, holds_top_entry
 from reportgen.read.values.spelling import as_text
-from reportgen.sources.job import RunSpec
+from reportgen.sources.job import Job, RunSpec
 from reportgen.sources.source import Source
 from reportgen.taskkit.per_class.options import PerClassConfig, inherited
 from reportgen.taskkit.per_class.score_columns import (
@@ -29,7 +28,7 @@ from reportgen.taskkit.per_class.score_columns import (
 from reportgen.tasks.classification.answer_search import find_answers
 from reportgen.tasks.classification.extract import ExtractedLabels
 from reportgen.tasks.classification.options import ClassificationRun
-from reportgen.tasks.other_tasks import refuse_under_the_default_task
+from reportgen.tasks.other_tasks import refuse_under_the_default_task, task_that_fits
 
 _FEWEST_MEASUREMENTS = 5
 """With fewer classes, fractions between 0 and 1 are more likely probabilities."""
@@ -91,11 +90,18 @@ class ClassLayout(Layout[AnswerColumns]):
         may_be_sentences = (run is None or self.job.truth is None) and not self._is_insisted_on
         wanted = wanted_names(self.job, run)
         if config.engine == "local":  # which would otherwise read such files as tables
-            table = open_table(source, wanted, by_line="sentences" if may_be_sentences else None, tagged_text=True)
+            table = open_table(
+                source, wanted, by_line="sentences" if may_be_sentences else None, tagged_text="possible"
+            )
         else:
             table = self.opener(source, wanted)
-        refuse_under_the_default_task(table, names_answers=bool(run and answer_roles(run.columns)))
+        refuse_under_the_default_task(table)
         return table
+
+    @staticmethod
+    def likelier_cause(job: Job) -> InputError | None:
+        is_open = "task" not in job.config.given() and job.config.engine == "local"
+        return task_that_fits(job) if is_open else None
 
     def classes(self, truth: pl.Series, where: str) -> Classes:
         return Classes.of(names_in(truth), self.truth.labels, where)

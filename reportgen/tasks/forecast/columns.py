@@ -56,7 +56,7 @@ def holds_a_row_per_quantile(table: Table) -> bool:
 
 
 def holds_forecasts(table: Table) -> bool:
-    """Say whether the file is laid out as only a forecasting library's is."""
+    """Say whether the file's columns are named as a forecasting library names them."""
     names = set(map(plain_name, table.columns))
     if not names & set(f"{_TIME[0]} {_TIME[1]}".split()):
         return False
@@ -65,7 +65,7 @@ def holds_forecasts(table: Table) -> bool:
     )
     has_series = bool(names & set(_SERIES[0].split()))
     has_origin = bool(names & set(_ORIGIN[0].split()) - {"origin"})
-    return has_quantiles or (has_origin and (has_series or "ds" in names)) or {"uniqueid", "ds"} <= names
+    return has_quantiles or (has_origin and has_series) or "ds" in names
 
 
 def _require_if_named(columns: ColumnSearch, role: str, *usual: str) -> str | None:
@@ -123,9 +123,9 @@ def _only_model(columns: ColumnSearch, by_model: dict[str, dict[float, str]]) ->
     """Take the one column of numbers that is no quantile. Several are likely to be several models."""
     quantiles = {column for levels in by_model.values() for column in levels.values()}
     points = [column for column in _free_numbers(columns) if column not in quantiles]
-    is_of_a_library = "ds" in columns.table.columns
-    if by_model and not is_of_a_library:
-        points = [column for column in points if by_model.keys() & {column, model_of(column)}]
+    with_bands = [column for column in points if by_model.keys() & {column, model_of(column)}]
+    if by_model and "ds" not in columns.table.columns:  # in Nixtla's tables, a model need not have bands
+        points = with_bands
     if len(points) > 1:
         raise Question(
             f"{columns.table.name}: the forecast could be {listed(map(quoted, points), last='or')}.\nTo compare them, give "
@@ -133,6 +133,6 @@ def _only_model(columns: ColumnSearch, by_model: dict[str, dict[float, str]]) ->
             "columns.prediction",
             points,
             each_a_run=True,
-            is_safe_to_guess=is_of_a_library or bool(by_model),
+            is_safe_to_guess=points == with_bands if by_model else "origin" in columns.found,
         )
     return columns.take("prediction", points[0]) if points else None

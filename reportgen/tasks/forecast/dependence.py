@@ -7,7 +7,9 @@ import polars as pl
 
 from reportgen.extend import FEW_GROUPS, FEW_PERIODS, PERIODS, Array, Dependence, Table, counted
 
-_FEW_UNITS = 30  # times, windows or series
+_FEW_UNITS = 30  # times or series
+_FEW_WINDOWS = 10
+_FEW_WINDOWS_OF_FEW_SERIES = 60
 _LONG_FOR_ONE_ORIGIN = 60  # steps
 _OVERLAPS_IN_A_PERIOD = 5
 """A period is so many times as long as forecasts reach into each other, so that few reach into the next."""
@@ -61,8 +63,10 @@ def _doubt(series: int, periods: int, times: int, windows: int, has_origins: boo
         return f"its forecasts amount to only {periods} separate stretches of time, so the intervals are rough. {more}"
     if times < _FEW_UNITS:
         return f"its forecasts are for only {counted(times, 'time')}, so the intervals are rough. {more}"
-    if series < FEW_GROUPS and windows < _FEW_UNITS:
-        return f"it has only {counted(series, 'series')} and {windows} separate windows, so the intervals are rough. {more}"
+    if windows < (_FEW_WINDOWS_OF_FEW_SERIES if series < FEW_GROUPS else _FEW_WINDOWS):
+        return (
+            f"it has only {windows} separate windows of {counted(series, 'series')}, so the intervals are rough. {more}"
+        )
     if FEW_GROUPS <= series < _FEW_UNITS:
         return f"it has only {series} series, so the intervals are rough."
     return None

@@ -6,7 +6,18 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from reportgen.extend import Array, InputError, Lines, MomentKind, as_yaml, counted, listed, moment_name, quoted
+from reportgen.extend import (
+    Array,
+    InputError,
+    Lines,
+    MomentKind,
+    as_yaml,
+    counted,
+    listed,
+    moment_name,
+    plain_name,
+    quoted,
+)
 from reportgen.tasks.forecast.columns import POINT_KINDS, QUANTILE_ROLE
 from reportgen.tasks.forecast.quantile_names import rounded
 
@@ -99,6 +110,13 @@ def _origins(lines: Lines, times: pl.Series, time_kind: MomentKind) -> pl.Series
         raise InputError(
             f"{lines.table.name}: the origin {origin_column} is mostly later than the time {time_column} that is forecast."
             "\nName the right ones: `columns: {time: …, origin: …}`."
+        )
+    if plain_name(lines.columns["origin"]) == "cutoff" and len(seen := (origins >= times).arg_true()):
+        lines.table.warn(
+            "seen-in-training",
+            f"on {counted(len(seen), 'line')}, first on {lines.place(seen[0]).rpartition(', ')[2]}, the time is not after "
+            "the cutoff. A model that has seen a value only fits it, which flatters every figure. Remove those lines.",
+            "serious",
         )
     return origins
 

@@ -11,6 +11,7 @@ from reportgen.extend import (
     Dependence,
     Finding,
     Folded,
+    FoldedTable,
     FoldingLayout,
     InputError,
     Lines,
@@ -93,6 +94,14 @@ class ForecastLayout(FoldingLayout):
             ),
         )
 
+    def check(self, ours: FoldedTable, truth: FoldedTable) -> None:
+        if ("origin" in ours.by_role) != ("origin" in truth.by_role):
+            bare, other = (truth, ours) if "origin" in ours.by_role else (ours, truth)
+            raise InputError(
+                f"{bare.name}: no column holds the origins, as {quoted(other.by_role['origin'])} does in {other.name}.\n"
+                "Add one. If each time is forecast only once, you can set `columns: {origin: null}`."
+            )
+
     def no_truth(self, table: Table) -> InputError:
         if self.truth_lines is None:
             return super().no_truth(table)
@@ -129,6 +138,7 @@ class ForecastLayout(FoldingLayout):
                 raise _lacks_series(*((truth_lines, lines) if "series" in lines else (lines, truth_lines)))
             rows, happened = (frame.with_columns(series=pl.lit("", pl.Categorical)) for frame in (rows, happened))
         candidates = happened.filter(pl.col("time") >= rows["time"].min()).rename({"truth": "known"})
+        self._account_for_absent_series(lines, rows, candidates, name)
         rows = rows.join(candidates, ["series", "time"], "left", maintain_order="left")
         is_odd = (self.truth.differ(rows["known"], rows["truth"]) & rows["known"].is_not_null()) & rows[
             "truth"
@@ -140,6 +150,25 @@ class ForecastLayout(FoldingLayout):
                 "by the truth file alone, give this run `columns: {truth: null}`."
             )
         return forecasts._replace(rows=rows.with_columns(truth=pl.coalesce("known", "truth"))), happened
+
+    def _account_for_absent_series(
+        self, lines: Lines, rows: pl.DataFrame, known: pl.DataFrame, truth_name: str
+    ) -> None:
+        """A truth file may well hold more series than were tried. But a run that skips the hard ones must pass no gate."""
+        wanted = (
+            known.drop_nulls("known").filter(pl.col("time").is_in(rows["time"].unique().implode()))["series"].unique()
+        )
+        absent = wanted.filter(~wanted.is_in(rows["series"].unique().implode())).cast(pl.String).sort()
+        if absent.is_empty():
+            return
+        lacks = (
+            f"lacks {counted(len(absent), 'series')} that {truth_name} has at those times, such as {quoted(absent[0])}"
+        )
+        if self.job.config.gates and self.job.config.rows == "same":
+            raise InputError(
+                f"{lines.table.name}: {lacks}.\nForecast them, or set `rows: common` to judge the gates without them."
+            )
+        lines.table.warn("absent-series", f"it {lacks}. If the hard ones were skipped, every figure is flattered.")
 
 
 def _lacks_series(without: Lines, other: Lines) -> InputError:

@@ -84,8 +84,10 @@ def wis(levels: Sequence[float]) -> Metric:
         "Weighted interval score",
         "The error of a whole forecast, in the truth’s units. It grows with a wide range, and with a truth outside it."
         + (f" It rests on {which}." if which else ""),
-        lambda sums: ratio(2 * sum(sums[name] for name in names), len(names) * sums["total"]),
-        undefined="it needs quantiles, at some level that all runs with quantiles have",
+        lambda sums: ratio(
+            2 * sum(sums.get(name, np.nan * sums["total"]) for name in names), len(names) * sums["total"]
+        ),
+        undefined=f"it lacks some of {which}" if levels else "the runs have no two quantiles in common",
         better="lower",
         needs=names[0] if names else "any quantile",
         bounds=FROM_ZERO,

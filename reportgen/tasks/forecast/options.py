@@ -21,6 +21,8 @@ class ForecastColumns(PredictionColumn):
 class ForecastConfig(Config):
     season: Annotated[int, Field(ge=1, le=1_000_000)] = 1
     """The number of steps after which a series repeats itself, as 7 for days in a week."""
+    quantiles: Annotated[list[Annotated[float, Field(gt=0, lt=1)]], Field(min_length=1, max_length=200)] | None = None
+    """The levels that `wis` takes; by default those that all runs have."""
 
 
 OPTIONS = Options(ForecastConfig, columns=ForecastColumns)

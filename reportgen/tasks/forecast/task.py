@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-import numpy as np
 import polars as pl
 
 from reportgen.extend import (
@@ -33,6 +32,7 @@ from reportgen.tasks.forecast.analyses import Breakdown
 from reportgen.tasks.forecast.columns import QUANTILE_ROLE
 from reportgen.tasks.forecast.layout import AboutFile, ForecastLayout
 from reportgen.tasks.forecast.options import OPTIONS, ForecastConfig
+from reportgen.tasks.forecast.quantile_names import rounded
 
 _NEARLY_ALL = 0.9
 _FEWEST_FOR_LEAKAGE = 20
@@ -64,7 +64,7 @@ class Forecast(Task[FoldedColumns, ForecastSummary]):
     def __init__(self, job: Job, truth: TruthRows) -> None:
         super().__init__(job, truth)
         self.facts, self.units = truth.rows.collect()
-        self.season = job.config.of(ForecastConfig).season
+        self.keys = job.config.of(ForecastConfig)
         self.needed = {metric.needs for metric in self.metrics}
         self.series_count = self.facts["series"].n_unique()
         self.has_scale = self.facts["scale"].to_numpy() > 0
@@ -100,7 +100,7 @@ class Forecast(Task[FoldedColumns, ForecastSummary]):
         wants_examples = bool(self.job.config.examples)
         return ForecastSummary(
             self.with_users_metrics(tally, run),
-            answered=[_answered(run, rows)] if wants_examples else [],
+            answered=[Answered.of_numbers(run)] if wants_examples else [],
             about=run.file.columns.beside,
             horizons=[Breakdown.by("horizon", rows, units.weight)],
             series=[Breakdown.by("series", rows, units.weight)],
@@ -116,7 +116,7 @@ class Forecast(Task[FoldedColumns, ForecastSummary]):
 
     def refine_metrics(self, runs: Mapping[str, ForecastSummary]) -> list[Metric]:
         """Add the coverage of each band that a run has, and settle the levels of WIS."""
-        levels = _shared_levels(runs)
+        levels = self._levels(runs)
         named = {name for _, name in self.job.config.named_metrics()}
         refined = [
             metrics.wis(levels) if metric.name == "wis" else metric
@@ -128,7 +128,7 @@ class Forecast(Task[FoldedColumns, ForecastSummary]):
         return sorted(refined, key=lambda metric: metric.target or 0)
 
     def leaderboard(self, runs: Mapping[str, ForecastSummary]) -> LeadingMetrics:
-        has_levels = bool(_shared_levels(runs))
+        has_levels = bool(self._levels(runs))
         is_scaled = self.has_scale.mean() >= _NEARLY_ALL
         if has_levels and not any(run.about.has_own_point for run in runs.values()):
             primary = "wis"
@@ -153,9 +153,9 @@ class Forecast(Task[FoldedColumns, ForecastSummary]):
 
     def trivial_models(self, runs: Mapping[str, ForecastSummary]) -> dict[str, RunTally]:
         """Repeat the last season. If some series have no past, that has only a MASE, and the median stands beside it."""
-        name = "the last value again" if self.season == 1 else "the last season again"
+        name = "the last value again" if self.keys.season == 1 else "the last season again"
         naive = self.facts["naive"]
-        levels = _shared_levels(runs)
+        levels = self._levels(runs)
         if not naive.is_nan().any():
             return {name: self._of_guesses(naive, levels)}
         models = {"always the median": self._of_guesses(pl.median("truth"), levels)}
@@ -178,6 +178,23 @@ class Forecast(Task[FoldedColumns, ForecastSummary]):
         off_by = f"its forecasts are off by {evaluation.shown(run, 'mae')}"
         return f"{off_by}." if evaluation.sets else f"{off_by} on average."
 
+    def _levels(self, runs: Mapping[str, ForecastSummary]) -> list[float]:
+        """Choose the levels of WIS. Scores over different levels cannot be compared.
+
+        Those that the runs share serve to rank them, but a gate's limit would then mean less with each run that is added.
+        """
+        if self.keys.quantiles:
+            return sorted(set(map(rounded, self.keys.quantiles)))
+        by_run = {name: run.levels for name, run in runs.items() if run.levels}
+        (first, ours), *others = by_run.items() or [("", [])]
+        shared = sorted(set(ours).intersection(*by_run.values()))
+        other = next((name for name, theirs in others if theirs != ours), None)
+        if other and any(gate.metric == "wis" for gate in self.job.config.gates):
+            line = f"quantiles: {shared if len(shared) > 1 else ours}"
+            message = f"“{first}” and “{other}” have different quantiles, and a gate is on wis.\nSay which count, as in `{line}`."
+            raise self.job.fault(("gates",), message)
+        return shared if len(shared) > 1 or not other else []
+
     def _loss_to_show(self, runs: Mapping[str, ForecastSummary]) -> Metric:
         """Choose the metric by which horizons and series are compared: the primary one, if it is a mean loss."""
         primary = self.job.config.primary_metric or self.leaderboard(runs).primary
@@ -195,8 +212,9 @@ class Forecast(Task[FoldedColumns, ForecastSummary]):
     def _doubts(self, runs: Mapping[str, ForecastSummary]) -> Iterator[Finding]:
         unscaled = self.facts.filter(~self.has_scale)
         if unscaled.height and (self.has_scale.any() or self.job.truth):
-            yield _left_out_of_mase(unscaled, self.facts.height, self.season, bool(self.job.truth))
-        if len({tuple(run.levels) for run in runs.values() if run.levels}) > 1 and (levels := _shared_levels(runs)):
+            yield _left_out_of_mase(unscaled, self.facts.height, self.keys.season, bool(self.job.truth))
+        are_different = len({tuple(run.levels) for run in runs.values() if run.levels}) > 1
+        if are_different and not self.keys.quantiles and (levels := self._levels(runs)):
             shared = listed(f"{level:g}" for level in levels)
             message = f"The runs give different quantiles, so the weighted interval score takes those that all have: {shared}."
             yield Finding(level="note", code="different-quantiles", message=message)
@@ -208,12 +226,6 @@ class Forecast(Task[FoldedColumns, ForecastSummary]):
         rows = rows.with_columns(pl.col("prediction").alias(f"{QUANTILE_ROLE}{level:g}") for level in levels)
         sums = number_metrics.row_sums(centres, self.needed, rows, self.units) | metrics.loss_sums(rows, self.units)
         return self.truth.rows.sizes.with_totals({name: values.sum() for name, values in sums.items()})
-
-
-def _shared_levels(runs: Mapping[str, ForecastSummary]) -> list[float]:
-    """Scores over different levels cannot be compared, so only those count that every run with quantiles has."""
-    by_run = [set(run.levels) for run in runs.values() if run.levels]
-    return sorted(set.intersection(*by_run)) if by_run else []
 
 
 def _bands(name: str, run: ForecastSummary) -> analyses.Bands:
@@ -236,15 +248,3 @@ def _left_out_of_mase(unscaled: pl.DataFrame, forecasts: int, season: int, has_t
     fix = "The other metrics count them." if has_truth_file else "Give a file with each series’ past under `truth`."
     message = f"MASE leaves out {unscaled.height:,} of the {forecasts:,} forecasts, those of {listed(counts)}. {fix}"
     return Finding(level="warning", code="no-scale", message=message)
-
-
-def _answered(run: AlignedRun[FoldedColumns], rows: pl.DataFrame) -> Answered:
-    row_name = run.row_name
-    truth = rows["truth"].to_numpy()
-    prediction = rows["prediction"].to_numpy()
-    return Answered(
-        run.places,
-        -np.abs(prediction - truth),
-        lambda at: (row_name(at), f"{truth[at]:.10g}", f"{prediction[at]:.7g}"),
-        sign=-1,
-    )

@@ -58,7 +58,7 @@ class Regression(Task[NumberColumn, RunSummary]):
         grid = ResidualGrid.of(self.truth_quantiles, errors, len(rows))
         tally, binned = rows.tally_and_total(partial(row_sums, centres(rows), self.needed), grid.sums)
         residuals = grid.analysis(run.spec.name, binned, errors.tolist())
-        answered = [_answered(run)] if self.job.config.examples else []
+        answered = [Answered.of_numbers(run)] if self.job.config.examples else []
         return RunSummary(self.with_users_metrics(tally, run), [residuals], answered=answered)
 
     def tally(self, run: AlignedRun[NumberColumn]) -> RunTally:
@@ -97,19 +97,6 @@ class Regression(Task[NumberColumn, RunSummary]):
         return (
             f"{text}, {percent(abs(ours / theirs - 1))} {'less' if ours < theirs else 'more'} than those of “{other}”."
         )
-
-
-def _answered(run: AlignedRun[NumberColumn]) -> Answered:
-    rows = run.rows.collect()[0]
-    row_name = run.row_name
-    truth = rows["truth"].to_numpy()
-    prediction = rows["prediction"].to_numpy()
-    return Answered(
-        run.places,
-        -np.abs(prediction - truth),
-        lambda at: (row_name(at), f"{truth[at]:.10g}", f"{prediction[at]:.7g}"),
-        sign=-1,
-    )
 
 
 def _always(needed: set[str], mean: float, guess: float, rows: pl.DataFrame, units: Units) -> Sums:

@@ -1,19 +1,19 @@
 """What a column holds: a tag in each row, a list of tags or tokens, or a list of offsets."""
 
-import ast
-import re
 from typing import Literal
 
 import polars as pl
 
-from reportgen.extend import conll
+from reportgen.extend import conll, plain_name, unquoted
 
 Form = Literal["tag", "tags", "offsets"]
 
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _STARTS_WITH_A_RECORD = r"^\s*[\[(]\s*[\[({]"
+_RECORD = r"""^\[\{.*["']start["']: ?\d.*["']end["']: ?\d"""
+_TRIPLE = r"""^\[[\[(]\d+, ?\d+, ?["']"""
 _WHOLE_NUMBER = r"^-?\d+(\.0)?$"
-_MOSTLY = 0.9
+_MANY = 0.3
 
 
 def form_of(cells: pl.Series) -> Form:
@@ -34,9 +34,9 @@ def could_hold_entities(cells: pl.Series) -> bool:
     if cells.dtype in (pl.Struct, pl.Object, pl.Binary) or not cells.count():
         return False
     if form_of(cells) == "offsets":
-        return True
+        return plain_name(cells.name) not in ("tokens", "sents")  # spaCy gives the offsets of those too
     tags = _tags_in(cells)
-    return tags.str.contains(conll.TAG).sum() > _MOSTLY * len(tags)
+    return tags.str.contains(conll.TAG).sum() > _MANY * len(tags)
 
 
 def types_in(cells: pl.Series) -> set[str]:
@@ -56,11 +56,11 @@ def holds_entity_tags(cells: pl.Series) -> bool:
 
 
 def holds_offsets(cells: pl.Series) -> bool:
-    """Say whether the cells are lists of records with a start and an end."""
+    """Say whether the cells are lists of records with a start and an end, or of two numbers and a label."""
     if isinstance(cells.dtype, pl.List):
         inner = cells.dtype.inner
         return isinstance(inner, pl.Struct) and {"start", "end"} <= {field.name for field in inner.fields}
-    return cells.dtype == pl.String and cells.str.contains(r"""^\[\{.*["']start["']: ?\d.*["']end["']: ?\d""").any()
+    return cells.dtype == pl.String and cells.str.contains(f"{_RECORD}|{_TRIPLE}").any()
 
 
 def as_lists(cells: pl.Series) -> pl.Series:
@@ -72,25 +72,13 @@ def as_lists(cells: pl.Series) -> pl.Series:
     if not is_bracketed.all() or not text.count():
         return text.str.extract_all(r"[^\s,;|]+")
     items = text.str.extract_all(rf"{_QUOTED}|[^\s,\[\]]+")
-    unquoted = items.list.eval(pl.element().str.replace(r"""(?s)^["'](.*)["']$""", "$1"))
+    plain = items.list.eval(pl.element().str.replace(r"""(?s)^["'](.*)["']$""", "$1"))
     escaped = text.str.contains("\\", literal=True).arg_true()
     if not len(escaped):
-        return unquoted
-    decoded = pl.Series(
-        [list(map(_unescaped, row)) for row in items.gather(escaped).to_list()], dtype=pl.List(pl.String)
-    )
+        return plain
+    decoded = pl.Series([list(map(unquoted, row)) for row in items.gather(escaped).to_list()], dtype=pl.List(pl.String))
     places = pl.int_range(len(text), eager=True).scatter(escaped, pl.int_range(len(escaped), eager=True) + len(text))
-    return pl.concat([unquoted, decoded]).gather(places)
-
-
-def _unescaped(item: str) -> str:
-    if not re.fullmatch(_QUOTED, item):
-        return item
-    try:
-        text = str(ast.literal_eval(item.replace("\\/", "/")))
-        return text.encode("utf-16", "surrogatepass").decode("utf-16")  # JSON writes a rare character as two
-    except (SyntaxError, ValueError):
-        return item[1:-1]
+    return pl.concat([plain, decoded]).gather(places)
 
 
 def _tags_in(cells: pl.Series) -> pl.Series:

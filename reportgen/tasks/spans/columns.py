@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from reportgen.extend import ColumnSearch, Question, as_yaml, conll, holds_numbers, quoted
+from reportgen.extend import ColumnSearch, InputError, Question, as_yaml, conll, holds_numbers, quoted
 from reportgen.tasks.spans.cells import could_hold_entities, form_of, types_in
 
 _SURELY_TRUTH = (
@@ -32,14 +32,15 @@ def find_columns(columns: ColumnSearch, has_truth_file: bool) -> None:
     else:
         _find_answers(columns, has_truth_file)
     tags = columns.table.sample(columns.found.get("prediction") or columns.found["truth"])
-    if not columns.find("tokens", *_TOKENS, may_lack=True) and is_conll and "tokens" not in columns.given:
+    usual = _TOKENS[-1:] if form_of(tags) == "offsets" else _TOKENS
+    if not columns.find("tokens", *usual, may_lack=True) and is_conll and "tokens" not in columns.given:
         words = (column for column in columns.free if not holds_numbers(columns.table.sample(column)))
         if (first := next(words, None)) and not could_hold_entities(columns.table.sample(first)):
             columns.take("tokens", first)
     if is_conll:
         return
     if form_of(tags) == "tag":
-        _find_sentences(columns)
+        _find_sentences(columns, tags)
     else:
         document = columns.find("document", *_DOCUMENT, may_lack=True)
         is_keyed = columns.find_id() or "id" in columns.given
@@ -47,8 +48,13 @@ def find_columns(columns: ColumnSearch, has_truth_file: bool) -> None:
             columns.take("id", document)
 
 
-def _find_sentences(columns: ColumnSearch) -> None:
+def _find_sentences(columns: ColumnSearch, tags: pl.Series) -> None:
     """In a table with a row per token. A document may stand in for its sentences."""
+    if {"start", "end"} <= set(columns.free) and "O" not in tags.cast(pl.String):
+        raise InputError(
+            f"{columns.table.name}: this has a row per entity, which cannot show a text that has none.\n"
+            "Give each text a row, with its entities as a list."
+        )
     columns.find("position", _POSITION, fits=holds_numbers, may_lack=True)
     sentence = columns.find("sentence", _SENTENCE, may_lack=True) or columns.find(
         "id", "id", fits=_has_repeats, may_lack=True
@@ -69,12 +75,12 @@ def _holding_entities(columns: ColumnSearch) -> list[str]:
 
 
 def _last_columns(columns: ColumnSearch) -> list[str]:
-    """Give CoNLL's last column, after the one before it if that could be its truth."""
-    *others, last = columns.free or [""]
-    before = others[-1] if others else None
-    if before and could_hold_entities(columns.table.sample(before)) and _share_types(columns, before, last):
-        return [before, last]
-    return [last] if last else []
+    """Give CoNLL's last column of tags, after the one before it if that could be its truth."""
+    with_tags = _holding_entities(columns)
+    for last in with_tags[-1:]:
+        before = columns.free[: columns.free.index(last)][-1:]
+        return [*(column for column in before if column in with_tags and _share_types(columns, column, last)), last]
+    return columns.free[-1:]
 
 
 def _share_types(columns: ColumnSearch, first: str, second: str) -> bool:

@@ -33,7 +33,8 @@ def of_tags(tags: pl.DataFrame, renames: Mapping[str, str], place: Place) -> pl.
     distinct = written.unique(maintain_order=True)
     parts = []
     for tag in distinct:
-        renamed = renames.get(tag.strip().removesuffix(".0"), tag.strip())
+        tidy = tag.strip(" \t\0")
+        renamed = renames.get(tidy.removesuffix(".0"), tidy)
         if not re.match(conll.TAG, renamed):
             raise _no_tag(place((written == tag).arg_true()[0]), renamed)
         name = "" if renamed == "O" else renamed[2:] or UNTYPED
@@ -74,6 +75,8 @@ def _no_tag(place: str, tag: str) -> InputError:
     if tag.lstrip("-").replace(".", "").isdecimal() or tag.startswith("LABEL_"):
         first, second = ("LABEL_0", "LABEL_1") if tag.startswith("LABEL_") else ("0", "1")
         fix = f"Say what each stands for, as in `labels: {{{first}: O, {second}: B-PER}}`."
+    elif not re.fullmatch(r"[\w.-]+", tag):
+        fix = "Tags look like O, B-PER and I-PER. Correct it, or name the column of tags under `columns`."
     else:
         fix = f"Tags look like O, B-PER and I-PER. If it is a type, set `labels: {as_yaml({tag: f'I-{tag}'})}`."
     return InputError(f"{place}: {quoted(tag)} is no tag.\n{fix}")
