@@ -24,6 +24,7 @@ from reportgen.result.rows import EMPTY, OTHER
 from reportgen.sources import missing_runs
 from reportgen.sources.assumptions import Assumed, explain_assumed_column, with_assumptions
 from reportgen.sources.job import Job, RunSpec
+from reportgen.statistics.scope import Scope
 from reportgen.tally import FEW_UNITS, Axis, Tally
 from reportgen.taskkit.task import RunSummary, Task
 
@@ -96,6 +97,8 @@ def tally_engine(task: Task[Any, Any], engine: Engine, progress: Progress) -> Ta
     )
 
     summaries = {run.info.name: run.summary for run in runs}
+    leader = _leader(task, summaries) if task.job.is_sweep else None
+    task.reference = leader or task.reference
     across_runs = _compare(task, summaries)  # which may add findings to the runs' files
     said_of_runs = {finding.message for file in files for finding in file.table.findings}
     metrics = task.refine_metrics(summaries)
@@ -114,6 +117,7 @@ def tally_engine(task: Task[Any, Any], engine: Engine, progress: Progress) -> Ta
         lumped=[part.slice for part in lumped.parts if part.slice] if lumped else [],
         mostly_unlabelled=task.truth.mostly_unlabelled,
         across_runs=across_runs,
+        cases_against=leader,
         findings=[
             finding for finding in (*task.truth.findings, *across_runs.findings) if finding.message not in said_of_runs
         ],
@@ -127,6 +131,18 @@ def _tally_runs(task: Task[Any, Any], engine: Engine, progress: Progress) -> lis
 
     with closing(each_run(engine.job.runs, missing_runs.or_error(tally), engine.workers, progress)) as outcomes:
         return list(merge_repeats(task, missing_runs.all_or_errors(engine.job, outcomes)))
+
+
+def _leader(task: Task[Any, Any], summaries: Mapping[str, RunSummary]) -> str | None:
+    """Name the best run for the first positive class, unless a logged number ranks them."""
+    primary = task.job.config.primary_metric or task.leaderboard(summaries).primary
+    metric = next((metric for metric in task.refine_metrics(summaries) if metric.name == primary), None)
+    if metric is None:
+        return None
+    tallies = {name: summary.tally for name, summary in summaries.items()}
+    scope = Scope(_describe_test_set(task), tallies, task.views.positives[:1], intervals=False)
+    merits = [float(f"{metric.merit(found.value).item():.12g}") for found in scope.estimates(metric)]
+    return None if np.isnan(merits).all() else list(tallies)[int(np.nanargmax(merits))]
 
 
 def _compare(task: Task[Any, Any], summaries: Mapping[str, RunSummary]) -> AcrossRuns:

@@ -75,6 +75,7 @@ def assemble_result(
         missing=missing if config.if_missing == "report" else [],
         repeats=list(evaluation.repeats),
         is_sweep=evaluation.is_sweep,
+        cases_against=evaluation.cases_against,
         recommended=verdicts[0].recommended,
         effects=evaluation.effects,
         gaps=list(one_set.gaps) if one_set else [],

@@ -51,6 +51,8 @@ class Evaluation:
     earlier: Mapping[str, "SetEvaluation"]
     """By name, the test sets that came before this one, each with its own runs."""
     baseline: str
+    cases_against: str | None
+    """In a sweep, the leader, against which single cases were set in place of the baseline."""
     positives: list[str]
     featured: list[str]
     """The positive classes that get a verdict of their own."""

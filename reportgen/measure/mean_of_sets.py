@@ -81,6 +81,7 @@ def measure_mean(
         runs=complete_runs,
         earlier={},
         baseline=baseline,
+        cases_against=None,
         positives=positives,
         featured=list(featured.positives),
         gated=_gated_classes(lineup, sets[0].gated, positives),

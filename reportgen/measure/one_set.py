@@ -95,6 +95,7 @@ def _measure(tallied: TalliedSet, choice: MetricChoice) -> SetEvaluation:
         runs=list(infos),
         earlier={},
         baseline=job.baseline,
+        cases_against=tallied.cases_against,
         positives=tallied.views.positives,
         featured=tallied.views.featured,
         gated=tallied.views.gated,

@@ -138,6 +138,8 @@ class TalliedSet:
     called: str | None = None
     """What the test set is called, if it changed along the way."""
     periods: TalliedPeriods | None = None
+    cases_against: str | None = None
+    """In a sweep, the leader, against which single cases were set in place of the baseline."""
 
     @cached_property
     def every_run(self) -> list[TalliedRun | LoggedRun]:

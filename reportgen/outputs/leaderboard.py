@@ -184,9 +184,9 @@ def make_cells(
     places = median_high(digits or [0]) if lookup.info[metric].better or lookup.info[metric].neutral else None
 
     def against_baseline(run: str) -> Comparison | None:
-        """What is measured is set against another run if the baseline kept no predictions."""
+        """What is measured is set against another run if the baseline kept no predictions. A sweep has none."""
         found = lookup.comparison(run, metric, positive, part, test_set)
-        return found if found and (test_set or found.against == result.baseline) else None
+        return found if found and not result.is_sweep and (test_set or found.against == result.baseline) else None
 
     return [
         Cell(row, against_baseline(run), places, lookup.info[metric].unit) for run, row in zip(runs, rows, strict=True)

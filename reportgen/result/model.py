@@ -430,6 +430,8 @@ class Result(Record):
     repeats: list[RepeatValues] = Field(default_factory=list)
     is_sweep: bool = False
     """Whether the baseline is merely the first of many runs, so that the page sets them against the leader."""
+    cases_against: str | None = None
+    """In a sweep, the leader, against which the analyses set single cases in place of the baseline."""
     recommended: str | None = None
     """The run that `prefer` picks, for the first positive class."""
     effects: list[Effect] = Field(default_factory=list)

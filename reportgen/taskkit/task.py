@@ -87,6 +87,8 @@ class Task(Generic[C, R]):
         self.users_metrics = OwnMetrics(job, truth, self.layout.answer_kind)
         self.metrics = [*self.built_in(job.config), *(users.metric() for users in self.users_metrics.metrics)]
         self.views = ClassViews()
+        self.reference = job.baseline
+        """The run that single cases are set against. In a sweep it is the leader, once every run has been tallied."""
         self.unit = self.layout.unit
         """What the page calls one row."""
 
@@ -216,8 +218,8 @@ class Task(Generic[C, R]):
         if not config.examples:
             return []
         answered = {name: run.answered for name, run in runs.items() if run.answered}
-        can_pair = config.rows != "separate" and self.job.baseline in answered and len(answered) > 1
-        baseline = self.job.baseline if can_pair else None
+        can_pair = config.rows != "separate" and self.reference in answered and len(answered) > 1
+        baseline = self.reference if can_pair else None
         with_worst = not can_pair if self.lists_worst is None else self.lists_worst
         return list(listed_cases(answered, baseline, len(self.truth.rows), config.examples, with_worst))
 

@@ -11,7 +11,7 @@ function errorByHorizon({ label }) {
   const mode = most > FEW_POINTS ? "lines" : "lines+markers";
   return {
     traces: analyses.map(({ run, horizons, values }) => runLine(run, horizons, values, { mode })),
-    x: { title: "Steps ahead", tickformat: "d", ...(most < 10 ? { tickvals: analyses[0].horizons } : {}) },
+    x: { title: "Steps ahead", tickformat: "d", ...(most < 10 ? { tickvals: analyses[0]?.horizons } : {}) },
     y: { title: label, rangemode: "tozero" },
   };
 }
@@ -56,6 +56,7 @@ function forecastsOfSeries({ series }) {
   const drawings = drawnOf("forecast.drawing")
     .filter((drawing) => drawing.series === series)
     .reverse();
+  if (!drawings.length) return { traces: [] };
   const { times, truth, is_dated: isDated } = drawings.at(-1);
   const mode = (points) => (points.length > 1 ? "lines" : "markers");
   const happened = {

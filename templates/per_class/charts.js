@@ -2,9 +2,10 @@
 
 import { evenlySpaced, midpoints } from "reportgen/chart-axes.js";
 import { errorBars, faintLine, runDot, uprightLine } from "reportgen/chart-marks.js";
-import { drawnOf, guideLine, plainText, runColour, runLine, shade } from "reportgen/chart-parts.js";
+import { chartedRuns, drawnOf, guideLine, plainText, runColour, runLine, shade } from "reportgen/chart-parts.js";
 import { all } from "reportgen/dom.js";
 import { shown } from "reportgen/shown.js";
+import { showChosenMatrices } from "./chosen-matrices.js";
 import { startExplorer, sweepOfTriedRun } from "./explorer.js";
 import { startHierarchy } from "./hierarchy.js";
 import { allCurves, countsAlong, ratesOf } from "./rates.js";
@@ -28,7 +29,7 @@ function diagonal() {
 
 /** Give the rates of each drawn run that makes predictions, as it stands. */
 function presentRates() {
-  const runs = shown.view.runs.filter((run) => run.drawn && run.counts);
+  const runs = shown.view.runs.filter((run) => chartedRuns().includes(run.name) && run.counts);
   return runs.map((run) => ({ run: run.name, ...ratesOf(run.counts) }));
 }
 
@@ -70,7 +71,7 @@ function lineOfEqualF1(f1) {
 
 function precisionRecall() {
   const points = presentRates();
-  const lowest = Math.min(...points.flatMap(({ recall, precision }) => [recall, precision]).filter(Number.isFinite));
+  const lowest = Math.min(1, ...points.flatMap(({ recall, precision }) => [recall, precision]).filter(Number.isFinite));
   const start = Math.max(0, Math.floor((lowest - 0.03) * 10) / 10);
   const padding = (1 - start) / 50;
   const range = [start - padding, 1 + padding];
@@ -194,6 +195,7 @@ function reliability({ positive }) {
 /** @param {{ run: string }} points */
 function distribution({ run }) {
   const scores = drawnOf("distribution").find((analysis) => analysis.run === run);
+  if (!scores) return { traces: [] };
   const barsOf = (counts, name, color) => {
     const total = counts.reduce((sum, count) => sum + count);
     return {
@@ -217,6 +219,8 @@ function distribution({ run }) {
 }
 
 export const figures = { distribution, gain, lift, precisionCurve, precisionRecall, reliability, roc, tradeOff };
+
+export const showChosen = showChosenMatrices;
 
 /** @param {HTMLElement} root Fresh HTML. */
 export function enhance(root) {

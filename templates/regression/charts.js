@@ -9,7 +9,9 @@ import { drawnOf, guideLine, runColour, runLine, shade } from "reportgen/chart-p
  * @param {{ run: string }} points
  */
 function density({ run }) {
-  const { edges, density: counts } = drawnOf("residuals").find((analysis) => analysis.run === run);
+  const residuals = drawnOf("residuals").find((analysis) => analysis.run === run);
+  if (!residuals) return { traces: [] };
+  const { edges, density: counts } = residuals;
   const range = [edges[0], edges.at(-1)];
   const heatMap = {
     type: "heatmap",

@@ -3,6 +3,7 @@
 import { chooserOf, showChoice } from "./choosers.js";
 import { all, first } from "./dom.js";
 import { enhanceChart, forgetCharts } from "./live-charts.js";
+import { addTicks, showChosen } from "./run-choice.js";
 import { shown } from "./shown.js";
 import { enhanceTable } from "./tables.js";
 import { enhanceTrend } from "./trend-choice.js";
@@ -26,6 +27,8 @@ export function enhance(root) {
   enhanceTrend(root);
   for (const enhanceForTask of taskEnhancers) enhanceForTask(root);
   for (const figure of all(".chart", root)) enhanceChart(figure);
+  addTicks(root);
+  if (shown.chosen.length) showChosen(root);
 }
 
 /** @param {HTMLElement} block */

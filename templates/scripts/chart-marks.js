@@ -1,6 +1,7 @@
 // The dots, bars and bands that the built-in charts share.
 
 import { plainText, runColour, runLine, shade } from "./chart-parts.js";
+import { chosenRuns } from "./shown.js";
 
 /** @import { Analysis, PlotlyOptions } from "./types.js" */
 
@@ -36,6 +37,19 @@ export function lineOverRepeats({ run, repeats }, field, x, y) {
 export function runDot(run, x, y, options = {}) {
   const marker = { color: runColour(run), size: 11, line: { color: shade("paper"), width: 1.5 } };
   return { name: plainText(run), x: [x], y: [y], mode: "markers", cliponaxis: false, marker, ...options };
+}
+
+/**
+ * Mark and name the ticked runs in a chart that has a dot for every run.
+ * @param {string[]} runs
+ * @param {{ x: any[], y: any[] }} dots
+ * @param {string[]} [alreadyNamed]
+ */
+export function chosenDots(runs, { x, y }, alreadyNamed = []) {
+  const places = chosenRuns().map(({ name }) => runs.indexOf(name));
+  const named = (run) =>
+    alreadyNamed.includes(run) ? {} : { mode: "markers+text", text: [plainText(run, 20)], textposition: "top center" };
+  return places.filter((at) => at >= 0).map((at) => runDot(runs[at], x[at], y[at], named(runs[at])));
 }
 
 /**

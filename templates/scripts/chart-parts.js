@@ -1,6 +1,6 @@
 // What a task's charts.js builds on. Other packages import this module, so its exports are public.
 
-import { shown } from "./shown.js";
+import { chosenRuns, shown } from "./shown.js";
 
 /** @import { Analysis, PlotlyOptions } from "./types.js" */
 
@@ -12,10 +12,31 @@ export function shade(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 }
 
+const PALETTE = [2, 3, 4, 5, 6, 7, 8, 1];
+
+/**
+ * Give a run's place in the palette, or 0 for grey. A ticked run keeps its usual colour, or takes one that is free.
+ * @param {string} name
+ */
+export function colourPlace(name) {
+  const usual = new Map(shown.view.colours);
+  const chosen = chosenRuns().map((run) => run.name);
+  if (!chosen.length) return usual.get(name) ?? 0;
+  const coloured = chosen.slice(0, PALETTE.length);
+  if (!coloured.includes(name)) return 0;
+  const free = PALETTE.filter((place) => !coloured.some((run) => usual.get(run) === place));
+  return usual.get(name) ?? free[coloured.filter((run) => !usual.has(run)).indexOf(name)];
+}
+
 /** @param {string} name */
 export function runColour(name) {
-  const [, colour] = shown.view.colours.find(([run]) => run === name) ?? [name, 0];
-  return shade(`run-${colour}`);
+  return shade(`run-${colourPlace(name)}`);
+}
+
+/** Name the runs that charts show, best first: those that the reader has ticked, or else the usual ones. */
+export function chartedRuns() {
+  const chosen = chosenRuns();
+  return shown.view.runs.filter((run) => (chosen.length ? chosen.includes(run) : run.drawn)).map((run) => run.name);
 }
 
 /**
@@ -35,9 +56,13 @@ export function plainText(text, longest = 40) {
  * @returns {Analysis[]}
  */
 export function drawnOf(kind) {
-  const { runs, analyses } = shown.view;
-  const drawn = runs.filter((run) => run.drawn).map((run) => run.name);
-  return analyses.filter((analysis) => analysis.kind === kind && drawn.includes(analysis.run));
+  const isOfKind = (analysis) => analysis.kind === kind;
+  const inView = shown.view.analyses.filter(isOfKind);
+  const spare = shown.report.spare.filter(isOfKind);
+  const isSpared = (run) => !shown.view.runs.some(({ name, drawn }) => name === run && drawn);
+  return chartedRuns().flatMap((name) =>
+    [...inView, ...(isSpared(name) ? spare : [])].filter(({ run }) => run === name),
+  );
 }
 
 /**

@@ -15,6 +15,7 @@ let report;
  */
 export function openReport(opened) {
   report = opened;
+  shown.report = report;
   shown.view = report.views[0];
   enhance(first("#page"));
 }

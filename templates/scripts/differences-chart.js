@@ -3,6 +3,7 @@
 import { wrapLabel } from "./chart-axes.js";
 import { errorBars, runDot, uprightLine } from "./chart-marks.js";
 import { plainText, shade } from "./chart-parts.js";
+import { chosenRuns } from "./shown.js";
 
 /**
  * @typedef {object} Difference
@@ -59,4 +60,15 @@ export function differences(points, width) {
       font: { color: shade(SHADES[verdict]) },
     })),
   };
+}
+
+/**
+ * Draw each run's difference from the baseline, or those of the ticked runs.
+ * @param {Difference[]} points
+ * @param {number} width
+ */
+export function runDifferences(points, width) {
+  const chosen = chosenRuns().map((run) => run.difference);
+  const shownPoints = chosen.length ? chosen.filter(Boolean) : points;
+  return shownPoints.length ? differences(shownPoints, width) : { traces: [], height: 96 };
 }

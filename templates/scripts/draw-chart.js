@@ -1,7 +1,7 @@
 // Drawing one chart with Plotly, in the page's theme. A figure's `data-chart` names the function that describes it.
 
 import { shade } from "./chart-parts.js";
-import { differences } from "./differences-chart.js";
+import { differences, runDifferences } from "./differences-chart.js";
 import { first } from "./dom.js";
 import { effect, learning, parallel, tradeoff } from "./experiment-charts.js";
 import { history } from "./history-chart.js";
@@ -13,7 +13,7 @@ import { trend, volume } from "./trend-chart.js";
 export const PRINT_WIDTHS = { wide: 680, half: 325 };
 
 /** @type {TaskCharts["figures"]} */
-const figures = { differences, effect, history, learning, parallel, progress, tradeoff, trend, volume };
+const figures = { differences, effect, history, learning, parallel, progress, runDifferences, tradeoff, trend, volume };
 
 /** @param {TaskCharts[]} taskCharts Of two figures with one name, the later is used. */
 export function addFigures(taskCharts) {
@@ -53,6 +53,11 @@ function themedLayout() {
   };
 }
 
+function nothingToDraw() {
+  const note = { text: "None of these runs has this.", xref: "paper", yref: "paper", x: 0.5, y: 0.5, showarrow: false };
+  return { annotations: [note], xaxis: { visible: false }, yaxis: { visible: false } };
+}
+
 /**
  * Draw the figure, unless it is hidden or about to be replaced.
  * @param {HTMLElement} figure
@@ -63,6 +68,8 @@ export function drawChart(figure, width = first(".plot", figure).clientWidth) {
   const describe = figures[figure.dataset.chart];
   const points = /** @type {never} Each figure declares its own. */ (JSON.parse(figure.dataset.points));
   const { traces, x = {}, y = {}, ...overrides } = describe(points, width);
+  const isEmpty = !traces.some(({ hoverinfo }) => hoverinfo !== "skip");
+  if (isEmpty) Object.assign(overrides, nothingToDraw());
   const layout = { width, ...themedLayout(), xaxis: themedAxis(x), yaxis: themedAxis(y), ...overrides };
   Plotly.react(first(".plot", figure), traces, layout, { displayModeBar: false, showSendToCloud: false });
   figure.dataset.drawn = String(width);

@@ -1,8 +1,9 @@
 // The charts of an experiment: settings, trade-offs and learning curves.
 
 import { numberTicks, tickLabel, wrapLabel } from "./chart-axes.js";
-import { band } from "./chart-marks.js";
+import { band, chosenDots } from "./chart-marks.js";
 import { drawnOf, plainText, runColour, runLine, shade } from "./chart-parts.js";
+import { chosenRuns } from "./shown.js";
 
 /**
  * @typedef {{ label: string, type: "category" | "log" | "linear", x: any[] }} Setting Each run's value of a setting.
@@ -61,7 +62,7 @@ function placeOnAxis({ type, x }) {
 /** @param {Scatter} scatter */
 export function effect(scatter) {
   const dots = runDots(scatter, { color: shade("run-2"), size: 8, opacity: 0.65 });
-  return { traces: [dots], x: settingAxis(scatter), height: 210 };
+  return { traces: [dots, ...chosenDots(scatter.runs, dots)], x: settingAxis(scatter), height: 210 };
 }
 
 /**
@@ -86,12 +87,18 @@ export function parallel({ axes, runs, best }, width) {
   };
   const labelWidth = Math.max(Math.round(width / axes.length / 7.5), 6);
   const tickStyle = { showarrow: false, bgcolor: shade("paper") };
+  const faint = { color: `${shade("run-0")}55`, width: 1 };
+  const ticked = chosenRuns()
+    .map(({ name }) => runs.indexOf(name))
+    .filter((place) => place >= 0)
+    .map((place) => linesOf(place, place + 1, { color: runColour(runs[place]), width: 4, dash: "dot" }));
+  const usual = [
+    linesOf(best, runs.length, faint),
+    linesOf(1, best, { color: shade("run-2"), width: 1.5 }),
+    linesOf(0, 1, { color: shade("ink"), width: 2.5 }),
+  ];
   return {
-    traces: [
-      linesOf(best, runs.length, { color: `${shade("run-0")}55`, width: 1 }),
-      linesOf(1, best, { color: shade("run-2"), width: 1.5 }),
-      linesOf(0, 1, { color: shade("ink"), width: 2.5 }),
-    ],
+    traces: [...usual, ...ticked],
     x: {
       tickvals: [...axes.keys()],
       range: [-0.35, axes.length - 0.65],
@@ -121,8 +128,9 @@ export function tradeoff(scatter) {
     line: { color: shade("run-2"), width: 1.5, shape: "vh" },
   };
   const named = [...new Set([pick, front[0]])].filter((run) => runs.includes(run));
+  const dots = runDots(scatter, { color: shade("run-0"), size: 7 });
   return {
-    traces: [runDots(scatter, { color: shade("run-0"), size: 7 }), frontLine],
+    traces: [dots, frontLine, ...chosenDots(runs, dots, named)],
     x: settingAxis(scatter),
     y: { title: plainText(measure) },
     margin: { l: 10, r: 12, t: 26, b: 10 },
@@ -152,7 +160,7 @@ export function learning({ metric, label }) {
   const lines = curves.map(({ run, steps, values }) => runLine(run, steps, values));
   const known = curves.flatMap((curve) => curve.values).filter((value) => value !== null);
   const lowest = Math.min(...known);
-  const needsLog = lowest > 0 && Math.max(...known) > 30 * lowest;
+  const needsLog = known.length && lowest > 0 && Math.max(...known) > 30 * lowest;
   const scale = needsLog ? { type: "log", ...numberTicks(known, "log") } : {};
-  return { traces: [...bands, ...lines], x: { title: curves[0].axis }, y: { title: plainText(label), ...scale } };
+  return { traces: [...bands, ...lines], x: { title: curves[0]?.axis }, y: { title: plainText(label), ...scale } };
 }

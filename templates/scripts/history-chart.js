@@ -2,14 +2,13 @@
 
 import { evenlySpaced } from "./chart-axes.js";
 import { band, uprightLine } from "./chart-marks.js";
-import { runColour, runLine, shade } from "./chart-parts.js";
-
-/** @typedef {{ run: string, value: number[], low: number[], high: number[] }} Trend */
+import { drawnOf, runColour, runLine, shade } from "./chart-parts.js";
 
 const MOST_MARKS = 60;
 
-/** @param {{ dates: string[], breaks: boolean[], passed: boolean[], trends: Trend[] }} points */
-export function history({ dates, breaks, passed, trends }) {
+/** @param {{ dates: string[], breaks: boolean[], passed: boolean[], metric: string }} points */
+export function history({ dates, breaks, passed, metric }) {
+  const trends = drawnOf("history").filter((trend) => trend.metric === metric);
   const builds = [...dates.keys()];
   const mode = builds.length > MOST_MARKS ? "lines" : "lines+markers";
   const traces = trends.flatMap(({ run, value, low, high }) => {

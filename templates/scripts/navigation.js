@@ -1,31 +1,44 @@
-// Keeping the address's fragment, the two switches and the page in step.
+// Keeping the address and the page in step: the test set, the class, the ticked runs, the filter and the section.
 
+import { fragmentWith, readAddress, writeAddress } from "./address.js";
+import { refreshStaleBlocks } from "./blocks.js";
 import { classNames, hasOwnView, showClass } from "./class-switch.js";
 import { all, announce, first } from "./dom.js";
+import { showChosen } from "./run-choice.js";
 import { showSet } from "./set-switch.js";
 import { shown } from "./shown.js";
 
-function readFragment() {
-  return new URLSearchParams(location.hash.slice(1));
+const BELOW_THE_SWITCH = 100; // pixels
+const PAUSE_IN_SCROLLING = 200; // milliseconds
+
+function sectionBeingRead() {
+  return all("main > section").find((section) => section.getBoundingClientRect().bottom > BELOW_THE_SWITCH);
 }
 
-/**
- * The address keeps the class that the reader chose, even while a set that lacks it is in view.
- * @param {{ test_set?: string, positive?: string }} changes
- */
-function fragmentWith(changes) {
-  const present = readFragment();
-  const keys = { test_set: present.get("test_set"), positive: present.get("positive"), ...changes };
-  const given = Object.entries(keys).filter(([, value]) => typeof value === "string");
-  return `#${new URLSearchParams(given)}`;
+/** @param {string} query */
+function showFilter(query) {
+  shown.filter = query;
+  /** @type {HTMLInputElement} */
+  const input = first(".filter");
+  if (!input || input.value === query) return;
+  input.value = query;
+  input.dispatchEvent(new Event("input"));
 }
 
+/** The address keeps the class and the runs that the reader chose, even while a set that lacks them is in view. */
 export async function followFragment() {
-  const keys = readFragment();
-  const isPlainAnchor = location.hash && !keys.has("positive") && !keys.has("test_set");
+  const keys = readAddress();
+  const isPlainAnchor = location.hash.length > 1 && !location.hash.includes("=");
   if (isPlainAnchor) return;
+  const hadChosen = shown.chosen.length > 0;
+  shown.chosen = [...new Set(keys.getAll("run"))];
   await showSet(shown.setNames.indexOf(keys.get("test_set")));
   showClass(Math.max(classNames().indexOf(keys.get("positive")), 0));
+  refreshStaleBlocks();
+  showFilter(keys.get("filter") ?? "");
+  if (hadChosen || shown.chosen.length) showChosen(first("#page"));
+  const section = all("main > section").find(({ id }) => id === keys.get("section"));
+  if (section !== sectionBeingRead()) section?.scrollIntoView();
 }
 
 /**
@@ -33,13 +46,13 @@ export async function followFragment() {
  * @param {number} index
  */
 function switchClass(index) {
-  const reading = all("main > section").find((section) => section.getBoundingClientRect().bottom > 100);
+  const reading = sectionBeingRead();
   const topBefore = reading?.getBoundingClientRect().top;
   showClass(index);
   if (!hasOwnView(index)) first("#brief").scrollIntoView({ block: "nearest" });
   else if (reading?.offsetParent && scrollY) scrollBy(0, reading.getBoundingClientRect().top - topBefore);
   const positive = classNames()[index];
-  location.replace(fragmentWith({ positive }));
+  writeAddress({ positive });
   announce(`Showing ${positive} as the positive class`);
 }
 
@@ -48,24 +61,39 @@ function onSwitch(event) {
   const control = /** @type {HTMLInputElement} */ (event.target);
   if (!control.closest("#switch")) return;
   const index = Number(control.value);
-  if (control.name === "test_set") location.assign(fragmentWith({ test_set: shown.setNames[index] }));
+  if (control.name === "test_set") location.assign(fragmentWith({ test_set: shown.setNames[index], section: "" }));
   else switchClass(index);
 }
 
 /** @param {MouseEvent} event */
 function onLink(event) {
   const link = /** @type {Element} */ (event.target).closest("a");
-  if (link?.dataset.set) link.hash = fragmentWith({ test_set: shown.setNames[Number(link.dataset.set)] });
-  if (!link?.matches("nav a")) return;
-  event.preventDefault(); // The fragment is kept for the class.
+  if (link?.dataset.set) link.hash = fragmentWith({ test_set: shown.setNames[Number(link.dataset.set)], section: "" });
+  if (!link?.matches('nav a[href^="#"]')) return;
+  event.preventDefault(); // The fragment holds more than the section.
   const section = first(link.hash);
   section.tabIndex = -1;
   section.focus({ preventScroll: true });
   section.scrollIntoView();
+  writeAddress({ section: section.id });
+}
+
+function watchScrolling() {
+  let pause;
+  const noteSection = () => {
+    const section = sectionBeingRead()?.id;
+    const wanted = section === "verdict" ? undefined : section;
+    if (wanted !== (readAddress().get("section") ?? undefined)) writeAddress({ section: wanted });
+  };
+  addEventListener("scroll", () => {
+    clearTimeout(pause);
+    pause = setTimeout(noteSection, PAUSE_IN_SCROLLING);
+  });
 }
 
 export function watchNavigation() {
   addEventListener("hashchange", followFragment);
   document.addEventListener("change", onSwitch);
   document.addEventListener("click", onLink);
+  watchScrolling();
 }

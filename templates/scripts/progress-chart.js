@@ -1,7 +1,7 @@
 // Each dated run as a dot in time, with the best so far as a line that starts again on a new test set.
 
 import { numberTicks } from "./chart-axes.js";
-import { uprightLine } from "./chart-marks.js";
+import { chosenDots, uprightLine } from "./chart-marks.js";
 import { plainText, shade } from "./chart-parts.js";
 
 /**
@@ -60,7 +60,10 @@ export function progress({ label, log, stretches }) {
   const changes = stretches.slice(1).map(({ dates }) => dates[0]);
   const everyValue = stretches.flatMap(({ values }) => values);
   return {
-    traces: stretches.flatMap(tracesOf),
+    traces: [
+      ...stretches.flatMap(tracesOf),
+      ...stretches.flatMap(({ runs, dates, values }) => chosenDots(runs, { x: dates, y: values })),
+    ],
     x: { type: "date", showgrid: false },
     y: { title: plainText(label), ...(log ? { type: "log", ...numberTicks(everyValue, "log") } : {}) },
     margin: { l: 10, r: 12, t: changes.length ? 22 : 10, b: 10 },

@@ -1,38 +1,44 @@
-// The search box above a long table of runs.
+// The search box above a long leaderboard.
 
-import { all, announce, element } from "./dom.js";
+import { writeAddress } from "./address.js";
+import { all, element } from "./dom.js";
+import { searchOf } from "./run-filter.js";
+import { shown } from "./shown.js";
 
-/** @param {HTMLTableRowElement} row */
-function nameAndSettingsOf(row) {
-  return all("bdi", row.cells[0]).map((label) => label.textContent.toLowerCase());
-}
-
-/**
- * Keep a row if each typed word is in its name or settings. A whole setting, such as depth=4, must match exactly.
- * @param {HTMLTableElement} table
- * @param {string} query
- */
-function filterRows(table, query) {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  const rows = [...table.tBodies[0].rows];
-  const settings = [...new Set(rows.flatMap(nameAndSettingsOf))].filter((label) => label.includes("="));
-  const matchers = words.map((word) => {
-    const isWholeSetting = word.includes("=") && settings.some((setting) => setting.endsWith(word));
-    return (label) => (isWholeSetting ? label.endsWith(word) : label.includes(word));
+function searchableRuns() {
+  const { runs, measures } = shown.view;
+  return runs.map(({ name, place, figures }) => {
+    const byMetric = Object.fromEntries(measures.map((measure, at) => [measure.name, figures[at]]));
+    return { name, place, values: { ...byMetric, ...shown.report.params[name] } };
   });
-  for (const row of rows) row.hidden = !matchers.every((matches) => nameAndSettingsOf(row).some(matches));
-  table.classList.toggle("filtering", words.length > 0);
-  announce(`${rows.filter((row) => !row.hidden).length} runs shown`);
 }
 
 /** @param {HTMLTableElement} table */
 export function makeFilter(table) {
+  const search = searchOf(searchableRuns());
+  const rows = all("[data-place]", table);
+  const status = element("span", { className: "aside", role: "status" });
   const input = element("input", {
     type: "search",
     className: "filter",
-    placeholder: "Filter by name or setting",
+    placeholder: "Filter by name, or as in lr < 0.01",
     ariaLabel: "Filter the runs",
+    value: shown.filter,
   });
-  input.oninput = () => filterRows(table, input.value);
-  return input;
+  const apply = () => {
+    const { kept, complaint } = search(input.value);
+    const places = new Set(kept.map(({ place }) => String(place)));
+    for (const row of rows) row.hidden = !places.has(row.dataset.place);
+    const isFiltering = input.value.trim() !== "";
+    table.classList.toggle("filtering", isFiltering);
+    const count = rows.filter((row) => !row.hidden).length;
+    status.textContent = isFiltering ? complaint || `${count} of ${rows.length} runs` : "";
+  };
+  input.oninput = () => {
+    shown.filter = input.value;
+    writeAddress({ filter: input.value });
+    apply();
+  };
+  apply();
+  return element("div", { className: "filtering-box" }, input, status);
 }

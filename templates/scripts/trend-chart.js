@@ -3,6 +3,7 @@
 import { evenlySpaced } from "./chart-axes.js";
 import { band } from "./chart-marks.js";
 import { guideLine, plainText, runColour, runLine, shade } from "./chart-parts.js";
+import { chosenRuns } from "./shown.js";
 
 /** @import { TrendLine } from "./types.js" */
 
@@ -89,7 +90,9 @@ function tracesOf(line, ticks, counts, hasRoomForDots) {
  * @param {number} width
  */
 export function trend(points, width) {
-  const { ticks, complete, kind, lines } = points;
+  const { ticks, complete, kind } = points;
+  const chosen = chosenRuns().map((run) => run.name);
+  const lines = points.lines.filter(({ run }) => !chosen.length || chosen.includes(run));
   const needsLabels = kind === "level" || kind === "difference";
   const counts = (/** @type {number} */ place) => complete[place] || !needsLabels;
   const traces = lines.flatMap((line) => tracesOf(line, ticks, counts, width / ticks.length > PIXELS_PER_DOT));

@@ -21,6 +21,8 @@ function menu(section, name) {
  * @param {string} title
  */
 function retitle(figure, title) {
+  figure.dataset.subject = title;
+  delete figure.dataset.claim;
   first("figcaption b", figure).textContent = title;
   first(".plot", figure).ariaLabel = title;
 }

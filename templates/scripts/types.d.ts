@@ -7,6 +7,17 @@ export type Counts = { tp: number; fp: number; fn: number; tn: number };
 
 export type Run = {
   name: string;
+  /** Its rank, from 0. */
+  place: number;
+  /** Whether the reader can tick it. */
+  choosable: boolean;
+  /** Its value of each of the view's measures. */
+  figures: (number | null)[];
+  /** Its place in the other runs' `outcomes`, which say with b, w or u whether they are better, worse or unclear. */
+  rival: number | null;
+  outcomes: string;
+  // biome-ignore lint/suspicious/noExplicitAny: the chart of differences declares it
+  difference: any;
   /** Its place in the palette, or 0 for grey. */
   colour: number;
   drawn: boolean;
@@ -18,6 +29,9 @@ export type Run = {
 // biome-ignore lint/suspicious/noExplicitAny: each task declares the fields of its own analyses, in Python
 export type Analysis = { kind: string; run: string; positive: string | null; [field: string]: any };
 
+/** A metric, with the decimals to show. `term` is its label within a sentence. */
+export type Measure = { name: string; label: string; term: string; places: number | null };
+
 /** The report as seen from one positive class. */
 export type View = {
   positive: string | null;
@@ -26,6 +40,7 @@ export type View = {
   /** The positive class as a key in YAML. */
   key: string | null;
   blocks: Record<string, string>;
+  measures: Measure[];
   runs: Run[];
   /** The runs that have a place in the palette. Any other is grey. */
   colours: [run: string, colour: number][];
@@ -47,7 +62,18 @@ export type TrendLine = {
   high?: (number | null)[];
 };
 
-export type Report = { views: View[]; others: BriefClass[]; body?: string; sets?: string[]; trend?: TrendLine[] };
+export type Report = {
+  views: View[];
+  others: BriefClass[];
+  params: Record<string, Record<string, unknown>>;
+  /** By run, the cells of its confusion matrix. */
+  matrices: Record<string, number[][]>;
+  /** The analyses of no class, for the runs that have no usual colour. */
+  spare: Analysis[];
+  body?: string;
+  sets?: string[];
+  trend?: TrendLine[];
+};
 
 /** Plotly's traces, the two axes, and any other keys of Plotly's layout. */
 export type Figure = { traces: PlotlyOptions[]; x?: PlotlyOptions; y?: PlotlyOptions; [layout: string]: unknown };
@@ -56,6 +82,8 @@ export type Figure = { traces: PlotlyOptions[]; x?: PlotlyOptions; y?: PlotlyOpt
 export type TaskCharts = {
   figures: Record<string, (points: never, width: number) => Figure>;
   enhance?: (root: HTMLElement) => void;
+  /** Brings whatever is no chart into line with the ticked runs. */
+  showChosen?: (root: HTMLElement) => void;
 };
 
 export type Plot = HTMLElement & {

@@ -201,7 +201,6 @@ def names_the_class(n, said):
 @claim(
     "Rows where a run and {a} part ways[, each counted once whatever its weight]",
     "“Better” and “worse” are against {a}, and too large to be chance",
-    "Elsewhere on this page the baseline is {a}, only because it comes first",
 )
 def names_the_baseline(n, said):
     return said.a == n.result.baseline and (

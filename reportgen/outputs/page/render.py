@@ -15,7 +15,7 @@ from pydantic_core import to_json
 from reportgen.errors import InputError
 from reportgen.outputs.page import assets, models, per_class
 from reportgen.outputs.page.environment import environment
-from reportgen.outputs.page.script_data import describe_view
+from reportgen.outputs.page.script_data import describe_report, describe_view
 from reportgen.outputs.page.task_folders import PER_CLASS, chart_modules
 from reportgen.outputs.page.user_templates import overrides
 from reportgen.outputs.page.view import View
@@ -129,6 +129,7 @@ def render_body(
         data={
             "views": list(map(describe_view, views, blocks_by_view)),
             "others": list(per_class.other_classes(first_view)),
+            **describe_report(first_view),
         },
         style=render_block("style", first_view),
     )

@@ -10,7 +10,7 @@ import numpy as np
 from markupsafe import Markup, escape
 
 from reportgen.common.wording import visible
-from reportgen.outputs.leaderboard import Cell, Leaderboard, make_cells, make_leaderboard, rank_runs
+from reportgen.outputs.leaderboard import Cell, Leaderboard, Line, make_cells, make_leaderboard, rank_runs
 from reportgen.outputs.page.task_folders import Traits, traits_of
 from reportgen.result import Result, Slice, Standing, Verdict
 from reportgen.result.analyses import Analysis, AnyAnalysis
@@ -22,6 +22,10 @@ MOST_DRAWN = 8
 """As many runs as the palette in templates/styles has colours."""
 MOST_DETAILED = 50
 """Runs that get tables of their own. Each adds some 15 kB to the page."""
+MOST_CHOOSABLE = 200
+"""Runs that the reader can put into the charts, for which the page must carry each one's curves."""
+MOST_LISTED = 1000
+"""Rows of the leaderboard."""
 MOST_PLOTTED = 600
 """Runs that are a dot in every scatter chart. Each adds about 1 kB to the page."""
 
@@ -31,6 +35,8 @@ class View:
     result: Result
     verdict: Verdict
     colours: dict[str, int]
+    choosable: frozenset[str]
+    """The runs that the reader can tick. They are the same in every view, and there are none among one or two."""
     made_board: Leaderboard | None = None
     """One that is already at hand, and serves if it is for this view's class."""
 
@@ -45,7 +51,11 @@ class View:
         in_the_trend = (series.run for series in result.timeline.series) if result.timeline else ()
         runs |= dict.fromkeys(list(dict.fromkeys([*runs, *in_the_trend]))[:MOST_DRAWN])
         colours = colours or {run: at + 1 for at, run in enumerate(runs)}
-        return [cls(result, verdict, colours, first_board) for verdict in result.verdicts]
+        choosable = frozenset(line.run for line in first_board.abridged(MOST_CHOOSABLE) if line.role != "trivial")
+        return [
+            cls(result, verdict, colours, choosable if len(choosable) > 2 else frozenset(), first_board)
+            for verdict in result.verdicts
+        ]
 
     @property
     def positive(self) -> str | None:
@@ -66,6 +76,21 @@ class View:
         return rank_runs(self.result, self.positive)
 
     @cached_property
+    def listed(self) -> list[Line]:
+        """The leaderboard's rows."""
+        return self.board.abridged(MOST_LISTED)
+
+    @property
+    def reference(self) -> str:
+        """The run that the others are set against throughout the page."""
+        return self.runs[0] if self.result.is_sweep else self.result.baseline
+
+    @property
+    def pairs_cases(self) -> bool:
+        """Whether single cases were compared with the reference. A sweep has them only for one of its leaders."""
+        return not self.result.is_sweep or self.reference == (self.result.cases_against or self.result.baseline)
+
+    @cached_property
     def drawn(self) -> list[str]:
         """The runs that charts show, best first."""
         with_predictions = {run.name for run in self.result.runs if run.input}
@@ -79,7 +104,7 @@ class View:
         if len(runs) in (0, len(self.result.runs)):
             return self
         baseline = measured_baseline(self.result.baseline, [run.name for run in runs])
-        return View(self.result.replaced(runs=runs, baseline=baseline), self.verdict, self.colours)
+        return View(self.result.replaced(runs=runs, baseline=baseline), self.verdict, self.colours, self.choosable)
 
     def plotted(self, ranked: Sequence[str]) -> list[str]:
         """Thin many runs, which come best first, to the leaders and an even sample of the rest."""

@@ -175,12 +175,12 @@ class PerClassTask(ClassTask[AnswerColumns, PerClassSummary]):
     def pair_rows(self, runs: Mapping[str, PerClassSummary]) -> AcrossRuns:
         """Count the rows that the runs get right together."""
         rows = self.truth.rows.beside([right for run in runs.values() for right in run.right])
-        baseline = list(runs).index(self.job.baseline)
+        baseline = list(runs).index(self.reference)
         repeats = [len(run.right) for run in runs.values()]
         agreement = rows.total(partial(count_agreement, self.has_class, self.positives.featured, baseline, repeats))
         predicting = {name: at for at, (name, run) in enumerate(runs.items()) if run.predicts}
         return AcrossRuns(
-            analyses=list(disagreements(agreement, predicting, self.job.baseline, self.views.featured)),
+            analyses=list(disagreements(agreement, predicting, self.reference, self.views.featured)),
             classical_tests=[mcnemar(self.exact_match, agreement.both_right)] if self.independent else [],
         )
 

@@ -145,7 +145,7 @@ class Forecast(Task[FoldedColumns, ForecastSummary]):
         measured = {name: run for name, run in runs.items() if loss.needs in run.tally.whole}
         found: list[TaskAnalysis] = [analyses.by_horizon(name, loss, run.horizons) for name, run in measured.items()]
         if self.series_count > 1:
-            baseline = None if self.job.config.rows == "separate" else self.job.baseline
+            baseline = None if self.job.config.rows == "separate" else self.reference
             found += analyses.by_series(loss, {name: run.series for name, run in measured.items()}, baseline)
         found += [_bands(name, run) for name, run in runs.items() if metrics.bands_of(run.levels)]
         found += self._drawings(runs, is_scaled=loss.name == "mase")

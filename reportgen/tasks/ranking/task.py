@@ -91,7 +91,7 @@ class Ranking(Task[ResultColumns, RankingSummary]):
         analyses: list[AnyAnalysis] = [_by_depth(name, run, depths) for name, run in runs.items()]
         if self.job.config.rows != "separate":
             answered = {name: run.answered for name, run in runs.items()}
-            analyses += records(QueryRecord, self.compared, answered, self.job.baseline, len(self.truth.rows))
+            analyses += records(QueryRecord, self.compared, answered, self.reference, len(self.truth.rows))
         return AcrossRuns(analyses)
 
     def trivial_models(self, runs: Mapping[str, RankingSummary]) -> dict[str, RunTally]:

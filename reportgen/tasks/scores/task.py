@@ -159,7 +159,7 @@ class Scores(Task[MarkColumns, ScoresSummary]):
             baseline = runs[self.job.baseline].files[0]
             unlike.update([*check_marking(baseline, files), *check_questions(baseline, files)])
             answered = {name: run.answered for name, run in runs.items()}
-            analyses += records(ExampleRecord, "mean", answered, self.job.baseline, len(self.truth.rows))
+            analyses += records(ExampleRecord, "mean", answered, self.reference, len(self.truth.rows))
             is_independent = not self.truth.weighted and "groups" not in self.truth.rows.sizes.whole
             if is_independent and len(files) == len(runs) and _are_passes_and_failures(runs):
                 passes = np.array([file.marks for file in files])
@@ -252,8 +252,9 @@ def _covering(spans: Sequence[Span]) -> Span:
 
 
 def _wins_in_words(evaluation: Evaluation, run: str, other: str | None) -> str | None:
+    reference = evaluation.cases_against or evaluation.baseline
     for record in evaluation.analyses:
-        if isinstance(record, ExampleRecord) and {record.run, evaluation.baseline} == {run, other}:
+        if isinstance(record, ExampleRecord) and {record.run, reference} == {run, other}:
             won = record.won if record.run == run else record.lost
             lost = record.lost if record.run == run else record.won
             rest = f"a worse one on {lost:,}, and the same on {record.tied:,}"

@@ -32,13 +32,13 @@ def describe(view: View) -> Section | None:
     claim = _name_truest(view)
     charts = []
     if of_class:
-        title = claim if claim and not of_top_class else f"How far a stated chance of “{view.positive}” can be trusted"
-        charts.append(Chart("reliability", title, _NOTE, {"positive": view.positive}))
+        subject = f"How far a stated chance of “{view.positive}” can be trusted"
+        title = claim if claim and not of_top_class else subject
+        charts.append(Chart("reliability", title, _NOTE, {"positive": view.positive}, subject))
     if of_top_class:
         note = f"Confidence in the top class against how often that class is right. {_NOTE}"
-        charts.append(
-            Chart("reliability", claim or "How far a stated confidence can be trusted", note, {"positive": None})
-        )
+        subject = "How far a stated confidence can be trusted"
+        charts.append(Chart("reliability", claim or subject, note, {"positive": None}, subject))
     if distributions:
         run = distributions[0].run
         note = "The less the two overlap, the better any threshold can do."

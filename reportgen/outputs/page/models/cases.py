@@ -36,6 +36,9 @@ class Section(NamedTuple):
 
 def describe(view: View) -> Section | None:
     every_run = view.find(Cases, whole=True)
+    if not view.pairs_cases:
+        unpaired = (listing.model_copy(update={"lost": [], "won": [], "counts": None}) for listing in every_run)
+        every_run = [listing for listing in unpaired if listing.worst]
     drawn = [listing for listing in every_run if listing.run in view.drawn]
     if not drawn:
         return None

@@ -12,6 +12,8 @@ class Chart(NamedTuple):
     note: str = ""
     points: Any = None
     """What that figure is given, as JSON."""
+    subject: str = ""
+    """If the title makes a claim about the runs that are drawn: the title for when the reader has ticked others."""
 
 
 def difference_point(label: str, run: str, cell: Cell) -> dict[str, Any]:

@@ -31,6 +31,7 @@ def describe(view: View) -> Section:
             _write_title(view, runs, family, label),
             note,
             {"family": family, "label": f"{label} at that depth"},
+            f"{label} by depth",
         )
         for family, label, note in _FAMILIES
     ]

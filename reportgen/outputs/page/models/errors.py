@@ -125,18 +125,23 @@ def _chart_precision_and_recall(view: View) -> Chart | None:
     else:
         flags = who(precise.names, "flags", "flag")
         title = f"{of_these(view)}{flags} most precisely; {who(thorough.names, 'catches', 'catch')} most"
-    return Chart("precisionRecall", title, "Up and to the right is better. Along each grey line, F1 is the same.")
+    return Chart(
+        "precisionRecall",
+        title,
+        "Up and to the right is better. Along each grey line, F1 is the same.",
+        subject="Precision against recall",
+    )
 
 
 def _describe_changes(view: View, all_predict: bool) -> Changes | None:
     overall = view.find(Disagreement, whole=True)
-    if not overall:
+    if not overall or not view.pairs_cases:
         return None
     best = overall[0]
     breaks = f"{amount(best.breaks)} new {agree(best.breaks, 'one', 'ones')}"
     pairs = zip(overall, view.find(Disagreement), strict=False)
     return Changes(
-        title=f"“{best.run}” fixes {amount(best.fixes)} of the baseline’s mistakes, and makes {breaks}",
+        title=f"“{best.run}” fixes {amount(best.fixes)} of the {view.board.against}’s mistakes, and makes {breaks}",
         runs=[change.run for change in overall],
         rows=[(change, in_class) for change, in_class in pairs if change.run in view.detailed],
         hard_rows=_word_hard_rows(view, all_predict),

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from reportgen.outputs.page.models import history_title
 from reportgen.outputs.page.models.charts import Chart
 from reportgen.outputs.page.view import View
-from reportgen.result import Change, Trend
+from reportgen.result import Change
 
 
 class Changes(NamedTuple):
@@ -30,9 +30,8 @@ def describe(view: View) -> Section | None:
     lookup = view.result.lookup
     scope = lookup.scope(history.metric, view.positive)
 
-    def points_of(trends: Sequence[Trend], breaks: Sequence[bool]) -> dict[str, Any]:
-        drawn = [trend.model_dump(exclude={"reference"}) for trend in trends if trend.run in view.drawn]
-        return {"dates": list(map(str, history.dates)), "breaks": breaks, "passed": history.passed, "trends": drawn}
+    def points_of(metric: str, breaks: Sequence[bool]) -> dict[str, Any]:
+        return {"dates": list(map(str, history.dates)), "breaks": breaks, "passed": history.passed, "metric": metric}
 
     def group(day: date, shared: Sequence[str], changes: Sequence[Change]) -> Changes:
         by_run: dict[str | None, list[Change]] = {}
@@ -46,15 +45,21 @@ def describe(view: View) -> Section | None:
         note += " A dashed line marks a new test set: a step there may come from the data."
     if not all(history.passed):
         note += " A cross marks a build that failed."
-    trends = [trend for trend in history.trends if trend.positive == scope]
+    subject = f"Each build’s {lookup.label(history.metric, view.positive)}"
     shared = history.shared_changes
     if not shared and history.new_test_set[-1]:
         shared = ["The test set is different."]
     return Section(
-        chart=Chart("history", history_title.title(view, history), note, points_of(trends, history.new_test_set)),
+        chart=Chart(
+            "history",
+            history_title.title(view, history),
+            note,
+            points_of(history.metric, history.new_test_set),
+            subject,
+        ),
         logged_charts=[
-            Chart("history", f"Each build’s {lookup.label(metric)}", "As the runs logged it.", points_of(logged, []))
-            for metric, logged in history.logged.items()
+            Chart("history", f"Each build’s {lookup.label(metric)}", "As the runs logged it.", points_of(metric, []))
+            for metric in history.logged
         ],
         since_references=[group(since.day, since.shared_changes, since.changes) for since in history.references],
         since_last=group(history.dates[-2], shared, history.changes),

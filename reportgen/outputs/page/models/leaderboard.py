@@ -16,11 +16,12 @@ from reportgen.result import MetricInfo, Outcome
 
 _MOST_PAIRED = 8
 _MOST_LOGGED_CELLS = 2000
-_MOST_LISTED = 1000
 
 
 class Row(NamedTuple):
     line: Line
+    place: int | None
+    """Its rank, from 0; None for a trivial model."""
     bar: Bar | None
     params: list[tuple[str, str]]
     facts: str
@@ -55,12 +56,13 @@ class EveryMetric(NamedTuple):
 
 def describe(view: View, static: bool) -> Section:
     result = view.result
-    lines = view.board.abridged(_MOST_LISTED)
+    lines = view.listed
     bars = place_bars(lines)
     params = list_differing(result, {line.run for line in lines})
     infos = {run.name: run for run in result.runs}
     has_predictions = result.has_predictions
     unfolded = _list_unfolded(view)
+    places = {run: place for place, run in enumerate(view.runs)}
     rows = []
     for line, bar in zip(lines, bars, strict=True):
         if static and line.run not in unfolded:
@@ -69,6 +71,7 @@ def describe(view: View, static: bool) -> Section:
         rows.append(
             Row(
                 line=line,
+                place=places.get(line.run),
                 bar=bar,
                 params=params.get(line.run, []),
                 facts=describe_facts(infos[line.run], with_commit=False) if line.run in infos else "",
@@ -115,8 +118,8 @@ def chart_differences(view: View) -> Chart:
     else:
         note += ". A line that crosses zero could be chance."
     if sum(outcomes) > len(points):
-        note += f" Shown: {len(points)} of {amount(sum(outcomes))}."
-    return Chart("differences", title, note, points)
+        note += f" Unless you tick others, {len(points)} of {amount(sum(outcomes))} are shown."
+    return Chart("runDifferences", title, note, points, f"Difference in {view.primary_label} from “{view.reference}”")
 
 
 def compare_pairs(view: View) -> Pairs | None:

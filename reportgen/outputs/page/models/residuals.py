@@ -33,18 +33,21 @@ def describe(view: View) -> Section:
             "residuals",
             _word_lean(view, name),
             "The spread of errors. Narrow and centred on zero is best; the end bins hold the tails.",
+            subject="The spread of the errors",
         ),
         Chart(
             "errorBySize",
             _word_worst_band(best),
             "Mean absolute error in each tenth of the rows, by their truth.",
             {"field": "band_mae", "label": "Mean absolute error"},
+            "The errors by the size of the truth",
         ),
         Chart(
             "errorBySize",
             f"With highs and lows cancelling, “{name}” is {biases} for the largest",
             "Bias in each tenth. Any imperfect model pulls extremes towards the middle, so some slope is normal.",
             {"field": "band_bias", "label": "Bias"},
+            "The bias by the size of the truth",
         ),
     ]
     others = [Chart("density", named(other.run), "", {"run": other.run}) for other in view.find_drawn(Residuals)[1:]]

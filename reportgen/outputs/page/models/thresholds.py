@@ -77,21 +77,27 @@ def _describe_curves(view: View) -> Curves | None:
                 "roc",
                 _name_highest(view, by_auc, "roc_auc"),
                 "The share caught against the share of other cases flagged. The diagonal is a coin toss.",
+                subject="ROC curves",
             ),
             Chart(
                 "precisionCurve",
                 _name_highest(view, by_precision, "average_precision"),
                 "What catching more costs in precision. The level line is a random guess.",
+                subject="Precision against recall, over all thresholds",
             ),
         ],
         gain_and_lift=[
             Chart(
-                "gain", f"With “{gain.run}”, {reach}", "Gain: the share found against the share of all cases checked."
+                "gain",
+                f"With “{gain.run}”, {reach}",
+                "Gain: the share found against the share of all cases checked.",
+                subject="Gain",
             ),
             Chart(
                 "lift",
                 f"That is {roughly(gain.found / gain.checked)} times what checking at random finds",
                 "Lift: how much richer the top of the list is than the whole.",
+                subject="Lift",
             ),
         ],
         tunings={tuning.run: tuning for tuning in view.find(Thresholds) if tuning.tuned},

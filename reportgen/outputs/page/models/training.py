@@ -16,13 +16,17 @@ class Section(NamedTuple):
 
 def describe(view: View) -> Section:
     curves = view.find_drawn(LearningCurve, whole=True)
-    metrics = sorted(dict.fromkeys(curve.metric for curve in curves), key=lambda name: "loss" not in name.lower())
+    of_others = [curve for curve in view.find(LearningCurve, whole=True) if curve.run in view.choosable]
+    metrics = sorted(
+        dict.fromkeys(curve.metric for curve in (*curves, *of_others)), key=lambda name: "loss" not in name.lower()
+    )
     charts = []
     for metric in metrics[:MOST_CHARTS]:
         of_metric = [curve for curve in curves if curve.metric == metric]
         title = _write_title(view, metric, [curve.run or "" for curve in of_metric])
         note = "A band spans a run’s trainings." if any(curve.low for curve in of_metric) else ""
-        charts.append(Chart("learning", title, note, {"metric": metric, "label": view.result.lookup.label(metric)}))
+        label = view.result.lookup.label(metric)
+        charts.append(Chart("learning", title, note, {"metric": metric, "label": label}, f"How {label} moved"))
     return Section(charts, len(metrics) - len(charts))
 
 

@@ -80,7 +80,13 @@ class Section:
         note = f"Each band is the 95% interval of one {self.timeline.every}’s rows. The recent {self.timeline.every}s are shaded."
         if not all(is_complete for is_complete, rows in zip(self.timeline.complete, self._rows, strict=True) if rows):
             note += f" A hollow dot is an incomplete {self.timeline.every}, which does not count yet."
-        return Chart("trend", self._level_title(), note, self._points("level"))
+        return Chart(
+            "trend",
+            self._level_title(),
+            note,
+            self._points("level"),
+            f"{self.metrics[0].label}, {self.timeline.every} by {self.timeline.every}",
+        )
 
     @property
     def beneath(self) -> list[Chart]:

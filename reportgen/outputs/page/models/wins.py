@@ -13,7 +13,7 @@ class Section(NamedTuple):
 
 
 def describe(view: View) -> Section:
-    records = view.find(WinsAndLosses)
+    records = view.find(WinsAndLosses) if view.pairs_cases else []
     margins = [sizes for record in records for sizes in (record.win_sizes, record.loss_sizes) if sizes]
     sizes_vary = any(sizes.mean != 1 or sizes.largest != 1 for sizes in margins)
     return Section(records, sizes_vary, is_by_whole_points=bool(margins) and not sizes_vary)
