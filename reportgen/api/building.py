@@ -6,12 +6,10 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from reportgen import tasks
-from reportgen.api import index_page
 from reportgen.api.result import Result
 from reportgen.common.suggestions import did_you_mean
 from reportgen.common.wording import quoted
-from reportgen.config.load import ConfigSource, build_time, load_config
+from reportgen.config.load import ConfigSource
 from reportgen.engines.base import Progress
 from reportgen.errors import InputError
 from reportgen.history import HistoryEntry, bundle
@@ -21,7 +19,7 @@ from reportgen.outputs import THE_REST_WAS_WRITTEN, check_folder, contents, owne
 from reportgen.outputs.atomic_write import Content, replace_files
 from reportgen.outputs.page import assets
 from reportgen.pipeline import evaluate_plan, plan_config
-from reportgen.sources.locator import Locator
+from reportgen.site import project_page
 from reportgen.sources.plan import BuildPlan
 from reportgen.stores.places import as_path, is_taken, relative_path
 from reportgen.stores.session import one_session
@@ -70,7 +68,7 @@ def build(
     if plan.history and history:
         entry = entry.model_copy(update={"report": relative_path(folder / "report.html", plan.history)})
         in_history = _history_files(plan.history, past, entry)
-        if result.history and (index := plan.history / index_page.NAME) in in_history:
+        if result.history and (index := plan.history / project_page.NAME) in in_history:
             linked = result.history.model_copy(update={"index": relative_path(index, folder)})
             result = result.model_copy(update={"history": linked})
     # The history comes first, so that no report stands for a build that the history lacks.
@@ -80,26 +78,6 @@ def build(
     if fault:
         raise PartlyWritten(f"{fault}\n{THE_REST_WAS_WRITTEN}", built)
     return built
-
-
-@one_session()
-def index_history(target: Path, settings: Sequence[str] = ()) -> tuple[HistoryFolder, Path]:
-    """Read a history folder, or a config's, and write its index page."""
-    folder = target
-    if not target.is_dir() and (target.suffix or target.exists()):
-        today = build_time().date()
-        config, config_folder, problems = load_config(target, tasks, settings, today)
-        found = Locator(config, config_folder, today, problems).place(("history",), config.history)
-        problems.raise_any()
-        if found is None:
-            raise InputError(f"{target}: this config keeps no history.\nAdd `history: history` to it.")
-        folder = found
-    past = read_folder(folder)
-    index = folder / index_page.NAME
-    if not past.files and not past.unread:
-        raise InputError(f"{folder}: no build is recorded here yet.\nRun `reportgen build` first.")
-    replace_files({index: index_page.content(folder, past)}, _is_ours)
-    return past, index
 
 
 def _check_acceptance(plan: BuildPlan, acceptance: Acceptance, records: bool) -> None:
@@ -122,9 +100,9 @@ def _history_files(folder: Path, past: HistoryFolder, entry: HistoryEntry) -> di
     if not past.ends_with(entry):
         files[folder / entry.file_name] = [entry.model_dump_json().encode(), b"\n"]
         past = past.with_entry(entry)
-    index = folder / index_page.NAME
+    index = folder / project_page.NAME
     if _is_ours(index) or not is_taken(index):
-        files[index] = index_page.content(folder, past, entry)
+        files[index] = project_page.index_content(folder, past, entry.day, entry)
     return files
 
 

@@ -260,9 +260,9 @@ def history(
     settings: Settings = None,
 ) -> None:
     """List the recorded builds, and write an index page that links their reports."""
-    from reportgen.api.building import index_history
-    from reportgen.api.index_page import outcome
+    from reportgen.api.histories import index_history
     from reportgen.outputs import terminal
+    from reportgen.site.outcomes import outcome
     from reportgen.stores.places import tidied
 
     past, index = index_history(target, settings or [])
@@ -271,6 +271,33 @@ def history(
         words, tone = outcome(entry)
         terminal.say(f"{entry.day}  {entry.build_id}  {words.upper() if tone == 'worse' else words}  {entry.headline}")
     terminal.say(f"Wrote {tidied(index)}")
+
+
+@app.command()
+def site(
+    targets: Annotated[
+        list[Path],
+        typer.Argument(parser=_as_path, metavar="CONFIG...", help="Each project's config, or its history folder."),
+    ],
+    output: Output = None,
+    title: Annotated[str, typer.Option(metavar="TEXT", help="The home page's title.")] = "Our projects",
+    settings: Settings = None,
+    as_of: AsOf = None,
+) -> None:
+    """Write a static site of projects' histories and kept reports."""
+    from reportgen.api.histories import publish_site
+    from reportgen.outputs import terminal
+    from reportgen.stores.places import tidied
+
+    folder = output or Path("site")
+    published = publish_site(targets, folder, title, settings or [], as_of and as_of.date())
+    terminal.show_findings(published.unread)
+    for card in published.cards:
+        terminal.say(
+            f"{card.title}: {card.state_on(published.day).words}"
+            + (f", last built {card.last_day}" if card.last_day else "")
+        )
+    terminal.say(f"Wrote {tidied(folder / 'index.html')}")
 
 
 @app.command()

@@ -6,6 +6,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
 
 # Control characters, lone surrogates, and the marks that reverse the text after them.
 _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -31,6 +32,11 @@ def with_code(text: str) -> list[str]:
             parts += [text[end : match.start()], code]
             end = match.end()
     return [*parts, text[end:]]
+
+
+def long_date(day: date) -> str:
+    """Write `3 March 2026`."""
+    return f"{day.day} {day:%B %Y}"
 
 
 def shortened(text: str, most: int = 60) -> str:

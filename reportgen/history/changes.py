@@ -7,7 +7,7 @@ from typing import Any
 
 from reportgen.common.hiding import hide
 from reportgen.common.nested import flatten
-from reportgen.common.wording import counted, decimals, figure, listed, shortened
+from reportgen.common.wording import counted, decimals, figure, listed, named, shortened
 from reportgen.history.entry import HistoryEntry, PastFile, PastRun
 from reportgen.result import Change, Finding, Key, MetricValue, Result
 
@@ -25,11 +25,34 @@ def run_changes(result: Result, then: HistoryEntry, now: HistoryEntry, runs: Ite
 
 def shared_changes(then: HistoryEntry, now: HistoryEntry, unit: str) -> Iterator[str]:
     """Yield a sentence for each change that bears on every run."""
+    yield from _set_and_config_changes(then, now, unit)
+    if then.truth and now.truth and then.truth.sha256 != now.truth.sha256:
+        yield f"The truth’s {_file_change(then.truth, now.truth)}."
+
+
+def changes_in_brief(then: HistoryEntry, now: HistoryEntry, unit: str) -> Iterator[str]:
+    """Yield a sentence for each cause of a step from one build to the next, with no hash and no path of a file."""
+    yield from _set_and_config_changes(then, now, unit)
+    staying = [run for run in now.places if run in then.places]
+    for run in staying:
+        old, new = then.run(run), now.run(run)
+        changes = list(_key_changes(then.shown_params(run), now.shown_params(run))) if old.params != new.params else []
+        if old.settings != new.settings and old.settings is not None and new.settings is not None:
+            changes += _key_changes(old.settings, new.settings)
+        if changes:
+            yield f"“{run}”: {listed(changes, 3)}."
+    runs_by_news = {
+        "New predictions for": [run for run in staying if now.run(run).sha256 not in (None, then.run(run).sha256)],
+        "New:": [run for run in now.places if run not in then.places],
+        "Gone:": [run for run in then.places if run not in now.places and run not in now.missing],
+    }
+    yield from (f"{news} {named(runs)}." for news, runs in runs_by_news.items() if runs)
+
+
+def _set_and_config_changes(then: HistoryEntry, now: HistoryEntry, unit: str) -> Iterator[str]:
     if then.test_set != now.test_set:
         subject = "test sets are" if then.sets or now.sets else "test set is"
         yield f"The {subject} different: {_test_set_change(then, now, unit)}."
-    if then.truth and now.truth and then.truth.sha256 != now.truth.sha256:
-        yield f"The truth’s {_file_change(then.truth, now.truth)}."
     if then.settings is not None and now.settings is not None:
         yield from (f"{change}." for change in _key_changes(then.settings, now.settings))
 

@@ -7,11 +7,13 @@ from typing import Any, Final, Literal, NamedTuple
 
 from pydantic import Field
 
+from reportgen.common.hiding import hide
 from reportgen.common.nested import flatten
 from reportgen.history.packed_sums import unpacked
 from reportgen.metrics import Metric
-from reportgen.result import Digests, GateState, Key, MetricValue, Slice
+from reportgen.result import Digests, GateState, Key, MetricInfo, MetricValue, Slice
 from reportgen.result.rows import Record, omit_if_empty
+from reportgen.statistics.pulls import Pulls
 from reportgen.tally import RunTally
 
 HISTORY_VERSION: Final = 3
@@ -51,8 +53,10 @@ class PastRun(Record):
     """Under each `series_name` that missing scores could move: how far, with null for no limit."""
     test_set: str | None = None
     """The fingerprint of its test set, if that is an earlier one than the build's."""
+    pulls: Pulls | None = None
+    """On the primary metric, with which a project's page tests it against a run of any other night."""
 
-    _serialize = omit_if_empty("doubted", "spans", "test_set")
+    _serialize = omit_if_empty("doubted", "spans", "test_set", "pulls")
 
     @property
     def trainings(self) -> int:
@@ -65,6 +69,27 @@ class GateRecord(Record):
     """Of the first few that did not simply pass, the worst first."""
     classes: list[str]
     """Those judged by the gates that name none."""
+
+
+class Summary(Record):
+    """What a project's page needs to know of a build, besides its numbers."""
+
+    metric: MetricInfo
+    positive: str | None
+    defined_by: list[str]
+    """The config keys that define the metric."""
+    unit: str
+    """What one row is called."""
+    run: str | None
+    """The one whose figure stands for the build."""
+    labels: dict[str, str]
+    """Under each `series_name` that the leaderboard shows or that has `limits`."""
+    limits: dict[str, list[float]]
+    """Under a `series_name`, where that run's gates drew the line."""
+
+    @property
+    def series(self) -> str:
+        return series_name(Key("", self.metric.name, self.positive))
 
 
 class HistoryEntry(Record):
@@ -105,8 +130,9 @@ class HistoryEntry(Record):
     """By name, if the build had several test sets. The rest is then about their mean."""
     variants: dict[str, str] = Field(default_factory=dict)
     """By metric, what the files settled of its definition."""
+    summary: Summary | None = None
 
-    _serialize = omit_if_empty("sets", "variants")
+    _serialize = omit_if_empty("sets", "variants", "summary")
 
     def of_set(self, name: str) -> "HistoryEntry":
         """Return one test set's entry, which has passed or been accepted only if the whole build has."""
@@ -153,10 +179,22 @@ class HistoryEntry(Record):
     def redefining_key(self, metric: Metric, config: Mapping[str, Any]) -> str | None:
         """Find the key by which a recorded config defines the metric otherwise than this build did."""
         for key in metric.settings if self.settings is not None else ():
-            then = {name: value for name, value in (self.settings or {}).items() if name.partition(".")[0] == key}
-            if _definition(then, metric.name) != _definition(flatten({key: config.get(key)}), metric.name):
+            if self._defined_by(key, metric.name) != _definition(flatten({key: config.get(key)}), metric.name):
                 return key
         return None
+
+    def definition(self, metric: str, keys: Collection[str]) -> object:
+        """Give something that is equal for two builds that define a metric alike, by these keys and by their files."""
+        return [self._defined_by(key, metric) for key in keys], self.variants.get(metric)
+
+    def _defined_by(self, key: str, metric: str) -> object:
+        settings = {name: value for name, value in (self.settings or {}).items() if name.partition(".")[0] == key}
+        return _definition(settings, metric)
+
+    def shown_params(self, run: str) -> dict[str, Any]:
+        """Give a run's parameters by their dotted names, with any secret that an earlier version kept hidden."""
+        params = self.run(run).params
+        return flatten(hide(params) if params and self.format_version < 3 else params)
 
     def slices_of(self, key: Key, column: str) -> list[Slice]:
         """List the slices of a column in which the build measured that number."""

@@ -83,6 +83,10 @@ class HistoryFolder:
         files = {name: entry for name, entry in self.files.items() if entry.day <= day}
         return Past(files, [name for name in self.unread if name[:10] <= str(day)])
 
+    def as_of(self, day: date) -> "HistoryFolder":
+        past = self.up_to(day)
+        return HistoryFolder(past.files, {name: self.unread[name] for name in past.unread})
+
     def before(self, day: date, build_id: str) -> Past:
         """Give the builds that a trend shows. A rebuild has the trend of that day's first build of the same inputs."""
         files = self.up_to(day).files.items()
@@ -138,6 +142,12 @@ def read_folder(folder: Path, known: HistoryFolder | None = None) -> HistoryFold
         message = f"The history lacks {folder.name}/{lost}, which held a standard. Restore it, or accept another build."
         unread[lost] = Finding(level="warning", code="damaged-history", message=message)
     return HistoryFolder(entries, dict(sorted(unread.items())), fetched.new_bundle() if fetched else None)
+
+
+def latest_title(folder: Path) -> str | None:
+    """Give the title of the folder's last build, or the folder's name if none can be read. Give None if it has none."""
+    history = read_folder(folder)
+    return history.builds[-1].title if history.files else folder.name if history.unread else None
 
 
 def is_history_file(path: Path) -> bool:

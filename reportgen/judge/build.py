@@ -15,6 +15,7 @@ from reportgen.judge.build_id import build_id_of
 from reportgen.judge.findings import find_all, most_serious_first
 from reportgen.judge.gates import JudgedGates, gate_findings, judge_gates
 from reportgen.judge.pick import picks_of
+from reportgen.judge.summary import with_summary
 from reportgen.judge.verdict import Absences, verdicts
 from reportgen.measure.evaluation import Evaluation, MeanEvaluation, sets_lacked
 from reportgen.result import Finding, GateResult, Result
@@ -52,6 +53,8 @@ def judge_build(plan: BuildPlan, whole: Evaluation, history: HistoryFolder, acce
 
     sets = {name: judge.conclude(gated, barred, recommended, {}) for name, gated in gated_sets.items()}
     result, entry = judge.conclude(gated_whole, barred, recommended, sets)
+    if plan.history:
+        entry = with_summary(entry, result, whole, gated_whole.gates.trials)
     if isinstance(whole, MeanEvaluation):
         result = with_test_sets(result, {name: judged.result for name, judged in sets.items()}, whole.weights)
     return Judged(result, entry)

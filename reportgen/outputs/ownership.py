@@ -23,7 +23,7 @@ _SIGNS = {
     "report.eml": r"\AX-Mailer: reportgen\b",
     "report.pdf": r"/Creator \(reportgen\)",
     "slack.json": r'"block_id": "reportgen"',
-    "index.html": r"newest first\. A date links to its report",
+    "index.html": rf"{_GENERATOR}|newest first\. A date links to its report",
 }
 """By name, what every release has written near the start of the file. Git may have changed its line ends."""
 

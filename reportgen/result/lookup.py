@@ -65,8 +65,6 @@ class Lookup:
 
     def label(self, metric: str, positive: str | None = None, start: bool = False) -> str:
         """Name a metric as in `recall for “spam”`, with a capital if it is to `start` a sentence."""
-        label = self.info[metric].label
-        if not start and label[1:2].islower() and not self.info[metric].is_logged:
-            label = self.info[metric].term or label[0].lower() + label[1:]
+        label = self.info[metric].label if start else self.info[metric].term_in_a_sentence
         scope = self.scope(metric, positive)
         return label if scope is None else f"{label} for “{scope}”"

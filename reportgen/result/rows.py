@@ -127,6 +127,12 @@ class MetricInfo(Directed, Record):
     def is_logged(self) -> bool:
         return self.name.startswith(LOGGED)
 
+    @property
+    def term_in_a_sentence(self) -> str:
+        if not self.label[1:2].islower() or self.is_logged:
+            return self.label
+        return self.term or self.label[0].lower() + self.label[1:]
+
 
 @dataclass(frozen=True, slots=True)
 class MetricValue(Keyed):

@@ -57,7 +57,7 @@ def contrast(metric: Metric, run: Estimate, other: Estimate, paired_error: Paire
     """Compare `run` with `other`: by Student's test on the paired error, or from their intervals where there is none."""
     difference = run.value - other.value
     difference[np.abs(difference) <= _ROUNDING * np.maximum(np.abs(run.value), np.abs(other.value))] = 0.0
-    signs = [_toward_better(metric, side.value) for side in (run, other)]
+    signs = [toward_better(metric, side.value) for side in (run, other)]
     gain = np.where(difference == 0, 0.0, metric.merit(run.value) - metric.merit(other.value))
 
     # Square-and-add (Newcombe 1998) needs only the two intervals, so it also serves where pairing fails.
@@ -120,7 +120,8 @@ def outcomes(gain: Array, p: Array) -> Array:
     return np.select([(p < ALPHA) & (gain > 0), (p < ALPHA) & (gain < 0)], ["better", "worse"], "unclear")
 
 
-def _toward_better(metric: Metric, value: Array) -> Array:
+def toward_better(metric: Metric, value: Array) -> Array:
+    """Give 1 where a rise is an improvement, and otherwise -1."""
     if metric.best_at is not None:
         return np.where(value > metric.best_at, -1.0, 1.0)
     return np.full(value.shape, -1.0 if metric.better == "lower" else 1.0)

@@ -1,8 +1,9 @@
 """The delete-one-bucket jackknife (Quenouille 1956; Tukey 1958): how much a metric moves with its rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -112,22 +113,39 @@ def ways_that_count(grid: Array) -> tuple[Array, Array]:
     return (groups > 1) & ((groups >= FEW_GROUPS) | (periods < FEW_PERIODS)), periods > 1
 
 
+class Way(NamedTuple):
+    """A grid's groups, or its periods. The first two arrays keep the grid's shape, with one place on the other axis."""
+
+    pull: Array
+    weight: Array
+    without_one: Array
+    """How far the value moves when one is left out, shaped (part, group or period, class)."""
+
+
+def pulls_by_way(influence: Array, grid: Array) -> Iterator[Way]:
+    """Yield the groups, and then the periods."""
+    pulls = _pulls_by_cell(influence, grid)
+    for other_axis in (2, 1):
+        pull = pulls.sum(other_axis, keepdims=True)
+        weight = grid[..., None].sum(other_axis, keepdims=True)
+        yield Way(pull, weight, ratio(pull, 1 - weight).squeeze(other_axis))
+
+
+def _pulls_by_cell(influence: Array, grid: Array) -> Array:
+    return np.asarray(influence.reshape(len(influence), *grid.shape[1:], -1) * (1 - grid[..., None]))
+
+
 def _on_a_grid(influence: Array, grid: Array) -> StandardError:
     """Add the variance by group to that by period, less the part that both hold (Cameron, Gelbach and Miller 2011).
 
     That part is taken from what the groups' and the periods' pulls leave unexplained, as in an analysis of variance.
     """
-    share = grid[..., None]
-    pulls = influence.reshape(len(influence), *grid.shape[1:], -1) * (1 - share)
-    unexplained = pulls
+    unexplained = _pulls_by_cell(influence, grid)
     ways = []
     counts = []
-    for other_axis in (2, 1):
-        pull = pulls.sum(other_axis, keepdims=True)
-        weight = share.sum(other_axis, keepdims=True)
-        unexplained = unexplained - pull * np.nan_to_num(ratio(share, weight))
+    for pull, weight, without_one in pulls_by_way(influence, grid):
+        unexplained = unexplained - pull * np.nan_to_num(ratio(grid[..., None], weight))
         counts.append((weight > 0).sum(axis=(1, 2)))
-        without_one = ratio(pull, 1 - weight).squeeze(other_axis)
         ways.append(_from_moments(*_moments(without_one), counts[-1]))
     by_group, by_period = ways
     groups, periods = counts

@@ -77,8 +77,15 @@ class Trainings:
         usable = ~np.asarray(self.pooled) & (between > 1e-12 * self.within)
         # Pooled rows stand in for the folds with the variance that a fold of theirs would have.
         between = np.where(usable, between, self.within * count / repeats)
-        variance = (1 / count + 1 / (count / repeats - 1)) * between
+        variance = self.share_of_fold_variance * between
         return Luck(variance, np.where(usable, count - 1, rows.df), between / count, variance)
+
+    @property
+    def share_of_fold_variance(self) -> float:
+        """The variance of a cross-validation, as a share of that between its folds."""
+        assert self.fold_values is not None
+        count = len(self.fold_values)
+        return 1 / count + 1 / (count / len(self.values) - 1)
 
     @property
     def inflation(self) -> float:

@@ -2,18 +2,17 @@
 
 /** @typedef {Record<string, string | string[] | undefined>} Changes An empty value takes its key out. */
 
+const KEYS = ["test_set", "positive", "run", "filter", "sort", "section"];
+
 export function readAddress() {
   return new URLSearchParams(location.hash.includes("=") ? location.hash.slice(1) : "");
 }
 
 /** @param {Changes} changes */
 export function fragmentWith(changes) {
-  const keys = readAddress();
-  for (const [key, values] of Object.entries(changes)) {
-    keys.delete(key);
-    for (const value of [values].flat().filter(Boolean)) keys.append(key, value);
-  }
-  return `#${keys}`;
+  const standing = readAddress();
+  const valuesOf = (key) => (key in changes ? [changes[key]].flat().filter(Boolean) : standing.getAll(key));
+  return `#${new URLSearchParams(KEYS.flatMap((key) => valuesOf(key).map((value) => [key, value])))}`;
 }
 
 /**

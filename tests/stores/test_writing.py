@@ -36,7 +36,7 @@ def days_in(address):
 
 
 def links(bucket):
-    return re.findall(r'href="\./([^"]+)"', bucket.get("history/index.html").decode())
+    return re.findall(r'"row"><a href="\./([^"]+)"', bucket.get("history/index.html").decode())
 
 
 def test_a_week_of_nights_by_the_recipe_from_an_empty_folder_each_and_the_bad_night_fails(bucket, tmp_path):

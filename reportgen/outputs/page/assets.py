@@ -57,9 +57,12 @@ def digest_of(script: str) -> str:
     return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
 
 
-def policy_allowing(*digests: str) -> str:
-    """Write a content security policy that allows only the scripts with these digests, and no network."""
-    hashes = " ".join(f"'sha256-{digest}'" for digest in digests)
+def policy_allowing(*digests: str, with_own_files: bool = False) -> str:
+    """Write a content security policy that allows only the scripts with these digests, and no network.
+
+    `with_own_files` also allows scripts from wherever the page itself is.
+    """
+    hashes = " ".join(f"'sha256-{digest}'" for digest in digests) + (" 'self' file:" if with_own_files else "")
     return (
         f"default-src 'none'; script-src {hashes}; style-src 'unsafe-inline'; img-src data: blob:; "
         "base-uri 'none'; form-action 'none'"

@@ -43,6 +43,7 @@ def _make_environment(packaged_task: str | None) -> Environment:
     jinja.filters |= {name: getattr(wording, name) for name in _WORDING_FILTERS}
     jinja.filters |= {
         "coded": mark_code,
+        "day": wording.long_date,
         "for_shell": shlex.quote,
         "mark": format_mark,
         "named": named,

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from reportgen.common.wording import counted
+from reportgen.common.wording import counted, long_date
 from reportgen.outputs import set_grid
 from reportgen.result import Result
 
@@ -20,7 +20,7 @@ def describe_build(result: Result) -> str:
         size += ", weighted"
     if result.test_set.groups:
         size += f", in {counted(result.test_set.groups, 'group')}"
-    return f"{result.built.day} {result.built:%B %Y} · {runs} · {size}"
+    return f"{long_date(result.built)} · {runs} · {size}"
 
 
 def choose_class_switch(result: Result) -> Literal["buttons", "menu"] | None:
