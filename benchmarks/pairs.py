@@ -87,7 +87,7 @@ def play(world, folder, nights, seed):
     runs = {}
     for night in range(nights):
         day = FIRST_DAY + timedelta(night)
-        tonight = [next(drawn) | {"name": name} for name in "ab"]
+        tonight = [next(drawn) | {"name": name, "params": {"night": night}} for name in "ab"]
         reportgen.build(keys | {"runs": tonight, "history": folder}, folder / "report", as_of=day)
         runs |= {f"{run['name']}, {day}": run for run in tonight}
     return runs
@@ -108,7 +108,8 @@ def by_the_page(page, first, second):
             const panel = document.querySelector("#chosen");
             panel.replaceChildren();
             location.hash = new URLSearchParams(runs.map((run) => ["run", run]));
-            while (!panel.querySelector("h3")) await new Promise((resume) => setTimeout(resume));
+            for (let tries = 0; tries < 500 && !panel.querySelector("h3"); tries++)
+                await new Promise((resume) => setTimeout(resume));
             return [panel.querySelector("data").value, panel.querySelector("h3").textContent];
         }""",
         [first, second],

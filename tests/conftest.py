@@ -12,6 +12,8 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or else each command that a t
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Mark as slow every test that starts Spark, a browser, or the server of a store or a database."""
+    # Playwright cannot make Firefox print, turn scripts off or change its colours.
+    items[:] = [item for item in items if not ("firefox" in item.name and item.get_closest_marker("chromium_only"))]
     for item in items:
         groups = {mark.args[0] for mark in item.iter_markers("xdist_group")}
         if groups & {"spark", "postgresql"} or {"browser", "bucket"} & set(item.fixturenames):

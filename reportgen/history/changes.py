@@ -11,6 +11,9 @@ from reportgen.common.wording import counted, decimals, figure, listed, named, s
 from reportgen.history.entry import HistoryEntry, PastFile, PastRun
 from reportgen.result import Change, Finding, Key, MetricValue, Result
 
+_MOST_TOLD_IN_BRIEF = 2
+"""Runs whose changed settings are spelled out."""
+
 
 def run_changes(result: Result, then: HistoryEntry, now: HistoryEntry, runs: Iterable[str]) -> Iterator[Change]:
     for name in runs:
@@ -34,19 +37,28 @@ def changes_in_brief(then: HistoryEntry, now: HistoryEntry, unit: str) -> Iterat
     """Yield a sentence for each cause of a step from one build to the next, with no hash and no path of a file."""
     yield from _set_and_config_changes(then, now, unit)
     staying = [run for run in now.places if run in then.places]
-    for run in staying:
-        old, new = then.run(run), now.run(run)
-        changes = list(_key_changes(then.shown_params(run), now.shown_params(run))) if old.params != new.params else []
-        if old.settings != new.settings and old.settings is not None and new.settings is not None:
-            changes += _key_changes(old.settings, new.settings)
-        if changes:
-            yield f"“{run}”: {listed(changes, 3)}."
+    altered = [run for run in staying if _has_other_settings(then.run(run), now.run(run))]
+    altered.sort(key=lambda run: now.summary is None or run != now.summary.run)
+    for run in altered[:_MOST_TOLD_IN_BRIEF]:
+        changes = [*_key_changes(then.shown_params(run), now.shown_params(run))]
+        changes += _setting_changes(then.run(run), now.run(run))
+        yield f"“{run}”: {listed(changes, 3) or 'its settings are recorded differently'}."
     runs_by_news = {
+        "Other settings for": altered[_MOST_TOLD_IN_BRIEF:],
         "New predictions for": [run for run in staying if now.run(run).sha256 not in (None, then.run(run).sha256)],
         "New:": [run for run in now.places if run not in then.places],
         "Gone:": [run for run in then.places if run not in now.places and run not in now.missing],
     }
     yield from (f"{news} {named(runs)}." for news, runs in runs_by_news.items() if runs)
+
+
+def _has_other_settings(then: PastRun, now: PastRun) -> bool:
+    return then.params != now.params or any(_setting_changes(then, now))
+
+
+def _setting_changes(then: PastRun, now: PastRun) -> Iterable[str]:
+    """Version 1 did not record a run's own keys."""
+    return () if then.settings is None or now.settings is None else _key_changes(then.settings, now.settings)
 
 
 def _set_and_config_changes(then: HistoryEntry, now: HistoryEntry, unit: str) -> Iterator[str]:
@@ -141,9 +153,8 @@ def _causes(then: PastRun, now: PastRun) -> Iterator[Change]:
     elif then.sha256 != now.sha256 or then.file not in (None, now.file):
         files = (PastFile(name=run.file or "", sha256=run.sha256) for run in (then, now))
         yield Change(run=now.name, subject="file", message=f"its {_file_change(*files)}")
-    if then.settings is not None and now.settings is not None:
-        for message in _key_changes(then.settings, now.settings):
-            yield Change(run=now.name, subject="setting", message=message)
+    for message in _setting_changes(then, now):
+        yield Change(run=now.name, subject="setting", message=message)
     for message in _key_changes(flatten(hide(then.params)), flatten(hide(now.params))):
         yield Change(run=now.name, subject="param", message=message)
 

@@ -1,5 +1,6 @@
 """Reading the history folder, and finding in it what a build is set against."""
 
+import contextlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -111,15 +112,9 @@ class HistoryFolder:
 
 def read_folder(folder: Path, known: HistoryFolder | None = None) -> HistoryFolder:
     """Read the folder's builds. A file never changes, so those that are `known` are not read again."""
-    refuse_the_web(folder)
     entries = dict(known.files if known else {})
     unread = {}
-    try:
-        is_there = isinstance(folder, RemotePath) or folder.exists()
-        files = sorted((path for path in folder.iterdir() if _is_named_like_one(path)), key=str) if is_there else []
-    except OSError as error:
-        raise InputError(f"{folder}: cannot read this history folder ({error.strerror}).\nCheck `history`.") from error
-    files = [file for file in files if file.name not in entries]
+    files = [file for file in _list_files(folder) if file.name not in entries]
     fetched = bundle.fetch(folder, [file.name for file in files]) if isinstance(folder, RemotePath) else None
     for file in files:
         name = f"{folder.name}/{file.name}"
@@ -145,9 +140,21 @@ def read_folder(folder: Path, known: HistoryFolder | None = None) -> HistoryFold
 
 
 def latest_title(folder: Path) -> str | None:
-    """Give the title of the folder's last build, or the folder's name if none can be read. Give None if it has none."""
-    history = read_folder(folder)
-    return history.builds[-1].title if history.files else folder.name if history.unread else None
+    """Give the title of a build of the last day, or the folder's name if none can be read; or None if it has none."""
+    files = _list_files(folder)
+    for file in reversed(files):
+        with contextlib.suppress(InputError, KeyError):
+            return str(read_versioned(file, file.name, HISTORY_VERSION)["title"])
+    return folder.name if files else None
+
+
+def _list_files(folder: Path) -> list[Path]:
+    refuse_the_web(folder)
+    try:
+        is_there = isinstance(folder, RemotePath) or folder.exists()
+        return sorted((path for path in folder.iterdir() if _is_named_like_one(path)), key=str) if is_there else []
+    except OSError as error:
+        raise InputError(f"{folder}: cannot read this history folder ({error.strerror}).\nCheck `history`.") from error
 
 
 def is_history_file(path: Path) -> bool:

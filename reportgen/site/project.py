@@ -13,7 +13,7 @@ from reportgen.result import MetricValue
 from reportgen.site.focus import Focus
 from reportgen.site.outcomes import Outcome, outcome, stopped_from
 
-_MOST_CHANGES = 4
+_MOST_CHANGES = 6
 _UNKNOWN = Outcome("unknown", "unjudged")
 _NO_BUILDS = Outcome("no builds", "unjudged")
 _HEADLINES = {

@@ -18,8 +18,8 @@ from reportgen.stores.session import each_at_once
 _MOST_OPENED = 16
 _STAMP_WITHIN = 2000
 _PLOTLY_START = b'<script type="application/gzip" id="packed-plotly">'
-_PACKED_BLOCKS = re.compile(rb'(?<=<script type="application/gzip" id="packed-)(data|set-\d+)">([^<]*)')
-_LINK_TO_INDEX = re.compile(rb'(?<=<a href=)(\\?")\./[^"\\]*index\.html(?=\\?">every build)')
+_PACKED_BLOCKS = re.compile(rb'(<script type="application/gzip" id="packed-(?:data|set-\d+)">)([^<]*)')
+_LINK_TO_INDEX = re.compile(rb'<a href=(\\?")\./[^"\\]*index\.html(?=\\?">every build)')
 _ONLY_TRUE_OF_THE_ORIGINAL = b" This file is complete in itself, and uses no network."
 _WAY_BACK = b'\n<nav class="aside" aria-label="Site"><a href="../index.html">Every night of this project</a></nav>'
 
@@ -86,7 +86,7 @@ def _read(path: Path) -> bytes:
 
 def _relinked(html: bytes) -> bytes:
     """Point the links to the history's index at the project's page."""
-    return _LINK_TO_INDEX.sub(rb"\1../index.html", html).replace(_ONLY_TRUE_OF_THE_ORIGINAL, b"")
+    return _LINK_TO_INDEX.sub(rb"<a href=\1../index.html", html).replace(_ONLY_TRUE_OF_THE_ORIGINAL, b"")
 
 
 def _relinked_block(block: re.Match[bytes]) -> bytes:
@@ -94,7 +94,7 @@ def _relinked_block(block: re.Match[bytes]) -> bytes:
     relinked = _relinked(unpacked)
     if relinked == unpacked:
         return block[0]
-    return block[1] + b'">' + base64.b64encode(gzip.compress(relinked, 3, mtime=0))
+    return block[1] + base64.b64encode(gzip.compress(relinked, 3, mtime=0))
 
 
 def _is_page_of(build: HistoryEntry, start: bytes | None) -> bool:

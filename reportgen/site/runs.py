@@ -91,7 +91,8 @@ class Runs:
         for row in self.focus.rows_of(build):
             past = build.run(row.run)
             test_set = self.test_sets.setdefault(build.test_set_of(row.run), len(self.test_sets) + 1)
-            identity = (row.run, test_set, past.sha256, row.value, to_json(past.params))
+            predictions = past.sha256 or (past.pulls and past.pulls.steps)  # a frame or a query has no hash
+            identity = (row.run, test_set, predictions, row.value, to_json(past.params))
             if identity not in self._known:
                 params = build.shown_params(row.run)
                 label = self._label(row.run, build.day)

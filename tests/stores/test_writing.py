@@ -56,6 +56,14 @@ def test_a_week_of_nights_by_the_recipe_from_an_empty_folder_each_and_the_bad_ni
     assert json.loads(bucket.get("reports/2026-03-08/results.json"))["history"]["index"] == "../../history/index.html"
 
 
+def test_a_site_is_written_to_a_bucket_from_a_history_there(bucket):
+    build(bucket)
+    assert command("site", bucket.url("history"), "-o", bucket.url("site")).returncode == 0
+    (link,) = re.findall(r'"row"><a href="\./([^"]+)"', bucket.get("site/model-comparison/index.html").decode())
+    (script,) = re.findall(r'src="\.\./\.\./([^"]+)"', bucket.get(f"site/model-comparison/{link}").decode())
+    assert len(bucket.get(f"site/{script}")) > 1_000_000
+
+
 def test_a_bucket_can_serve_the_outputs_and_holds_nothing_else(bucket):
     build(bucket, outputs=["email"])
     build(bucket, BAD, outputs=["slack"])

@@ -7,11 +7,6 @@ import reportgen
 from tests.support import ROOT
 
 
-def pytest_collection_modifyitems(items):
-    """Playwright cannot make Firefox print, turn scripts off or change its colours."""
-    items[:] = [item for item in items if not ("firefox" in item.name and item.get_closest_marker("chromium_only"))]
-
-
 @pytest.fixture(scope="session")
 def example(tmp_path_factory):
     """Builds one of the configs that ship with the project."""
