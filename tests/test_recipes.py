@@ -181,10 +181,14 @@ def test_gitlabs_jobs_keep_the_history_in_git_and_a_merge_request_records_nothin
     assert run_job("nightly", GOOD, accept="true") == (0, 2)
     assert [run_job("merge-request", GOOD), run_job("merge-request", BAD)] == [(0, 2), (1, 2)]
     assert run_job("nightly", BAD) == (1, 3)
+    script = yaml.safe_load((RECIPES / "gitlab-pages.yml").read_text("utf-8"))["pages"]["script"]
+    jobs["pages"] = {"script": script[len(jobs[".report"]["before_script"]) :]}
+    assert run_job("pages", BAD) == (0, 3)
+    assert "The last build failed" in next(tmp_path.glob("*/public/*/index.html")).read_text("utf-8")
 
 
 @pytest.mark.parametrize(("name", "schema"), [("github", "github-workflows"), ("gitlab", "gitlab-ci")])
 def test_the_ci_recipes_fit_their_schemas(name, schema):
-    arguments = ["--builtin-schema", f"vendor.{schema}", RECIPES / f"{name}.yml"]
+    arguments = ["--builtin-schema", f"vendor.{schema}", RECIPES / f"{name}.yml", RECIPES / f"{name}-pages.yml"]
     done = subprocess.run([sys.executable, "-m", "check_jsonschema", *arguments], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
