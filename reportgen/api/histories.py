@@ -52,7 +52,7 @@ def publish_site(
     for target in targets:
         found = _find_history(target, settings, today)
         by_history.setdefault(found.history.resolve(), found)
-    return write_site(_told_apart(list(by_history.values())), folder, title, today)
+    return write_site(_told_apart(list(by_history.values())), folder, title, as_of)
 
 
 def _find_history(target: Path, settings: Sequence[str], today: date) -> _Found:

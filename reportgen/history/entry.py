@@ -59,6 +59,11 @@ class PastRun(Record):
     _serialize = omit_if_empty("doubted", "spans", "test_set", "pulls")
 
     @property
+    def own_keys(self) -> dict[str, Any]:
+        """The settings that bear on its answers, such as `threshold`, as against those on how its file is read."""
+        return {key: value for key, value in (self.settings or {}).items() if not key.startswith(("columns.", "read."))}
+
+    @property
     def trainings(self) -> int:
         return int((self.settings or {}).get("trainings", 1))
 

@@ -44,8 +44,18 @@ def _run_in_front(result: Result, evaluation: Evaluation) -> str | None:
     failing = {gate.run for gate in result.gates if not gate.passed}
     baseline = {result.baseline}
     picked = {result.recommended} if result.recommended else set()
-    in_order_of_claim = [picked, failing - baseline, failing, gated - baseline, gated, set(ranked)]
+    in_order_of_claim = [picked, failing - baseline, failing, gated - baseline, gated, *_ungated(result, evaluation)]
     return next((run for claimants in in_order_of_claim for run in ranked if run in claimants), None)
+
+
+def _ungated(result: Result, evaluation: Evaluation) -> Iterator[set[str]]:
+    """In production the baseline is the live model. Elsewhere, one that is named or has one rival is only a yardstick."""
+    runs = set(evaluation.runs)
+    if result.timeline:
+        yield {result.baseline}
+    elif evaluation.lineup.config.baseline is not None or len(runs) == 2:
+        yield runs - {result.baseline}
+    yield runs
 
 
 def _limits(evaluation: Evaluation, trials: Sequence[Trial]) -> dict[Key, set[float]]:

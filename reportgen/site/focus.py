@@ -34,7 +34,14 @@ class Focus:
 
     @property
     def label(self) -> str:
-        return self.summary.labels[self.series]
+        return self.label_of(self.series)
+
+    def label_of(self, series: str) -> str:
+        return self.summary.labels[series] + (", averaged over the test sets" if self.latest.sets else "")
+
+    @property
+    def test_set(self) -> str:
+        return "these test sets" if self.latest.sets else "this test set"
 
     @property
     def term(self) -> str:

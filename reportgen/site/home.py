@@ -74,7 +74,7 @@ def card_of(project: Project, runs: Runs | None, folder_name: str) -> Card:
         title=project.title,
         link=link,
         state=project.state,
-        needs_attention=latest.outcome.is_failure or "not judged" in latest.outcome.words or not project.is_known,
+        needs_attention=project.needs_attention,
         stopped_from=project.stopped_from,
         last_day=latest.build.day,
         remark=_remark(project),
@@ -112,9 +112,16 @@ def render_badge(card: Card, today: date) -> bytes:
     return badge.render(subject=shortened(card.title, 40), status=" · ".join(facts), tone=state.tone).encode()
 
 
+def render_retired_badge() -> bytes:
+    badge = environment().get_template("site/badge.svg")
+    return badge.render(subject="This project", status="has moved or is no longer listed", tone="unjudged").encode()
+
+
 def _remark(project: Project) -> str:
     if unread := len(project.history.unread):
         return f"{unread:,} history {'file' if unread == 1 else 'files'} cannot be read"
+    if project.misdated:
+        return "A build is dated in the future"
     return f"{len(project.failing):,} builds in a row" if len(project.failing) > 1 else ""
 
 

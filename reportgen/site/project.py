@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
+from reportgen.config.load import build_time
 from reportgen.history import HistoryEntry, HistoryFolder
 from reportgen.history.changes import changes_in_brief
 from reportgen.result import MetricValue
@@ -16,7 +17,10 @@ from reportgen.site.outcomes import Outcome, outcome, stopped_from
 _MOST_CHANGES = 6
 _UNKNOWN = Outcome("unknown", "unjudged")
 _NO_BUILDS = Outcome("no builds", "unjudged")
+_IN_DOUBT = Outcome("in doubt", "unjudged")
 _HEADLINES = {
+    "unknown": "It is not certain which build is the last",
+    "in doubt": "The last build’s figure is in doubt",
     "passed": "The last build passed",
     "accepted": "The last build was accepted as the standard",
     "no gates": "The last build had no gates to pass",
@@ -39,11 +43,6 @@ class Night(NamedTuple):
     untold_changes: int
 
     @property
-    def headline(self) -> str:
-        """What is said of a last build that did not fail."""
-        return _HEADLINES.get(self.outcome.words, f"The last build went through: {self.outcome.words}")
-
-    @property
     def gate_messages(self) -> list[str]:
         missing = [f"“{run}” is missing." for run in self.build.missing[:_MOST_CHANGES]]
         return [*missing, *(self.build.gates.messages if self.build.gates else ())]
@@ -62,6 +61,7 @@ class Project:
     history: HistoryFolder
     links: Mapping[str, str]
     """By history file, the address of its report from the project's page."""
+    today: date
 
     @cached_property
     def builds(self) -> list[HistoryEntry]:
@@ -79,15 +79,36 @@ class Project:
 
     @property
     def state(self) -> Outcome:
-        """That of the last build, unless a file that cannot be read may be of a later one."""
+        """That of the last build, unless it is not sure which that is, or its figure cannot be trusted."""
         last_day = str(self.builds[-1].day) if self.builds else ""
         if any(name[:10] >= last_day for name in self.history.unread):
             return _UNKNOWN
-        return outcome(self.builds[-1]) if self.builds else _NO_BUILDS
+        if not self.builds:
+            return _NO_BUILDS
+        last = self.nights[-1]
+        if last.outcome.is_failure:
+            return last.outcome
+        if self.misdated:
+            return _UNKNOWN
+        return _IN_DOUBT if last.figure and self.focus.is_in_doubt(last.build, last.figure.run) else last.outcome
 
     @property
-    def is_known(self) -> bool:
-        return self.state not in (_UNKNOWN, _NO_BUILDS)
+    def needs_attention(self) -> bool:
+        """Whatever the day is."""
+        return (
+            self.state.is_failure or "not judged" in self.state.words or self.state in (_UNKNOWN, _NO_BUILDS, _IN_DOUBT)
+        )
+
+    @property
+    def headline(self) -> str:
+        """What is said of a project whose last build did not fail."""
+        return _HEADLINES.get(self.state.words, f"The last build went through: {self.state.words}")
+
+    @property
+    def misdated(self) -> list[HistoryEntry]:
+        """The builds of days to come, which would pass for the last. One day is left for other time zones."""
+        latest = max(self.today, build_time().date()) + timedelta(days=1)
+        return [build for build in self.builds if build.day > latest]
 
     @property
     def stopped_from(self) -> date | None:
@@ -103,6 +124,10 @@ class Project:
         """The run that the trend follows, or what it follows if that is not always one."""
         runs = {night.figure.run for night in self.nights if night.figure}
         return runs.pop() if len(runs) == 1 else "each build’s figure"
+
+    @property
+    def has_past_on_its_test_set(self) -> bool:
+        return any(build.test_set == self.builds[-1].test_set for build in self.builds[:-1])
 
     def _nights(self) -> Iterator[Night]:
         before: Night | None = None

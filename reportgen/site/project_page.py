@@ -29,7 +29,7 @@ def render_page(template: str, **context: Any) -> bytes:
     return page.render(context, script=script, policy=policy, styles=assets.styles()).encode()
 
 
-def render_project(project: Project, runs: Runs | None, today: date, shards: Sequence[Shard] | None = None) -> bytes:
+def render_project(project: Project, runs: Runs | None, shards: Sequence[Shard] | None = None) -> bytes:
     """Make the page. Only in a site does it have `shards`, and a home page to link to."""
     return render_page(
         "site/project.html",
@@ -39,7 +39,7 @@ def render_project(project: Project, runs: Runs | None, today: date, shards: Seq
         runs=runs,
         data=runs and assets.pack(to_json(describe_runs(runs, shards or []))),
         is_in_a_site=shards is not None,
-        today=today,
+        today=project.today,
     )
 
 
@@ -55,5 +55,5 @@ def index_content(folder: Path, known: HistoryFolder, today: date, new: HistoryE
         same_inputs = [build for build in history.builds if (build.day, build.build_id) == (new.day, new.build_id)]
         reports |= {build.file_name: new.report for build in same_inputs}
     links = {name: f"./{quote(report)}" for name, report in reports.items() if report}
-    project = Project(history.builds[-1].title if history.files else "History", history, links)
-    yield render_project(project, Runs(project) if project.builds else None, today)
+    project = Project(history.builds[-1].title if history.files else "History", history, links, today)
+    yield render_project(project, Runs(project) if project.builds else None)

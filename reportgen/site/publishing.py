@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from reportgen.common.arrays import chunks
+from reportgen.config.load import build_time
 from reportgen.errors import InputError
 from reportgen.history import HistoryEntry, HistoryFolder
 from reportgen.history.folder import read_folder
@@ -41,20 +42,29 @@ class Published(NamedTuple):
     day: date
 
 
-def write_site(sources: Sequence[Source], folder: Path, title: str, today: date) -> Published:
-    """Write the site as it stands on that day. The home page comes last, so it links to nothing that is not there."""
+def write_site(sources: Sequence[Source], folder: Path, title: str, as_of: date | None) -> Published:
+    """Write the site as it stands, or stood on that day. The home page comes last, so that none of its links is dead."""
     _check_folder(sources, folder)
+    today = build_time(as_of).date()
     published = Published([], [], today)
     for source in sources:
-        history = read_folder(source.history).as_of(today)
+        history = read_folder(source.history).as_of(as_of or date.max)
         published.cards.append(_write_project(source, history, folder, today))
-        published.unread.extend(history.unread.values())
+        for finding in history.unread.values():
+            published.unread.append(finding.model_copy(update={"message": f"{source.title}: {finding.message}"}))
     files = {
+        **{badge: [home.render_retired_badge()] for badge in _badges_left_behind(sources, folder)},
         folder / _FEED: [home.render_feed(published.cards, title, today)],
         folder / NAME: [home.render_home(published.cards, title, today)],
     }
     replace_files(files, is_of_a_site)
     return published
+
+
+def _badges_left_behind(sources: Sequence[Source], folder: Path) -> list[Path]:
+    """Find those of projects that were renamed or dropped, which would otherwise say "passed" for ever."""
+    others = sorted(_names_in(folder) - {source.folder_name for source in sources})
+    return [folder / name / _BADGE for name in others if is_of_a_site(folder / name / _BADGE)]
 
 
 def _check_folder(sources: Sequence[Source], folder: Path) -> None:
@@ -75,7 +85,7 @@ def _write_project(source: Source, history: HistoryFolder, site: Path, today: da
     folder = site / source.folder_name
     copied = _copy_reports(source.history, history.builds, site, folder / _REPORT_FOLDER)
     links = {build.file_name: f"./{_REPORT_FOLDER}/{_copy_name(build)}" for build in copied}
-    project = Project(source.title, history, links)
+    project = Project(source.title, history, links, today)
     runs = Runs(project) if project.builds else None
     card = home.card_of(project, runs, source.folder_name)
     shards = shards_of(runs) if runs else []
@@ -83,7 +93,7 @@ def _write_project(source: Source, history: HistoryFolder, site: Path, today: da
     files: dict[Path, Content | None] = {folder / name: None for name in standing - {shard.name for shard in shards}}
     files |= {folder / shard.name: [shard.content] for shard in shards if shard.name not in standing}
     files[folder / _BADGE] = [home.render_badge(card, today)]
-    files[folder / NAME] = [render_project(project, runs, today, shards)]
+    files[folder / NAME] = [render_project(project, runs, shards)]
     replace_files(files, is_of_a_site)
     return card
 

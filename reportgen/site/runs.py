@@ -92,9 +92,9 @@ class Runs:
             past = build.run(row.run)
             test_set = self.test_sets.setdefault(build.test_set_of(row.run), len(self.test_sets) + 1)
             predictions = past.sha256 or (past.pulls and past.pulls.steps)  # a frame or a query has no hash
-            identity = (row.run, test_set, predictions, row.value, to_json(past.params))
+            identity = (row.run, test_set, predictions, row.value, to_json([past.params, past.own_keys]))
             if identity not in self._known:
-                params = build.shown_params(row.run)
+                params = build.shown_params(row.run) | past.own_keys
                 label = self._label(row.run, build.day)
                 self._known[identity] = KnownRun(label, row, params, test_set, build.day, night, is_in_doubt=False)
             run = self._known[identity]

@@ -42,6 +42,7 @@ def describe_runs(runs: Runs, shards: Sequence[Shard]) -> dict[str, Any]:
     others = [series for series in focus.summary.labels if series != focus.series]
     return {
         "measures": [_describe_measure(focus, series) for series in (focus.series, *others)],
+        "bestAt": focus.metric.best_at,
         "runs": [_describe_run(run, others) for run in runs.oldest_first],
         "ranking": runs.ranking,
         "testSets": len(runs.test_sets),
@@ -58,7 +59,7 @@ def _pulls_by_shard(runs: Runs) -> Iterator[list[dict[str, Any] | None]]:
 
 def _describe_measure(focus: Focus, series: str) -> dict[str, Any]:
     is_primary = series == focus.series
-    label = focus.summary.labels[series]
+    label = focus.label if is_primary else focus.summary.labels[series]
     return {
         "name": series.partition("\t")[0],
         "label": f"{label} ({focus.metric.unit})" if is_primary and focus.metric.unit else label,

@@ -98,7 +98,7 @@ def lay_out(project: Project, nights: Sequence[Night], series: str, with_others:
         dots = [*(dot for dot in dots[:-1] if dot.night.outcome.is_failure or dot.night.build.accepts_any), dots[-1]]
     breaks = [(xs[at - 1] + xs[at]) / 2 for at in range(1, len(nights)) if nights[at].has_new_test_set]
     return Trend(
-        label=project.focus.summary.labels[series],
+        label=project.focus.label_of(series),
         line=_line(xs, [value for value, _, _ in main], y_of),
         band=_band(xs, main, y_of),
         limits=_limit_lines(xs, limits, y_of),

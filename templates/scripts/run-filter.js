@@ -6,7 +6,7 @@
  * @property {Record<string, unknown>} values Its settings and its figures, by name.
  */
 
-const CONDITION = /([^\s,<>=!]+)\s*(<=|>=|!=|==|=|<|>)\s*(?:"([^"]*)"?|([^\s,]*))/g;
+const CONDITION = /([^\s,<>=!]+)\s*(<=|>=|!=|==|=|<|>)\s*(?:["'“‘]([^"'”’]*)["'”’]?|([^\s,]*))/g;
 const SHOWN_DIGITS = 3;
 
 /** @param {unknown} value */
@@ -17,6 +17,7 @@ function numberIn(value) {
 
 /** @param {unknown} value */
 export function textOf(value) {
+  if (typeof value === "number" && value % 1) return String(Number(value.toPrecision(12)));
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
@@ -39,18 +40,15 @@ function isEqual(value, typed) {
 function excess(value, typed) {
   if (!Number.isNaN(Number(typed))) return numberIn(value) - Number(typed);
   const areDates = typeof value === "string" && /^\d/.test(value) && /^\d/.test(typed);
-  return areDates ? value.localeCompare(typed) : Number.NaN;
+  return areDates ? value.localeCompare(typed, "en", { numeric: true }) : Number.NaN;
 }
 
-/** @type {Record<string, (value: unknown, typed: string) => boolean>} */
-const TESTS = {
-  "=": isEqual,
-  "==": isEqual,
-  "!=": (value, typed) => !isEqual(value, typed),
-  "<": (value, typed) => excess(value, typed) < 0,
-  "<=": (value, typed) => excess(value, typed) <= 0,
-  ">": (value, typed) => excess(value, typed) > 0,
-  ">=": (value, typed) => excess(value, typed) >= 0,
+/** @type {Record<string, (excess: number) => boolean>} */
+const ORDERS = {
+  "<": (excess) => excess < 0,
+  "<=": (excess) => excess <= 0,
+  ">": (excess) => excess > 0,
+  ">=": (excess) => excess >= 0,
 };
 
 /**
@@ -74,14 +72,20 @@ export function searchOf(runs) {
     /** @type {string[]} */
     const unknown = [];
     const addCondition = (_, name, sign, quoted, bare) => {
-      const typed = quoted ?? bare;
+      const typed = quoted ?? bare.replace(/^([\d.]+)%$/, (_, percent) => String(Number(`${percent}e-2`)));
       const named = keysNamed(name);
       if (!named.length) {
         unknown.push(name);
         return `${name}${sign}${typed}`; // It may be a part of a run's name.
       }
-      const holds = (run, key) => (run.values[key] ?? null) !== null && TESTS[sign](run.values[key], typed);
-      if (typed) tests.push((run) => named.some((key) => holds(run, key)));
+      const valuesOf = (run) => named.map((key) => run.values[key] ?? null).filter((value) => value !== null);
+      // Among texts such as the versions "1.1" and "1.10", the one that is spelled as typed is meant.
+      const values = runs.flatMap(valuesOf);
+      const isSpelledSo = (value) => textOf(value).toLowerCase() === typed;
+      const goesBySpelling = values.some((value) => typeof value === "string") && values.some(isSpelledSo);
+      const equals = (value) => (goesBySpelling ? isSpelledSo(value) : isEqual(value, typed));
+      const holds = (value) => (sign in ORDERS ? ORDERS[sign](excess(value, typed)) : equals(value));
+      if (typed) tests.push((run) => valuesOf(run).some(holds) !== (sign === "!="));
       return "";
     };
     const words = query
@@ -91,7 +95,7 @@ export function searchOf(runs) {
     for (const word of words.filter((each) => each && each !== "and"))
       tests.push((run) => texts.get(run).includes(word));
     const kept = runs.filter((run) => tests.every((test) => test(run)));
-    const why = unknown.length ? ` No setting or figure is called “${unknown[0]}”.` : "";
+    const why = unknown.length ? ` The filter knows no setting or figure called “${unknown[0]}”.` : "";
     return { kept, complaint: kept.length ? "" : `No run matches.${why}` };
   };
 }

@@ -77,11 +77,12 @@ function settings(first, second) {
   const written = (side, name) => (Object.hasOwn(side.params, name) ? textOf(side.params[name]) : "unset");
   const rows = names.map((name) => [name, written(first, name), written(second, name)]);
   const differing = rows.filter(([, theirs, ours]) => theirs !== ours);
-  if (differing.length)
-    return tableOf("Settings that differ", ["Setting", first.name, second.name], differing, "prose");
-  const isHidden = rows.some(([, value]) => value === "(hidden)");
-  const same = isHidden ? "Their settings are the same, as far as they are shown." : "Their settings are the same.";
-  return element("p", { className: "aside" }, names.length ? same : "Neither has recorded settings.");
+  const hidden = rows.some(([, value]) => value === "(hidden)") ? ["Hidden values may differ too."] : [];
+  const same = names.length ? "The parameters that are shown are the same." : "Neither has recorded parameters.";
+  const remarks = element("p", { className: "aside" }, [...(differing.length ? [] : [same]), ...hidden].join(" "));
+  if (!differing.length) return remarks;
+  const table = tableOf("Settings that differ", ["Setting", first.name, second.name], differing, "prose");
+  return element("div", {}, table, remarks);
 }
 
 /**

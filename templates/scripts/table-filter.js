@@ -6,7 +6,8 @@ import { searchOf } from "./run-filter.js";
 import { shown } from "./shown.js";
 
 function searchableRuns() {
-  const { runs, measures } = shown.view;
+  const { runs } = shown.view;
+  const measures = shown.view.measures.filter((_, at) => runs.every(({ figures }) => at < figures.length));
   return runs.map(({ name, place, figures }) => {
     const byMetric = Object.fromEntries(measures.map((measure, at) => [measure.name, figures[at]]));
     return { name, place, values: { ...byMetric, ...shown.report.params[name] } };

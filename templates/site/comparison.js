@@ -65,6 +65,7 @@ async function sentencesOn(data, [first, second], names) {
   const { verdict, chance } = pairedTest(ours, theirs, data.student);
   if (verdict === "open") return [beside, "The gap may be near the limit of what chance could make.", IN_A_REPORT];
   const remarks = chance ? [`Chance alone could make a gap of about ${writeNumber(chance, places)}.`] : [];
+  if (data.bestAt !== null) remarks.unshift(`What counts is how far each is from ${data.bestAt}, on either side.`);
   if (verdict === "unclear")
     return [`${two} and ${one} are too close to call on ${term}`, ...remarks, "It does not mean equal."];
   const [better, worse] = verdict === "better" ? [two, one] : [one, two];

@@ -32,6 +32,8 @@ export type KnownRun = {
 export type Runs = {
   /** The primary one comes first. */
   measures: Measure[];
+  /** The primary measure's best value, if one can miss it on either side. */
+  bestAt: number | null;
   /** Oldest first. */
   runs: KnownRun[];
   /** Places in `runs`, best first. */

@@ -142,6 +142,16 @@ def test_runs_of_two_nights_are_compared_by_keyboard(address, visit):
     assert visit(page.url).inner_text("#chosen") == page.inner_text("#chosen")
 
 
+def test_a_threshold_counts_as_a_setting(tmp_path, visit):
+    for day, threshold in zip(DAYS, (0.5, 0.3), strict=False):
+        reportgen.build(
+            config_of(*binary(), run={"threshold": threshold}, history=tmp_path), tmp_path / "out", as_of=day
+        )
+    page = visit((tmp_path / "index.html").as_uri())
+    compare(page, f"b, {DAYS[0]}", f"b, {DAYS[1]}")
+    assert page.locator("#chosen .prose tbody :is(th, td)").all_inner_texts() == ["threshold", "0.5", "0.3"]
+
+
 def test_runs_on_two_test_sets_get_no_verdict(address, visit):
     page = visit(f"{address}/fraud/index.html")
     assert " beside " in compare(page, f"b, {DAYS[0]}", f"b, {DAYS[3]}")

@@ -7,15 +7,17 @@ import shutil
 from datetime import date, timedelta
 from xml.etree import ElementTree
 
+import polars as pl
 import pytest
 from sklearn import metrics as sk
 
 import reportgen
 from reportgen.api.histories import publish_site
 from reportgen.site.outcomes import stopped_from
-from tests.support import ROOT, binary, command
+from tests.support import ROOT, binary, command, config_of
 
 ATOM = "{http://www.w3.org/2005/Atom}"
+IN_EACH_SET = "${test_set}"
 
 
 @pytest.fixture
@@ -50,7 +52,7 @@ def test_each_night_has_the_gated_runs_figure_though_the_baseline_does_better(ni
     for day, skill in skills.items():
         assert f"2026-03-0{day} {'failed' if skill < 1 else 'passed'} {f1_of(skill):.3f}" in page
     assert "The last build failed" in page
-    assert f"{f1_of(2.0) - f1_of(0.7):.3f} less than the figure before" in page
+    assert f"{f1_of(2.0) - f1_of(0.7):.3f} less than in the build before" in page
     assert f"best so far on this test set is {f1_of(2.5):.3f}, by “b” of 3 March 2026" in page
 
 
@@ -75,13 +77,13 @@ def test_a_step_names_what_changed_and_no_hash(night, publish):
     site = publish(config)
     page = text_of(site / "fraud" / "index.html")
     assert "it had 600 rows, and has 590" in page and "“b”: lr went from 0.1 to 0.2." in page
-    assert "SHA" not in page and "hunter" not in page and "than the figure before" not in page
+    assert "SHA" not in page and "hunter" not in page and "than in the build before" not in page
 
 
 def test_a_night_that_defined_the_metric_otherwise_has_no_figure(night, publish):
     night(4, primary_metric="cost", costs={1: {"fp": 1, "fn": 1}})
     page = text_of(publish(night(5, primary_metric="cost", costs={1: {"fp": 1, "fn": 9}})) / "fraud" / "index.html")
-    assert "2026-03-04 passed –" in page and "than the figure before" not in page
+    assert "2026-03-04 passed –" in page and "than in the build before" not in page
 
 
 def test_the_home_page_puts_the_failed_and_the_stopped_first(night, publish):
@@ -208,3 +210,44 @@ def test_a_released_history_appears_with_its_secrets_hidden(version, tmp_path):
     page = text_of(tmp_path / "site" / "model-comparison" / "index.html")
     assert f"“b” scored {26 / 33:.3f} on F1 for “1”" in page  # from that run's counts
     assert "password=(hidden)" in page
+
+
+def test_the_badge_of_a_renamed_project_no_longer_says_passed(night, publish):
+    config = night(5)
+    publish(config)
+    config.write_text(config.read_text("utf-8").replace("Fraud", "Cards"), "utf-8")
+    badge = (publish(config) / "fraud" / "badge.svg").read_text("utf-8")
+    assert "has moved" in badge and "passed" not in badge
+
+
+def test_a_build_that_is_dated_in_the_future_does_not_cover_up_a_failure(tmp_path):
+    config = config_of(*binary(), history=tmp_path / "history", gates=[{"metric": "f1", "min": 0.1}])
+    reportgen.build(config, tmp_path / "out", as_of=date.today() + timedelta(400))
+    reportgen.build(config | {"gates": [{"metric": "f1", "min": 0.99}]}, tmp_path / "out")
+    publish_site([tmp_path / "history"], tmp_path / "site", "Ours")
+    assert "needs attention" in text_of(tmp_path / "site" / "index.html")
+    for page in (tmp_path / "history", tmp_path / "site" / "model-comparison"):
+        assert "is dated in the future" in text_of(page / "index.html")
+        assert "The last build passed" not in text_of(page / "index.html")
+
+
+def test_without_gates_a_collapse_is_not_hidden_behind_the_baseline(night, publish):
+    night(4, 2.5, gates=[])
+    assert f"no gates {f1_of(0.7):.3f}" in text_of(publish(night(5, 0.7, gates=[])) / "index.html")
+
+
+def test_a_move_from_another_runs_figure_names_that_run(night, publish):
+    night(4, 2.5)
+    page = text_of(publish(night(5, frames=binary(skills=[1.5, 1, 1.8]), gates=[])) / "fraud" / "index.html")
+    assert "“c” scored" in page and "less than “b” scored in the build before" in page
+
+
+def test_a_monitor_whose_rows_have_stopped_needs_attention(night, publish):
+    days = pl.date_range(date(2026, 2, 1), date(2026, 2, 20), eager=True).gather([row % 20 for row in range(600)])
+    config = night(5, frames=[frame.with_columns(at=days) for frame in binary()], time="at", gates=[])
+    assert "“Fraud” needs attention" in text_of(publish(config) / "index.html")
+
+
+def test_a_mean_over_test_sets_is_called_one(night, publish):
+    config = night(5, test_sets=["north", "south"], where={"region": IN_EACH_SET})
+    assert "F1 for “1”, averaged over the test sets" in text_of(publish(config) / "index.html")

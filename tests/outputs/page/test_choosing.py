@@ -117,6 +117,24 @@ def test_the_filter_understands_conditions(query, holds, sweep):
     assert sweep.inner_text(".filtering-box [role=status]") == f"{len(wanted)} of 32 runs"
 
 
+def test_the_filter_takes_values_as_people_type_them(tmp_path, visit):
+    config = config_of(*binary(skills=np.linspace(1, 2, 16)))
+    config["runs"][0]["params"] = {"momentum": 0.9, "version": "1.10", "prompt": "be brief", "since": "2026-03-01"}
+    config["runs"][1]["params"] = {"momentum": 0.5, "version": "1.1", "since": "2026-01-15"}
+    page = visit(reportgen.build(config, tmp_path).folder)
+    for query in (
+        "version = 1.10",
+        "prompt = 'be brief'",
+        "prompt = “be brief”",
+        "momentum >= 90%",
+        "since > 2026-2-1",
+    ):
+        page.fill(".filter", query)
+        assert listed(page) == ["a"], query
+    page.fill(".filter", "momentum != 0.9")
+    assert listed(page) == list("bcdefghijklmnop")
+
+
 def test_the_filter_knows_the_metrics(sweep):
     sweep.fill(".filter", "accuracy > 0.95")
     assert listed(sweep) == [trial for trial in PARAMS if sk.accuracy_score(*answers(trial)) > 0.95] != []
@@ -126,7 +144,7 @@ def test_the_filter_says_when_nothing_matches(sweep):
     sweep.fill(".filter", "width = 7")
     assert (listed(sweep), sweep.inner_text(".filtering-box [role=status]")) == ([], "No run matches.")
     sweep.fill(".filter", "depth = 8")
-    assert "No setting or figure is called “depth”." in sweep.inner_text(".filtering-box")
+    assert "The filter knows no setting or figure called “depth”." in sweep.inner_text(".filtering-box")
 
 
 def test_a_copied_link_shows_the_same_thing(sweep, example, visit):
