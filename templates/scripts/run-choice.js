@@ -98,22 +98,47 @@ function retitle(figure) {
 }
 
 /**
+ * @param {HTMLElement} holder
+ * @param {[kind: string, title: string, note: string, points: unknown][]} charts As Python's Chart lists its fields.
+ * @param {string} [className]
+ */
+function fillWithCharts(holder, charts, className = "") {
+  const figureOf = ([chart, title, note, points]) => {
+    const caption = element("figcaption", {}, element("b", {}, title), element("span", {}, note));
+    const plot = element("div", { className: "plot" });
+    const figure = element("figure", { className: `chart charted ${className}` }, caption, plot);
+    Object.assign(figure.dataset, { chart, points: JSON.stringify(points) });
+    return figure;
+  };
+  forgetCharts(holder);
+  holder.replaceChildren(...charts.map(figureOf));
+  for (const figure of all(".chart", holder)) enhanceChart(figure);
+}
+
+/**
  * Give each ticked run its own copy of a chart that shows one run.
  * @param {HTMLElement} holder
  */
 function chartEachRun(holder) {
   const { eachRun: chart, needs, subject } = holder.dataset;
-  const figureOf = ({ name }) => {
-    const caption = element("figcaption", {}, element("b", {}, `${subject}: “${name}”`));
-    const figure = element("figure", { className: "chart charted" }, caption, element("div", { className: "plot" }));
-    Object.assign(figure.dataset, { chart, points: JSON.stringify({ run: name }) });
-    return figure;
-  };
   const analyses = [...shown.view.analyses, ...shown.report.spare];
-  const hasIt = ({ name }) => analyses.some(({ kind, run }) => kind === needs && run === name);
-  forgetCharts(holder);
-  holder.replaceChildren(...chosenRuns().filter(hasIt).map(figureOf));
-  for (const figure of all(".chart", holder)) enhanceChart(figure);
+  const runs = chosenRuns().filter(({ name }) => analyses.some(({ kind, run }) => kind === needs && run === name));
+  fillWithCharts(
+    holder,
+    runs.map(({ name }) => [chart, `${subject}: “${name}”`, "", { run: name }]),
+  );
+}
+
+/** @param {HTMLElement} holder It has a finished chart for each run. */
+function showReadyCharts(holder) {
+  const charts = new Map(Object.entries(JSON.parse(holder.dataset.charts)));
+  fillWithCharts(
+    holder,
+    chosenRuns()
+      .map(({ name }) => charts.get(name))
+      .filter(Boolean),
+    "wide",
+  );
 }
 
 /** @param {HTMLElement} legend */
@@ -139,6 +164,7 @@ export function showChosen(root) {
   for (const panel of all("#chosen", root)) showPanel(panel);
   for (const figure of all(".chart[data-subject]", root)) retitle(figure);
   for (const holder of all("[data-each-run]", root)) chartEachRun(holder);
+  for (const holder of all("[data-charts]", root)) showReadyCharts(holder);
   for (const legend of all(".legend", root)) relabel(legend);
   for (const showForTask of taskViews) showForTask(root);
   for (const label of all(".run", root)) {

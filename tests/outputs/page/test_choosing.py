@@ -87,6 +87,22 @@ def test_a_ticked_run_gets_its_matrix_of_all_classes(tmp_path, visit):
     assert counts == [str(count) for count in sk.confusion_matrix(truth, said[3]).ravel()]
 
 
+def test_the_charts_of_slices_and_of_gaps_follow_the_ticks(tmp_path, visit):
+    frames = binary(skills=np.linspace(1, 2, 11))
+    config = config_of(*frames, primary_metric="accuracy", slices=["region"], fairness={"by": "region"})
+    page = visit(reportgen.build(config, tmp_path).folder)
+    tick(page, "c")
+
+    def accuracy(frame, region):
+        part = frame.filter(region=region)
+        return sk.accuracy_score(part["truth"], part["score"] >= 0.5)
+
+    expected = [accuracy(frames[2], region) - accuracy(frames[0], region) for region in ("north", "south", "east")]
+    drawn = traces(page, "#slices .chart:visible")
+    assert sorted(trace["x"][0] for trace in drawn) == pytest.approx(sorted(expected))
+    assert {trace["name"] for trace in (*drawn, *traces(page, "#fairness .chart:visible"))} == {"c"}
+
+
 def test_two_runs_stand_side_by_side(sweep):
     by_accuracy = sorted(PARAMS, key=lambda trial: sk.accuracy_score(*answers(trial)))
     worst, best = by_accuracy[0], by_accuracy[-1]

@@ -46,6 +46,12 @@ def describe(view: View) -> list[RunGaps]:
     return [_describe_run(view, run) for run in dict.fromkeys([favoured, *view.drawn])]
 
 
+def ticked_charts(view: View) -> dict[str, Chart]:
+    """Give each run's chart, for when the reader ticks it."""
+    charts = {run: _chart_leading_gap(view, run) for run in view.runs if run in view.choosable}
+    return {run: chart for run, chart in charts.items() if chart}
+
+
 def word_gap(cell: Cell, gap: Gap, form: Literal["differences", "ratios"]) -> GapWords:
     if form == "ratios":
         size = "no ratio" if gap.ratio is None else f"× {figure(gap.ratio, 2)}"

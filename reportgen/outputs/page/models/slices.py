@@ -14,6 +14,7 @@ from reportgen.result import SliceInfo
 
 _MOST_CELLS = 6000
 _MOST_CHARTED = 14
+_MOST_POINTS_FOR_TICKS = 1000
 
 
 class SliceScore(NamedTuple):
@@ -35,6 +36,7 @@ class Panel:
     view: View
     metric: str
     columns: list[Column]
+    follows_ticks: bool
 
     @property
     def label(self) -> str:
@@ -77,6 +79,15 @@ class Panel:
             return None
         rival = next(run for run in self.view.runs if run != self.view.result.baseline)
         run = (self.hidden_losses or [score for score in self.scores if score.run == rival] or self.scores)[0].run
+        return self._chart_of(run)
+
+    @property
+    def ticked_charts(self) -> dict[str, Chart]:
+        """By run, the chart for when the reader ticks it."""
+        compared = {score.run for score in self.scores} if self.follows_ticks else set()
+        return {run: self._chart_of(run) for run in self.view.runs if run in compared and run in self.view.choosable}
+
+    def _chart_of(self, run: str) -> Chart:
         scores = [score for score in self.scores if score.run == run]
         title = f"No slice shows “{run}” clearly behind the baseline"
         if losses := sum(score.cell.verdict == "worse" for score in scores):
@@ -121,4 +132,6 @@ def describe(view: View, static: bool) -> list[Panel]:
     ]
     cells_per_metric = len(slices) * len(view.drawn) * len(result.verdicts)
     most = 1 if static else max(_MOST_CELLS // cells_per_metric, 1)
-    return [Panel(view, metric, columns) for metric in metrics[:most]]
+    points_per_metric = min(len(slices), _MOST_CHARTED) * len(view.choosable)
+    following = 0 if static or not view.choosable else max(_MOST_POINTS_FOR_TICKS // points_per_metric, 1)
+    return [Panel(view, metric, columns, place < following) for place, metric in enumerate(metrics[:most])]
