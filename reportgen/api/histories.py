@@ -74,10 +74,11 @@ def _nothing_recorded(folder: Path) -> InputError:
 
 
 def _told_apart(projects: Sequence[_Found]) -> list[Source]:
-    """Name each project by its title. Where two share one, add the name of the config, or else of its folder."""
+    """Name each project by its title. Where two share one, add the name of the config, or else of a folder above it."""
     titles = [found.title or _recorded_title(found.history) for found in projects]
-    titles = _lengthened(titles, [found.target.stem for found in projects])
-    titles = _lengthened(titles, [found.target.resolve().parent.name for found in projects])
+    steps_up = [[found.target.stem, *reversed(found.target.resolve().parts[1:-1])] for found in projects]
+    for additions in zip(*steps_up, strict=False):
+        titles = _lengthened(titles, additions)
     for title, found in zip(titles, projects, strict=True):
         if _is_shared(title, titles):
             raise InputError(

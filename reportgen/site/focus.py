@@ -91,9 +91,9 @@ class Focus:
         return float(f"{self.metric.merit(row.value or 0.0):.12g}")
 
     def figure_of(self, build: HistoryEntry) -> MetricValue | None:
-        """Give the figure that stands for a build. One that named no run is followed by today's, or by its best."""
+        """Give the figure that stands for a build. Of an old one with many runs, that is today's run, or its best."""
         rows = self.rows_of(build)
-        run = (build.summary or self.summary).run
+        run = build.summary.run if build.summary else _sole_rival(build) or self.summary.run
         on_its_test_set = [row for row in rows if build.run(row.run).test_set is None]
         return next((row for row in rows if row.run == run), None) or self.best_of(on_its_test_set)
 
@@ -115,16 +115,20 @@ def _guess_summary(build: HistoryEntry) -> Summary:
     positive = first_class.get(name)
     info, defined_by = _built_in(name)
     label = info.label if positive is None else f"{info.label} for “{positive}”"
-    others = [run.name for run in build.runs if run.name != build.baseline]
     return Summary(
         metric=info,
         positive=positive,
         defined_by=defined_by,
         unit="row",
-        run=others[0] if build.gates and len(others) == 1 else None,
+        run=_sole_rival(build),
         labels={series_name(Key("", name, positive)): label},
         limits={},
     )
+
+
+def _sole_rival(build: HistoryEntry) -> str | None:
+    rivals = [run for run in build.places if run != (build.baseline or build.runs[0].name)]
+    return rivals[0] if len(rivals) == 1 else None
 
 
 def _built_in(name: str) -> tuple[MetricInfo, list[str]]:

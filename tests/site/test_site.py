@@ -212,6 +212,14 @@ def test_a_released_history_appears_with_its_secrets_hidden(version, tmp_path):
     assert "password=(hidden)" in page
 
 
+def test_an_old_night_keeps_its_own_figure_when_another_run_fails_today(tmp_path):
+    stored = shutil.copytree(ROOT / "tests" / "result" / "versions" / "2", tmp_path / "stored")
+    gates = "gates=[{metric: f1, min: 0.7, run: a}]"
+    reportgen.build(stored / "config.yaml", tmp_path / "out", settings=[gates], as_of=date(2026, 12, 2))
+    page = text_of(stored / "history" / "index.html")
+    assert f"2026-12-02 failed {16 / 32:.3f}" in page and f"2026-12-01 passed {26 / 33:.3f} b" in page
+
+
 def test_the_badge_of_a_renamed_project_no_longer_says_passed(night, publish):
     config = night(5)
     publish(config)
