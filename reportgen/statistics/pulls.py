@@ -58,7 +58,7 @@ class _Spread(NamedTuple):
 
 def pulls_of_runs(scope: Scope, metric: Metric, positive: str | None) -> Iterator[tuple[str, Pulls]]:
     """Yield each run's pulls on one metric, unless only a build could test that run."""
-    if not scope.test_set.paired or scope.over_periods or not scope.intervals:
+    if not scope.runs or not scope.test_set.paired or scope.over_periods or not scope.intervals:
         return
     scope = replace(scope, positives=[] if positive is None else [positive], classical=(), kept=None)
     weights = scope.bucket_weights()

@@ -219,7 +219,7 @@ def names_a_metric(n, said):
     return positive in (None, n.positive) and is_lower and said.x in (None, str(len(n.result.test_set.slices)))
 
 
-@claim("Shown: {x} of [the ]{y}[ runs; {t}]")
+@claim("Shown[ by default]: {x} of [the ]{y}[ runs; {t}]")
 def cut(n, said):
     return number(said.x) < number(said.y) in (len(n.runs), len(n.runs) - 1)
 

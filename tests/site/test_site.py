@@ -217,7 +217,7 @@ def test_an_old_night_keeps_its_own_figure_when_another_run_fails_today(tmp_path
     gates = "gates=[{metric: f1, min: 0.7, run: a}]"
     reportgen.build(stored / "config.yaml", tmp_path / "out", settings=[gates], as_of=date(2026, 12, 2))
     page = text_of(stored / "history" / "index.html")
-    assert f"2026-12-02 failed {16 / 32:.3f}" in page and f"2026-12-01 passed {26 / 33:.3f} b" in page
+    assert f"2026-12-02 failed {16 / 32:.3f}" in page and f"2026-12-01 not judged {26 / 33:.3f} b" in page
 
 
 def test_the_badge_of_a_renamed_project_no_longer_says_passed(night, publish):

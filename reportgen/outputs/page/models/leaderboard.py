@@ -118,7 +118,7 @@ def chart_differences(view: View) -> Chart:
     else:
         note += ". A line that crosses zero could be chance."
     if sum(outcomes) > len(points):
-        note += f" Unless you tick others, {len(points)} of {amount(sum(outcomes))} are shown."
+        note += f" Shown by default: {len(points)} of {amount(sum(outcomes))}."
     return Chart("runDifferences", title, note, points, f"Difference in {view.primary_label} from “{view.reference}”")
 
 
