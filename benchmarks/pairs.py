@@ -56,9 +56,13 @@ def backtests(random, count):
     return [{"predictions": pl.DataFrame(keys | {"prediction": forecast})} for forecast in forecasts]
 
 
-def on_two_sets(random, count):
-    runs = scored(random, count, part=np.where(np.arange(ROWS) < 500, "home", "abroad"))
+def on_two_sets(random, count, draw=scored, **options):
+    runs = draw(random, count, part=np.where(np.arange(ROWS) < 500, "home", "abroad"), **options)
     return [run | {"where": {"part": "${test_set}"}} for run in runs]
+
+
+def seeds_on_two_sets(random, count):
+    return on_two_sets(random, count, errors, trainings=3)
 
 
 REGRESSION = {"task": "regression", "primary_metric": "mae"}
@@ -75,6 +79,7 @@ WORLDS = {
     "Bias": (REGRESSION | {"primary_metric": "bias"}, errors),
     "Three seeds": (REGRESSION, lambda random, count: errors(random, count, trainings=3)),
     "Matched seeds": (REGRESSION | {"matched_repeats": True}, lambda random, count: errors(random, count, trainings=4)),
+    "Seeds on two test sets": (REGRESSION | {"test_sets": ["home", "abroad"]}, seeds_on_two_sets),
     "Ten folds": (REGRESSION, lambda random, count: errors(random, count, fold=np.arange(ROWS) % 10)),
     "Forecasts": ({"task": "forecast", "primary_metric": "mae"}, backtests),
 }

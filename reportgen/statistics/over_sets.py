@@ -106,8 +106,8 @@ class MeanScope(Scope):
         sign_a, sign_b = signs or (np.ones((1, 1)), np.ones((1, 1)))
         influence = [sign_a[:, None] * ours.influence - sign_b[:, None] * theirs.influence for ours, theirs in pairs]
         sides = [
-            [_scaled(_deviations(of_set), sign_a) for of_set in _sets(a)],
-            [_scaled(_deviations(of_set), -sign_b) for of_set in _sets(b)],
+            [_scaled(deviations_of(of_set), sign_a) for of_set in _sets(a)],
+            [_scaled(deviations_of(of_set), -sign_b) for of_set in _sets(b)],
         ]
         if self.matched:
             sides = [[_added(both) for both in zip(*sides, strict=True)]]
@@ -116,6 +116,11 @@ class MeanScope(Scope):
     def luck_of_run(self, found: Estimate) -> Luck | None:
         sets = _sets(found)
         return self._luck_of_one(sets) if any(isinstance(of_set, RepeatedEstimate) for of_set in sets) else None
+
+    def deviations(self, found: Estimate) -> _Deviations:
+        """Give those of the mean, to which each training adds its part on every set."""
+        by_set = zip(self.weights, _sets(found), strict=True)
+        return _added([_scaled(deviations_of(of_set), weight) for weight, of_set in by_set])
 
     def rows(self, run: str) -> float:
         return sum(scope.rows(run) for scope in self._scopes)
@@ -173,7 +178,7 @@ class MeanScope(Scope):
         The first is right where one set carries the doubt. The lopsidedness of many cancels, as its square root.
         """
         luck = self._luck_of_one(sets)
-        repeats = max(len(_deviations(of_set)) for of_set in sets)
+        repeats = max(len(deviations_of(of_set)) for of_set in sets)
         spread = luck.spread_of_one_run(repeats)
         symmetric = t_quantile(spread.df) * spread.error
         variance_if_independent = self._mean([_luck(of_set).variance for of_set in sets], 2)
@@ -192,7 +197,7 @@ class MeanScope(Scope):
 
     def _luck_of_one(self, sets: Sequence[Estimate]) -> Luck:
         influence = [of_set.influence for of_set in sets]
-        return self._combined(list(map(_luck, sets)), influence, [list(map(_deviations, sets))])
+        return self._combined(list(map(_luck, sets)), influence, [list(map(deviations_of, sets))])
 
     def _combined(
         self, lucks: Sequence[Luck], influence: Sequence[Array], sides: Sequence[Sequence[_Deviations]]
@@ -285,7 +290,7 @@ def _luck_of_difference(scope: Scope, a: Estimate, b: Estimate, signs: Sequence[
     return _of_rows(by_buckets(a, b, signs)) if scope.test_set.paired else None
 
 
-def _deviations(found: Estimate) -> _Deviations:
+def deviations_of(found: Estimate) -> _Deviations:
     """A cross-validation has none, since its trainings are its set's alone."""
     if not isinstance(found, RepeatedEstimate) or found.splits:
         return {}

@@ -6,6 +6,7 @@ rougher than a build's own test, so templates/site/paired-test.js gives a verdic
 
 import base64
 import hashlib
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -18,7 +19,7 @@ from reportgen.result.rows import Record, omit_if_empty
 from reportgen.statistics import jackknife
 from reportgen.statistics.contrast import toward_better
 from reportgen.statistics.intervals import Estimate
-from reportgen.statistics.over_sets import MeanEstimate
+from reportgen.statistics.over_sets import MeanEstimate, MeanScope, deviations_of
 from reportgen.statistics.repeats import RepeatedEstimate
 from reportgen.statistics.scope import Scope
 from reportgen.tally import FEW_UNITS
@@ -28,11 +29,14 @@ _LARGEST_STEP = np.iinfo(np.int16).max
 
 
 class Training(NamedTuple):
-    """What a run's repeats add to the variance of a difference. How much depends on the other run."""
+    """What a run's repeats add to the variance of a difference."""
 
-    least: float
-    most: float
-    df: float
+    deviations: list[float]
+    """Each repeat's, toward better, scaled so that their squares add up to the variance of the mean."""
+    match: str
+    """Equal for runs whose repeats belong together, and empty unless repeats are matched."""
+    unshared: float | None
+    """The part of the rows' variance that the deviations hold already. It is not known of a mean over test sets."""
 
 
 class Pulls(Record):
@@ -67,18 +71,19 @@ def pulls_of_runs(scope: Scope, metric: Metric, positive: str | None) -> Iterato
         spread = _spread(found, weights)
         if spread is None or not np.isfinite([*spread.pulls, found.value.item()]).all():
             continue
-        pulls = spread.pulls * toward_better(metric, found.value).item()
+        side = toward_better(metric, found.value).item()
+        pulls = side * spread.pulls
         step = float(np.abs(pulls).max()) / _LARGEST_STEP or 1.0
         dealing = weights.astype("<f4").tobytes() + repr((_splits(found), found.grid.shape)).encode()
         yield (
             run,
             Pulls(
-                dealing=hashlib.sha256(dealing).hexdigest()[:8],
+                dealing=_digest(dealing),
                 steps=base64.b64encode(np.round(pulls / step).astype("<i2").tobytes()).decode(),
                 step=step,
                 df=spread.df,
                 overlaps=spread.overlaps,
-                training=None if _splits(found) else _training(scope, run, found),
+                training=_training(scope, found, side),
             ),
         )
 
@@ -121,14 +126,22 @@ def _by_group_and_period(found: Estimate) -> _Spread | None:
     return _Spread(np.concatenate(scaled), fewest - 1, overlaps=len(ways) > 1)
 
 
-def _training(scope: Scope, run: str, found: Estimate) -> Training | None:
-    """The luck of matched repeats may cancel or add up, and two runs of them share their degrees of freedom."""
-    luck = scope.luck_of_run(found)
-    if luck is None:
+def _training(scope: Scope, found: Estimate, side: float) -> Training | None:
+    deviations = scope.deviations(found) if isinstance(scope, MeanScope) else deviations_of(found)
+    if len(deviations) < 2:
         return None
-    variance = float(luck.by_repeats.item())
-    df = max(len(scope.runs[run].repeats) - 1, 1)
-    return Training(0.0, 2 * variance, df / 2) if scope.matched else Training(variance, variance, df)
+    unshared = None
+    if isinstance(found, RepeatedEstimate):
+        unshared = float((found.trainings.within - found.luck.by_rows).item()) / (len(deviations) - 1)
+    return Training(
+        deviations=[side * float(gap.item()) for gap in deviations.values()],
+        match=_digest(repr(list(deviations)).encode()) if scope.matched else "",
+        unshared=unshared if unshared is not None and math.isfinite(unshared) else None,
+    )
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:8]
 
 
 def _splits(found: Estimate) -> tuple[str, ...]:

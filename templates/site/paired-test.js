@@ -4,9 +4,8 @@
 /** @import { Pulls } from "./types.js" */
 
 const ROOM = 1.15;
-const NORMAL_LIMIT = 1.96;
 const LEAST_SHARE_OF_OVERLAPPING = 0.3;
-const ROUNDING = 1e-5; // of the runs' own variances
+const ROUNDING = 1e-5;
 const WILD_PULLS = 2;
 const WILD_SHARE = 0.6;
 const LEANING = 1.1; // standard errors
@@ -45,6 +44,38 @@ function mayHideALead(pulls, lead) {
 }
 
 /**
+ * Give what the repeats of each run add, or of the two together if they are matched.
+ * @param {Pulls} run
+ * @param {Pulls} other
+ */
+function luckOfTraining({ training: ours }, { training: theirs }) {
+  const luckOf = (deviations, unshared) => ({ variance: squares(deviations), df: deviations.length - 1, unshared });
+  const trainings = [ours, theirs].filter(Boolean);
+  const areMatched = trainings.length === 2 && ours[1] !== "" && ours[1] === theirs[1];
+  if (!areMatched) return trainings.map(([deviations, , unshared]) => luckOf(deviations, unshared));
+  const differences = ours[0].map((deviation, at) => deviation - theirs[0][at]);
+  return [luckOf(differences, null)];
+}
+
+/**
+ * Give the variance of the difference and its degrees of freedom, as reportgen/statistics/repeats.py does.
+ * Where it is not known how much of the rows' variance the repeats hold already, give both extremes.
+ * @param {ReturnType<typeof luckOfTraining>} lucks
+ * @param {number} ofRows
+ * @param {number} freedomOfRows
+ */
+function spreadsWith(lucks, ofRows, freedomOfRows) {
+  const between = sum(lucks.map(({ variance }) => variance));
+  const isKnown = lucks.every(({ unshared }) => unshared !== null);
+  return (isKnown ? [sum(lucks.map(({ unshared }) => unshared))] : [0, ofRows]).map((unshared) => {
+    const variance = Math.max(between + Math.max(ofRows - unshared, 0), ofRows);
+    const ofTraining = sum(lucks.map((luck) => (luck.variance / variance) ** 2 / luck.df));
+    const df = 1 / Math.max(ofTraining, (1 - between / variance) ** 2 / freedomOfRows);
+    return { error: Math.sqrt(variance), df: variance ? df : 1 };
+  });
+}
+
+/**
  * `chance` is about the largest gap that chance alone would make, where that is known.
  * @param {Pulls} run
  * @param {Pulls} other
@@ -59,18 +90,17 @@ export function pairedTest(run, other, student) {
   const pulls = ours.map((pull, at) => Math.sign(gain) * (pull - theirs[at]));
   const unpaired = squares(ours) + squares(theirs);
   const isLostInRounding = squares(pulls) <= ROUNDING * unpaired;
-  const ofRows = isLostInRounding ? unpaired : squares(pulls);
+  const mostOfRows = isLostInRounding ? unpaired : squares(pulls);
+  const leastOfRows = isLostInRounding ? 0 : mostOfRows * (run.overlaps ? LEAST_SHARE_OF_OVERLAPPING : 1);
 
-  const trainings = [run.training, other.training].filter(Boolean);
-  const most = ofRows + sum(trainings.map(([, variance]) => variance));
-  const leastOfRows = isLostInRounding ? 0 : ofRows * (run.overlaps ? LEAST_SHARE_OF_OVERLAPPING : 1);
-  const least = Math.max(leastOfRows, sum(trainings.map(([variance]) => variance)));
-  const whole = Math.max(ofRows, most - ofRows);
-  const freedomOfTraining = 1 / sum(trainings.map(([, variance, df]) => (variance / whole) ** 2 / df));
-  const freedom = Math.min(run.df, freedomOf(pulls), freedomOfTraining, student.length);
-  const chance = student[Math.max(Math.floor(freedom), 1) - 1] * Math.sqrt(most);
+  const lucks = luckOfTraining(run, other);
+  const quantile = (df) => student[Math.min(Math.max(df, 1), student.length) - 1];
+  const wide = spreadsWith(lucks, mostOfRows, Math.min(run.df, freedomOf(pulls)));
+  const narrow = spreadsWith(lucks, leastOfRows, run.overlaps ? student.length : run.df);
+  const chance = Math.max(...wide.map(({ error, df }) => error * quantile(Math.floor(df + ROUNDING))));
+  const leastChance = Math.min(...narrow.map(({ error, df }) => error * quantile(Math.ceil(df - ROUNDING))));
 
-  if (most > 0 && lead > ROOM * chance) return { verdict: gain > 0 ? "better" : "worse", chance };
-  const isWithinChance = ROOM * lead < NORMAL_LIMIT * Math.sqrt(least) && !mayHideALead(pulls, lead);
+  if (chance > 0 && lead > ROOM * chance) return { verdict: gain > 0 ? "better" : "worse", chance };
+  const isWithinChance = ROOM * lead < leastChance && !mayHideALead(pulls, lead);
   return isWithinChance ? { verdict: "unclear", chance } : { verdict: "open" };
 }

@@ -9,7 +9,7 @@ export type Pulls = {
   step: number;
   df: number;
   overlaps: boolean;
-  training: [least: number, most: number, df: number] | null;
+  training: [deviations: number[], match: string, unshared: number | null] | null;
   /** The figure, on a scale where more is better. */
   merit: number;
 };
