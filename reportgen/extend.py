@@ -1,7 +1,7 @@
 """All that a task in another package may import from reportgen. `docs/own-task.md` walks through one."""
 
 from reportgen.common.arrays import Array, ratio
-from reportgen.common.wording import as_yaml, counted, listed, percent, quoted
+from reportgen.common.wording import as_yaml, counted, listed, percent, quoted, shortened
 from reportgen.config import Config, Options, PredictionColumn
 from reportgen.config.key_types import ColumnNames, Text
 from reportgen.errors import InputError, Question
@@ -25,7 +25,7 @@ from reportgen.tally.aligned import AlignedRun, TruthRows
 from reportgen.taskkit.cases import Answered
 from reportgen.taskkit.class_task import ClassTask
 from reportgen.taskkit.folding.layout import FoldedColumns, FoldingLayout
-from reportgen.taskkit.folding.lines import ColumnSearch, Lines, holds_numbers
+from reportgen.taskkit.folding.lines import ColumnSearch, Lines, has_repeats, holds_numbers
 from reportgen.taskkit.folding.table import Folded, FoldedTable
 from reportgen.taskkit.per_class.options import ClassConfig
 from reportgen.taskkit.task import RunSummary, Task
@@ -81,6 +81,7 @@ __all__ = [
     "as_yaml",
     "conll",
     "counted",
+    "has_repeats",
     "holds_numbers",
     "listed",
     "mean_of",
@@ -90,5 +91,6 @@ __all__ = [
     "plain_name",
     "quoted",
     "ratio",
+    "shortened",
     "unquoted",
 ]

@@ -141,7 +141,7 @@ def _leader(task: Task[Any, Any], summaries: Mapping[str, RunSummary]) -> str | 
         return None
     tallies = {name: summary.tally for name, summary in summaries.items()}
     scope = Scope(_describe_test_set(task), tallies, task.views.positives[:1], intervals=False)
-    merits = [float(f"{metric.merit(found.value).item():.12g}") for found in scope.estimates(metric)]
+    merits = [metric.merit_for_ranking(found.value.item()) for found in scope.estimates(metric)]
     return None if np.isnan(merits).all() else list(tallies)[int(np.nanargmax(merits))]
 
 

@@ -39,7 +39,7 @@ def _new_bests(metric: MetricInfo, dots: list[Dot]) -> list[Dot]:
     """What differs only in its last bits is level, as it is in the leaderboard."""
 
     def merit(dot: Dot) -> float:
-        return float(f"{metric.merit(dot.value):.12g}")
+        return metric.merit_for_ranking(dot.value)
 
     bests: list[Dot] = []
     for dot in dots if metric.better else ():

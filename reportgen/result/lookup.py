@@ -61,7 +61,7 @@ class Lookup:
         values = {
             run: value for run in runs if (value := self.value(run, metric, positive, None, test_set)) is not None
         }
-        return sorted(values, key=lambda run: -float(f"{self.info[metric].merit(values[run]):.12g}"))
+        return sorted(values, key=lambda run: -self.info[metric].merit_for_ranking(values[run]))
 
     def label(self, metric: str, positive: str | None = None, start: bool = False) -> str:
         """Name a metric as in `recall for “spam”`, with a capital if it is to `start` a sentence."""

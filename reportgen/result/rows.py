@@ -88,6 +88,10 @@ class Directed:
             return -abs(value - self.best_at)
         return -value if self.better == "lower" else value
 
+    def merit_for_ranking(self, value: float) -> float:
+        """Give a merit on which values that differ only in their last bits are level."""
+        return float(f"{self.merit(value):.12g}")
+
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)

@@ -88,7 +88,7 @@ class Focus:
         return max(rows, key=self.merit, default=None)
 
     def merit(self, row: MetricValue) -> float:
-        return float(f"{self.metric.merit(row.value or 0.0):.12g}")
+        return self.metric.merit_for_ranking(row.value or 0.0)
 
     def figure_of(self, build: HistoryEntry) -> MetricValue | None:
         """Give the figure that stands for a build. Of an old one with many runs, that is today's run, or its best."""

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, time
 from typing import NamedTuple
 from urllib.parse import quote
 
-from reportgen.common.wording import shortened
+from reportgen.common.wording import counted, shortened
 from reportgen.outputs.page.environment import environment
 from reportgen.site.outcomes import Outcome
 from reportgen.site.project import Night, Project
@@ -119,7 +119,7 @@ def render_retired_badge() -> bytes:
 
 def _remark(project: Project) -> str:
     if unread := len(project.history.unread):
-        return f"{unread:,} history {'file' if unread == 1 else 'files'} cannot be read"
+        return f"{counted(unread, 'history file')} cannot be read"
     if project.misdated:
         return "A build is dated in the future"
     return f"{len(project.failing):,} builds in a row" if len(project.failing) > 1 else ""

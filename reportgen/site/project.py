@@ -77,7 +77,7 @@ class Project:
         """Oldest first."""
         return list(self._nights())
 
-    @property
+    @cached_property
     def state(self) -> Outcome:
         """That of the last build, unless it is not sure which that is, or its figure cannot be trusted."""
         last_day = str(self.builds[-1].day) if self.builds else ""
@@ -104,17 +104,17 @@ class Project:
         """What is said of a project whose last build did not fail."""
         return _HEADLINES.get(self.state.words, f"The last build went through: {self.state.words}")
 
-    @property
+    @cached_property
     def misdated(self) -> list[HistoryEntry]:
         """The builds of days to come, which would pass for the last. One day is left for other time zones."""
         latest = max(self.today, build_time().date()) + timedelta(days=1)
         return [build for build in self.builds if build.day > latest]
 
-    @property
+    @cached_property
     def stopped_from(self) -> date | None:
         return stopped_from([build.day for build in self.builds]) if self.builds else None
 
-    @property
+    @cached_property
     def failing(self) -> list[Night]:
         """The last builds, as far back as each has failed."""
         return list(takewhile(lambda night: night.outcome.is_failure, reversed(self.nights)))

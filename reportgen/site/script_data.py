@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic_core import to_json
 
+from reportgen.common.arrays import chunks
 from reportgen.site.focus import Focus
 from reportgen.site.ownership import SCRIPT_MARK
 from reportgen.site.runs import KnownRun, Runs
@@ -53,8 +54,8 @@ def describe_runs(runs: Runs, shards: Sequence[Shard]) -> dict[str, Any]:
 
 
 def _pulls_by_shard(runs: Runs) -> Iterator[list[dict[str, Any] | None]]:
-    for start in range(0, len(runs.oldest_first), _RUNS_IN_A_SHARD):
-        yield [run.pulls for run in runs.oldest_first[start : start + _RUNS_IN_A_SHARD]]
+    for chunk in chunks(len(runs.oldest_first), _RUNS_IN_A_SHARD):
+        yield [run.pulls for run in runs.oldest_first[chunk]]
 
 
 def _describe_measure(focus: Focus, series: str) -> dict[str, Any]:

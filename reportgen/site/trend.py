@@ -1,4 +1,4 @@
-"""Laying out a figure night by night, for templates/site/trend.html to draw with no script.
+"""Laying out a figure night by night, for templates/site/parts.html to draw with no script.
 
 Every place is in percent of the chart's width, or of its height from the top.
 """

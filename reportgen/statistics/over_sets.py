@@ -16,12 +16,10 @@ from reportgen.statistics.contrast import Contrast, by_buckets, contrast, holm, 
 from reportgen.statistics.intervals import Estimate, t_quantile
 from reportgen.statistics.jackknife import Sample, StandardError
 from reportgen.statistics.method import Method
-from reportgen.statistics.repeats import Luck, RepeatedEstimate
+from reportgen.statistics.repeats import Deviations, Luck, RepeatedEstimate, deviations_of
 from reportgen.statistics.scope import Runs, Scope
 
 _STACKED_RUNS = 16
-_Deviations = dict[str | None, Array]
-"""By a repeat's label, how far it is from the mean of them all, scaled so that the squares add up to a variance."""
 
 
 class _Samples(Sample):
@@ -117,7 +115,7 @@ class MeanScope(Scope):
         sets = _sets(found)
         return self._luck_of_one(sets) if any(isinstance(of_set, RepeatedEstimate) for of_set in sets) else None
 
-    def deviations(self, found: Estimate) -> _Deviations:
+    def deviations(self, found: Estimate) -> Deviations:
         """Give those of the mean, to which each training adds its part on every set."""
         by_set = zip(self.weights, _sets(found), strict=True)
         return _added([_scaled(deviations_of(of_set), weight) for weight, of_set in by_set])
@@ -200,7 +198,7 @@ class MeanScope(Scope):
         return self._combined(list(map(_luck, sets)), influence, [list(map(deviations_of, sets))])
 
     def _combined(
-        self, lucks: Sequence[Luck], influence: Sequence[Array], sides: Sequence[Sequence[_Deviations]]
+        self, lucks: Sequence[Luck], influence: Sequence[Array], sides: Sequence[Sequence[Deviations]]
     ) -> Luck:
         """Add up the sets' variances, and their covariances through shared rows and through shared trainings.
 
@@ -290,19 +288,10 @@ def _luck_of_difference(scope: Scope, a: Estimate, b: Estimate, signs: Sequence[
     return _of_rows(by_buckets(a, b, signs)) if scope.test_set.paired else None
 
 
-def deviations_of(found: Estimate) -> _Deviations:
-    """A cross-validation has none, since its trainings are its set's alone."""
-    if not isinstance(found, RepeatedEstimate) or found.splits:
-        return {}
-    values = found.trainings.values
-    count = len(found.labels)
-    return dict(zip(found.labels, (values - values.mean(axis=0)) / np.sqrt(count * (count - 1)), strict=True))
-
-
-def _scaled(deviations: _Deviations, factor: Array | float) -> _Deviations:
+def _scaled(deviations: Deviations, factor: Array | float) -> Deviations:
     return {label: factor * gap for label, gap in deviations.items()}
 
 
-def _added(each: Sequence[_Deviations]) -> _Deviations:
+def _added(each: Sequence[Deviations]) -> Deviations:
     labels = dict.fromkeys(label for gaps in each for label in gaps)
     return {label: np.asarray(sum(gaps[label] for gaps in each if label in gaps)) for label in labels}

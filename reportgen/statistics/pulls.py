@@ -19,7 +19,7 @@ from reportgen.result.rows import Record, omit_if_empty
 from reportgen.statistics import jackknife
 from reportgen.statistics.contrast import toward_better
 from reportgen.statistics.intervals import Estimate
-from reportgen.statistics.over_sets import MeanEstimate, MeanScope, deviations_of
+from reportgen.statistics.over_sets import MeanEstimate
 from reportgen.statistics.repeats import RepeatedEstimate
 from reportgen.statistics.scope import Scope
 from reportgen.tally import FEW_UNITS
@@ -127,7 +127,7 @@ def _by_group_and_period(found: Estimate) -> _Spread | None:
 
 
 def _training(scope: Scope, found: Estimate, side: float) -> Training | None:
-    deviations = scope.deviations(found) if isinstance(scope, MeanScope) else deviations_of(found)
+    deviations = scope.deviations(found)
     if len(deviations) < 2:
         return None
     unshared = None

@@ -20,6 +20,9 @@ from reportgen.statistics.jackknife import Sample, StandardError
 from reportgen.statistics.method import Method
 from reportgen.tally import RunTally, Sums
 
+Deviations = dict[str | None, Array]
+"""By a repeat's label, how far it is from the mean of them all, scaled so that the squares add up to a variance."""
+
 
 class RepeatedSample(Sample):
     """The sums of each repeat and fold. As a Sample, it is the mean of its repeats."""
@@ -142,6 +145,15 @@ def point_estimates(metric: Metric, sample: RepeatedSample, classes: Array | sli
     if metric.is_count:
         return by_fold.mean(axis=0), by_fold
     return _mean(Trainings(values, values, None, by_fold, pooled)), by_fold
+
+
+def deviations_of(found: Estimate) -> Deviations:
+    """A cross-validation has none, since its trainings are its set's alone."""
+    if not isinstance(found, RepeatedEstimate) or found.splits:
+        return {}
+    values = found.trainings.values
+    count = len(found.labels)
+    return dict(zip(found.labels, (values - values.mean(axis=0)) / np.sqrt(count * (count - 1)), strict=True))
 
 
 def luck_of_difference(

@@ -145,6 +145,9 @@ class Scope:
         """Return the variance over a run's trainings; None if it was trained once."""
         return found.luck if isinstance(found, RepeatedEstimate) else None
 
+    def deviations(self, found: Estimate) -> repeats.Deviations:
+        return repeats.deviations_of(found)
+
     def rows(self, run: str) -> float:
         return float(self.runs[run].whole.total("rows"))
 

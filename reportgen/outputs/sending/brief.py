@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from reportgen.common.wording import counted, distinctly_shortened, one_line, shortened
+from reportgen.common.wording import counted, distinctly_shortened, long_date, one_line, shortened
 from reportgen.outputs import gates
 from reportgen.outputs.findings import merge_findings
 from reportgen.outputs.gates import Notice, Tone
@@ -83,7 +83,7 @@ def brief_of(result: Result) -> Brief:
         title=_cut(result.title, 200),
         about=" · ".join(
             [
-                f"{result.built.day} {result.built:%B %Y}",
+                long_date(result.built),
                 counted(len(result.runs), "run"),
                 describe_size(result),
                 *baseline,

@@ -22,6 +22,10 @@ def holds_numbers(cells: pl.Series) -> bool:
     return rough_numbers(cells) is not None
 
 
+def has_repeats(cells: pl.Series) -> bool:
+    return cells.n_unique() < len(cells)
+
+
 class ColumnSearch:
     """Finds a file's columns one role at a time: by the config, and else by their usual names."""
 

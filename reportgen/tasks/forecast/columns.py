@@ -2,7 +2,17 @@
 
 import polars as pl
 
-from reportgen.extend import ColumnSearch, Question, Table, as_yaml, holds_numbers, listed, plain_name, quoted
+from reportgen.extend import (
+    ColumnSearch,
+    Question,
+    Table,
+    as_yaml,
+    has_repeats,
+    holds_numbers,
+    listed,
+    plain_name,
+    quoted,
+)
 from reportgen.tasks.forecast.quantile_names import model_of, quantile_columns
 
 _SERIES = ("uniqueid itemid seriesid series tsid", "location sku")
@@ -28,7 +38,7 @@ def find_columns(columns: ColumnSearch) -> None:
     if not _require_if_named(columns, "time", *_TIME):
         raise columns.missing("time")
     if not _require_if_named(columns, "series", *_SERIES) and "series" not in columns.given:
-        columns.find("series", "id", fits=_has_repeats)
+        columns.find("series", "id", fits=has_repeats)
     if is_truth_file:
         _find_truth(columns)
         return
@@ -72,10 +82,6 @@ def _require_if_named(columns: ColumnSearch, role: str, *usual: str) -> str | No
     """The config's name may be meant for other files, if this one has a column of a usual name."""
     found = columns.find(role, *usual, may_lack=True)
     return found or (columns.find(role) if columns.given.get(role) else None)
-
-
-def _has_repeats(cells: pl.Series) -> bool:
-    return cells.n_unique() < len(cells)
 
 
 def _holds_kinds(cells: pl.Series) -> bool:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from reportgen.extend import ColumnSearch, InputError, Question, as_yaml, conll, holds_numbers, quoted
+from reportgen.extend import ColumnSearch, InputError, Question, as_yaml, conll, has_repeats, holds_numbers, quoted
 from reportgen.tasks.spans.cells import could_hold_entities, form_of, types_in
 
 _SURELY_TRUTH = (
@@ -44,7 +44,7 @@ def find_columns(columns: ColumnSearch, has_truth_file: bool) -> None:
     else:
         document = columns.find("document", *_DOCUMENT, may_lack=True)
         is_keyed = columns.find_id() or "id" in columns.given
-        if document and not is_keyed and not _has_repeats(columns.table.sample(document)):
+        if document and not is_keyed and not has_repeats(columns.table.sample(document)):
             columns.take("id", document)
 
 
@@ -57,17 +57,13 @@ def _find_sentences(columns: ColumnSearch, tags: pl.Series) -> None:
         )
     columns.find("position", _POSITION, fits=holds_numbers, may_lack=True)
     sentence = columns.find("sentence", _SENTENCE, may_lack=True) or columns.find(
-        "id", "id", fits=_has_repeats, may_lack=True
+        "id", "id", fits=has_repeats, may_lack=True
     )
     document = columns.find("document", *_DOCUMENT, may_lack=True)
     if not sentence and not document:
         raise columns.missing("sentence")
     columns.found.pop("id", None)
     columns.take("sentence", sentence or document or "")
-
-
-def _has_repeats(cells: pl.Series) -> bool:
-    return cells.n_unique() < len(cells)
 
 
 def _holding_entities(columns: ColumnSearch) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from reportgen.extend import Array, Edit, TaskAnalysis
+from reportgen.extend import Array, Edit, TaskAnalysis, shortened
 from reportgen.tasks.spans.matching import Matched
 
 _LONGEST_ENTITY = 60
@@ -44,7 +44,7 @@ def mean_errors(repeats: Sequence[Sequence[Any]]) -> Iterator[SpanErrors]:
 
 def sentence_of(row: Mapping[str, Any]) -> str | None:
     text = " ".join(row["tokens"]) if row["tokens"] else row["text"]
-    return text and _abridged(text, _LONGEST_SENTENCE)
+    return text and shortened(text, _LONGEST_SENTENCE)
 
 
 def differences(row: Mapping[str, Any]) -> list[Edit]:
@@ -71,8 +71,4 @@ def _entity_name(row: Mapping[str, Any], start: int, end: int, kind: str) -> str
         words = f"{start} to {end}"
     else:
         words = f"token {end}" if end == start + 1 else f"tokens {start + 1} to {end}"
-    return f"[{_abridged(words, _LONGEST_ENTITY)}: {kind}]"
-
-
-def _abridged(text: str, longest: int) -> str:
-    return text if len(text) <= longest else f"{text[: longest - 1]}…"
+    return f"[{shortened(words, _LONGEST_ENTITY)}: {kind}]"

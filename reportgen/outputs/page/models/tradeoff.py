@@ -51,9 +51,7 @@ def _chart_against(view: View, quality: dict[str, float], cost: MetricInfo) -> C
     title = f"The runs’ {view.primary_label} against their {label}"
     note = f"Nothing says whether more {label} is better."
     if cost.better:
-        front = _find_front(
-            {run: (float(f"{measure.merit(quality[run]):.12g}"), cost.merit(costs[run])) for run in costs}
-        )
+        front = _find_front({run: (measure.merit_for_ranking(quality[run]), cost.merit(costs[run])) for run in costs})
         title = f"{who(front, 'is', 'are')} unbeaten on {view.primary_label} and {label} together"
         note = f"The line joins the runs that no other beats on both; for {label}, {cost.better_side} is better."
     plotted = {*view.plotted(list(costs)), *front, view.verdict.recommended}
