@@ -23,7 +23,7 @@ from reportgen.statistics.intervals import point_estimate
 from reportgen.statistics.measure import measure
 from reportgen.statistics.scope import Scope
 from reportgen.statistics.standings import standings
-from reportgen.tally.buckets import FEW_UNITS, BucketedRows
+from reportgen.tally import FEW_UNITS, BucketedRows
 
 WORLDS = [Binary(0.5), Binary(0.05), Regression(), Ranking(), Multilabel(), Scores()]
 DESIGNS = ("plain", "weighted", "grouped")

@@ -14,12 +14,11 @@ from reportgen.engines.base import Progress
 from reportgen.errors import InputError
 from reportgen.history import HistoryEntry, bundle
 from reportgen.history.entry import Acceptance
-from reportgen.history.folder import HistoryFolder, is_history_file, read_folder
+from reportgen.history.folder import INDEX, HistoryFolder, is_history_file, read_folder
 from reportgen.outputs import THE_REST_WAS_WRITTEN, check_folder, contents, ownership, sending
 from reportgen.outputs.atomic_write import Content, replace_files
 from reportgen.outputs.page import assets
 from reportgen.pipeline import evaluate_plan, plan_config
-from reportgen.site import project_page
 from reportgen.sources.plan import BuildPlan
 from reportgen.stores.places import as_path, is_taken, relative_path
 from reportgen.stores.session import one_session
@@ -68,7 +67,7 @@ def build(
     if plan.history and history:
         entry = entry.model_copy(update={"report": relative_path(folder / "report.html", plan.history)})
         in_history = _history_files(plan.history, past, entry)
-        if result.history and (index := plan.history / project_page.NAME) in in_history:
+        if result.history and (index := plan.history / INDEX) in in_history:
             linked = result.history.model_copy(update={"index": relative_path(index, folder)})
             result = result.model_copy(update={"history": linked})
     # The history comes first, so that no report stands for a build that the history lacks.
@@ -100,9 +99,11 @@ def _history_files(folder: Path, past: HistoryFolder, entry: HistoryEntry) -> di
     if not past.ends_with(entry):
         files[folder / entry.file_name] = [entry.model_dump_json().encode(), b"\n"]
         past = past.with_entry(entry)
-    index = folder / project_page.NAME
+    index = folder / INDEX
     if _is_ours(index) or not is_taken(index):
-        files[index] = project_page.index_content(folder, past, entry.day, entry)
+        from reportgen.site.project_page import index_content  # which a build without a history never loads
+
+        files[index] = index_content(folder, past, entry.day, entry)
     return files
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from reportgen import tasks
 from reportgen.config.load import build_time, load_config
 from reportgen.errors import InputError
-from reportgen.history.folder import HistoryFolder, latest_title, read_folder
+from reportgen.history.folder import INDEX, HistoryFolder, latest_title, read_folder
 from reportgen.outputs import ownership
 from reportgen.outputs.atomic_write import replace_files
 from reportgen.site import project_page
@@ -35,7 +35,7 @@ def index_history(target: Path, settings: Sequence[str] = ()) -> tuple[HistoryFo
     today = build_time().date()
     folder = _find_history(target, settings, today).history
     past = read_folder(folder)
-    index = folder / project_page.NAME
+    index = folder / INDEX
     if not past.files and not past.unread:
         raise _nothing_recorded(folder)
     replace_files({index: project_page.index_content(folder, past, today)}, ownership.is_ours)

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.common.arrays import Array
+from reportgen.common.cores import taking_a_core
 from reportgen.errors import InputError
 from reportgen.measure.schedule import Window
 from reportgen.read.layout import RunFile
@@ -76,6 +77,7 @@ def each_run(
     runs: Sequence[RunSpec], work: Callable[[RunSpec], T], workers: int, progress: Progress
 ) -> Generator[T, None, None]:
     """Yield the results in order, working on a few runs at a time so that memory does not grow with their number."""
+    work = taking_a_core()(work)
     pool = ThreadPoolExecutor(workers)
     try:
         progress(0, len(runs))

@@ -1,7 +1,6 @@
 """The default engine: Polars reads, NumPy sums, and a run's rows are one batch in memory."""
 
 import contextlib
-import os
 import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.common.arrays import Array
+from reportgen.common.cores import CORES
 from reportgen.config import SliceSpec
 from reportgen.engines.base import Progress, each_run
 from reportgen.read.align.answers import Aligned, align
@@ -36,7 +36,6 @@ from reportgen.tally.scores.sweep import ScoreColumn, ScoreSweep, sweep_in_memor
 
 _ROW = "row in the dataset"
 _WORTH_THREADS = 50_000  # rows times classes; below it the work is mostly Python's, and threads only contend
-_MOST_WORKERS = 4
 
 
 class LocalRows(Rows[T]):
@@ -75,7 +74,7 @@ def scratch_folder(cleanup: contextlib.ExitStack) -> Callable[[], Path]:
 
 def worker_count(layout: Layout[Any], rows: int, classes: Classes) -> int:
     is_small = rows * (len(classes) or 1) < _WORTH_THREADS
-    return 1 if is_small or layout.one_at_a_time else min(os.cpu_count() or 1, _MOST_WORKERS)
+    return 1 if is_small or layout.one_at_a_time else CORES
 
 
 def cut_slices(job: Job, dataset: Dataset, specs: Sequence[SliceSpec]) -> list[Slicing]:

@@ -181,7 +181,7 @@ class _LocalSelection:
         rows = _places(self._is_taken)
         slicings = self.selection.grid.slicings(traffic.period[rows], [each[rows] for each in traffic.row_slicings])
         units = traffic.units[_places(self._is_taken[traffic.is_labelled])]
-        return BucketedRows.of(units, slicings, grid_buckets(units.buckets, sum(map(len, slicings))), sums_whole=False)
+        return BucketedRows(units, slicings, grid_buckets(units.buckets, sum(map(len, slicings))), sums_whole=False)
 
     def _in_slices(self) -> BucketedRows:
         dataset = self._dataset

@@ -20,6 +20,7 @@ from reportgen.stores.places import is_taken
 from reportgen.stores.remote_path import RemotePath
 from reportgen.stores.writing import refuse_the_web
 
+INDEX = "index.html"
 _FILES = "[0-9]*.json"
 
 

@@ -51,7 +51,7 @@ def row_sums(centres: Array, needed: Collection[str], rows: pl.DataFrame, units:
         sums["symmetric"] = units.sum(
             np.nan_to_num(ratio(2 * error_size, truth_size + np.abs(rows["prediction"].to_numpy())))
         )
-    mean_truth, mean_error = centres[units.part]
+    mean_truth, mean_error = centres[units.part_of_each_row].T
     for name, centred in (("centred_truth", truth - mean_truth), ("centred_error", error - mean_error)):
         sums |= {name: units.sum(centred), f"{name}_squared": units.sum(centred * centred)}
     return sums

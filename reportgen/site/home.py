@@ -8,10 +8,11 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from reportgen.common.wording import counted, shortened
+from reportgen.history.folder import INDEX
 from reportgen.outputs.page.environment import environment
 from reportgen.site.outcomes import Outcome
 from reportgen.site.project import Night, Project
-from reportgen.site.project_page import NAME, render_page
+from reportgen.site.project_page import render_page
 from reportgen.site.runs import NewBest, Runs
 from reportgen.site.trend import Trend, lay_out
 
@@ -62,7 +63,7 @@ class Spell(NamedTuple):
 
 
 def card_of(project: Project, runs: Runs | None, folder_name: str) -> Card:
-    link = f"{quote(folder_name)}/{NAME}"
+    link = f"{quote(folder_name)}/{INDEX}"
     if runs is None:
         return Card(project.title, link, project.state, True, None, None, _remark(project), "", "–", "", None, [])
     focus = project.focus
@@ -140,7 +141,7 @@ def _failure(project: Project, night: Night, link: str) -> News:
         when=build.built,
         title=f"{project.title}: the build of {build.day} failed",
         text=" ".join(night.gate_messages) or "A gate failed.",
-        link=f"{link.removesuffix(NAME)}{night.link.removeprefix('./')}" if night.link else link,
+        link=f"{link.removesuffix(INDEX)}{night.link.removeprefix('./')}" if night.link else link,
     )
 
 

@@ -18,8 +18,6 @@ from reportgen.site.runs import Runs
 from reportgen.site.script_data import Shard, describe_runs
 from reportgen.site.trend import trends_of
 
-NAME = "index.html"
-
 
 def render_page(template: str, **context: Any) -> bytes:
     """Render one of the templates that extend site/frame.html."""

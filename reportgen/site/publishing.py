@@ -9,13 +9,13 @@ from reportgen.common.arrays import chunks
 from reportgen.config.load import build_time
 from reportgen.errors import InputError
 from reportgen.history import HistoryEntry, HistoryFolder
-from reportgen.history.folder import read_folder
+from reportgen.history.folder import INDEX, read_folder
 from reportgen.outputs.atomic_write import Content, refuse_foreign, replace_files
 from reportgen.result import Finding
 from reportgen.site import home, reports
 from reportgen.site.ownership import is_of_a_site
 from reportgen.site.project import Project
-from reportgen.site.project_page import NAME, render_project
+from reportgen.site.project_page import render_project
 from reportgen.site.runs import Runs
 from reportgen.site.script_data import SHARD_FOLDER, shards_of
 from reportgen.stores.places import is_taken, tidied
@@ -55,7 +55,7 @@ def write_site(sources: Sequence[Source], folder: Path, title: str, as_of: date 
     files = {
         **{badge: [home.render_retired_badge()] for badge in _badges_left_behind(sources, folder)},
         folder / _FEED: [home.render_feed(published.cards, title, today)],
-        folder / NAME: [home.render_home(published.cards, title, today)],
+        folder / INDEX: [home.render_home(published.cards, title, today)],
     }
     replace_files(files, is_of_a_site)
     return published
@@ -77,8 +77,8 @@ def _check_folder(sources: Sequence[Source], folder: Path) -> None:
                 f"{tidied(source.history)}: this is a history folder, whose index the site would replace.\n"
                 "Write the site to a folder of its own, as in `-o site`."
             )
-    pages = [place / name for place in project_folders for name in (NAME, _BADGE)]
-    refuse_foreign([folder / NAME, folder / _FEED, *pages], is_of_a_site)
+    pages = [place / name for place in project_folders for name in (INDEX, _BADGE)]
+    refuse_foreign([folder / INDEX, folder / _FEED, *pages], is_of_a_site)
 
 
 def _write_project(source: Source, history: HistoryFolder, site: Path, today: date) -> home.Card:
@@ -93,7 +93,7 @@ def _write_project(source: Source, history: HistoryFolder, site: Path, today: da
     files: dict[Path, Content | None] = {folder / name: None for name in standing - {shard.name for shard in shards}}
     files |= {folder / shard.name: [shard.content] for shard in shards if shard.name not in standing}
     files[folder / _BADGE] = [home.render_badge(card, today)]
-    files[folder / NAME] = [render_project(project, runs, shards)]
+    files[folder / INDEX] = [render_project(project, runs, shards)]
     replace_files(files, is_of_a_site)
     return card
 

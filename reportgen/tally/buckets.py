@@ -1,16 +1,12 @@
-"""Dealing units (rows, groups or queries) into buckets, for the whole test set and each slice, and summing in them."""
+"""Dealing units (rows, groups or queries) into buckets, and summing in them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import pairwise, starmap
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportgen.common.arrays import Array, chunks, take
-from reportgen.read.values.slices import Slicing
-from reportgen.result import Slice
-from reportgen.tally.sums import ON_A_GRID, Part, RunTally, Sums
+from reportgen.common.cores import on_idle_cores
+from reportgen.tally.sums import ON_A_GRID, Sums
 
 BUCKETS = 1024
 SLICE_BUCKETS = 256
@@ -44,19 +40,23 @@ def slice_bucket_count(buckets: int, units: int, classes: int = 1) -> int:
 def mix(ranks: Array) -> Array:
     """Apply SplitMix64's finaliser (Steele, Lea and Flood 2014), which is fixed for ever and blind to patterns."""
     z = ranks.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.asarray(z ^ (z >> np.uint64(31)))
+    z ^= z >> np.uint64(30)
+    z *= np.uint64(0xBF58476D1CE4E5B9)
+    z ^= z >> np.uint64(27)
+    z *= np.uint64(0x94D049BB133111EB)
+    z ^= z >> np.uint64(31)
+    return np.asarray(z)
 
 
 def deal(units: int, buckets: int) -> tuple[Array, int]:
     """Return the bucket of each unit by its rank, and the number of buckets. Few units get one each."""
     if units <= buckets:
         return np.argsort(np.argsort(mix(np.arange(units)))).astype(np.uint16), units
-    dealt = np.empty(units, np.uint16)
-    for rows in chunks(units):
-        dealt[rows] = mix(np.arange(rows.start, rows.stop)) & np.uint64(buckets - 1)
-    return dealt, buckets
+
+    def deal_chunk(ranks: slice) -> Array:
+        return mix(np.arange(ranks.start, ranks.stop)).astype(np.uint16) & np.uint16(buckets - 1)
+
+    return np.concatenate(list(on_idle_cores(deal_chunk, list(chunks(units)), units))), buckets
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,8 @@ class Units:
     part: int = 0
     """Which part the rows are being summed for: 0 is the whole, and the slices follow."""
     on_a_grid: bool = False
+    parts: int = 1
+    """How many parts, from that one on, are summed side by side. Each has an equal stretch of the buckets."""
 
     @classmethod
     def of_grid(cls, weight: Array | None, group: Array, period: Array) -> "Units":
@@ -90,10 +92,20 @@ class Units:
 
     def __getitem__(self, rows: Array | slice) -> "Units":
         weight = take(self.weight, rows)
-        return Units(self.bucket[rows], self.buckets, weight, take(self.group, rows), self.part, self.on_a_grid)
+        group = take(self.group, rows)
+        return Units(self.bucket[rows], self.buckets, weight, group, self.part, self.on_a_grid, self.parts)
+
+    @property
+    def part_of_each_row(self) -> Array | int:
+        return self.part if self.parts == 1 else self.part + self.bucket // (self.buckets // self.parts)
 
     def of_slice(self, part: int, buckets: int) -> "Units":
-        return Units(self.bucket % np.uint16(buckets), buckets, self.weight, self.group, part, self.on_a_grid)
+        return replace(self, bucket=self.bucket % np.uint16(buckets), buckets=buckets, part=part)
+
+    def of_slices(self, first_part: int, buckets: int, codes: Array, slices: int) -> "Units":
+        """Give each slice so many buckets of its own, so that one pass sums them all. `codes` are the rows' slices."""
+        bucket = codes.astype(np.uint16) * np.uint16(buckets) + self.bucket % np.uint16(buckets)
+        return replace(self, bucket=bucket, buckets=slices * buckets, part=first_part, parts=slices)
 
     def sum(self, values: Array | None = None, column: Array | None = None, width: int = 1) -> Array:
         """Sum `values` (or ones) by weight. The result is shaped (bucket,), or (bucket, width) by each row's `column`."""
@@ -109,7 +121,8 @@ class Units:
 
     def sizes(self) -> Sums:
         """Return the sums that every task supplies."""
-        rows = np.bincount(self.bucket, minlength=self.buckets).astype(np.float64)
+        counts = (np.bincount(self.bucket[chunk], minlength=self.buckets) for chunk in chunks(len(self)))
+        rows = sum(counts, np.zeros(self.buckets))
         sums = {"rows": rows, "total": rows, "squares": rows}
         if self.weight is not None:
             sums |= {"total": self.sum(), "squares": self.sum(self.weight)}
@@ -127,102 +140,3 @@ class Units:
             home = np.full(groups, self.buckets, np.uint16)
             home[group] = self.bucket
         return np.bincount(home, minlength=self.buckets + 1)[:-1].astype(np.float64)
-
-
-class PartRows(NamedTuple):
-    """The rows of the whole test set or of one slice."""
-
-    places: Array | slice
-    units: Units
-
-    def chunks(self) -> Iterator["PartRows"]:
-        for chunk in chunks(len(self.units)):
-            if isinstance(self.places, slice):
-                start = self.places.start or 0
-                yield PartRows(slice(start + chunk.start, start + chunk.stop), self.units[chunk])
-            else:
-                yield PartRows(self.places[chunk], self.units[chunk])
-
-
-@dataclass(frozen=True)
-class BucketedRows:
-    """A batch's rows, dealt into buckets. `parts` has the whole, and then each slice."""
-
-    units: Units
-    slicings: Sequence[Slicing]
-    slice_buckets: int
-    parts: Sequence[PartRows]
-    sums_whole: bool = True
-    """False where only the slices are wanted. The whole's part then has no rows, which saves a pass over them all."""
-
-    @classmethod
-    def of(
-        cls, units: Units, slicings: Sequence[Slicing], slice_buckets: int, sums_whole: bool = True
-    ) -> "BucketedRows":
-        slices = enumerate((places for slicing in slicings for places in _places_or_ranges(slicing)), 1)
-        parts = [PartRows(places, units[places].of_slice(part, slice_buckets)) for part, places in slices]
-        whole = PartRows(slice(None), units) if sums_whole else PartRows(slice(0, 0), units[:0])
-        return cls(units, slicings, slice_buckets, [whole, *parts], sums_whole)
-
-    @classmethod
-    def deal(
-        cls,
-        rows: int,
-        weight: Array | None,
-        group: Array | None,
-        slicings: Sequence[Slicing] = (),
-        classes: int = 1,
-        period: Array | None = None,
-    ) -> "BucketedRows":
-        """Deal by each row's rank, or that of its group; and by its period too, if the rows of one share their luck."""
-        if group is not None and period is not None:
-            units = Units.of_grid(weight, group, period)
-            return cls.of(units, slicings, min(units.buckets, SLICE_BUCKETS))
-        units = Units.of(rows, weight, group, classes)
-        count = rows if group is None else int(group.max()) + 1
-        return cls.of(units, slicings, slice_bucket_count(units.buckets, count, classes))
-
-    def only(self, places: Array) -> "BucketedRows":
-        slicings = [slicing[places] for slicing in self.slicings]
-        return BucketedRows.of(self.units[places], slicings, self.slice_buckets, self.sums_whole)
-
-    def by_fold(self, folds: Sequence[str], codes: Array) -> "BucketedRows":
-        """Add a part for each fold of the whole, and of each slice. `codes` are the rows' folds."""
-        whole = Slicing("", [""], np.zeros(len(codes), np.int8))
-        crossed = [slicing.by_fold(folds, codes) for slicing in (whole, *self.slicings)]
-        return BucketedRows.of(self.units, [*self.slicings, *crossed], self.slice_buckets)
-
-    def slice_places(self, order: Array) -> Iterator[Array]:
-        """Given an order of all rows, yield the places of each slice's rows in that order."""
-        return _slice_places([slicing[order] for slicing in self.slicings])
-
-    def sizes(self) -> RunTally:
-        return RunTally.of(
-            part_labels(self.slicings), [self.units.sizes(), *(part.units.sizes() for part in self.parts[1:])]
-        )
-
-
-def part_labels(slicings: Sequence[Slicing]) -> list[Part]:
-    parts = [Part()]
-    for slicing in slicings:
-        for value in slicing.values:
-            of_slice = Slice(slicing.column, value) if slicing.column else None
-            parts += [Part(of_slice, fold or None, slicing.lumped) for fold in slicing.folds or [""]]
-    return parts
-
-
-def _places_or_ranges(slicing: Slicing) -> Iterator[Array | slice]:
-    """Where each slice's rows stand together, as a log's days do, a range spares sorting and copying them."""
-    codes = slicing.codes
-    if (codes[1:] >= codes[:-1]).all():
-        ends = codes.searchsorted(np.arange(len(slicing), dtype=codes.dtype), "right")
-        return starmap(slice, pairwise([0, *ends.tolist()]))
-    if len(slicing) <= 2:
-        return (np.flatnonzero(codes == code) for code in range(len(slicing)))
-    return _slice_places([slicing])
-
-
-def _slice_places(slicings: Sequence[Slicing]) -> Iterator[Array]:
-    for slicing in slicings:
-        ends = np.cumsum(np.bincount(slicing.codes, minlength=len(slicing)))[: len(slicing)]
-        yield from np.split(np.argsort(slicing.codes, kind="stable"), ends)[:-1]

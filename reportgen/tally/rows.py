@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import reduce
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from reportgen.common.arrays import Array
-from reportgen.tally.buckets import BucketedRows, Units
+from reportgen.tally.buckets import Units
+from reportgen.tally.parts import BucketedRows
 from reportgen.tally.scores.sweep import ScoreColumn, ScoreSweep
-from reportgen.tally.sums import RunTally, Sums, add
+from reportgen.tally.sums import RunTally, Sums
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -34,7 +34,7 @@ class Rows(ABC, Generic[T]):
         self, sums: Callable[[T, Units], Sums], summarise: Callable[[T, Units], U]
     ) -> tuple[RunTally, U]:
         """Do `tally` and `total` in one pass, since on a cluster a pass costs more than the work done in it."""
-        parts, total = self.reduce(lambda batch, rows: (_part_sums(sums, batch, rows), summarise(batch, rows.units)))
+        parts, total = self.reduce(lambda batch, rows: (rows.sum(sums, batch), summarise(batch, rows.units)))
         return self.sizes.with_sums(parts), total
 
     def total(self, summarise: Callable[[T, Units], U]) -> U:
@@ -64,7 +64,3 @@ class Rows(ABC, Generic[T]):
     @abstractmethod
     def collect(self) -> tuple[T, Units]:
         """Return all rows as one batch. A task that needs them says so in `local_only`."""
-
-
-def _part_sums(sums: Callable[[Any, Units], Sums], batch: Any, rows: BucketedRows) -> tuple[Sums, ...]:
-    return tuple(reduce(add, (sums(batch[places], units) for places, units in part.chunks())) for part in rows.parts)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from typing import ClassVar
 
 import polars as pl
@@ -50,7 +51,7 @@ class ClassTask(Task[C, R]):
         class_sizes = partial(self.class_sizes, len(self.classes))
 
         def count_in_each_slice(batch: pl.DataFrame, bucketed: BucketedRows) -> tuple[Array, ...]:
-            return tuple(class_sizes(batch[places], units)[0] for places, units in bucketed.parts[1:])
+            return tuple(class_sizes(batch[places], units)[0] for places, units in islice(bucketed.parts(), 1, None))
 
         counts = rows.reduce(count_in_each_slice)
         codes = {name: self.classes.names.index(name) for name in self.views.sliced}

@@ -47,7 +47,7 @@ class Bucketing:
         slicings = [coder(batch) for coder in self.coders]
         if self.grid:
             slicings = self.grid.slicings(batch[PERIOD].to_numpy(), slicings)
-        rows = BucketedRows.of(units, slicings, self.slice_buckets)
+        rows = BucketedRows(units, slicings, self.slice_buckets)
         if self.folds is None:
             return rows
         column, labels = self.folds
@@ -66,7 +66,9 @@ class BucketedFrame:
         unit = sql.col(group or "id").cast("string")
         frame = frame.withColumn("bucket", sql.pmod(sql.xxhash64(unit), bucketing.buckets).cast("int"))
         needed = frame.select(*bucketing.columns, *filter(None, [group]))
-        sizes = list(reduce_batches(needed, lambda batch: tuple(part.units.sizes() for part in bucketing(batch).parts)))
+        sizes = list(
+            reduce_batches(needed, lambda batch: tuple(part.units.sizes() for part in bucketing(batch).parts()))
+        )
         if group:
             pairs = map_batches(needed, lambda batch: _groups_by_part(bucketing(batch), batch[group]), _GROUPS)
             counts = pairs.groupBy("part", "bucket").agg(sql.count_distinct("group")).collect()
@@ -84,7 +86,7 @@ def _groups_by_part(rows: BucketedRows, groups: pl.Series) -> pl.DataFrame:
     """No partition can count the groups alone, since one may span several."""
     parts = (
         pl.DataFrame({"bucket": units.bucket, "group": groups[places]}).unique().with_columns(part=units.part)
-        for places, units in rows.parts
+        for places, units in rows.parts()
     )
     return pl.concat(parts)
 

@@ -39,7 +39,7 @@ class _Banded(NamedTuple):
         score, hit = self.column.values(batch)
         cell = self.bands(score) * 2 + hit
         size = 2 * (len(self.edges) + 1)
-        return np.array([np.bincount(cell[at], units.weight, size).reshape(-1, 2) for at, units in rows.parts], float)
+        return np.array([np.bincount(cell[at], units.weight, size).reshape(-1, 2) for at, units in rows.parts()], float)
 
 
 class _BandRows(NamedTuple):
@@ -98,7 +98,7 @@ def _cut(columns: Sequence[_Banded], batch: Any, rows: BucketedRows) -> pl.DataF
     found: dict[tuple[int, int], dict[int, _BandRows]] = defaultdict(dict)
     for at, banded in enumerate(columns):
         scores, hit = banded.column.values(batch)
-        for part, (places, units) in enumerate(rows.parts):
+        for part, (places, units) in enumerate(rows.parts()):
             order = descending(scores[places]).order
             if units.weight is not None:
                 order = order[units.weight[order] > 0]

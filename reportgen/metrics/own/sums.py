@@ -122,7 +122,7 @@ class OwnMetrics:
         self, metric: OwnMetric, run: AlignedRun[Any], answers: Rows[Answers], class_names: list[str]
     ) -> Sequence[Sums]:
         def sum_each_part(batch: Answers, rows: BucketedRows) -> list[Sums]:
-            return [FunctionSums(metric, class_names)(batch[places], units) for places, units in rows.parts]
+            return [FunctionSums(metric, class_names)(batch[places], units) for places, units in rows.parts()]
 
         try:
             return answers.reduce(sum_each_part)

@@ -16,6 +16,7 @@ from reportgen.read.table import Loaded, Table, no_order, take_rows
 from reportgen.read.values.spelling import normalise_ids
 
 ABSENT = -1
+_ROWS_PER_CROSSED_ID = 100
 _MAY_BE_PANDAS_HEADER = "header-or-data"
 """The code of the warning that a file of one column starts with 0."""
 
@@ -42,7 +43,14 @@ class RowKeys:
             return None
         found = np.empty(self.count, np.int64)
         found[self._by_hash] = _order_of_hashes(written)
-        return found if take_rows(written, found).equals(self.written) else None
+        crossed = take_rows(written, found).ne_missing(self.written).arg_true().to_numpy()  # their hashes start alike
+        if len(crossed) > self.count // _ROWS_PER_CROSSED_ID:
+            return None
+        among_them = locate(self.written.gather(crossed), written.gather(found[crossed]))
+        if (among_them == ABSENT).any():
+            return None
+        found[crossed] = found[crossed][among_them]
+        return found
 
     @cached_property
     def _by_hash(self) -> Array:
@@ -51,7 +59,11 @@ class RowKeys:
 
 
 def _order_of_hashes(ids: pl.Series) -> Array:
-    return np.argsort(ids.hash().to_numpy())
+    """Each row's number replaces the last bits of its hash, since sorting integers is faster than finding an order."""
+    row_bits = np.uint64((1 << len(ids).bit_length()) - 1)
+    keys = ids.hash().to_numpy() & ~row_bits | np.arange(len(ids), dtype=np.uint64)
+    keys.sort()
+    return (keys & row_bits).view(np.int64)
 
 
 def filled_rows(roles: ColumnRoles, rows: Loaded) -> Array | None:

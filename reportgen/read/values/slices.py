@@ -59,6 +59,10 @@ class Slicing:
     def sizes(self) -> Array:
         return np.bincount(self.codes, minlength=len(self) + 1)[: len(self)]
 
+    def places(self) -> list[Array]:
+        """List the places of each slice's rows."""
+        return np.split(np.argsort(self.codes, kind="stable"), np.cumsum(self.sizes()))[:-1]
+
     def with_only(self, has_rows: Array) -> "Slicing":
         """Drop the values that have no rows."""
         places = np.append(np.cumsum(has_rows) - 1, has_rows.sum()).astype(self.codes.dtype)

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.common.arrays import CHUNK, Array, chunks, take
+from reportgen.common.cores import on_idle_cores
 from reportgen.tally.buckets import Units, mix
 
 _ALL_BUT_SIGN = np.int64(2**63 - 1)
@@ -29,6 +30,11 @@ class SortedScores:
 
     def at(self, places: Array | slice) -> Array:
         return self.scores.take(self.order[places])
+
+    def in_order(self, values: Array) -> Array:
+        """Put a value of each row in the order of the scores."""
+        pieces = on_idle_cores(values.take, [self.order[places] for places in chunks(len(self))], len(self))
+        return np.concatenate(list(pieces))
 
     def reaching(self, threshold: np.floating) -> int:
         """Count the scores at or above the threshold."""

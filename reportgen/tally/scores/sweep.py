@@ -11,7 +11,8 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from reportgen.common.arrays import Array, ratio, take
-from reportgen.tally.buckets import BucketedRows, PartRows
+from reportgen.common.cores import on_idle_cores
+from reportgen.tally.parts import BucketedRows, PartRows
 from reportgen.tally.scores.goals import Goal, GoalCut, best_cut, goal_sums
 from reportgen.tally.scores.operating_points import OperatingPoints, PointChunk, PointCriteria, join_points, points_of
 from reportgen.tally.scores.sort import ClassRows, SortedChunk, SortedScores, descending
@@ -88,16 +89,20 @@ def sweep_in_memory(column: ScoreColumn[T], batch: T, rows: BucketedRows) -> lis
     if column.counted is not None:
         units = replace(units, weight=column.counted * (1.0 if units.weight is None else units.weight))
     if not rows.sums_whole:
-        return [_sweep_part(column, score[part.places], hit[part.places], part, units.weight) for part in rows.parts]
+        return [_sweep_part(column, score[part.places], hit[part.places], part, units.weight) for part in rows.parts()]
     scores = descending(score)
-    cell = (units.bucket * np.uint16(2) + hit).take(scores.order)
-    weight = take(units.weight, scores.order)
+    cell = scores.in_order(units.bucket * np.uint16(2) + hit)
+    weight = None if units.weight is None else scores.in_order(units.weight)
     plan = SweepPlan(0, 0, units.buckets, column.reverse, column.goals, column.criteria, column.placements)
     sweeps = [_sweep(scores, cell, weight, plan)]
-    plan = SweepPlan(0, 0, rows.slice_buckets, column.reverse, column.goals)
-    for places in rows.slice_places(scores.order):
-        folded = cell[places] % np.uint16(2 * plan.buckets)
-        sweeps.append(_sweep(scores.only(places), folded, take(weight, places), plan))
+    slice_plan = SweepPlan(0, 0, rows.slice_buckets, column.reverse, column.goals)
+    folded = cell % np.uint16(2 * rows.slice_buckets) if rows.slicings else cell
+
+    def sweep_slice(places: Array) -> ScoreSweep:
+        return _sweep(scores.only(places), folded.take(places), take(weight, places), slice_plan)
+
+    for slicing in rows.slicings:
+        sweeps += on_idle_cores(sweep_slice, slicing[scores.order].places(), len(scores))
     return sweeps
 
 
@@ -116,21 +121,30 @@ def _sweep(scores: SortedScores, cell: Array, weight: Array | None, plan: SweepP
         scores = scores.only(kept)
         cell = cell[kept]
         weight = weight[kept]
-    hit = (cell & 1).astype(bool)
-    negatives, positives = (
-        np.count_nonzero(of_class) if weight is None else weight.compress(of_class).sum() for of_class in (~hit, hit)
-    )
+    pieces = list(scores.chunks())
+    weights = (_weights_of_classes(cell[places], take(weight, places)) for places, _ in pieces)
+    *above, (negatives, positives) = np.cumsum([(0.0, 0.0), *weights], axis=0)
     plan = plan._replace(negatives=float(negatives), positives=float(positives))
-    chunks = []
-    above = np.zeros(2)
-    for places, piece in scores.chunks():
-        chunks.append(sweep_chunk(SortedChunk(piece, cell[places], take(weight, places), plan.buckets, above), plan))
-        above = above + chunks[-1].weight.sum(axis=0)
+
+    def sweep_piece(at: int) -> ChunkSums:
+        places, piece = pieces[at]
+        return sweep_chunk(SortedChunk(piece, cell[places], take(weight, places), plan.buckets, above[at]), plan)
+
+    chunks = list(on_idle_cores(sweep_piece, range(len(pieces)), len(scores)))
     if not plan.placements:
         return join_chunks(chunks, plan)
     in_row_order = np.empty(len(scores), np.int32)
     in_row_order[scores.order] = np.concatenate([chunk.placements for chunk in chunks])
     return join_chunks(chunks, plan)._replace(placements=in_row_order)
+
+
+def _weights_of_classes(cell: Array, weight: Array | None) -> tuple[float, float]:
+    """Weigh the negatives, and the positives."""
+    hit = (cell & 1).astype(bool)
+    if weight is None:
+        positives = int(np.count_nonzero(hit))
+        return len(hit) - positives, positives
+    return (weight * ~hit).sum(), (weight * hit).sum()
 
 
 def join_chunks(chunks: Sequence[ChunkSums], plan: SweepPlan) -> ScoreSweep:

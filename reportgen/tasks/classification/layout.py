@@ -84,7 +84,7 @@ class ClassLayout(Layout[AnswerColumns]):
     def open_file(self, source: Source, run: RunSpec | None) -> Table:
         """The truth's file and the first run's show whether the default task is the wrong one."""
         config = self.job.config
-        is_first = run is None or run.key == self.job.runs[0].key
+        is_first = run is None or run.name == self.job.runs[0].name
         if not is_first or config.given().keys() & {"task", "extract"}:
             return super().open_file(source, run)
         may_be_sentences = (run is None or self.job.truth is None) and not self._is_insisted_on

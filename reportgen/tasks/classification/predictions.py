@@ -73,7 +73,9 @@ def _by_threshold(scores: Mapping[int, Array], code: int, threshold: float) -> A
     with np.errstate(over="ignore"):
         # Compared at the scores' own precision, a float32 score of 0.7 reaches a threshold of 0.7.
         is_flagged = scores[code] >= scores[code].dtype.type(threshold)
-    return np.where(is_flagged, np.int16(code), top_class(rest) if rest else np.int16(1 - code))
+    if not rest:  # the classes are 0 and 1
+        return np.asarray(is_flagged if code else ~is_flagged).view(np.int8)
+    return np.where(is_flagged, np.int16(code), top_class(rest))
 
 
 def top_class(scores: Mapping[int, Array]) -> Array:

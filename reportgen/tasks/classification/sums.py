@@ -13,6 +13,8 @@ from reportgen.taskkit.per_class.analyses.calibration import BinsByClass, Calibr
 from reportgen.tasks.classification.predictions import Predictions, top_class
 from reportgen.tasks.classification.score_semantics import ScoreSemantics
 
+_FEW_ANSWERS = 4
+
 
 class _Claim(NamedTuple):
     """For each row, the probability that a run gave to one class or to its top class, and whether that came true."""
@@ -83,13 +85,29 @@ def _covers_every_class(rows: Predictions, classes: int) -> bool:
 def _counts(rows: Predictions, units: Units, classes: int, unknown: int) -> Sums:
     if rows.predicted is None:
         return {"actual": units.sum(None, rows.truth, classes)}
+    answers = classes + unknown
+    if answers <= _FEW_ANSWERS:
+        return _counts_by_matrix(rows.truth, rows.predicted, units, classes, answers)
     wrong = rows.truth != rows.predicted
     by_outcome = units.sum(None, rows.truth.astype(np.int32) * 2 + wrong, 2 * classes).reshape(-1, classes, 2)
     mistakes = np.flatnonzero(wrong)
-    wrongly_predicted = units[mistakes].sum(None, rows.predicted[mistakes], classes + unknown)
+    wrongly_predicted = units[mistakes].sum(None, rows.predicted[mistakes], answers)
     return {
         "tp": by_outcome[..., 0],
         "fn": by_outcome[..., 1],
+        "fp": wrongly_predicted[:, :classes],
+        "unknown": wrongly_predicted[:, classes:],
+    }
+
+
+def _counts_by_matrix(truth: Array, predicted: Array, units: Units, classes: int, answers: int) -> Sums:
+    """Make each bucket's confusion matrix in one pass, and read the counts off it."""
+    matrix = units.sum(None, truth * answers + predicted, classes * answers).reshape(-1, classes, answers)
+    mistakes = matrix * (1 - np.eye(classes, answers))
+    wrongly_predicted = mistakes.sum(axis=1)
+    return {
+        "tp": matrix.diagonal(axis1=1, axis2=2),
+        "fn": mistakes.sum(axis=2),
         "fp": wrongly_predicted[:, :classes],
         "unknown": wrongly_predicted[:, classes:],
     }
@@ -101,9 +119,9 @@ def _losses(rows: Predictions, units: Units, classes: int) -> Sums:
     if len(rows.scores) == 1:
         ((code, score),) = rows.scores.items()
         claimed = np.clip(score.astype(np.float64, copy=False), 0, 1)
-        hit = (rows.truth == code).astype(np.float64)
-        truth_probability = np.abs(claimed - (1 - hit))
-        squared_error = (hit - claimed) ** 2
+        is_other_class = rows.truth != code
+        truth_probability = np.abs(claimed - is_other_class)
+        squared_error = (claimed - ~is_other_class) ** 2
     else:
         truth_probability = np.zeros(len(units))
         squared_error = np.zeros(len(units))

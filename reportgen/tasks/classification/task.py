@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from reportgen.common.arrays import Array
+from reportgen.common.arrays import Array, chunks
 from reportgen.common.wording import listed
 from reportgen.config import Config, KeyPath
 from reportgen.measure.tallied import AbsentClasses, AcrossRuns, LeadingMetrics
@@ -77,7 +77,10 @@ class Classification(PerClassTask):
 
     @staticmethod
     def class_sizes(classes: int, rows: pl.DataFrame, units: Units) -> tuple[Array, Array]:
-        counts = np.bincount(rows["truth"].to_numpy(), minlength=classes)
+        truth = rows["truth"].to_numpy()
+        counts = sum(
+            (np.bincount(truth[chunk], minlength=classes) for chunk in chunks(len(truth))), np.zeros(classes, int)
+        )
         return counts, counts * 1.0 if units.weight is None else np.bincount(rows["truth"], units.weight, classes)
 
     def summarise(self, run: AlignedRun[AnswerColumns]) -> PerClassSummary:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.common.arrays import Array, chunks, ratio
+from reportgen.common.cores import on_idle_cores
 from reportgen.metrics import Metric, Share
 from reportgen.result.analyses import ReliabilityBin
 from reportgen.statistics.intervals import estimate, interval
@@ -47,7 +48,7 @@ class CalibrationBins(NamedTuple):
             hits = by_outcome[..., 1]
             return cls(misses + hits, hits, chunk_units.sum(claimed, bin_of_row, BINS))
 
-        return reduce(add, map(sum_chunk, chunks(len(hit))))
+        return reduce(add, on_idle_cores(sum_chunk, list(chunks(len(hit))), len(hit)))
 
 
 BinsByClass = dict[int | None, CalibrationBins]
