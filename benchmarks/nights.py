@@ -30,7 +30,7 @@ def night_passes(history, day, is_right):
     config = {"runs": [run], "gates": [GATE], "history": history}
     with plan_config(config, as_of=date(2026, 1, 1) + timedelta(day)) as plan:
         result, entry, _ = evaluate_plan(plan, lambda done, of: None, Acceptance(everything=day == 0))
-    (history / entry.file_name).write_text(entry.model_dump_json())
+    (history / entry.file_name).write_bytes(entry.to_json())
     return result.passed
 
 

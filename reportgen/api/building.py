@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
@@ -65,7 +66,7 @@ def build(
         result, entry, past = evaluate_plan(plan, progress, acceptance)
     in_history: dict[Path, Content | None] = {}
     if plan.history and history:
-        entry = entry.model_copy(update={"report": relative_path(folder / "report.html", plan.history)})
+        entry = replace(entry, report=relative_path(folder / "report.html", plan.history))
         in_history = _history_files(plan.history, past, entry)
         if result.history and (index := plan.history / INDEX) in in_history:
             linked = result.history.model_copy(update={"index": relative_path(index, folder)})
@@ -97,7 +98,7 @@ def _history_files(folder: Path, past: HistoryFolder, entry: HistoryEntry) -> di
     """Give the build's own file, unless it adds nothing, and the index, unless the user has a file of that name."""
     files: dict[Path, Content | None] = {folder / bundle.NAME: past.new_bundle} if past.new_bundle else {}
     if not past.ends_with(entry):
-        files[folder / entry.file_name] = [entry.model_dump_json().encode(), b"\n"]
+        files[folder / entry.file_name] = [entry.to_json(), b"\n"]
         past = past.with_entry(entry)
     index = folder / INDEX
     if _is_ours(index) or not is_taken(index):

@@ -1,25 +1,29 @@
-"""What a history file holds. The fields that have a default are absent from earlier versions."""
+"""What a history file holds. The fields that have a default are absent from earlier versions.
+
+These are dataclasses with slots, which take a tenth of the memory of Pydantic's models.
+"""
 
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
-from functools import cached_property
-from typing import Any, Final, Literal, NamedTuple
+from functools import cache
+from typing import Annotated, Any, Final, Literal, NamedTuple
 
-from pydantic import Field
+from pydantic import ConfigDict, Field, TypeAdapter
 
 from reportgen.common.hiding import hide
 from reportgen.common.nested import flatten
+from reportgen.history.figures import Figures, Measured, places_of
 from reportgen.history.packed_sums import unpacked
 from reportgen.metrics import Metric
 from reportgen.result import Digests, GateState, Key, MetricInfo, MetricValue, Slice
-from reportgen.result.rows import Record, omit_if_empty
+from reportgen.result.rows import omit_if_empty
 from reportgen.statistics.pulls import Pulls
 from reportgen.tally import RunTally
 
 HISTORY_VERSION: Final = 3
 
-Measured = tuple[float | None, float | None, float | None]
-"""A value and the two ends of its interval."""
+NOT_MEASURED: Measured = (None, None, None)
 
 
 class Acceptance(NamedTuple):
@@ -32,12 +36,14 @@ class Acceptance(NamedTuple):
 NOTHING = Acceptance()
 
 
-class PastFile(Record):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PastFile:
     name: str
     sha256: str | None
 
 
-class PastRun(Record):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PastRun:
     name: str
     sha256: str | None
     params: dict[str, Any]
@@ -45,11 +51,11 @@ class PastRun(Record):
     file: str | None = None
     settings: dict[str, Any] | None = None
     """Its own config keys, and the columns that were read."""
-    sums: dict[str, str] = Field(default_factory=dict)
+    sums: Mapping[str, str] = field(default_factory=dict)
     """By slice, or "" for the whole: the `packed` bucket sums that let a later gate pair with this build."""
-    doubted: list[str] = Field(default_factory=list)
+    doubted: list[str] = field(default_factory=list)
     """The metrics whose numbers were in doubt."""
-    spans: dict[str, tuple[float | None, float | None]] = Field(default_factory=dict)
+    spans: dict[str, tuple[float | None, float | None]] = field(default_factory=dict)
     """Under each `series_name` that missing scores could move: how far, with null for no limit."""
     test_set: str | None = None
     """The fingerprint of its test set, if that is an earlier one than the build's."""
@@ -68,7 +74,8 @@ class PastRun(Record):
         return int((self.settings or {}).get("trainings", 1))
 
 
-class GateRecord(Record):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class GateRecord:
     counts: dict[GateState, int]
     messages: list[str]
     """Of the first few that did not simply pass, the worst first."""
@@ -76,7 +83,8 @@ class GateRecord(Record):
     """Those judged by the gates that name none."""
 
 
-class Summary(Record):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Summary:
     """What a project's page needs to know of a build, besides its numbers."""
 
     metric: MetricInfo
@@ -97,7 +105,8 @@ class Summary(Record):
         return series_name(Key("", self.metric.name, self.positive))
 
 
-class HistoryEntry(Record):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class HistoryEntry:
     format_version: Literal[1, 2, 3] = HISTORY_VERSION
     built: datetime
     sequence: int
@@ -112,37 +121,51 @@ class HistoryEntry(Record):
     report: str | None
     """The page's path, relative to the history folder."""
     runs: list[PastRun]
-    metrics: dict[str, tuple[Measured, ...]]
-    """Under each `series_name`, an entry per run."""
+    metrics: Figures
     baseline: str | None = None
-    missing: list[str] = Field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
     gates: GateRecord | None = None
     accepted: bool = False
     """Whether it was built with `--accept`."""
-    accepted_runs: list[str] = Field(default_factory=list)
+    accepted_runs: list[str] = field(default_factory=list)
     """Those that `--accept-run` named."""
-    overrules: list[str] = Field(default_factory=list)
+    overrules: list[str] = field(default_factory=list)
     """If it accepted anything: the history files that could not be read at the time, and so no longer count."""
-    standards: list[str] = Field(default_factory=list)
+    standards: list[str] = field(default_factory=list)
     """The files that held its gates' standards. Were one lost unnoticed, an older standard would come back."""
-    is_old_standard: bool = Field(default=False, exclude=True)
+    is_old_standard: Annotated[bool, Field(exclude=True)] = False
     """Before version 3, a pass made a build the standard. Reading the folder works this out."""
     settings: dict[str, Any] | None = None
     truth: PastFile | None = None
     digests: Digests | None = None
-    class_rows: dict[str, int] = Field(default_factory=dict)
-    sets: dict[str, "HistoryEntry"] = Field(default_factory=dict)
+    class_rows: dict[str, int] = field(default_factory=dict)
+    sets: dict[str, "HistoryEntry"] = field(default_factory=dict)
     """By name, if the build had several test sets. The rest is then about their mean."""
-    variants: dict[str, str] = Field(default_factory=dict)
+    variants: dict[str, str] = field(default_factory=dict)
     """By metric, what the files settled of its definition."""
     summary: Summary | None = None
+    places: Annotated[Mapping[str, int], Field(exclude=True)] = field(default_factory=dict, init=False)
+    """Each run's place, by its name."""
 
+    __pydantic_config__ = ConfigDict(allow_inf_nan=False)
     _serialize = omit_if_empty("sets", "variants", "summary")
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "places", places_of(tuple(run.name for run in self.runs)))
+
+    @staticmethod
+    def from_stored(stored: dict[str, Any]) -> "HistoryEntry":
+        """Check the content of a file of any version. Raise ValidationError if it is damaged."""
+        return _format().validate_python(_migrated(stored))
+
+    def to_json(self) -> bytes:
+        return _format().dump_json(self)
 
     def of_set(self, name: str) -> "HistoryEntry":
         """Return one test set's entry, which has passed or been accepted only if the whole build has."""
-        outcome = {"passed": self.passed, "accepted": self.accepted, "is_old_standard": self.is_old_standard}
-        return self.sets[name].model_copy(update=outcome)
+        return replace(
+            self.sets[name], passed=self.passed, accepted=self.accepted, is_old_standard=self.is_old_standard
+        )
 
     @property
     def day(self) -> date:
@@ -151,10 +174,6 @@ class HistoryEntry(Record):
     @property
     def file_name(self) -> str:
         return f"{self.day}-{self.build_id}{f'-{self.sequence}' if self.sequence else ''}.json"
-
-    @cached_property
-    def places(self) -> dict[str, int]:
-        return {run.name: at for at, run in enumerate(self.runs)}
 
     def run(self, name: str) -> PastRun:
         return self.runs[self.places[name]]
@@ -207,11 +226,14 @@ class HistoryEntry(Record):
         return [Slice(column, name.removeprefix(start)) for name in self.metrics if name.startswith(start)]
 
     def row(self, key: Key) -> MetricValue | None:
-        series = self.metrics.get(series_name(key))
-        at = self.places.get(key.run)
-        if series is None or at is None:
+        series = series_name(key)
+        if series not in self.metrics or key.run not in self.places:
             return None
-        return MetricValue(key.run, key.positive, key.slice, key.metric, *series[at])
+        return MetricValue(key.run, key.positive, key.slice, key.metric, *self.measured(series, key.run))
+
+    def measured(self, series: str, run: str) -> Measured:
+        is_there = series in self.metrics and run in self.places
+        return self.metrics.of_run(series, self.places[run]) if is_there else NOT_MEASURED
 
     def tally(self, key: Key) -> RunTally | None:
         """Restore a number's sums, or give None if they were not kept or are damaged."""
@@ -225,7 +247,12 @@ def series_name(key: Key) -> str:
     return "\t".join([key.metric, *positive, *((key.slice.column, key.slice.value) if key.slice else ())])
 
 
-def migrate_entry(stored: dict[str, Any]) -> dict[str, Any]:
+@cache
+def _format() -> TypeAdapter[HistoryEntry]:
+    return TypeAdapter(HistoryEntry)
+
+
+def _migrated(stored: dict[str, Any]) -> dict[str, Any]:
     """Give a file of version 2 the present names for its gates' states."""
     gates = stored.get("gates")
     if stored["format_version"] == 2 and isinstance(gates, dict) and isinstance(counts := gates.get("counts"), dict):

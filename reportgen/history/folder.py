@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -13,7 +13,8 @@ from pydantic import ValidationError
 
 from reportgen.errors import InputError
 from reportgen.history import bundle
-from reportgen.history.entry import HISTORY_VERSION, HistoryEntry, migrate_entry
+from reportgen.history.entry import HISTORY_VERSION, HistoryEntry
+from reportgen.history.lean import make_lean
 from reportgen.result import Finding
 from reportgen.result.stored import NewerFormat, parse_versioned, read_versioned
 from reportgen.stores.places import is_taken
@@ -121,9 +122,10 @@ def read_folder(folder: Path, known: HistoryFolder | None = None) -> HistoryFold
         name = f"{folder.name}/{file.name}"
         try:
             content = fetched.contents[file.name] if fetched else file.read_bytes()
-            entry = HistoryEntry.model_validate(migrate_entry(parse_versioned(content, name, HISTORY_VERSION)))
+            entry = HistoryEntry.from_stored(parse_versioned(content, name, HISTORY_VERSION))
             if not all(map(_is_whole, [entry, *entry.sets.values()])):
                 raise InputError(name)
+            make_lean(entry, next(reversed(entries.values()), None), file)
             entries[file.name] = entry
         except NewerFormat as error:
             message = f"{' '.join(str(error).split())} Until then it is left out of the history."
@@ -186,7 +188,7 @@ def _marking_old_standards(files: Mapping[str, HistoryEntry]) -> Iterator[tuple[
         judged_all = entry.gates is not None and not entry.gates.counts.get("let through")
         is_standard = entry.format_version < 3 and entry.passed and (is_open or judged_all or entry.format_version == 1)
         is_open = is_standard or (entry.format_version < 3 and entry.accepted)
-        yield name, entry.model_copy(update={"is_old_standard": True}) if is_standard else entry
+        yield name, replace(entry, is_old_standard=True) if is_standard else entry
 
 
 def _standards_in_force(builds: Iterable[HistoryEntry]) -> set[str]:
@@ -196,7 +198,7 @@ def _standards_in_force(builds: Iterable[HistoryEntry]) -> set[str]:
 
 
 def _is_whole(entry: HistoryEntry) -> bool:
-    return bool(entry.runs) and all(len(series) == len(entry.runs) for series in entry.metrics.values())
+    return bool(entry.runs) and entry.metrics.has_runs(len(entry.runs))
 
 
 def _outcome(entry: HistoryEntry) -> object:

@@ -3,13 +3,15 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, get_args
 
 from reportgen.common.hiding import hide
 from reportgen.common.nested import flatten
 from reportgen.common.plugins import package_version
 from reportgen.config.keys import DESCRIBING_KEYS, SOURCE_KEYS
-from reportgen.history.entry import Acceptance, GateRecord, HistoryEntry, Measured, PastFile, PastRun, series_name
+from reportgen.history.entry import Acceptance, GateRecord, HistoryEntry, PastFile, PastRun, series_name
+from reportgen.history.figures import Figures, Measured
 from reportgen.history.folder import HistoryFolder
 from reportgen.history.packed_sums import packed
 from reportgen.measure.evaluation import Evaluation
@@ -61,13 +63,13 @@ def start_entry(
         runs=[
             _past_run(evaluation, run, config["runs"][run.entry], bool(plan.history)) for run in evaluation.every_info
         ],
-        metrics={},
+        metrics=Figures({}),
         baseline=evaluation.lineup.intended_baseline,
         accepted=acceptance.everything,
         accepted_runs=list(acceptance.runs),
         overrules=list(folder.up_to(day).unread) if acceptance.everything or acceptance.runs else [],
         settings=flatten(_without(config, _NOT_SETTINGS)) | {"baseline": evaluation.baseline} | versions,
-        truth=test_set.input and PastFile(name=test_set.input.name, sha256=test_set.input.sha256),
+        truth=PastFile(name=test_set.input.name, sha256=test_set.input.sha256) if test_set.input else None,
         digests=test_set.digests,
         class_rows={} if test_set.classes[MOST_CLASSES:] else {info.name: info.rows for info in test_set.classes},
         sets=dict(sets),
@@ -88,16 +90,18 @@ def finish_entry(
     sums = _sums_to_pair(evaluation, to_pair)
     spans = _spans(evaluation, metrics)
     runs = [
-        run.model_copy(update={"sums": sums[run.name], "spans": spans[run.name], "doubted": _doubted(evaluation, run)})
+        replace(run, sums=sums[run.name], spans=spans[run.name], doubted=_doubted(evaluation, run))
         for run in entry.runs
     ]
-    outcome = {
-        "headline": result.verdicts[0].headline,
-        "passed": all(gate.passed for gate in result.gates),
-        "missing": result.missing,
-        "gates": _gate_record(result, gated_classes) if result.gates else None,
-    }
-    return entry.model_copy(update={"runs": runs, "metrics": metrics, **outcome})
+    return replace(
+        entry,
+        runs=runs,
+        metrics=metrics,
+        headline=result.verdicts[0].headline,
+        passed=all(gate.passed for gate in result.gates),
+        missing=result.missing,
+        gates=_gate_record(result, gated_classes) if result.gates else None,
+    )
 
 
 def _past_run(evaluation: Evaluation, run: RunInfo, entry: Mapping[str, Any], is_stored: bool) -> PastRun:
@@ -110,15 +114,15 @@ def _past_run(evaluation: Evaluation, run: RunInfo, entry: Mapping[str, Any], is
     home = evaluation.home_of(run.name)
     return PastRun(
         name=run.name,
-        sha256=run.input and run.input.sha256,
+        sha256=run.input.sha256 if run.input else None,
         params=hide(run.params) if is_stored else {},
-        file=run.input and run.input.name,
+        file=run.input.name if run.input else None,
         settings=settings,
         test_set=None if home is evaluation else home.test_set.fingerprint,
     )
 
 
-def _metrics(result: Result, gated: Collection[Key]) -> dict[str, tuple[Measured, ...]]:
+def _metrics(result: Result, gated: Collection[Key]) -> Figures:
     """Keep the featured classes' metrics, the primary metric in every slice, and whatever a gate watches."""
     gated_series = set(map(series_name, gated))
     featured = {None, *result.featured}
@@ -129,7 +133,7 @@ def _metrics(result: Result, gated: Collection[Key]) -> dict[str, tuple[Measured
         if usual or series_name(row.key) in gated_series:
             low, high = (None if end is None else float(f"{end:.6g}") for end in (row.low, row.high))
             metrics[series_name(row.key)][places[row.run]] = (row.value, low, high)
-    return {key: tuple(series) for key, series in metrics.items()}
+    return Figures(metrics)
 
 
 def _doubted(evaluation: Evaluation, run: PastRun) -> list[str]:
@@ -137,12 +141,13 @@ def _doubted(evaluation: Evaluation, run: PastRun) -> list[str]:
     return [metric for metric in home.definitions if home.doubts.reason(Key(run.name, metric))]
 
 
-def _spans(evaluation: Evaluation, kept: Collection[str]) -> dict[str, dict[str, tuple[float | None, ...]]]:
+def _spans(evaluation: Evaluation, kept: Collection[str]) -> dict[str, dict[str, tuple[float | None, float | None]]]:
     """Give how far each kept number is in doubt, by run and then by series."""
-    spans: dict[str, dict[str, tuple[float | None, ...]]] = defaultdict(dict)
+    spans: dict[str, dict[str, tuple[float | None, float | None]]] = defaultdict(dict)
     for key, span in evaluation.doubts.spans.items():
         if series_name(key) in kept:
-            spans[key.run][series_name(key)] = tuple(end if math.isfinite(end) else None for end in span)
+            lowest, highest = (end if math.isfinite(end) else None for end in span)
+            spans[key.run][series_name(key)] = (lowest, highest)
     for row in evaluation.metrics if evaluation.doubts.of_slices else ():
         if row.slice in evaluation.doubts.of_slices and series_name(row.key) in kept:
             spans[row.run][series_name(row.key)] = (None, None)
@@ -168,7 +173,7 @@ def _sums_to_pair(evaluation: Evaluation, keys: Sequence[Key]) -> dict[str, dict
 def _gate_record(result: Result, classes: list[str]) -> GateRecord:
     worst_first = sorted(result.gates, key=lambda gate: get_args(GateState).index(gate.state))
     return GateRecord(
-        counts=Counter(gate.state for gate in result.gates),
+        counts=dict(Counter(gate.state for gate in result.gates)),
         messages=[gate.message for gate in worst_first if gate.state != "passed"][:MOST_MESSAGES],
         classes=classes,
     )

@@ -49,7 +49,7 @@ def history_of(
         passed=[build.passed and not build.missing for build in builds],
         new_test_set=[False, *(build.test_set != later.test_set for build, later in pairwise(builds))],
         trends=[_trend(key, comparable, older.get(key.run)) for key in keys],
-        changes=list(run_changes(result, past[-1], now, past[-1].places | now.places)) if past else [],
+        changes=list(run_changes(result, past[-1], now, {**past[-1].places, **now.places})) if past else [],
         shared_changes=list(shared_changes(past[-1], now, unit)) if past else [],
         references=list(_since_references(result, now, older)),
         logged={name: [_trend(Key(run.name, name), builds, None) for run in runs] for name in logged},

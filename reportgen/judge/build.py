@@ -1,7 +1,7 @@
 """Judging a build: its gates first, then the run to recommend, and then the Result and the history's entry."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from reportgen import tasks
@@ -104,7 +104,7 @@ class _BuildJudge:
         if not self.plan.history:
             return Judged(result, gated.entry)
         set_entries = {name: judged.entry for name, judged in sets.items()}
-        entry = gated.entry.model_copy(update={"sets": set_entries, "standards": sorted(gated.gates.standards)})
+        entry = replace(gated.entry, sets=set_entries, standards=sorted(gated.gates.standards))
         entry = finish_entry(entry, result, evaluation, gated.gates.keys, gated.gates.to_pair, gated.gates.classes)
         return Judged(_with_history(result, entry, gated), entry)
 

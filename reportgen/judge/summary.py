@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from reportgen.history.entry import HistoryEntry, Summary, series_name
 from reportgen.judge.gates import Trial
@@ -33,8 +34,8 @@ def with_summary(entry: HistoryEntry, result: Result, evaluation: Evaluation, tr
     doubts = evaluation.doubts
     keys = [Key(name, metric.name, positive) for name in pulls]
     sound = {key.run: pulls[key.run] for key in keys if not doubts.reason(key) and key not in doubts.spans}
-    runs = [past.model_copy(update={"pulls": sound.get(past.name)}) for past in entry.runs]
-    return entry.model_copy(update={"summary": summary, "runs": runs})
+    runs = [replace(past, pulls=sound.get(past.name)) for past in entry.runs]
+    return replace(entry, summary=summary, runs=runs)
 
 
 def _run_in_front(result: Result, evaluation: Evaluation) -> str | None:

@@ -1,6 +1,6 @@
 """The Result's two long tables. They can have millions of rows, so Polars holds them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields
 from functools import cached_property
 from typing import Any, TypeVar, get_args, overload
@@ -11,6 +11,7 @@ from pydantic import GetCoreSchemaHandler
 from pydantic_core import CoreSchema, core_schema
 
 from reportgen.common.arrays import Array
+from reportgen.result import by_column
 from reportgen.result.rows import Comparison, Key, MetricValue, Slice
 
 Row = TypeVar("Row", bound=MetricValue | Comparison)
@@ -98,12 +99,19 @@ class LongTable(Sequence[Row]):
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
-        """Have Pydantic store and describe the table as a list of rows."""
+        """Have Pydantic store and describe the table as a list of rows, and read it `by_column` too."""
         (kind,) = get_args(source)
         rows = core_schema.list_schema(handler.generate_schema(kind))
+        forms = {"rows": rows, "columns": by_column.schema(kind, handler)}
+
+        def as_table(value: Any, checked: Callable[[Any], Any]) -> "LongTable[Any]":
+            if isinstance(value, dict):
+                return cls(kind, by_column.read(checked(value), _schema(kind)))
+            return value if isinstance(value, cls) else cls.of(kind, checked(value))
+
         return core_schema.no_info_wrap_validator_function(
-            lambda value, checked: value if isinstance(value, cls) else cls.of(kind, checked(value)),
-            rows,
+            as_table,
+            core_schema.tagged_union_schema(forms, lambda value: "columns" if isinstance(value, dict) else "rows"),
             serialization=core_schema.plain_serializer_function_ser_schema(list, return_schema=rows),
         )
 
@@ -121,10 +129,9 @@ class LongTable(Sequence[Row]):
         levels = []
         numbers = np.zeros(len(self), np.int64)
         for name in Key._fields:
-            distinct = self.frame.select(name).unique().with_row_index("number")
-            by_row = self.frame.select(name).join(distinct, name, nulls_equal=True, maintain_order="left")["number"]
-            levels.append({_from_cell(value): number for number, value in distinct.iter_rows()})
-            numbers = numbers * distinct.height + by_row.to_numpy()
+            distinct, by_row = by_column.numbered(self.frame[name])
+            levels.append({_from_cell(value): number for number, value in enumerate(distinct)})
+            numbers = numbers * len(distinct) + by_row.to_numpy()
         order = np.argsort(numbers, kind="stable")
         return levels, numbers[order], order
 

@@ -38,8 +38,8 @@ class KnownRun:
         return f"#{urlencode([('run', self.label), ('run', other.label)])}"
 
     def value_of(self, series: str) -> float | None:
-        build = self.last.build
-        return build.metrics[series][build.places[self.name]][0] if series in build.metrics else None
+        value, _, _ = self.last.build.measured(series, self.name)
+        return value
 
 
 @dataclass(frozen=True)

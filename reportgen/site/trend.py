@@ -11,7 +11,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from reportgen.common.wording import figure
-from reportgen.history.entry import Measured
+from reportgen.history.entry import NOT_MEASURED
+from reportgen.history.figures import Measured
 from reportgen.site.project import Night, Project
 
 _MOST_OTHER_RUNS = 3
@@ -19,7 +20,6 @@ _MOST_DOTS = 100
 _MOST_BREAKS = 12
 _MOST_TICKS = 5
 _MARGIN = 0.08
-_NOTHING: Measured = (None, None, None)
 
 
 class Tick(NamedTuple):
@@ -77,7 +77,7 @@ def trends_of(project: Project) -> Iterator[Trend]:
 
 def lay_out(project: Project, nights: Sequence[Night], series: str, with_others: bool) -> Trend | None:
     """Lay out one of the history's series, unless fewer than two of the nights have it."""
-    main = [_measured(night, series, night.figure.run) if night.figure else _NOTHING for night in nights]
+    main = [night.build.measured(series, night.figure.run) if night.figure else NOT_MEASURED for night in nights]
     if sum(value is not None for value, _, _ in main) < 2:
         return None
     others = {run: _other_values(nights, series, run) for run in _other_runs(project)} if with_others else {}
@@ -120,12 +120,7 @@ def _other_runs(project: Project) -> list[str]:
 
 
 def _other_values(nights: Sequence[Night], series: str, run: str) -> list[float | None]:
-    return [_measured(night, series, run)[0] if night.figure else None for night in nights]
-
-
-def _measured(night: Night, series: str, run: str) -> Measured:
-    build = night.build
-    return build.metrics[series][build.places[run]] if series in build.metrics and run in build.places else _NOTHING
+    return [night.build.measured(series, run)[0] if night.figure else None for night in nights]
 
 
 def _times(nights: Sequence[Night]) -> list[float]:

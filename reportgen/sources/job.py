@@ -1,6 +1,6 @@
 """The work for one test set: its truth, and the files of each of its runs."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -61,6 +61,11 @@ class Job(Lineup):
     @cached_property
     def present(self) -> list[str]:
         return list(dict.fromkeys(run.name for run in self.runs))
+
+    @cached_property
+    def columns_of_runs(self) -> list[Mapping[str, Any]]:
+        """Each way in which the runs name their columns, once."""
+        return list({repr(run.columns): run.columns for run in self.runs}.values())
 
     @property
     def runs_without_params(self) -> set[str]:

@@ -29,8 +29,10 @@ def mcnemar(metric: str, both_right: Array) -> ClassicalTest:
     only_first = np.diag(both_right)[:, None] - both_right
     fewer = np.minimum(only_first, only_first.T)
     more = np.maximum(only_first, only_first.T)
-    p = np.minimum(2 * scipy.special.betainc(np.maximum(more, 1), fewer + 1, 0.5), 1.0)
-    return ClassicalTest(Method.MCNEMAR, metric, None, np.where(fewer == more, 1.0, p))
+    p = np.ones(more.shape)
+    is_needed = np.triu(fewer != more)
+    p[is_needed] = 2 * scipy.special.betainc(more[is_needed], fewer[is_needed] + 1, 0.5)
+    return ClassicalTest(Method.MCNEMAR, metric, None, np.minimum(p, p.T).clip(max=1.0))
 
 
 def delong(metric: str, name: str, placements: Sequence[Array | None], positive: Array) -> ClassicalTest | None:

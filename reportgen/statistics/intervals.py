@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from functools import lru_cache
 
 import numpy as np
 import scipy
@@ -41,7 +42,12 @@ class Estimate:
 def t_quantile(df: Array) -> Array:
     """Return Student's 97.5% point. The degrees of freedom are rounded, since each distinct one costs a root search."""
     distinct, back = np.unique(np.round(df, 1), return_inverse=True)
-    return np.asarray(scipy.special.stdtrit(distinct, 0.975)[back].reshape(df.shape))
+    return np.array(list(map(_t_point, distinct.tolist())))[back].reshape(df.shape)
+
+
+@lru_cache(maxsize=2**14)
+def _t_point(df: float) -> float:
+    return float(scipy.special.stdtrit(df, 0.975))
 
 
 def wilson(share: Array, cases: Array, z: Array | float = Z) -> tuple[Array, Array]:

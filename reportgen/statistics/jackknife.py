@@ -92,7 +92,7 @@ class Buckets(Protocol):
 def standard_error(influence: Array, buckets: Buckets) -> StandardError:
     if buckets.grid.size:
         return _on_a_grid(influence, buckets.grid)
-    return _from_moments(*_moments(influence), buckets.occupied[:, 0])
+    return from_moments(*_moments(influence), buckets.occupied[:, 0])
 
 
 def error_of_difference(ours: Array, theirs: Array, buckets: Buckets) -> StandardError:
@@ -103,7 +103,7 @@ def error_of_difference(ours: Array, theirs: Array, buckets: Buckets) -> Standar
     few = chunks(len(ours), max(CHUNK // 4 // max(ours[0].size, 1), 1))
     moments = zip(*(_moments(ours[parts] - theirs[parts]) for parts in few), strict=True)
     size, second, fourth = map(np.concatenate, moments)
-    return _from_moments(size, second, fourth, buckets.occupied[:, 0])
+    return from_moments(size, second, fourth, buckets.occupied[:, 0])
 
 
 def ways_that_count(grid: Array) -> tuple[Array, Array]:
@@ -146,7 +146,7 @@ def _on_a_grid(influence: Array, grid: Array) -> StandardError:
     for pull, weight, without_one in pulls_by_way(influence, grid):
         unexplained = unexplained - pull * np.nan_to_num(ratio(grid[..., None], weight))
         counts.append((weight > 0).sum(axis=(1, 2)))
-        ways.append(_from_moments(*_moments(without_one), counts[-1]))
+        ways.append(from_moments(*_moments(without_one), counts[-1]))
     by_group, by_period = ways
     groups, periods = counts
     in_both = (unexplained**2).sum(axis=(1, 2)) * ratio(groups * periods, (groups - 1) * (periods - 1))
@@ -171,7 +171,7 @@ def _moments(influence: Array) -> tuple[Array, Array, Array]:
     return size, second, np.square(powers, out=powers).sum(axis=1)
 
 
-def _from_moments(size: Array, second: Array, fourth: Array, count: Array) -> StandardError:
+def from_moments(size: Array, second: Array, fourth: Array, count: Array) -> StandardError:
     error = np.where(count > 1, size * np.sqrt(second * ratio(count - 1, count)), np.nan)
     df = ratio(2 * second**2, np.maximum(fourth - ratio(second**2, count), 0))
     return StandardError(error, np.maximum(np.fmin(df, count - 1), 1))

@@ -132,6 +132,9 @@ class MeanScope(Scope):
         scope = next(lacking, self._scopes[0])
         return f"{scope.why_undefined(run, metric)}, in one test set or more"
 
+    def _pairs_by_buckets(self, found: Estimate) -> bool:
+        return False
+
     def _shapes(self, run: str) -> object:
         return [scope._shapes(run) for scope in self._scopes]
 

@@ -11,6 +11,7 @@ from reportgen.common.arrays import CHUNK, Array, chunks
 from reportgen.metrics import Metric
 from reportgen.result import Slice, TestSet
 from reportgen.statistics import repeats
+from reportgen.statistics.all_pairs import errors_against_later_runs
 from reportgen.statistics.classical import ClassicalTest, difference_variance
 from reportgen.statistics.contrast import Contrast, by_buckets, contrast, least_p
 from reportgen.statistics.intervals import Estimate, Z, estimate, point_estimate
@@ -113,17 +114,44 @@ class Scope:
 
     def contrast(self, metric: Metric, a: Estimate, b: Estimate, pair: tuple[Runs, Runs]) -> Contrast:
         """Compare `a` with `b`, whose places `pair` gives. At most one of the two is a range of runs."""
-        found = self._contrast_by_rows(metric, a, b, pair)
+        return self._over_periods(metric, self._contrast_by_rows(metric, a, b, pair), pair)
+
+    def contrasts_with_later_runs(self, metric: Metric, estimates: Sequence[Estimate]) -> Iterator[Contrast]:
+        """Compare each run but the last with all those after it, in one go. None of them has repeats."""
+        stacked = estimates[0].stack(estimates)
+        spreads = errors_against_later_runs(stacked) if self._pairs_by_buckets(stacked) else None
+        for at, ours in enumerate(estimates[:-1]):
+            later = slice(at + 1, len(estimates))
+            if spreads is None:
+                yield self.contrast(metric, ours, stacked.only(later), (at, later))
+            else:
+                found = self._contrast_by_rows(metric, ours, stacked.only(later), (at, later), next(spreads))
+                yield self._over_periods(metric, found, (at, later))
+
+    def _pairs_by_buckets(self, found: Estimate) -> bool:
+        """Say whether the error of a difference is the plain jackknife's."""
+        return self.test_set.paired and not found.grid.size
+
+    def _over_periods(self, metric: Metric, found: Contrast, pair: tuple[Runs, Runs]) -> Contrast:
         if self.over_periods is None:
             return found
         firsts, seconds = (self._names[runs] if isinstance(runs, slice) else [self._names[runs]] for runs in pair)
         sides = list(product(firsts, seconds, [part.slice for part in self.parts]))
         return self.over_periods(metric, found, sides, self.positives)
 
-    def _contrast_by_rows(self, metric: Metric, a: Estimate, b: Estimate, pair: tuple[Runs, Runs]) -> Contrast:
+    def _contrast_by_rows(
+        self, metric: Metric, a: Estimate, b: Estimate, pair: tuple[Runs, Runs], spread: StandardError | None = None
+    ) -> Contrast:
+        """`spread` is the error of the difference, if that is already known."""
         if isinstance(a, RepeatedEstimate) or isinstance(b, RepeatedEstimate):
             return self._contrast_over_repeats(metric, a, b, pair)
-        found = contrast(metric, a, b, lambda signs: by_buckets(a, b, signs) if self.test_set.paired else None)
+
+        def paired_error(signs: Sequence[Array] | None) -> StandardError | None:
+            if spread and signs is None:
+                return spread
+            return by_buckets(a, b, signs) if self.test_set.paired else None
+
+        found = contrast(metric, a, b, paired_error)
         p, error, low, high, method = map(np.copy, (found.p, found.error, found.low, found.high, found.method))
         for view, test in self._classical_tests(metric).items():
             difference = found.difference[:, view]

@@ -28,6 +28,7 @@ def standings(
     The leader is chosen after looking, so Holm's correction runs over every pair but those with the baseline.
     """
     names = list(scope.runs)
+    places = {name: at for at, name in enumerate(names)}
     views = scope.views(metric)
     p, gain, error = (np.full((len(names), len(names), len(views)), np.nan) for _ in range(3))
     for a, b, found in _all_pairs(scope, metric, estimates):
@@ -40,7 +41,7 @@ def standings(
 
     for view, positive in enumerate(views):
         ranked = list(lookup.ranked(names, metric.name, positive))
-        order = [names.index(name) for name in ranked]
+        order = [places[name] for name in ranked]
         grid = outcomes(gain[..., view], adjusted[..., view])[np.ix_(order, order)].tolist()
         _leave_doubtful_unclear(grid, [lookup.row(name, metric.name, positive) for name in ranked], doubts)
         baseline = agree_with_comparisons(grid, ranked, lookup, metric.name, positive)
@@ -115,10 +116,8 @@ def _all_pairs(scope: Scope, metric: Metric, estimates: Sequence[Estimate]) -> I
         for a, b in combinations(range(len(estimates)), 2):
             yield a, slice(b, b + 1), scope.contrast(metric, estimates[a], estimates[b], (a, slice(b, b + 1)))
         return
-    stacked = estimates[0].stack(estimates)
-    for a in range(len(estimates) - 1):
-        later = slice(a + 1, len(estimates))
-        yield a, later, scope.contrast(metric, estimates[a], stacked.only(later), (a, later))
+    for a, found in enumerate(scope.contrasts_with_later_runs(metric, estimates)):
+        yield a, slice(a + 1, len(estimates)), found
 
 
 def _honest(scope: Scope, metric: Metric, estimates: Sequence[Estimate], view: int) -> float | None:

@@ -63,7 +63,7 @@ def _order_of_hashes(ids: pl.Series) -> Array:
     row_bits = np.uint64((1 << len(ids).bit_length()) - 1)
     keys = ids.hash().to_numpy() & ~row_bits | np.arange(len(ids), dtype=np.uint64)
     keys.sort()
-    return (keys & row_bits).view(np.int64)
+    return np.asarray(keys & row_bits).view(np.int64)
 
 
 def filled_rows(roles: ColumnRoles, rows: Loaded) -> Array | None:

@@ -59,7 +59,7 @@ def table_of(name: str, head: Head, fetch: Fetch) -> Table:
     width = len(header.names)
     sample = []
     for line, cells in records:
-        padded = cells + [""] * (width - len(cells))
+        padded = cells if len(cells) >= width else cells + [""] * (width - len(cells))
         if len(cells) >= header.named and not stray_rows.why_not_data(padded, header):
             sample.append((line, padded))
     if len(sample) > 1 and totals.says_total(sample[-1][1]):

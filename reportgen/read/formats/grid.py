@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from statistics import mode
 from typing import Literal
 
@@ -81,6 +81,10 @@ class Header:
     """Whether its first line of data could be pandas' name for a lone column."""
 
     @cached_property
+    def places(self) -> dict[str, int]:
+        return {name: at for at, name in enumerate(self.names)}
+
+    @cached_property
     def numeric(self) -> list[int]:
         """The places of the columns that hold numbers."""
         sample = self.body[:_TYPE_SAMPLE_ROWS]
@@ -102,8 +106,12 @@ def is_comment(cells: Sequence[str], width: int, numeric: Sequence[int] = ()) ->
 
 
 def usual_width(records: Sequence[Record]) -> int:
-    rows = [cells for _, cells in records if not is_blank(cells) and not cells[0].startswith("# ")]
-    return mode(map(len, rows[len(rows) // 3 :])) if rows else 0
+    widths = [
+        len(cells)
+        for _, cells in records
+        if cells and (cells[0].isalnum() or not (is_blank(cells) or cells[0].startswith("# ")))
+    ]
+    return mode(widths[len(widths) // 3 :]) if widths else 0
 
 
 def known_header(records: Sequence[Record], width: int, hints: HeaderHints) -> tuple[int, int]:
@@ -226,11 +234,16 @@ def table_of(
     name: str, format: str, header: Header, sample: Sequence[Record], fetch: Fetch, separator: str = ""
 ) -> Table:
     """`sample` holds the first records of data."""
+
+    @cache
+    def first_cells(column: str) -> pl.Series:
+        return text_frame(sample, header, [column]).to_series()
+
     table = Table(
         name,
         format,
         header.names,
-        peek=lambda columns: text_frame(sample, header, columns) if sample else fetch(columns, ()).frame,
+        peek=lambda columns: pl.DataFrame(list(map(first_cells, columns))) if sample else fetch(columns, ()).frame,
         fetch=fetch,
         headerless=header.cells is None,
         may_have_header=header.cells is None,
@@ -247,9 +260,9 @@ def table_of(
 
 
 def text_frame(records: Sequence[Record], header: Header, columns: Sequence[str]) -> pl.DataFrame:
-    places = {column: at for at, column in enumerate(header.names)}
+    places = ((column, header.places[column]) for column in columns)
     return pl.DataFrame(
-        [pl.Series(column, [cells[places[column]] or None for _, cells in records], pl.String) for column in columns]
+        [pl.Series(column, [cells[at] or None for _, cells in records], pl.String) for column, at in places]
     )
 
 
@@ -271,8 +284,11 @@ def _uncommented(cells: Sequence[str]) -> list[str]:
 def _recurs(cell: str, at: int, below: Sequence[Sequence[str]]) -> bool:
     """A header's name does not stand among its own values, but a class called `true` or `target` does."""
     same = {cell.casefold(), "false"} if cell.casefold() == "true" else {cell.casefold()}
-    cells = [row[at].strip().casefold() for row in below if len(row) > at]
-    found = sum(map(cells.count, same))
+    column = [row[at] for row in below if len(row) > at]
+    as_one_text = "".join(column).casefold()
+    if not any(name in as_one_text for name in same):
+        return False
+    found = sum(value.strip().casefold() in same for value in column)
     return found > 1 or (found == 1 and len(below[0]) == 1)
 
 

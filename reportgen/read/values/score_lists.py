@@ -1,7 +1,9 @@
 """Cells that hold a score per class: lists, Spark ML vectors, mappings, and Hugging Face's labelled scores."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import polars as pl
 
@@ -15,6 +17,7 @@ from reportgen.read.values.spelling import as_text, unwrapped
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
 _TEXT = rf"""(?:{_QUOTED}|[^\s,:{{}}'"]+)"""
 _WRAPPER = r"""^(?:array|tensor|DenseVector|\{.*"values": ?)?\(?\[|\](?:, dtype=[\w.]+)?[)}]?$"""
+_OPENING = re.compile(r"(array\(|tensor\(|DenseVector\()?[\[{]")
 _TOP_ENTRY = re.compile(r"""\[?\{['"]label['"]:.*['"]score['"]:""")
 
 
@@ -24,9 +27,10 @@ def holds_scores(values: pl.Series) -> bool:
         return values.dtype.inner.is_numeric() or values.dtype.inner == pl.Struct
     if values.dtype != pl.String:
         return values.dtype == pl.Struct
-    cells = values.drop_nulls().head(20).str.strip_chars()
-    if not len(cells) or not cells.str.contains(r"^(array\(|tensor\(|DenseVector\()?[\[{]").all():
+    first_cells = [cell.strip() for cell in islice(_filled(values), 20)]
+    if not first_cells or not all(map(_OPENING.match, first_cells)):
         return False
+    cells = pl.Series(first_cells)
     if cells.str.contains(r""":[\s\['"]*(np\.float\d+\()?[-\d.]""").all():  # a number after a key
         return True
     return rough_numbers(_split(cells).explode(empty_as_null=True)) is not None
@@ -68,7 +72,7 @@ class TopEntry(ValueType):
 
 
 def holds_top_entry(values: pl.Series) -> bool:
-    if values.dtype == pl.String and not all(map(_TOP_ENTRY.match, values.drop_nulls())):
+    if values.dtype == pl.String and not all(map(_TOP_ENTRY.match, _filled(values))):
         return False
     entries = unwrapped(_from_text(values) if values.dtype == pl.String else values)
     return entries.dtype == pl.Struct and set(entries.struct.fields) == {"label", "score"}
@@ -81,6 +85,10 @@ def label_lists(table: Table) -> list[str] | None:
         return None
     sets = _texts(table.sample(pair[0]).drop_nulls()).list.sort().unique()
     return pair if len(sets) == 1 and sets.list.n_unique()[0] == sets.list.len()[0] > 1 else None
+
+
+def _filled(sample: pl.Series) -> Iterator[str]:
+    return (cell for cell in sample.to_list() if cell is not None)
 
 
 def _parsed(values: pl.Series, table: Table) -> pl.Series:

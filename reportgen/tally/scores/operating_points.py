@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property
 from typing import SupportsFloat
 
 import numpy as np
@@ -17,6 +17,7 @@ FOLDS = 5
 STEPS = 1000
 HISTOGRAM_BINS = 25
 SLACK = 1e-12
+NO_POINT = -1
 _NEAR_ZERO = np.concatenate([np.arange(10, 100) / 10.0**digits for digits in range(4, 8)])
 _TAILS = np.concatenate([_NEAR_ZERO, (1 - _NEAR_ZERO).round(8)])
 _FOLD_OF_CELL = (np.arange(2 * BUCKETS) % (2 * FOLDS)).astype(np.uint8)
@@ -85,12 +86,15 @@ class OperatingPoints:
 
     def counts(self, reverse: bool) -> tuple[Array, Array]:
         """Return the true and false positives at each cut. The reverse class's cuts also start from flagging nothing."""
-        tp, fp = _counts(self.by_fold, reverse)
-        return over_folds(tp), over_folds(fp)
+        return _counts(self._flagged, reverse)
 
     def counts_by_repeat(self, reverse: bool) -> tuple[Array, Array]:
-        """Return the true and false positives, shaped (repeat, cut, fold)."""
-        return _counts(self.by_fold[None] if self.by_repeat is None else self.by_repeat, reverse)
+        """Return the true and false positives, shaped (repeat, fold, cut)."""
+        return _counts(self._flagged_by_repeat, reverse)
+
+    def hull(self, reverse: bool) -> Array:
+        """List the cuts on the convex hull of the ROC curve. The reverse class's curve is its mirror image."""
+        return len(self.score) - 1 - self._hull[::-1] if reverse else self._hull
 
     def cuts_at(self, thresholds: Array) -> Array:
         with np.errstate(over="ignore"):
@@ -103,17 +107,27 @@ class OperatingPoints:
             gaps = zip(self.below[cuts].tolist(), self.score[cuts].tolist(), strict=True)
             return [_shortest_within(low, high, kind) for low, high in gaps]
 
+    @cached_property
+    def _flagged(self) -> Array:
+        """Shaped (negative or positive, cut)."""
+        return np.asarray(np.ascontiguousarray(self.by_fold.T).sum(axis=1))
 
-def over_folds(counts: Array, without: int | None = None) -> Array:
-    """Sum along the last axis, which is too short for NumPy's own sum to be quick."""
-    return reduce(np.add, (counts[..., fold] for fold in range(FOLDS) if fold != without))
+    @cached_property
+    def _flagged_by_repeat(self) -> Array:
+        """Shaped (negative or positive, repeat, fold, cut), so that NumPy's inner loops are long."""
+        by_repeat = self.by_fold[None] if self.by_repeat is None else self.by_repeat
+        return np.ascontiguousarray(by_repeat.transpose(3, 0, 2, 1))
+
+    @cached_property
+    def _hull(self) -> Array:
+        return upper_hull(*self._flagged)
 
 
 def _counts(flagged: Array, reverse: bool) -> tuple[Array, Array]:
+    negatives, positives = flagged
     if not reverse:
-        return flagged[..., 1], flagged[..., 0]
-    tp, fp = (weight[..., -1:, :] - weight[..., ::-1, :] for weight in (flagged[..., 0], flagged[..., 1]))
-    return tp, fp
+        return positives, negatives
+    return negatives[..., -1:] - negatives[..., ::-1], positives[..., -1:] - positives[..., ::-1]
 
 
 def _shortest_within(low: float, high: float, kind: Callable[[float], SupportsFloat]) -> float:
@@ -145,7 +159,7 @@ def points_of(chunk: SortedChunk, totals: tuple[float, float], criteria: PointCr
     picks = []
     for right, wrong, sought in ((tp, fp, totals[1]), (totals[0] - fp, totals[1] - tp, totals[0])):
         picks += [best_recall(right, wrong, criteria), best_precision(right, wrong, sought, criteria)]
-    special = corners[[*upper_hull(fp, tp).tolist(), *(pick for pick in picks if pick is not None)]]
+    special = corners[[*upper_hull(fp, tp).tolist(), *(int(pick) for pick in picks if pick != NO_POINT)]]
     kept = grid.copy()
     kept[special] = True
     cuts = np.flatnonzero(kept)
@@ -187,23 +201,21 @@ def join_points(parts: Sequence[PointChunk], criteria: PointCriteria) -> Operati
     )
 
 
-def best_recall(tp: Array, fp: Array, criteria: PointCriteria) -> int | None:
-    """Return the place of the point with the best recall at the required precision."""
+def best_recall(tp: Array, fp: Array, criteria: PointCriteria) -> Array:
+    """Find, along the last axis, the place of the point with the best recall at the required precision; or NO_POINT."""
     precision = ratio(tp, tp + fp)
     return _best(precision >= criteria.precision - SLACK, tp, precision)
 
 
-def best_precision(tp: Array, fp: Array, positives: float, criteria: PointCriteria) -> int | None:
-    """Return the place of the point with the best precision at the required recall."""
+def best_precision(tp: Array, fp: Array, positives: Array | float, criteria: PointCriteria) -> Array:
+    """Find, along the last axis, the place of the point with the best precision at the required recall; or NO_POINT."""
     return _best((tp >= (criteria.recall - SLACK) * positives) & (tp > 0), ratio(tp, tp + fp), tp)
 
 
-def _best(allowed: Array, aim: Array, tie_break: Array) -> int | None:
-    if not allowed.any():
-        return None
-    most = aim[allowed].max()  # rounding can leave it just below 0
-    places = np.flatnonzero(allowed & (aim >= most - SLACK * abs(most)))
-    return int(places[tie_break[places].argmax()])
+def _best(allowed: Array, aim: Array, tie_break: Array) -> Array:
+    most = np.where(allowed, aim, -np.inf).max(axis=-1, keepdims=True)  # rounding can leave it just below 0
+    is_best = allowed & (aim >= most - SLACK * np.abs(most))
+    return np.where(is_best.any(axis=-1), np.where(is_best, tie_break, -np.inf).argmax(axis=-1), NO_POINT)
 
 
 def upper_hull(x: Array, y: Array) -> Array:

@@ -6,7 +6,6 @@ import numpy as np
 
 from reportgen.common.arrays import Array, ratio
 from reportgen.result.analyses import MOST_REPEATS, Curve, ScoreDistribution
-from reportgen.tally.scores.operating_points import upper_hull
 from reportgen.taskkit.per_class.sweeps import ScoreView
 
 _POINTS_OF_A_REPEAT = 50
@@ -30,7 +29,7 @@ def curve(run: str, code: int, view: ScoreView, names: Sequence[str], tuned: lis
         travelled = np.nan_to_num(ratio(tp, tp[-1])) + np.nan_to_num(ratio(fp, fp[-1])) / 2 + cuts / last / 4
         evenly_spaced = np.searchsorted(travelled, np.linspace(0, travelled[-1], most_points)).clip(max=last)
         special = np.array([*threshold_in_use, 0, 1, last, *tuned])
-        cuts = np.unique(np.concatenate([evenly_spaced, upper_hull(fp, tp), special]).astype(int))
+        cuts = np.unique(np.concatenate([evenly_spaced, points.hull(reverse), special]).astype(int))
     thresholds = dict(zip(cuts.tolist(), points.thresholds(last - cuts if reverse else cuts), strict=True))
     thresholds |= threshold_in_use
     return Curve(
@@ -49,7 +48,7 @@ def curve(run: str, code: int, view: ScoreView, names: Sequence[str], tuned: lis
 def _of_repeats(counts: tuple[Array, Array], cuts: Array) -> list[tuple[list[float], list[float]]]:
     """Give the first repeats' true and false positives at a few of the cuts."""
     few_cuts = cuts[np.unique(np.linspace(0, len(cuts) - 1, _POINTS_OF_A_REPEAT).round().astype(int))]
-    tp, fp = (by_fold[:MOST_REPEATS, few_cuts].sum(axis=2).tolist() for by_fold in counts)
+    tp, fp = (by_fold[:MOST_REPEATS, :, few_cuts].sum(axis=1).tolist() for by_fold in counts)
     return list(zip(tp, fp, strict=True))
 
 

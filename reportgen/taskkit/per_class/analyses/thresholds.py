@@ -14,23 +14,23 @@ from reportgen.metrics import Formula
 from reportgen.metrics.per_class import metrics
 from reportgen.result.analyses import Thresholds, TunedThreshold
 from reportgen.tally import Sums
-from reportgen.tally.scores.operating_points import FOLDS, SLACK, PointCriteria, best_precision, best_recall, over_folds
+from reportgen.tally.scores.operating_points import FOLDS, NO_POINT, SLACK, PointCriteria, best_precision, best_recall
 from reportgen.taskkit.per_class.sweeps import ScoreView
 
 
 @dataclass(frozen=True)
 class _Tuning:
-    """One way to choose a threshold, such as for the best F1. `choose` gives None if no cut will do."""
+    """One way to choose a threshold, such as for the best F1. `choose` gives a cut for each row of sums, or NO_POINT."""
 
     name: str
     metric: str
     formula: Formula
-    choose: Callable[[Sums], int | None]
+    choose: Callable[[Sums], Array]
     constraint: Formula | None = None
 
 
-class _Split(NamedTuple):
-    """The counts of every cut: in the rows that choose one, and in those that it is judged on."""
+class _Splits(NamedTuple):
+    """The counts of every cut, shaped (split, cut): in the rows that choose one, and in those that it is judged on."""
 
     choosing: Sums
     judged_tp: Array
@@ -53,21 +53,21 @@ def analyse(
     points = view.points
     reverse = view.column != code
     tp, fp = points.counts(reverse)
-    everyone = _sums(tp, fp)
+    everyone = _sums(tp[None], fp[None])
     repeats = points.counts_by_repeat(reverse)
     # Cuts off the grid were kept for being the best on all rows, so choosing among them would flatter.
     is_on_grid = points.on_grid[::-1] if reverse else points.on_grid
-    splits = list(_splits(*(counts.compress(is_on_grid, axis=1) for counts in repeats)))
+    splits = _splits(*(counts.compress(is_on_grid, axis=2) for counts in repeats))
     has_both_classes = tp[-1] and fp[-1]
     tunings = _tunings(betas, costs, points.criteria) if has_both_classes else ()
     tuned = []
     unreachable = []
     cuts = []
     for tuning in tunings:
-        if (cut := tuning.choose(everyone)) is None:
+        if (cut := tuning.choose(everyone).item()) == NO_POINT:
             unreachable.append(tuning.name)
             continue
-        point = {name: values[cut : cut + 1] for name, values in everyone.items()}
+        point = _at_cut(everyone, cut)
         held_out = _cross_fitted(tuning, splits)
         (threshold,) = points.thresholds([len(tp) - 1 - cut if reverse else cut])
         cuts.append(cut)
@@ -103,69 +103,62 @@ def _tunings(betas: Sequence[float], costs: tuple[float, float], criteria: Point
         f"Best recall at precision {criteria.precision:g} or more",
         "recall",
         metrics.recall,
-        lambda s: best_recall(s["tp"][:, 0], s["fp"][:, 0], criteria),
+        lambda s: best_recall(s["tp"], s["fp"], criteria),
         metrics.precision,
     )
     yield _Tuning(
         f"Best precision at recall {criteria.recall:g} or more",
         "precision",
         metrics.precision,
-        lambda s: best_precision(s["tp"][:, 0], s["fp"][:, 0], s["tp"][-1, 0], criteria),
+        lambda s: best_precision(s["tp"], s["fp"], s["tp"][:, -1:], criteria),
         metrics.recall,
     )
 
 
-def _first_best(formula: Formula, sign: int, sums: Sums) -> int:
+def _first_best(formula: Formula, sign: int, sums: Sums) -> Array:
     """Choose the best cut, and among equally good ones the one that flags fewest."""
-    merit = sign * formula(sums)[:, 0]
-    most = np.fmax.reduce(merit)
-    return int((merit >= most - SLACK * abs(most)).argmax())
+    merit = sign * formula(sums)
+    most = np.fmax.reduce(merit, axis=1, keepdims=True)
+    return np.asarray((merit >= most - SLACK * np.abs(most)).argmax(axis=1))
 
 
 def _sums(tp: Array, fp: Array) -> Sums:
-    """Lay out the counts of every cut as the metrics' formulas take them."""
-    return {
-        "tp": tp[:, None],
-        "fp": fp[:, None],
-        "fn": (tp[-1] - tp)[:, None],
-        "total": np.full(len(tp), tp[-1] + fp[-1]),
-    }
+    """Lay out counts shaped (split, cut) for the metrics' formulas, to which each cut is then as a class."""
+    return {"tp": tp, "fp": fp, "fn": tp[:, -1:] - tp, "total": tp[:, -1] + fp[:, -1]}
+
+
+def _at_cut(sums: Sums, cut: int) -> Sums:
+    return sums | {name: sums[name][:, cut : cut + 1] for name in ("tp", "fp", "fn")}
 
 
 def _by_repeat(tuning: _Tuning, cut: int, tp: Array, fp: Array) -> Array | None:
-    """Give each repeat's value at a cut, or None if one has none. The counts are shaped (repeat, cut, fold)."""
-    values = []
-    for repeat_tp, repeat_fp in zip(tp, fp, strict=True):
-        sums = _sums(repeat_tp[[cut, -1]].sum(axis=1), repeat_fp[[cut, -1]].sum(axis=1))
-        values.append(tuning.formula(sums)[0, 0])
-    return None if np.isnan(values).any() else np.array(values)
+    """Give each repeat's value at a cut, or None if one has none. The counts are shaped (repeat, fold, cut)."""
+    values = tuning.formula(_sums(tp[..., [cut, -1]].sum(axis=1), fp[..., [cut, -1]].sum(axis=1)))[:, 0]
+    return None if np.isnan(values).any() else values
 
 
-def _splits(tp: Array, fp: Array) -> Iterator[_Split]:
-    """Set each fold of rows against the others. The counts are shaped (repeat, cut, fold).
+def _splits(tp: Array, fp: Array) -> _Splits:
+    """Set each fold of rows against the others. The counts are shaped (repeat, fold, cut).
 
     Of several repeats, those that are judged have no say in the choice either.
     """
-    batch_of_repeat = np.arange(len(tp)) % FOLDS
-    for batch in range(min(len(tp), FOLDS)):
-        is_judged = batch_of_repeat == batch
-        is_choosing = ~is_judged if len(tp) > 1 else is_judged
-        judged_tp = tp[is_judged].sum(axis=0)
-        judged_fp = fp[is_judged].sum(axis=0)
-        choosing_tp = tp[is_choosing].sum(axis=0)
-        choosing_fp = fp[is_choosing].sum(axis=0)
-        for fold in range(FOLDS):
-            choosing = _sums(over_folds(choosing_tp, without=fold), over_folds(choosing_fp, without=fold))
-            yield _Split(choosing, judged_tp[:, fold], judged_fp[:, fold])
+    repeats = len(tp)
+    is_judged = np.arange(repeats) % FOLDS == np.arange(min(repeats, FOLDS))[:, None]
+    is_choosing = ~is_judged if repeats > 1 else is_judged
+    judged = np.kron(is_judged, np.eye(FOLDS))  # shaped (split, repeat and fold)
+    choosing = np.kron(is_choosing, 1 - np.eye(FOLDS))
+    tp, fp = (counts.reshape(repeats * FOLDS, -1) for counts in (tp, fp))
+    return _Splits(_sums(choosing @ tp, choosing @ fp), judged @ tp, judged @ fp)
 
 
-def _cross_fitted(tuning: _Tuning, splits: Sequence[_Split]) -> Sums:
+def _cross_fitted(tuning: _Tuning, splits: _Splits) -> Sums:
     """Judge each fold at the cut that the other folds choose. If they find none, it flags nothing."""
-    totals = np.zeros((2, 2))
-    for choosing, tp, fp in splits:
-        cut = tuning.choose(choosing) or 0
-        totals += [[tp[cut], tp[-1]], [fp[cut], fp[-1]]]
-    return {name: values[:1] for name, values in _sums(*totals).items()}
+    cuts = tuning.choose(splits.choosing).clip(min=0)
+    tp, fp = (
+        np.array([[counts[np.arange(len(cuts)), cuts].sum(), counts[:, -1].sum()]])
+        for counts in (splits.judged_tp, splits.judged_fp)
+    )
+    return _at_cut(_sums(tp, fp), 0)
 
 
 def _known(value: Array) -> float | None:
