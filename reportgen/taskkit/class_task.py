@@ -53,7 +53,7 @@ class ClassTask(Task[C, R]):
         def count_in_each_slice(batch: pl.DataFrame, bucketed: BucketedRows) -> tuple[Array, ...]:
             return tuple(class_sizes(batch[places], units)[0] for places, units in islice(bucketed.parts(), 1, None))
 
-        counts = rows.reduce(count_in_each_slice)
+        counts = rows.reduce(count_in_each_slice) if rows.sizes.sliced else ()
         codes = {name: self.classes.names.index(name) for name in self.views.sliced}
         parts = zip(rows.sizes.sliced.parts if rows.sizes.sliced else (), counts, strict=True)
         return {part.slice: {name: int(by_class[code]) for name, code in codes.items()} for part, by_class in parts}

@@ -14,7 +14,8 @@ EVERYTHING = {"columns": {"weight": "w", "group": "g"}, "slices": ["region", "ag
 
 @pytest.fixture
 def files(spark, tmp_path, monkeypatch):
-    """Saves frames in shuffled order, and makes bands so small that every sweep spans several."""
+    """Saves frames in shuffled order, and makes bands and shares so small that every sweep and join spans several."""
+    monkeypatch.setattr("reportgen.engines.spark.batches.BATCH_CELLS", 10_000)
     monkeypatch.setattr("reportgen.engines.spark.sweep.BAND_ROWS", 1500)
 
     def save(*frames, kinds=("parquet", "csv", "ndjson")):
@@ -174,19 +175,32 @@ def test_a_session_that_refuses_caching_and_settings_gives_the_same_numbers(file
     assert [row.p for row in refused.comparisons] == close([row.p for row in allowed.comparisons])
 
 
-@pytest.mark.parametrize("before", [None, "false"], ids=["unset", "set"])
-def test_the_sessions_settings_are_left_as_found(before, spark, files, request):
-    name = "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning"
-    request.addfinalizer(lambda: spark.conf.unset(name))
-    if before:
-        spark.conf.set(name, before)
+def test_the_session_is_left_as_found(spark, files):
     found = spark.conf.getAll
     (path,) = files(pl.DataFrame({"truth": [0, 1], "prediction": [0, 1]}))
-    assert found.get(name) == before
     assert evaluate(path, engine="spark").value("a", "accuracy") == 1
-    assert spark.conf.getAll == found
     assert "Spark cannot read this" in refusal(path.with_name("none.parquet"), engine="spark")
     assert spark.conf.getAll == found
+    assert not spark.sparkContext._jsc.getPersistentRDDs()
+
+
+def test_the_hash_is_sparks_own(spark):
+    from pyspark.sql import functions as sql
+
+    from reportgen.engines.spark.hashing import hash_as_text, hash_further
+
+    rng = np.random.default_rng(0)
+    texts = ["".join(rng.choice(list("ab1 é語"), length)) for length in [*range(80), *range(80)]]
+    weights = [0.0, -0.0, *rng.normal(size=158)]
+    frame = pl.DataFrame({"text": texts, "number": rng.integers(-(2**63), 2**63, 160), "weight": weights})
+    frame = frame.with_columns(code=pl.int_range(160, dtype=pl.Int32), single=pl.col("weight").cast(pl.Float32))
+    hashed = [["text"], [sql.col("number").cast("string")], ["text", "code", "weight", "single"]]
+    theirs = spark.createDataFrame(frame.to_arrow()).select(*(sql.xxhash64(*columns) for columns in hashed)).collect()
+    chained = hash_as_text(frame["text"])
+    for column in ("code", "weight", "single"):
+        chained = hash_further(frame[column], chained)
+    ours = np.column_stack([hash_as_text(frame["text"]), hash_as_text(frame["number"]), chained])
+    assert ours.view(np.int64).tolist() == list(map(list, theirs))
 
 
 def test_a_missing_or_cut_off_file_is_an_input_error_even_without_settings(refuse, tmp_path):

@@ -8,7 +8,7 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as sql
 
 from reportgen import limits
-from reportgen.engines.spark import join
+from reportgen.engines.spark import checks
 from reportgen.engines.spark.files import JoinedFiles
 from reportgen.engines.spark.parse import StoredFile
 from reportgen.engines.spark.rows import BucketedFrame
@@ -26,23 +26,21 @@ class SparkEngine:
     def __init__(self, job: Job, layout_type: type[Layout[Any]], spark: SparkSession, cleanup: ExitStack) -> None:
         self._joined = joined = JoinedFiles(job, layout_type, spark, cleanup)
         self.job = joined.job
-        frame = join.usable(joined.wide, joined.files)
-        rows, digests = joined.digest(frame)
-        bucketing = joined.bucketing(rows, joined.coders(frame, job.config.slicings))
-        self._source = BucketedFrame.of(frame, bucketing, joined.column("group"))
-        self.truth = joined.truth_rows(self._source, digests, self._mostly_unlabelled())
+        self._frame = frame = checks.usable(joined.wide, joined.files)
+        bucketing = joined.bucketing(joined.usable_rows, joined.coders(frame, job.config.slicings))
+        self._source = joined.bucketed(bucketing, self.job.runs)
+        self.truth = joined.truth_rows(self._source, self._mostly_unlabelled())
 
     def align(self, run: RunSpec) -> AlignedRun[Any]:
         stored = self._joined.stored
-        folds = join.holder([stored[run], stored.get(None, stored[run])], "fold") if run.columns.get("fold") else None
-        return self._joined.aligned(run, self._source if folds is None else self._by_fold(folds))
+        folds = checks.holder([stored[run], stored.get(None, stored[run])], "fold") if run.columns.get("fold") else None
+        return self._joined.aligned(run, self._source if folds is None else self._by_fold(run, folds))
 
-    def _by_fold(self, file: StoredFile) -> BucketedFrame:
-        source = self._source
+    def _by_fold(self, run: RunSpec, file: StoredFile) -> BucketedFrame:
         column = file.column("fold")
-        found = source.frame.select(column).distinct().limit(limits.RUNS).collect()
-        bucketing = replace(source.bucketing, folds=(column, fold_labels(file.name, [row[0] for row in found])))
-        return BucketedFrame.of(source.frame, bucketing, self._joined.column("group"))
+        found = self._frame.select(column).distinct().limit(limits.RUNS).collect()
+        bucketing = replace(self._source.bucketing, folds=(column, fold_labels(file.name, [row[0] for row in found])))
+        return self._joined.bucketed(bucketing, [run])
 
     def _mostly_unlabelled(self) -> list[Slice]:
         wide = self._joined.wide

@@ -1,122 +1,98 @@
-"""Joining the truth and every run by id into one wide frame, and holding it to the alignment rules."""
+"""Joining the truth and every run by id, in one shuffle.
 
-from collections.abc import Iterator, Sequence
+Each batch of each file is read and then dealt into shares by its ids. A share's pieces meet on one worker, which joins
+them. So Spark moves a few large pieces, and never sorts or compares single rows.
+"""
+
+import math
+from collections.abc import Sequence
 from functools import partial, reduce
 
+import numpy as np
 import polars as pl
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as sql
+import pyarrow as pa
 
-from reportgen.common.wording import quoted
-from reportgen.engines.spark.batches import reduce_batches
-from reportgen.engines.spark.parse import StoredFile
-from reportgen.errors import InputError
-from reportgen.read.align import rules as alignment_rules
-from reportgen.read.align.rules import AlignmentRules, Mismatch, enforce
-from reportgen.result import Finding
+from reportgen.engines.spark import batches
+from reportgen.engines.spark.batches import (
+    Packed,
+    as_bytes,
+    map_batches,
+    pack,
+    packed_schema,
+    small_pieces,
+    spark_schema,
+    to_arrow,
+)
+from reportgen.engines.spark.hashing import hash_as_text
+from reportgen.engines.spark.parse import StoredFile, parse, written_columns
+from reportgen.engines.spark.tables import SparkTable
+from reportgen.tally.buckets import mix
+
+_SHARES_IN_A_PARTITION = 3  # each partition costs a task, and so a tenth of a second, in every later pass
+_PIECES = pl.Schema({"share": pl.Int32(), "file": pl.Int32(), "rows": pl.Binary()})
 
 
-def join(files: Sequence[StoredFile], frames: Sequence[DataFrame]) -> DataFrame:
-    """Make a row per id of any file. The join reuses each file's one shuffle.
+def join(files: Sequence[StoredFile], tables: Sequence[SparkTable]) -> Packed:
+    """Make a row per id of any file.
 
     Beside its columns, each file gets a `count` of its rows with that id, which is null if it lacks the id, and a
     `fault`, which is the message for a cell that could not be read.
     """
-
-    def by_id(file: StoredFile, frame: DataFrame) -> DataFrame:
-        firsts = (sql.first(column).alias(column) for column in frame.columns if column not in ("id", "fault"))
-        counts = sql.count("*").alias(file.column("count")), sql.max("fault").alias(file.column("fault"))
-        return frame.repartition("id").groupBy("id").agg(*counts, *firsts)
-
-    return reduce(lambda wide, frame: wide.join(frame, "id", "full"), map(by_id, files, frames))
-
-
-def usable(wide: DataFrame, files: Sequence[StoredFile]) -> DataFrame:
-    """Keep the rows that have a truth, which the first file gives, and an answer from every run."""
-    return wide.dropna(subset=_required(files))
-
-
-def check(
-    wide: DataFrame, files: Sequence[StoredFile], rules: AlignmentRules, unit: str
-) -> tuple[list[Finding], Sequence[int]]:
-    """Enforce the alignment rules. Return the findings, and each file's number of rows."""
-    mismatches, file_rows, kept, labelled = reduce_batches(wide, partial(_check_batch, files, rules))
-    findings = enforce(mismatches)
-    return findings if rules.is_over_time else findings + alignment_rules.common_rows(kept, labelled, unit), file_rows
-
-
-def holder(files: Sequence[StoredFile], role: str) -> StoredFile | None:
-    """Find the first file that has the role; the others' copies must agree with it."""
-    return next((file for file in files if role in file.readers), None)
-
-
-def _required(files: Sequence[StoredFile]) -> list[str]:
-    answers = (column for file in files for name in file.answers for column in file.columns(name))
-    return [files[0].column("truth"), *answers]
-
-
-def _check_batch(
-    files: Sequence[StoredFile], rules: AlignmentRules, batch: pl.DataFrame
-) -> tuple[tuple[Mismatch, ...], tuple[int, ...], int, int]:
-    """Return the batch's mismatches, each file's number of rows, and how many rows are usable and labelled."""
-    for file in files:
-        faults = batch[file.column("fault")].drop_nulls()
-        if len(faults):
-            raise InputError(faults[0])
-    first = files[0]
-    kept = batch.drop_nulls(_required(files))
-    mismatches = [
-        *(mismatch for file in files for mismatch in _id_mismatches(file, batch)),
-        rules.unlabelled(first.name, _rows_of(first, batch)[first.column("truth")].is_null()),
-        *(mismatch for file in files for mismatch in _row_mismatches(files, rules, file, batch)),
-    ]
-    for role in ("weight", "group"):
-        if holding := holder(files, role):
-            values = kept[holding.column(role)]
-            mismatches.append(alignment_rules.unusable(role, values, partial(_place, holding, kept)))
-    giving_truth = [first] if rules.has_truth_file else files
-    truths = [file.column("truth") for file in giving_truth if "truth" in file.readers]
-    labelled = batch.select(pl.any_horizontal(pl.col(truths).is_not_null()).sum()).item()
-    return tuple(mismatches), tuple(int(batch[file.column("count")].sum()) for file in files), kept.height, labelled
-
-
-def _id_mismatches(file: StoredFile, batch: pl.DataFrame) -> Iterator[Mismatch]:
-    rows = _rows_of(file, batch)
-    column = file.readers["id"].field.column if "id" in file.readers else ""
-    ids = rows["id"]
-    repeats = rows[file.column("count")] > 1
-    yield alignment_rules.empty_ids(ids, column, lambda _: file.name)
-    yield Mismatch.error(
-        repeats, lambda row: alignment_rules.repeated_id(file.name, ids[row], column, also=file.if_repeated)
+    shares = _share_count(files, tables)
+    partitions = math.ceil(shares / _SHARES_IN_A_PARTITION)
+    dealt = (
+        map_batches(written_columns(table, file), partial(_deal, file, at, shares), _PIECES)
+        for at, (file, table) in enumerate(zip(files, tables, strict=True))
     )
+    by_share = reduce(lambda pieces, more: pieces.union(more), dealt).repartition(partitions, "share").groupBy("share")
+    columns = [*schema(files), *(file.column("fault") for file in files)]
+    joined = by_share.applyInArrow(lambda pieces: _join_share(files, pieces), spark_schema(packed_schema(columns)))
+    return Packed(joined, partitions)
 
 
-def _row_mismatches(
-    files: Sequence[StoredFile], rules: AlignmentRules, file: StoredFile, batch: pl.DataFrame
-) -> Iterator[Mismatch]:
-    first = files[0]
-    in_file = _rows_of(file, batch)
-    extra = in_file.filter(pl.col(first.column("count")).is_null())
-    yield from rules.extra(file.name, extra["id"], file.restore("truth", extra) if "truth" in file.readers else None)
-
-    for role in ("truth", "weight", "group"):
-        original = holder(files, role)
-        if role in file.readers and original is not None and original is not file:
-            both = _rows_of(original, in_file)
-            ours = original.restore(role, both)
-            theirs = file.restore(role, both)
-            yield rules.conflicts(file.readers[role].field.type, role, ours, theirs, lambda _: file.name, both["id"])
-
-    labelled = batch.drop_nulls(first.column("truth"))
-    yield rules.absent(file.name, labelled[file.column("count")].is_null(), labelled["id"].item)
-    rows = _rows_of(file, labelled.clear() if file.may_have_gaps else labelled)
-    given = pl.DataFrame([file.restore(name, rows) for name in file.answers])
-    yield rules.gaps(given, lambda name, _: (file.readers[name].field.column, None), partial(_place, file, rows))
+def schema(files: Sequence[StoredFile]) -> pl.Schema:
+    """List the joined columns, all but the faults."""
+    return pl.Schema({name: dtype for file in files for name, dtype in file.schema.items()})
 
 
-def _rows_of(file: StoredFile, batch: pl.DataFrame) -> pl.DataFrame:
-    return batch.drop_nulls(file.column("count"))
+def _share_count(files: Sequence[StoredFile], tables: Sequence[SparkTable]) -> int:
+    """Make a share about as large as a batch."""
+    rows = reduce(lambda rows, more: rows.union(more), (table.frame.select() for table in tables)).count()
+    return math.ceil(rows / len(files) * len(schema(files)) / batches.BATCH_CELLS)
 
 
-def _place(file: StoredFile, rows: pl.DataFrame, row: int) -> str:
-    return f"{file.name}, id {quoted(rows['id'][row])}"
+def _deal(file: StoredFile, place: int, shares: int, batch: pl.DataFrame) -> pl.DataFrame:
+    """Cut a batch into pieces by share. A repeated id goes once, so it fills no worker."""
+    rows = _once_per_id(file, parse(file, batch))
+    ids = rows["id"]
+    # Polars' own hash may differ between versions, and so between workers.
+    hashes = mix(ids.fill_null(0).to_numpy()) if ids.dtype.is_integer() else hash_as_text(ids)
+    by_share = rows.with_columns(share=hashes % np.uint64(shares)).partition_by(
+        "share", as_dict=True, include_key=False
+    )
+    pieces = [
+        (share, place, as_bytes(piece)) for (share,), of_share in by_share.items() for piece in small_pieces(of_share)
+    ]
+    return pl.DataFrame(pieces, _PIECES, orient="row")
+
+
+def _join_share(files: Sequence[StoredFile], arrived: pa.Table) -> pa.Table:
+    pieces = pl.DataFrame(arrived)
+
+    def rows_of(place: int, file: StoredFile) -> pl.DataFrame:
+        read = map(pl.read_ipc_stream, pieces.filter(file=place)["rows"])
+        return _once_per_id(file, pl.concat([file.no_rows(), *read], how="vertical_relaxed"))
+
+    by_file = (rows_of(place, file) for place, file in enumerate(files))
+    joined = reduce(lambda wide, rows: wide.join(rows, "id", "full", coalesce=True), by_file)
+    return to_arrow(pack(joined.sort("id")))  # so that the order in which the pieces arrived changes no digit
+
+
+def _once_per_id(file: StoredFile, rows: pl.DataFrame) -> pl.DataFrame:
+    if rows["id"].n_unique() == rows.height:
+        return rows
+    count = file.column("count")
+    fault = file.column("fault")
+    faults_first = rows.sort(pl.col(fault).cast(pl.String), nulls_last=True)
+    once = faults_first.group_by("id").agg(pl.exclude(count).first(), pl.col(count).sum())
+    return once.select(rows.columns)

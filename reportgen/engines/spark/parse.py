@@ -11,12 +11,14 @@ from pyspark.sql import functions as sql
 
 from reportgen import limits
 from reportgen.common.wording import quoted
-from reportgen.engines.spark.batches import map_batches, reduce_batches
+from reportgen.engines.spark.batches import reduce_batches
 from reportgen.engines.spark.tables import SparkTable
 from reportgen.errors import InputError
 from reportgen.read.layout import Field
 from reportgen.read.table import Table, in_memory
 from reportgen.read.values.spelling import as_text
+
+_FEW_VALUES = 200
 
 
 @dataclass(frozen=True)
@@ -71,10 +73,22 @@ class StoredFile(NamedTuple):
             return [f"{self.column(name)}_{at}" for at in range(len(dtype.fields))]
         return [self.column(name)]
 
-    def store(self, name: str, values: pl.Series) -> list[pl.Series]:
-        parts = values.struct.unnest() if values.dtype == pl.Struct else [values]
-        plain = (part.to_physical().cast(pl.Int32) if part.dtype == pl.Enum else part for part in parts)
-        return [part.alias(column) for part, column in zip(plain, self.columns(name), strict=True)]
+    @property
+    def schema(self) -> pl.Schema:
+        """The types of the `id`, the fields' columns and the `count`."""
+        return self.no_rows().drop(self.column("fault")).schema
+
+    def no_rows(self) -> pl.DataFrame:
+        empty = {name: pl.Series(dtype=reader.dtype) for name, reader in self.readers.items()}
+        return self.stored(empty, pl.Series(dtype=pl.Int64))
+
+    def stored(self, fields: Mapping[str, pl.Series], row_numbers: pl.Series) -> pl.DataFrame:
+        """Lay out rows that have been read. Their numbers serve if the fields have no id."""
+        columns = (column for name, values in fields.items() if name != "id" for column in self._plain(name, values))
+        rows = pl.DataFrame([fields.get("id", row_numbers).alias("id"), *columns])
+        return rows.with_columns(
+            pl.lit(1, pl.Int64).alias(self.column("count")), pl.lit(None).alias(self.column("fault"))
+        )
 
     def restore(self, name: str, batch: pl.DataFrame) -> pl.Series:
         dtype = self.readers[name].dtype
@@ -84,6 +98,11 @@ class StoredFile(NamedTuple):
         values = stored.to_series()
         return (dtype.categories.cast(dtype).gather(values) if isinstance(dtype, pl.Enum) else values).alias(name)
 
+    def _plain(self, name: str, values: pl.Series) -> list[pl.Series]:
+        parts = values.struct.unnest() if values.dtype == pl.Struct else [values]
+        plain = (part.to_physical().cast(pl.Int32) if part.dtype == pl.Enum else part for part in parts)
+        return [part.alias(column) for part, column in zip(plain, self.columns(name), strict=True)]
+
 
 def survey(table: Table, fields: Mapping[str, Field]) -> dict[str, ColumnReader]:
     """Make a reader for each field, from the first rows and, where its type asks, from one pass over them all."""
@@ -91,8 +110,7 @@ def survey(table: Table, fields: Mapping[str, Field]) -> dict[str, ColumnReader]
     asking = {
         name: field for name, field in fields.items() if field.type.exemplars(table.sample(field.column)) is not None
     }
-    frame = table.frame.select(*(table.column(field.column).alias(name) for name, field in asking.items()))
-    found = reduce_batches(frame, partial(_exemplars, asking), partial(_joined_exemplars, asking)) if asking else {}
+    found = _exemplars_of_all_rows(table, asking) if asking else {}
     readers = {}
     for name, field in fields.items():
         sample = table.sample(field.column)
@@ -108,30 +126,30 @@ def survey(table: Table, fields: Mapping[str, Field]) -> dict[str, ColumnReader]
     return readers
 
 
-def parse(table: Table, file: StoredFile) -> DataFrame:
-    """Give a frame with `id`, the stored fields, and `fault`: the message about a batch that could not be read."""
-    assert isinstance(table, SparkTable)
+def written_columns(table: SparkTable, file: StoredFile) -> DataFrame:
+    """Select what `parse` takes. The rows of a file without ids are numbered."""
     columns = [table.column(reader.field.column).alias(name) for name, reader in file.readers.items()]
-    rows = [] if "id" in file.readers else [sql.monotonically_increasing_id().alias("id")]
-    empty = {name: pl.Series(dtype=reader.dtype) for name, reader in file.readers.items()}
-    schema = _stored(file, {"id": pl.Series(dtype=pl.Int64)} | empty).schema
-    return map_batches(table.frame.select(*rows, *columns), partial(_parse_batch, file, schema), schema)
+    numbers = [] if "id" in file.readers else [sql.monotonically_increasing_id().alias("id")]
+    return table.frame.select(*numbers, *columns)
 
 
-def _parse_batch(file: StoredFile, schema: pl.Schema, batch: pl.DataFrame) -> pl.DataFrame:
+def parse(file: StoredFile, batch: pl.DataFrame) -> pl.DataFrame:
+    """Read a batch into the file's stored columns; or else give one row, whose `fault` says why it cannot be read."""
     try:
-        values = {
-            column.name: file.readers[column.name](column) if column.name in file.readers else column
-            for column in batch
-        }
-        return _stored(file, values)
+        return file.stored({name: reader(batch[name]) for name, reader in file.readers.items()}, batch["id"])
     except InputError as error:
-        return schema.to_frame().clear(1).with_columns(fault=pl.lit(str(error)))
+        return file.no_rows().clear(1).with_columns(pl.lit(str(error)).alias(file.column("fault")))
 
 
-def _stored(file: StoredFile, values: Mapping[str, pl.Series]) -> pl.DataFrame:
-    fields = (column for name, field in values.items() if name != "id" for column in file.store(name, field))
-    return pl.DataFrame([values["id"].alias("id"), *fields]).with_columns(fault=pl.lit(None, pl.String))
+def _exemplars_of_all_rows(table: SparkTable, fields: Mapping[str, Field]) -> dict[str, pl.Series]:
+    """Where the first rows repeat a few values, Spark can list them all without Python."""
+    frame = table.frame.select(*(table.column(field.column).alias(name) for name, field in fields.items()))
+    samples = pl.DataFrame({name: table.sample(field.column) for name, field in fields.items()})
+    if not any(dtype.is_nested() for dtype in samples.dtypes) and samples.n_unique() <= _FEW_VALUES:
+        distinct = pl.DataFrame(frame.distinct().limit(limits.DISTINCT_VALUES).toArrow())
+        if distinct.height < limits.DISTINCT_VALUES:
+            return _exemplars(fields, distinct.sort(pl.all()))
+    return reduce_batches(frame, partial(_exemplars, fields), partial(_joined_exemplars, fields))
 
 
 def _exemplars(fields: Mapping[str, Field], batch: Mapping[str, pl.Series] | pl.DataFrame) -> dict[str, pl.Series]:

@@ -15,12 +15,8 @@ from reportgen.common.wording import one_line, shortened
 from reportgen.errors import InputError
 from reportgen.sources.job import Job
 
-# Serverless and shared clusters refuse settings and caching, so no result may depend on either.
+# Serverless and shared clusters refuse caching, so no result may depend on it.
 _REFUSALS = (PySparkException, Py4JError)
-_SETTINGS = {
-    # Lets Spark merge the joined rows' small partitions, each of which costs a task in every later pass.
-    "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
-}
 
 
 @contextlib.contextmanager
@@ -34,29 +30,14 @@ def borrow_session(job: Job) -> Iterator[SparkSession]:
             ("engine",),
             f"Spark did not start ({_cause(error)}).\nIt needs Java 17 or later, on the PATH or in JAVA_HOME.",
         ) from error
-    with contextlib.ExitStack() as cleanup:
-        for name, value in _SETTINGS.items():
-            _set_if_allowed(spark, name, value, cleanup)
-        try:
-            yield spark
-        except (PySparkException, Py4JJavaError) as error:
-            if "No module named 'reportgen'" in str(error):
-                raise InputError("Spark's workers cannot import reportgen.\nInstall it in their Python too.") from error
-            if unread := re.search(r"FAILED_READ_FILE.*?reading file (\S+?)\.?\s", str(error)):
-                raise unreadable(without_secrets(unread[1]), error) from error
-            raise
-
-
-def _set_if_allowed(spark: SparkSession, name: str, value: str, cleanup: contextlib.ExitStack) -> None:
     try:
-        before = spark.conf.get(name, None)
-        spark.conf.set(name, value)
-    except _REFUSALS:
-        return
-    if before is None:
-        cleanup.callback(spark.conf.unset, name)
-    else:
-        cleanup.callback(spark.conf.set, name, before)
+        yield spark
+    except (PySparkException, Py4JJavaError) as error:
+        if "No module named 'reportgen'" in str(error):
+            raise InputError("Spark's workers cannot import reportgen.\nInstall it in their Python too.") from error
+        if unread := re.search(r"FAILED_READ_FILE.*?reading file (\S+?)\.?\s", str(error)):
+            raise unreadable(without_secrets(unread[1]), error) from error
+        raise
 
 
 def persist_if_allowed(frame: DataFrame, cleanup: contextlib.ExitStack) -> DataFrame:

@@ -13,10 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 import pyarrow as pa
-from pyspark.sql import DataFrame
 
 from reportgen.common.arrays import Array, take
-from reportgen.engines.spark.batches import map_batches, spark_schema, to_arrow
+from reportgen.engines.spark.batches import Packed, map_batches, spark_schema, to_arrow
 from reportgen.tally import Axis, BucketedRows, Rows, RunTally, T
 from reportgen.tally.scores.sort import SortedChunk, descending
 from reportgen.tally.scores.sweep import ChunkSums, ScoreColumn, ScoreSweep, SweepPlan, join_chunks, sweep_chunk
@@ -51,16 +50,16 @@ class _BandRows(NamedTuple):
 def sweep_in_bands(
     rows: Rows[T],
     columns: Sequence[ScoreColumn[T]],
-    frame: DataFrame,
+    packed: Packed,
     load: Callable[[pl.DataFrame], tuple[T, BucketedRows]],
 ) -> list[list[ScoreSweep]]:
-    """`frame` holds the same rows, and `load` makes a batch of it ready."""
+    """`packed` holds the same rows, and `load` makes a batch of it ready."""
     if not columns:
         return []
     banded = list(map(_Banded, columns, _edges(rows, columns)))
     weights = rows.reduce(lambda batch, bucketed: tuple(column.weights(batch, bucketed) for column in banded))
     plans = [_plans(column, of_column, rows.sizes) for column, of_column in zip(columns, weights, strict=True)]
-    cut = map_batches(frame, lambda batch: _cut(banded, *load(batch)), _SCHEMA)
+    cut = map_batches(packed, lambda batch: _cut(banded, *load(batch)), _SCHEMA)
     bands = cut.repartition(sum(len(column.edges) + 1 for column in banded), "column", "band").groupBy("column", "band")
     swept = bands.applyInArrow(lambda table: _sweep_band(plans, weights, pl.DataFrame(table)), spark_schema(_SCHEMA))
     chunks: dict[tuple[int, int], list[ChunkSums]] = defaultdict(list)

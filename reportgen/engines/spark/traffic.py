@@ -146,16 +146,14 @@ class _SparkSelection:
 
     @cached_property
     def truth(self) -> TruthRows:
-        joined = self._traffic.joined
-        rows, digests = joined.digest(self._frame)
-        truth = joined.truth_rows(self._source, digests, self._short_of_labels)
-        return replace(truth, findings=[*truth.findings, *self._unanswered(rows)])
+        truth = self._traffic.joined.truth_rows(self._source, self._short_of_labels)
+        return replace(truth, findings=[*truth.findings, *self._unanswered(len(truth.rows))])
 
     def align(self, run: RunSpec) -> AlignedRun[Any]:
         source = (
             self._source
             if self._selection.is_shared
-            else self._bucketed(self._frame.where(self._traffic.has(run.name)))
+            else self._traffic.joined.bucketed(self._bucketing, [run], self._frame.where(self._traffic.has(run.name)))
         )
         aligned = self._traffic.joined.aligned(run, source)
         # What a task notes about the rows of a grid, it has noted of the recent ones.
@@ -164,10 +162,8 @@ class _SparkSelection:
 
     @cached_property
     def _source(self) -> BucketedFrame:
-        return self._bucketed(self._frame)
-
-    def _bucketed(self, frame: DataFrame) -> BucketedFrame:
-        return BucketedFrame.of(frame, self._bucketing, self._traffic.joined.column("group"))
+        runs = self.job.runs if self._selection.is_shared else []
+        return self._traffic.joined.bucketed(self._bucketing, runs, self._frame)
 
     def _narrowed_coders(self) -> list[NarrowedCoder]:
         """Keep the slices that these rows have, and note those of the gated ones that are short of labels."""
