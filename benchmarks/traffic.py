@@ -22,11 +22,12 @@ SHAPES = {
 }
 
 
-def write_traffic(folder, shape):
+def write_traffic(folder, shape, days=DAYS, rows_a_day=ROWS_A_DAY):
     random = np.random.default_rng(0)
-    rows = DAYS * ROWS_A_DAY
+    rows = days * rows_a_day
     truth = (random.random(rows) < 0.1).astype(np.int8)
-    milliseconds = np.datetime64("2026-01-01", "ms").astype(int) + np.arange(rows) * (86_400_000 // ROWS_A_DAY)
+    start = (np.datetime64(TIME["as_of"]) - days).astype("datetime64[ms]").astype(int)
+    milliseconds = start + np.arange(rows) * (86_400_000 // rows_a_day)
     cases = pl.DataFrame({"id": np.arange(rows), "y_true": truth})
     cases = cases.with_columns(scored_at=pl.Series(milliseconds).cast(pl.Datetime("ms", "UTC")))
     if shape == "sliced":
@@ -39,7 +40,7 @@ def write_traffic(folder, shape):
     if shape == "long":
         long = pl.concat(run.drop("y_true").with_columns(model=pl.lit(name)) for name, run in runs.items())
         long.write_parquet(folder / "log.parquet")
-        cases.select("id", "y_true").head(rows - ROWS_A_DAY).write_parquet(folder / "labels.parquet")
+        cases.select("id", "y_true").head(rows - rows_a_day).write_parquet(folder / "labels.parquet")
         config = {"truth": "labels.parquet", "runs": [{"predictions": "log.parquet", "run_per_value": "model"}]}
     for name, run in runs.items():
         if shape == "csv":
@@ -66,5 +67,11 @@ def row_of(label, shape):
     return [label, str(plain), str(timed), f"{timed.seconds / plain.seconds:.2f}", f"{page:.1f} MB"]
 
 
+def cost_over(days):
+    with files(write_traffic, "files", days, 10_000) as folder:
+        return measured([*build(folder)[:-1], folder / "timed.yaml", "--set", f"time.last={days}"], rounds=1)[0]
+
+
 if __name__ == "__main__":
     print_table(["Shape", "Without `time`", "With it", "Ratio", "Page"], [row_of(*each) for each in SHAPES.items()])
+    print_table(["Days of 10,000 rows", "Build"], ([days, cost_over(days)] for days in (36, 360)))

@@ -7,7 +7,6 @@ import polars as pl
 
 from reportgen import result
 from reportgen.api.asking import as_frame, asked_row
-from reportgen.outputs.sending.brief import as_fragment
 
 
 class Result(result.Result):
@@ -49,6 +48,8 @@ class Result(result.Result):
 
     def _repr_html_(self) -> str:
         """Give the brief, which has no script and no style that could reach the notebook."""
+        from reportgen.outputs.sending.brief import as_fragment
+
         return str(as_fragment(self))
 
 

@@ -374,6 +374,8 @@ def main() -> None:
     # Imports make many objects and few cycles. Walking them less often saves 7% of a million-row build.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # Our matrices are small, and idle threads of OpenBLAS spin on the cores that the runs need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.stdout = forgiving(sys.stdout)
     sys.stderr = forgiving(sys.stderr)
     try:

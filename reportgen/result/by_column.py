@@ -47,9 +47,9 @@ def read(stored: Mapping[str, Any], types: Mapping[str, Any]) -> pl.DataFrame:
             columns.append(pl.Series(name, column, types[name]))
             continue
         distinct = [asdict(value) if is_dataclass(value) else value for value in column["distinct"]]  # type: ignore[arg-type]
-        places = [0] * rows if column["places"] is None else column["places"]
-        if max(places, default=-1) >= len(distinct):
-            raise ValueError(f"{name} has a place past its distinct values")
+        places = [0] * rows if column["places"] is None and len(distinct) == 1 else column["places"]
+        if places is None or max(places, default=-1) >= len(distinct):
+            raise ValueError(f"the places of {name} do not fit its distinct values")
         columns.append(pl.Series(name, distinct, types[name]).gather(places))
     if len(set(map(len, columns))) > 1:
         raise ValueError("its columns differ in length")

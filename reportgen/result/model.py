@@ -523,6 +523,3 @@ class Result(Record):
 
     def __rich_repr__(self) -> Any:
         return [self.verdicts[0].headline]
-
-
-SetReport.model_rebuild()  # now that Result, which it holds, is defined

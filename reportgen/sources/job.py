@@ -1,6 +1,7 @@
 """The work for one test set: its truth, and the files of each of its runs."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -63,9 +64,17 @@ class Job(Lineup):
         return list(dict.fromkeys(run.name for run in self.runs))
 
     @cached_property
-    def columns_of_runs(self) -> list[Mapping[str, Any]]:
-        """Each way in which the runs name their columns, once."""
-        return list({repr(run.columns): run.columns for run in self.runs}.values())
+    def runs_by_file(self) -> dict[str, list[RunSpec]]:
+        """By the name of their source; an unknown name has none."""
+        by_file = defaultdict(list)
+        for run in self.runs:
+            by_file[run.source.name].append(run)
+        return by_file
+
+    @cached_property
+    def runs_naming_columns(self) -> list[RunSpec]:
+        """One run for each way in which the runs name their columns."""
+        return list({repr(run.columns): run for run in self.runs}.values())
 
     @property
     def runs_without_params(self) -> set[str]:

@@ -6,6 +6,7 @@ import pytest
 
 import reportgen
 from reportgen.history import read_history
+from reportgen.result import Key
 from tests.support import binary, codes, command, config_of, saved
 
 GATE = {"metric": "f1", "max_drop": 0.02, "against": "previous"}
@@ -213,3 +214,19 @@ def test_an_earlier_releases_build_that_judged_nothing_overturns_no_failure(nigh
     (file,) = (tmp_path / "history").glob("2026-03-03*")
     file.write_text(json.dumps(json.loads(file.read_bytes()) | {"format_version": 2, "passed": True, "gates": None}))
     assert night(4, 1.2).gates[0].state == "failed"
+
+
+def test_nights_that_share_their_settings_in_memory_still_read_as_their_files(tmp_path):
+    for day, depth in enumerate([1, 1, True, 1.0], 1):
+        gate = GATE | {"only_if_clear": True}
+        config = config_of(*binary(300, [2 + day / 10]), run={"params": {"depth": depth}}, gates=[gate])
+        config["history"] = tmp_path / "history"
+        reportgen.build(config, tmp_path / "report", as_of=date(2026, 3, day), accept=day == 1)
+    files = sorted((tmp_path / "history").glob("*.json"))
+    builds, _ = read_history(tmp_path / "history")
+    for build, file in zip(builds, files, strict=True):
+        (run,) = json.loads(file.read_bytes())["runs"]
+        assert repr(build.run("a").params) == repr(run["params"])
+        assert dict(build.run("a").sums) == run["sums"] != {}
+    files[0].unlink()
+    assert builds[0].tally(Key("a", "f1", "1")) is None

@@ -158,3 +158,14 @@ def test_an_id_that_repeats_across_parts_names_both(tmp_path):
 def test_a_second_run_under_the_first_is_never_offered_as_more_rows(extra):
     said = refusal(pl.concat(binary(300)).drop("w", "g").with_columns(**extra))
     assert "stands twice" in said and "id: null" not in said and "group" not in said
+
+
+def test_shuffled_ids_whose_hashes_start_alike_are_still_matched(monkeypatch):
+    """The two ids that differ only in their last letter are given one hash."""
+    hash_of = pl.Series.hash
+    monkeypatch.setattr(pl.Series, "hash", lambda ids: hash_of(ids.str.strip_chars_end("xy")))
+    ids = [*(f"case {number}" for number in range(300)), "twin x", "twin y"]
+    truth = pl.DataFrame({"id": ids, "truth": [0, 1] * 151})
+    answers = truth.rename({"truth": "prediction"}).reverse()
+    assert evaluate(answers, truth=truth).value("a", "accuracy") == 1
+    assert "twin x" in refusal(answers.with_columns(pl.col("id").replace("twin y", "twin x")), truth=truth)

@@ -9,7 +9,18 @@ from reportgen.result import Comparison, MetricValue, Result, by_column
 from reportgen.result.long_table import LongTable
 
 NAME = "results.json"
-_LISTS = ("analyses", "repeats", "gaps", "widest_gaps", "periods", "test_sets", "set_outcomes")
+_LISTS = (
+    "standings",
+    "findings",
+    "gates",
+    "analyses",
+    "repeats",
+    "gaps",
+    "widest_gaps",
+    "periods",
+    "test_sets",
+    "set_outcomes",
+)
 
 
 def content(result: Result) -> Iterator[bytes]:
@@ -17,7 +28,7 @@ def content(result: Result) -> Iterator[bytes]:
     long_parts["metrics"] = _as_table(LongTable.of(MetricValue, result.metrics).frame)
     long_parts["comparisons"] = _as_table(LongTable.of(Comparison, result.comparisons).frame)
     fields = [name for name, field in Result.model_fields.items() if not field.exclude]
-    first_long = fields.index("analyses")
+    first_long = fields.index("standings")
     opening = result.model_dump_json(include=set(fields[:first_long]), indent=1)
     yield opening.removesuffix("\n}").encode()
     for name in fields[first_long:]:

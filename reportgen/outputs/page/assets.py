@@ -32,8 +32,8 @@ def prepare() -> Future[PackedScript]:
     from plotly.offline import get_plotlyjs  # only now, since that adds a warning filter to the host
 
     def pack_plotly() -> PackedScript:
-        source = get_plotlyjs()
-        return PackedScript(pack(source.encode()), digest_of(source))
+        source = get_plotlyjs().encode()
+        return PackedScript(pack(source), digest_of(source))
 
     pool = ThreadPoolExecutor(1)
     packing = pool.submit(pack_plotly)
@@ -53,8 +53,8 @@ def styles() -> Markup:
     return Markup("\n".join(path.read_text("utf-8") for path in paths))
 
 
-def digest_of(script: str) -> str:
-    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+def digest_of(script: str | bytes) -> str:
+    return base64.b64encode(hashlib.sha256(script.encode() if isinstance(script, str) else script).digest()).decode()
 
 
 def policy_allowing(*digests: str, with_own_files: bool = False) -> str:

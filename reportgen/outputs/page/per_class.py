@@ -106,7 +106,7 @@ class Adoption(NamedTuple):
 
 def adoption(view: View, curve: Curve) -> Adoption:
     result = view.result
-    run = next(run for run in result.runs if run.name == curve.run)
+    run = view.infos[curve.run or ""]
     entry = {} if run.entry is None else dict(result.config["runs"][run.entry])
     if entry.keys() & {"each", "folders"}:
         has_one_file = run.input and not run.repeats and not result.config.get("test_sets")

@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 from reportgen.common.wording import visible
 from reportgen.outputs.leaderboard import Cell, Leaderboard, Line, make_cells, make_leaderboard, rank_runs
 from reportgen.outputs.page.task_folders import Traits, traits_of
-from reportgen.result import Result, Slice, Standing, Verdict
+from reportgen.result import Result, RunInfo, Slice, Standing, Verdict
 from reportgen.result.analyses import Analysis, AnyAnalysis
 from reportgen.result.model import measured_baseline
 
@@ -74,6 +74,10 @@ class View:
     @cached_property
     def runs(self) -> list[str]:
         return rank_runs(self.result, self.positive)
+
+    @cached_property
+    def infos(self) -> dict[str, RunInfo]:
+        return {run.name: run for run in self.result.runs}
 
     @cached_property
     def listed(self) -> list[Line]:

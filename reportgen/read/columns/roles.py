@@ -95,7 +95,8 @@ def context_names(job: Job, run: RunSpec | None) -> dict[str, str]:
 
 def all_context_names(job: Job) -> dict[str, str]:
     """Name, by role, the context columns that hold for the test set. Folds differ from run to run."""
-    return {role: name for run in job.runs for role, name in context_names(job, run).items() if role != "fold"}
+    named = (context_names(job, run) for run in job.runs_naming_columns)
+    return {role: name for names in named for role, name in names.items() if role != "fold"}
 
 
 def require_context(job: Job, files: Sequence[ColumnRoles]) -> None:
@@ -149,9 +150,7 @@ def run_file_roles(
         truth = find(table, given["truth"], "truth")
     like = anchor.id if anchor else None
     id_column = _id(table, given, {truth, *taken}, like, required=anchor is None or "id" in run.own_columns)
-    shares_file = any(
-        other is not run and other.source.name == run.source.name and other.columns != given for other in job.runs
-    )
+    shares_file = any(other is not run and other.columns != given for other in job.runs_by_file[run.source.name])
     searchable = not (shares_file and any(answers.values()))
     roles = ColumnRoles(table, id_column, truth, context, named=answers, searchable=searchable)
     if "truth" not in given:

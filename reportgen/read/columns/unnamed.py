@@ -46,7 +46,7 @@ def look_for_unnamed(
     """
     if table.headerless:
         return
-    given = [job.config.columns.given(), *job.columns_of_runs]
+    given = [job.config.columns.given(), *(run.columns for run in job.runs_naming_columns)]
     spoken_for = {name for columns in given for name in named_columns({**columns, "id": None})}
     spoken_for |= {*job.config.context_columns, *in_formulas, *job.latitude.spared_columns}
     taken = set(map(names.plain, spoken_for))

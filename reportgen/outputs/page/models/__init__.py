@@ -1,59 +1,12 @@
 """The view models: a module for each section, which prepares the data and the grammar that its template lays out."""
 
-from reportgen.outputs.page.models import (
-    calibration,
-    cases,
-    classes,
-    colours,
-    cutoffs,
-    effects,
-    errors,
-    f1_lesson,
-    fairness,
-    frame,
-    guide,
-    history,
-    leaderboard,
-    marks,
-    progress,
-    provenance,
-    repeats,
-    residuals,
-    sets,
-    slices,
-    thresholds,
-    tradeoff,
-    training,
-    trend,
-    verdict,
-    wins,
-)
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
 
-__all__ = [
-    "calibration",
-    "cases",
-    "classes",
-    "colours",
-    "cutoffs",
-    "effects",
-    "errors",
-    "f1_lesson",
-    "fairness",
-    "frame",
-    "guide",
-    "history",
-    "leaderboard",
-    "marks",
-    "progress",
-    "provenance",
-    "repeats",
-    "residuals",
-    "sets",
-    "slices",
-    "thresholds",
-    "tradeoff",
-    "training",
-    "trend",
-    "verdict",
-    "wins",
-]
+
+def __getattr__(name: str) -> ModuleType:
+    """Import a model when a template first asks for it, since a page has only some of the sections."""
+    if not find_spec(f"{__name__}.{name}"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return import_module(f"{__name__}.{name}")

@@ -7,10 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reportgen.common.arrays import Array
 from reportgen.result.analyses import AnyAnalysis, Costs, CostSpan, Curve
 from reportgen.tally import Tally
 from reportgen.tally.scores.operating_points import upper_hull
 from reportgen.taskkit.per_class.positive_classes import ErrorCosts
+
+_ROUNDING = 1e-11
 
 
 class Point(NamedTuple):
@@ -27,7 +30,7 @@ def analyse(
     """Find the cheapest runs for one class: as they predict now, and at the best threshold on their curves."""
     as_run = [point for run, tally in runs.items() if (point := _as_run(run, tally, code))]
     curves = [curve for curve in analyses if isinstance(curve, Curve) and curve.positive == name]
-    reachable = [point for curve in curves for point in _along(curve)]
+    reachable = _unbeaten_points(curves)
     fp_cost, fn_cost = (None if np.isnan(by_class[code]) else float(by_class[code]) for by_class in costs)
     return Costs(
         positive=name,
@@ -47,12 +50,23 @@ def _as_run(run: str, tally: Tally, code: int) -> Point | None:
     return Point(run, float(tally.total("fp")[code] / total), float(tally.total("fn")[code] / total))
 
 
-def _along(curve: Curve) -> list[Point]:
+def _unbeaten_points(curves: Sequence[Curve]) -> list[Point]:
+    """List the curves' points, but for those that another beats on both errors by more than rounding."""
+    if not curves:
+        return []
+    runs = [curve.run or "" for curve in curves for _ in curve.tp]
+    false_alarms, misses = np.hstack(list(map(_errors_along, curves)))
+    order = np.argsort(false_alarms)
+    fewest_misses = np.append(np.inf, np.minimum.accumulate(misses[order]))
+    with_fewer_alarms = false_alarms[order].searchsorted(false_alarms - _ROUNDING)
+    is_unbeaten = misses <= fewest_misses[with_fewer_alarms] + _ROUNDING
+    return [Point(runs[at], false_alarms[at], misses[at]) for at in np.flatnonzero(is_unbeaten)]
+
+
+def _errors_along(curve: Curve) -> Array:
     positives = curve.tp[-1]
-    total = positives + curve.fp[-1]
-    return [
-        Point(curve.run or "", fp / total, (positives - tp) / total) for tp, fp in zip(curve.tp, curve.fp, strict=True)
-    ]
+    errors = np.array([curve.fp, positives - np.array(curve.tp)])
+    return np.asarray(errors / (positives + curve.fp[-1]))
 
 
 def spans(points: Sequence[Point]) -> list[CostSpan]:
