@@ -58,10 +58,10 @@ def list_files(job: Job, source: Source, cleanup: contextlib.ExitStack) -> list[
     """List a source's files, as the config's engine finds them."""
     if source.address is None:
         return list(map(str, source.files))
+    from reportgen.engines.spark.listing import find_files
     from reportgen.engines.spark.session import borrow_session
-    from reportgen.engines.spark.tables import files_of
 
-    return files_of(cleanup.enter_context(borrow_session(job)), source)
+    return find_files(cleanup.enter_context(borrow_session(job)), source).files
 
 
 def _check_spark_can_run(job: Job, task: type[Task[Any, Any]]) -> None:

@@ -15,7 +15,6 @@ from reportgen.statistics.jackknife import StandardError
 from reportgen.statistics.method import Method
 
 ALPHA = 0.05
-_ROUNDING = 1e-13  # a relative difference this small is none
 _NEGLIGIBLE_ERROR = 1e-9  # as a share of the unpaired error
 
 
@@ -56,7 +55,9 @@ def by_buckets(run: Estimate, other: Estimate, signs: Sequence[Array] | None) ->
 def contrast(metric: Metric, run: Estimate, other: Estimate, paired_error: PairedError) -> Contrast:
     """Compare `run` with `other`: by Student's test on the paired error, or from their intervals where there is none."""
     difference = run.value - other.value
-    difference[np.abs(difference) <= _ROUNDING * np.maximum(np.abs(run.value), np.abs(other.value))] = 0.0
+    difference[
+        np.abs(difference) <= jackknife.rounding_of(metric, np.maximum(np.abs(run.value), np.abs(other.value)))
+    ] = 0.0
     signs = [toward_better(metric, side.value) for side in (run, other)]
     gain = np.where(difference == 0, 0.0, metric.merit(run.value) - metric.merit(other.value))
 

@@ -58,8 +58,7 @@ def wilson(share: Array, cases: Array, z: Array | float = Z) -> tuple[Array, Arr
 
 
 def point_estimate(metric: Metric, sample: Sample, classes: Array | slice) -> Array:
-    values = jackknife.evaluate(metric, sample.totals, classes)[:, 0]
-    return np.asarray(np.clip(np.where(np.isfinite(values), values, np.nan), *metric.bounds))
+    return jackknife.within_bounds(metric, jackknife.evaluate(metric, sample.totals, classes)[:, 0])
 
 
 def estimate(metric: Metric, sample: Sample, classes: Array | slice, independent: bool) -> Estimate:

@@ -73,9 +73,21 @@ def influence_of(metric: Metric, sample: Sample, value: Array, classes: Array | 
     if metric.is_total:  # the other rows stand in for those that are left out
         without_bucket = without_bucket * ratio(sample.totals["total"], sample.left_out["total"])[..., None]
     influence: Array = value[:, None] - without_bucket
-    scale = np.maximum(np.abs(value), 1.0 if np.isfinite(metric.bounds[1]) else 0.0)
-    influence[np.abs(influence) <= _ROUNDING * scale[:, None]] = 0.0
+    influence[np.abs(influence) <= rounding_of(metric, value)[:, None]] = 0.0
     return influence
+
+
+def rounding_of(metric: Metric, values: Array) -> Array:
+    """Say how far rounding alone can move each value. One with a ceiling may be the small difference of two near it."""
+    return np.asarray(_ROUNDING * np.maximum(np.abs(values), 1.0 if np.isfinite(metric.bounds[1]) else 0.0))
+
+
+def within_bounds(metric: Metric, values: Array) -> Array:
+    """Give NaN for what is not finite, and the bound itself for what is past one or only rounding away from it."""
+    floor, ceiling = metric.bounds
+    values = np.where(np.isfinite(values), values, np.nan)
+    rounding = rounding_of(metric, values)
+    return np.select([values - rounding <= floor, values + rounding >= ceiling], [floor, ceiling], values)
 
 
 class Buckets(Protocol):

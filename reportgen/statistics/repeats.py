@@ -250,7 +250,7 @@ def _by_fold(metric: Metric, sample: RepeatedSample, classes: Array | slice) -> 
     if not sample.folds:
         return None, None
     values = np.concatenate([jackknife.evaluate(metric, sums, classes) for sums in sample.folds], axis=1).swapaxes(0, 1)
-    values = np.clip(np.where(np.isfinite(values), values, np.nan), *metric.bounds)
+    values = jackknife.within_bounds(metric, values)
     incomplete = np.any([(sums["complete"] == 0).any(axis=1) for sums in sample.folds], axis=0)
     return values, np.isnan(values).any(axis=0) | incomplete[:, None] | metric.is_count | metric.is_total
 

@@ -333,3 +333,13 @@ def test_own_metrics_operating_points_and_gaps(files):
     broken = [{"name": "mine", "mean": "1 / (g * 7 + qty - 13)", "better": "lower"}]
     messages = [refusal(runs[0], truth=labels, metrics=broken, engine=engine) for engine in ("local", "spark")]
     assert messages[0] == messages[1] and "divides by zero" in messages[0]
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_a_name_that_exists_is_no_pattern(kind, spark, tmp_path):
+    folder = tmp_path / "runs [old] 100%"
+    folder.mkdir()
+    for name, said in (("lr[1]", [0, 1]), ("lr1", [1, 0])):
+        getattr(pl.DataFrame({"truth": [0, 1], "prediction": said}), f"write_{kind}")(folder / f"{name}.{kind}")
+    for name, accuracy in (("lr[1]", 1), ("lr1", 0), ("lr[0-9]", 0)):
+        assert evaluate(folder / f"{name}.{kind}", engine="spark").value("a", "accuracy") == accuracy

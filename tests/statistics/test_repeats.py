@@ -199,3 +199,28 @@ def test_a_confusion_matrix_is_that_of_one_training_on_average():
         sk.confusion_matrix(f["truth"], f["prediction"], labels=["ant", "bee", "cat", "elk"])[:3] for f in frames
     ]
     assert found.cells == close(np.mean(matrices, axis=0).tolist())
+
+
+def folded_with_uneven_weights(scores_of):
+    rng = np.random.default_rng(3)
+    truth = np.arange(600) % 2
+    cases = {"id": np.arange(600), "truth": truth, "w": np.exp(rng.normal(0, 2, 600)), "k": np.arange(600) // 2 % 3}
+    return [pl.DataFrame(cases | {"score": scores_of(truth, rng)}) for _ in range(6)]
+
+
+def test_perfect_runs_have_one_interval_whatever_rounding_leaves_of_their_auc():
+    frames = folded_with_uneven_weights(lambda truth, rng: 0.6 * truth + 0.3 * rng.random(600))
+    result = evaluate(*frames, columns={"weight": "w", "fold": "k"})
+    for positive in "01":
+        rows = [row for row in result.metrics if row.metric == "roc_auc" and row.positive == positive]
+        assert {row.value for row in rows} == {1.0}
+        assert [row.low for row in rows] == close([rows[0].low] * 6)
+
+
+def test_rounding_is_no_difference_between_folded_runs():
+    """In a slice of one class, kappa is 0 for any run."""
+    frames = folded_with_uneven_weights(lambda truth, rng: rng.random(600))
+    frames = [frame.with_columns(kind=pl.col("truth")) for frame in frames]
+    result = evaluate(*frames, columns={"weight": "w", "fold": "k"}, slices=["kind"])
+    in_slices = [row for row in result.comparisons if row.metric == "kappa" and row.slice]
+    assert {(row.difference, row.p) for row in in_slices} == {(0, 1)}

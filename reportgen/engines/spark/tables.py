@@ -17,6 +17,7 @@ from pyspark.sql import Column, DataFrame, SparkSession, types
 from pyspark.sql import functions as sql
 
 from reportgen import limits
+from reportgen.engines.spark.listing import as_patterns, find_files
 from reportgen.engines.spark.session import persist_if_allowed, unreadable
 from reportgen.errors import InputError
 from reportgen.read.align.repeats import Shares, in_order, labels_of, share_name, too_many_repeats
@@ -141,7 +142,7 @@ def _opened(
         raise InputError(
             f"{source.name}: this is not a Spark frame.\nPass spark.createDataFrame(frame), or use `engine: local`."
         )
-    every_file = files_of(spark, source)
+    pattern, every_file = find_files(spark, source)
     listed = [file for file in every_file if file not in source.skipped]
     if not listed:
         raise no_rows(source.name)
@@ -163,20 +164,12 @@ def _opened(
         reader = reader.option("columnPruning", False)
     if source.skipped:  # the folders below the base still stand for columns
         base = posixpath.dirname(os.path.commonprefix(every_file))  # noqa: RUF071
-        return reader.option("basePath", base).load(list(map(unquote, listed))), f"{format_name}, in Spark", head
-    return reader.load(source.address), f"{format_name}, in Spark", head
-
-
-def files_of(spark: SparkSession, source: Source) -> list[str]:
-    try:
-        files = spark.read.format("binaryFile").option("recursiveFileLookup", True).load(source.address)
-        return list(files.inputFiles())  # Spark Connect gives another kind of sequence, which its reader refuses
-    except (PySparkException, Py4JJavaError) as error:
-        raise unreadable(source.name, error) from error
+        return reader.option("basePath", unquote(base)).load(as_patterns(listed)), f"{format_name}, in Spark", head
+    return reader.load(pattern), f"{format_name}, in Spark", head
 
 
 def _csv_head(spark: SparkSession, source: Source, files: list[str], hints: grid.HeaderHints) -> delimited.Head:
-    start = "".join(f"{row[0]}\n" for row in spark.read.text(files).head(200))
+    start = "".join(f"{row[0]}\n" for row in spark.read.text(as_patterns(files)).head(200))
     if "\ufffd" in start and not source.options.encoding:
         raise InputError(
             f"{source.name}: this is not UTF-8 text.\nName its encoding, as in `read: {{encoding: ISO-8859-1}}`."
