@@ -97,7 +97,8 @@ def tally_engine(task: Task[Any, Any], engine: Engine, progress: Progress) -> Ta
     )
 
     summaries = {run.info.name: run.summary for run in runs}
-    leader = _leader(task, summaries) if task.job.is_sweep else None
+    test_set = _describe_test_set(task)
+    leader = _leader(task, summaries, test_set) if task.job.is_sweep else None
     task.reference = leader or task.reference
     across_runs = _compare(task, summaries)  # which may add findings to the runs' files
     said_of_runs = {finding.message for file in files for finding in file.table.findings}
@@ -105,7 +106,7 @@ def tally_engine(task: Task[Any, Any], engine: Engine, progress: Progress) -> Ta
     lumped = task.truth.rows.sizes.with_slices(lumped=True).sliced
     return TalliedSet(
         job=task.job,
-        test_set=_describe_test_set(task),
+        test_set=test_set,
         runs=[without_rows(task, run) for run in runs],
         trivial=list(_trivial_models(task, summaries, metrics)),
         metrics=metrics,
@@ -133,14 +134,14 @@ def _tally_runs(task: Task[Any, Any], engine: Engine, progress: Progress) -> lis
         return list(merge_repeats(task, missing_runs.all_or_errors(engine.job, outcomes)))
 
 
-def _leader(task: Task[Any, Any], summaries: Mapping[str, RunSummary]) -> str | None:
+def _leader(task: Task[Any, Any], summaries: Mapping[str, RunSummary], test_set: TestSet) -> str | None:
     """Name the best run for the first positive class, unless a logged number ranks them."""
     primary = task.job.config.primary_metric or task.leaderboard(summaries).primary
     metric = next((metric for metric in task.refine_metrics(summaries) if metric.name == primary), None)
     if metric is None:
         return None
     tallies = {name: summary.tally for name, summary in summaries.items()}
-    scope = Scope(_describe_test_set(task), tallies, task.views.positives[:1], intervals=False)
+    scope = Scope(test_set, tallies, task.views.positives[:1], intervals=False)
     merits = [metric.merit_for_ranking(found.value.item()) for found in scope.estimates(metric)]
     return None if np.isnan(merits).all() else list(tallies)[int(np.nanargmax(merits))]
 

@@ -42,7 +42,7 @@ class Cell:
         """Why the value is undefined, for where code cannot be marked."""
         return (self.row.reason or "").replace("`", "")
 
-    @property
+    @cached_property
     def interval(self) -> str:
         """Empty for a count, which is a fact about this test set."""
         low = self.row.low

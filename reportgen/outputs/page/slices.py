@@ -48,7 +48,7 @@ def lacks_positives(view: View, info: SliceInfo, cell: Cell) -> bool:
 def in_order(infos: Sequence[SliceInfo]) -> list[SliceInfo]:
     """Sort dates, values that all hold a number, and those that make a known scale. Leave any others as they are."""
     real = [info for info in infos if info.slice.value not in (OTHER, EMPTY)]
-    leftovers = [info for info in infos if info not in real]
+    leftovers = [info for info in infos if info.slice.value in (OTHER, EMPTY)]
     if all(info.date for info in real):
         return sorted(real, key=lambda info: (info.date, info.slice.value)) + leftovers
     values = {info.slice.value.lower() for info in real}

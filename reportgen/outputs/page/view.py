@@ -1,8 +1,8 @@
 """The Result as seen from one positive class: what a section's template asks its questions of."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -39,6 +39,8 @@ class View:
     """The runs that the reader can tick. They are the same in every view, and there are none among one or two."""
     made_board: Leaderboard | None = None
     """One that is already at hand, and serves if it is for this view's class."""
+    rendered: dict[str, Markup] = field(default_factory=dict)
+    """What `once` has kept. All views of a report share it."""
 
     @classmethod
     def all_of(cls, result: Result, colours: dict[str, int] | None = None) -> list["View"]:
@@ -52,10 +54,8 @@ class View:
         runs |= dict.fromkeys(list(dict.fromkeys([*runs, *in_the_trend]))[:MOST_DRAWN])
         colours = colours or {run: at + 1 for at, run in enumerate(runs)}
         choosable = frozenset(line.run for line in first_board.abridged(MOST_CHOOSABLE) if line.role != "trivial")
-        return [
-            cls(result, verdict, colours, choosable if len(choosable) > 2 else frozenset(), first_board)
-            for verdict in result.verdicts
-        ]
+        first = cls(result, result.verdicts[0], colours, choosable if len(choosable) > 2 else frozenset(), first_board)
+        return [replace(first, verdict=verdict) for verdict in result.verdicts]
 
     @property
     def positive(self) -> str | None:
@@ -108,7 +108,7 @@ class View:
         if len(runs) in (0, len(self.result.runs)):
             return self
         baseline = measured_baseline(self.result.baseline, [run.name for run in runs])
-        return View(self.result.replaced(runs=runs, baseline=baseline), self.verdict, self.colours, self.choosable)
+        return replace(self, result=self.result.replaced(runs=runs, baseline=baseline), made_board=None)
 
     def plotted(self, ranked: Sequence[str]) -> list[str]:
         """Thin many runs, which come best first, to the leaders and an even sample of the rest."""
@@ -128,6 +128,12 @@ class View:
     def standing(self) -> Standing | None:
         scope = self.result.lookup.scope(self.result.primary_metric, self.positive)
         return next((standing for standing in self.result.standings if standing.positive == scope), None)
+
+    def once(self, *key: object, caller: Callable[[], Markup]) -> Markup:
+        """Render a template's `call` block only for the first view that gives this key, since many classes share it."""
+        if (written := repr(key)) not in self.rendered:
+            self.rendered[written] = caller()
+        return self.rendered[written]
 
     def colour(self, run: str) -> str:
         return f"var(--run-{self.colours.get(run, 0)})"

@@ -38,7 +38,7 @@ class Panel:
     columns: list[Column]
     follows_ticks: bool
 
-    @property
+    @cached_property
     def label(self) -> str:
         return self.view.result.lookup.label(self.metric, self.view.positive)
 
