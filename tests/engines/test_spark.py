@@ -343,3 +343,8 @@ def test_a_name_that_exists_is_no_pattern(kind, spark, tmp_path):
         getattr(pl.DataFrame({"truth": [0, 1], "prediction": said}), f"write_{kind}")(folder / f"{name}.{kind}")
     for name, accuracy in (("lr[1]", 1), ("lr1", 0), ("lr[0-9]", 0)):
         assert evaluate(folder / f"{name}.{kind}", engine="spark").value("a", "accuracy") == accuracy
+
+
+def test_a_csv_file_with_pandas_index_is_read(spark, tmp_path):
+    (tmp_path / "a.csv").write_text(",id,truth,prediction\n0,7,1,1\n1,8,0,1\n2,9,0,0\n3,6,1,1\n")
+    assert evaluate(tmp_path / "a.csv", engine="spark").value("a", "accuracy") == 0.75

@@ -159,7 +159,9 @@ def _opened(
     if format == "csv":
         head = _csv_head(spark, source, listed, hints)
         encoding = source.options.encoding or "UTF-8"
-        reader = reader.options(header=True, enforceSchema=False, escape='"', sep=head.separator, encoding=encoding)
+        reader = reader.options(header=True, escape='"', sep=head.separator, encoding=encoding)
+        # Only several files' headers need comparing, which Spark cannot do if a name is empty, as pandas' index's is.
+        reader = reader.option("enforceSchema", len(listed) == 1)
         # With pruning, Spark reads only the cells it needs, and so would not notice a row that is cut off.
         reader = reader.option("columnPruning", False)
     if source.skipped:  # the folders below the base still stand for columns
