@@ -2,9 +2,10 @@
 
 import codecs
 import os
+import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
 
 from reportgen.common.wording import listed
 from reportgen.config.email_keys import Email
@@ -25,6 +26,7 @@ from reportgen.config.key_types import (
 from reportgen.config.slice_keys import Fairness, GateSlice, SliceColumn, Slices, SliceSpec
 from reportgen.config.source_keys import Mlflow, Optuna, RunTable
 from reportgen.config.time_keys import Time
+from reportgen.result.model import WEB_ADDRESS
 
 MEAN = "mean"
 """What a gate calls the mean over the test sets."""
@@ -289,6 +291,12 @@ class MetricEntry(Keys):
         return self.sum if self.mean is None else self.mean
 
 
+def _web_address(text: str) -> str:
+    if not re.fullmatch(WEB_ADDRESS, text):
+        raise ValueError("must be an address such as https://example.org/report.html, with no user, query or space")
+    return text
+
+
 class Page(Keys):
     logo: PathText | None = None
     """A PNG, JPEG, GIF, WebP or SVG file."""
@@ -302,6 +310,8 @@ class Page(Keys):
     """Parameters to show as they are, even if they would be hidden. `*` matches any part of a name."""
     templates: PathText | None = None
     """A folder of templates, each named after the block it overrides."""
+    url: Annotated[str, AfterValidator(_web_address)] | None = None
+    """Where report.html is published, for the e-mail, Slack and the summary to link to. It may hold `${date}`."""
 
 
 class Config(Keys):

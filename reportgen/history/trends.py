@@ -1,16 +1,18 @@
 """The history as the page shows it: trends, and what changed since the last build and since the gates' references."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
-from reportgen.history.changes import run_changes, shared_changes
+from reportgen.history.changes import changes_in_brief, run_changes, shared_changes
 from reportgen.history.entry import HistoryEntry
 from reportgen.metrics import Metric
 from reportgen.result import History, Key, Result, SinceReference, Trend
+from reportgen.result.model import Failing
 from reportgen.result.rows import LOGGED
 
 MOST_POINTS = 12_000
 _FEWEST_BUILDS = 30
+_MOST_CHANGES = 3
 
 
 def history_of(
@@ -46,14 +48,30 @@ def history_of(
     return History(
         metric=metric,
         dates=[build.day for build in builds],
-        passed=[build.passed and not build.missing for build in builds],
+        passed=[not _has_failed(build) for build in builds],
         new_test_set=[False, *(build.test_set != later.test_set for build, later in pairwise(builds))],
         trends=[_trend(key, comparable, older.get(key.run)) for key in keys],
         changes=list(run_changes(result, past[-1], now, {**past[-1].places, **now.places})) if past else [],
         shared_changes=list(shared_changes(past[-1], now, unit)) if past else [],
         references=list(_since_references(result, now, older)),
         logged={name: [_trend(Key(run.name, name), builds, None) for run in runs] for name in logged},
+        failing=_failing(list({build.day: build for build in [*past, now]}.values()), unit),
     )
+
+
+def _has_failed(build: HistoryEntry) -> bool:
+    return not build.passed or bool(build.missing)
+
+
+def _failing(nights: Sequence[HistoryEntry], unit: str) -> Failing | None:
+    """`nights` has the last build of each day."""
+    count = len(list(takewhile(_has_failed, reversed(nights))))
+    if not count:
+        return None
+    first = nights[-count]
+    last_good = nights[-count - 1] if count < len(nights) else None
+    changes = list(changes_in_brief(last_good, first, unit))[:_MOST_CHANGES] if last_good else []
+    return Failing(since=first.day, nights=count, follows_a_pass=last_good is not None, changes=changes)
 
 
 def _is_older(reference: HistoryEntry, last: HistoryEntry, now: HistoryEntry) -> bool:

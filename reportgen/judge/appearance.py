@@ -24,6 +24,7 @@ def appearance(plan: BuildPlan, sections: Sequence[str], leaderboard: Sequence[s
         accent=accent,
         logo=plan.logo and _logo(plan, plan.logo),
         templates=_templates(plan, plan.templates, [*FRAME_BLOCKS, *sections]) if plan.templates else {},
+        url=page.url and page.url.replace("${date}", str(plan.built.date())),
     )
 
 

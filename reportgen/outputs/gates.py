@@ -17,12 +17,15 @@ class Notice(NamedTuple):
     items: list[str]
 
 
-def notices(result: Result) -> Iterator[Notice]:
+def notices(result: Result, names_files: bool = True) -> Iterator[Notice]:
     """Yield what failed the build, and then each exception that was used. A pass is announced only if it is whole."""
     if missing := [finding for finding in result.findings if finding.code == "missing-run"]:
         runs = len({finding.run for finding in missing})
         heading = f"The build fails: {counted(runs, 'run')} {'is' if runs == 1 else 'are'} missing"
-        yield Notice("bad", heading, [finding.message for finding in missing])
+        by_name = (
+            f"“{finding.run}”" + (f" on “{finding.test_set}”" if finding.test_set else "") for finding in missing
+        )
+        yield Notice("bad", heading, [finding.message for finding in missing] if names_files else list(by_name))
     if failed := messages(result, "failed"):
         yield Notice("bad", f"{_share(result, failed)} failed", failed)
     if unjudged := messages(result, "not judged"):

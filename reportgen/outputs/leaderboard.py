@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from statistics import median_high
 from typing import Literal
 
@@ -108,6 +109,13 @@ class Leaderboard:
         kept = dict.fromkeys(line.run for line in [*(line for line in real if line.role), real[-1], *real])
         shown = set(list(kept)[:most])
         return [line for line in self.lines if line.run in shown or line.role == "trivial"]
+
+    def skipped_above(self, shown: Sequence[Line]) -> dict[str, int]:
+        """Count, by each shown run, the runs that are left out just above it."""
+        places = {line.run: place for place, line in enumerate(self.lines)}
+        real = [line.run for line in shown if line.role != "trivial"]
+        gaps = {run: places[run] - places[above] - 1 for above, run in pairwise(real)}
+        return {run: count for run, count in gaps.items() if count}
 
 
 def make_leaderboard(result: Result, positive: str | None) -> Leaderboard:

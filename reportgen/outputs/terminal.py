@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from reportgen.common.wording import counted, distinctly_shortened, listed, one_line, shortened
-from reportgen.outputs import gates, size
+from reportgen.outputs import failure, gates, size
 from reportgen.outputs.findings import merge_findings
 from reportgen.outputs.leaderboard import make_leaderboard
 from reportgen.outputs.ownership import is_ours
@@ -39,6 +39,8 @@ def show(result: Result, folder: Path) -> None:
     if large := size.warning(result, folder):
         say(f"Warning: {large}", _STYLES["warning"], error=True)
     _show_assumptions(result)
+    if bad_news := failure.headline(result):
+        say(" ".join(filter(None, [f"{bad_news}.", failure.streak(result)])), _STYLES["bad"])
     for notice in gates.notices(result):
         say(f"{notice.heading}.", _STYLES[notice.tone])
         _show_list(notice.items, _STYLES[notice.tone])

@@ -38,6 +38,8 @@ GateState = Literal["failed", "not judged", "let through", "excused", "accepted"
 """From the worst to the best. The first two fail the build, and the next three are exceptions that the user asked for."""
 
 
+WEB_ADDRESS = r"^https?://[\w.:/%~+=,#${}-]+$"
+"""It has no user and no query, either of which could hold a secret."""
 SECTIONS_WITHOUT_ROWS = (
     "trend",
     "leaderboard",
@@ -338,6 +340,16 @@ class SinceReference(Record):
     shared_changes: list[str]
 
 
+class Failing(Record):
+    """The nights in a row, up to this one, whose builds have failed."""
+
+    since: date
+    nights: int
+    follows_a_pass: bool
+    changes: list[str]
+    """From the last build that passed to the first that failed."""
+
+
 class History(Record):
     """Earlier builds and, last in each list, this one."""
 
@@ -354,6 +366,9 @@ class History(Record):
     """For each logged number that the config names."""
     index: str | None = None
     """The path from the report to the list of builds."""
+    failing: Failing | None = None
+
+    _serialize = omit_if_empty("failing")
 
 
 class Differences(NamedTuple):
@@ -369,6 +384,10 @@ class Appearance(Record):
     accent: str | None = Field(default=None, pattern=r"^#[0-9a-fA-F]{6}$")
     logo: str | None = Field(default=None, pattern=r"^data:image/[a-z+]+;base64,[A-Za-z0-9+/=]*$")
     templates: dict[str, str] = Field(default_factory=dict)
+    url: str | None = Field(default=None, pattern=WEB_ADDRESS)
+    """Where the report is published."""
+
+    _serialize = omit_if_empty("url")
 
 
 class SetOutcome(Record):

@@ -34,6 +34,20 @@ export function describeRule(run, threshold) {
 }
 
 /**
+ * Write the config's line. The config has no key for the class's share, so a typed one is worked into the costs.
+ * @param {string} key
+ * @param {Settings} settings
+ * @param {import("reportgen/types.js").Counts} counts
+ */
+export function describeCosts(key, { fpCost, fnCost, prevalence }, { tp, fp, fn, tn }) {
+  if (prevalence === null) return `costs: {${key}: {fp: ${fpCost}, fn: ${fnCost}}}`;
+  const measured = (tp + fn) / (tp + fp + fn + tn);
+  const rounded = (value) => Number(value.toPrecision(6));
+  const costs = `fp: ${rounded((fpCost * (1 - prevalence)) / (1 - measured))}, fn: ${rounded((fnCost * prevalence) / measured)}`;
+  return `costs: {${key}: {${costs}}}  # yours, scaled to a share of ${rounded(100 * prevalence)}%`;
+}
+
+/**
  * @param {Best[]} ranking
  * @param {Settings} settings
  */

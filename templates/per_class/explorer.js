@@ -5,7 +5,7 @@ import { drawChart } from "reportgen/draw-chart.js";
 import { shown } from "reportgen/shown.js";
 import { outcomeAt, rankAtBest, withPoints } from "./explorer-search.js";
 import { readSettings, recallSettings, rememberSettings, SETTING_NAMES } from "./explorer-settings.js";
-import { describeRule, describeWinner, formatCost, formatNumber, outcomeRow } from "./explorer-words.js";
+import { describeCosts, describeRule, describeWinner, formatCost, formatNumber, outcomeRow } from "./explorer-words.js";
 
 /** @import { Best, TunableRun } from "./explorer-search.js" */
 /** @import { Fields, Settings, Trial } from "./explorer-settings.js" */
@@ -92,10 +92,9 @@ class Explorer {
    * @param {number} [threshold]
    */
   showConfig(threshold) {
-    const { fpCost, fnCost } = this.settings;
     const [costsLine, runLine] = all("[data-line]", this.form);
     const heading = /** @type {HTMLElement} */ (runLine.parentElement.previousElementSibling);
-    costsLine.textContent = `costs: {${shown.view.key}: {fp: ${fpCost}, fn: ${fnCost}}}`;
+    costsLine.textContent = describeCosts(shown.view.key, this.settings, this.triedRun.points[0].counts);
     heading.hidden = threshold === undefined;
     runLine.parentElement.hidden = threshold === undefined;
     if (threshold === undefined) return;

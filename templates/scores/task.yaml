@@ -1,7 +1,7 @@
 case_about: Input
 case_figure: Mark
-cases_lost: A worse mark
-cases_won: A better mark
-cases_worst: The worst marks
+cases_lost: A worse score
+cases_won: A better score
+cases_worst: The worst scores
 cases_are_texts: true
 wins_name_their_metric: false

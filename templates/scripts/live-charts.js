@@ -3,6 +3,7 @@
 import { plainText } from "./chart-parts.js";
 import { all, button, element, first, saveFile } from "./dom.js";
 import { drawChart, PRINT_WIDTHS, titleOf } from "./draw-chart.js";
+import { shown } from "./shown.js";
 import { unpack } from "./unpack.js";
 
 /** @import { Plot } from "./types.js" */
@@ -30,7 +31,7 @@ async function drawThoseInView(entries) {
 const viewport = new IntersectionObserver(drawThoseInView, { rootMargin: "200px" });
 
 /**
- * An image travels alone, so it takes its title and a legend with it.
+ * An image travels alone, so it takes its title, its note, the class and a legend with it.
  * @param {HTMLElement} figure
  */
 async function saveImage(figure) {
@@ -38,8 +39,16 @@ async function saveImage(figure) {
   drawChart(figure);
   /** @type {Plot} */
   const plot = first(".plot", figure);
-  const title = { text: plainText(titleOf(figure), 110), font: { size: 14 } };
-  const layout = { ...plot.layout, title, margin: { t: 60 }, showlegend: true, legend: {} };
+  const positive = shown.view.positive === null ? "" : `Positive class: ${shown.view.positive}.`;
+  const about = `${first("figcaption > span", figure)?.textContent ?? ""} ${positive}`.trim();
+  const text = `${plainText(titleOf(figure), 110)}<br><sub>${plainText(about, 200)}</sub>`;
+  const layout = {
+    ...plot.layout,
+    title: { text, font: { size: 14 } },
+    margin: { t: 70 },
+    showlegend: true,
+    legend: {},
+  };
   const image = await Plotly.toImage({ data: plot.data, layout }, { width: 900, height: 520, scale: 2 });
   saveFile(image, titleOf(figure), "png");
 }

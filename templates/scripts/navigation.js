@@ -56,19 +56,28 @@ function switchClass(index) {
   announce(`Showing ${positive} as the positive class`);
 }
 
+/**
+ * Each test set has a first class of its own, so the one in view is named, unless the reader has chosen one.
+ * @param {number} index
+ */
+function fragmentOfSet(index) {
+  const positive = readAddress().get("positive") ?? shown.view.positive;
+  return fragmentWith({ test_set: shown.setNames[index], positive, section: "" });
+}
+
 /** @param {Event} event */
 function onSwitch(event) {
   const control = /** @type {HTMLInputElement} */ (event.target);
   if (!control.closest("#switch")) return;
   const index = Number(control.value);
-  if (control.name === "test_set") location.assign(fragmentWith({ test_set: shown.setNames[index], section: "" }));
+  if (control.name === "test_set") location.assign(fragmentOfSet(index));
   else switchClass(index);
 }
 
 /** @param {MouseEvent} event */
 function onLink(event) {
   const link = /** @type {Element} */ (event.target).closest("a");
-  if (link?.dataset.set) link.hash = fragmentWith({ test_set: shown.setNames[Number(link.dataset.set)], section: "" });
+  if (link?.dataset.set) link.hash = fragmentOfSet(Number(link.dataset.set));
   if (!link?.matches('nav a[href^="#"]')) return;
   event.preventDefault(); // The fragment holds more than the section.
   const section = first(link.hash);

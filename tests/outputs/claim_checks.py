@@ -210,7 +210,8 @@ def names_the_baseline(n, said):
 
 @claim(
     "Ranked by {m}",
-    "Difference in {m}, <with its 95% interval[; left of zero is better]|worst first, each with its own 95% interval>",
+    "Difference in {m}, with its 95% interval[; left of zero is better]",
+    "Difference in {m}, from its losses to its gains, each with its own 95% interval",
     "This is {m} in each part of the test set[; “better” and “worse” are against {a}, and allow for the {x} slices looked at]",
 )
 def names_a_metric(n, said):
@@ -272,6 +273,39 @@ def by_whole_points(n, said):
 
 
 # The verdict
+
+
+@claim("A trivial model, {a}, beats <every run|{b}>")
+def trivial_is_best(n, said):
+    return n.merit(said.a) > n.merit(n.leader) and (said.b is None) == (len(n.runs) > 1)
+
+
+@claim("Without learning anything, it scores {x} against {y} for {a} on {m} ({s} is better)")
+def trivial_scores(n, said):
+    (best, *_) = n.best(among=[model.name for model in n.result.trivial])
+    return said.a in n.best() and shows(said.x, n(best)) and shows(said.y, n(said.a)) and said.x != said.y
+
+
+@claim("The threshold is at fault: at {y} on its score for {b}, {a} would score about {x}")
+def way_out(n, said):
+    (tuned,) = (tuned for tuned in n.analysis("thresholds", said.a, n.positive).tuned if tuned.metric == n.primary)
+    beats = all(tuned.honest > (n(model.name) or 0) for model in n.result.trivial)
+    return number(said.y) == tuned.threshold and shows(said.x, tuned.honest) and beats
+
+
+@claim("The scores of {a} do tell cases apart, so try another threshold, or rank by primary_metric: roc_auc")
+def ranks_well(n, said):
+    return n.row(said.a, "roc_auc").low > 0.5
+
+
+@claim("[Of the slices with enough cases, ]{a} is weakest for {b}, at {x} against {y} overall")
+def weakest_slice(n, said):
+    named = Slice(*said.b.split(": "))
+    info = n.result.lookup.info[n.sliced]
+    values = {each.slice: n.row(said.a, n.sliced, None, each.slice).value for each in n.result.test_set.slices}
+    is_worst = "enough" in said.text or values[named] == min(values.values(), key=info.merit)
+    is_below = info.merit(values[named]) < n.merit(said.a, n.sliced)
+    return is_worst and is_below and shows(said.x, values[named]) and shows(said.y, n(said.a, n.sliced))
 
 
 @claim("{a} is clearly the <better of the two|best of {x}>")
@@ -378,7 +412,7 @@ def off_by(n, said):
     )
 
 
-@claim("It has a better mark than {a} on {x} example[s], a worse one on {y}, and the same on {z}")
+@claim("It has a better score than {a} on {x} example[s], a worse one on {y}, and the same on {z}")
 def better_marks(n, said):
     record = n.analysis("example_record", said.a if n.leader == n.result.baseline else n.leader)
     counts = (record.lost, record.won) if n.leader == n.result.baseline else (record.won, record.lost)

@@ -63,6 +63,8 @@ def views_of(result):
 @pytest.mark.parametrize("task", TASKS)
 def test_every_claim_on_the_page_is_true(task, seed):
     result = reportgen.evaluate(awkward(task, seed))
+    for verdict in result.verdicts:
+        assert len(Prose(f"<p>{' '.join(verdict.sentences)}</p>").sentences()) <= 3
     for view in views_of(result):
         numbers = Numbers(result, view["positive"], [run["name"] for run in view["runs"] if run["drawn"]])
         for block, html in view["blocks"].items():

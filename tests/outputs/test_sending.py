@@ -88,11 +88,9 @@ def test_a_large_report_stays_within_the_limits_of_mail_and_slack(tmp_path):
     )
     for at, run in enumerate(config["runs"]):
         run["name"] = f"{name}{at}"
-    result, _ = reportgen.build(config, tmp_path)
+    reportgen.build(config, tmp_path)
     assert (tmp_path / "brief.html").stat().st_size < 100_000
-    assert parsed((tmp_path / "report.eml").read_bytes())["Subject"].startswith(
-        f"29 of {len(result.gates)} gates failed."
-    )
+    assert "failed 29 gates" in parsed((tmp_path / "report.eml").read_bytes())["Subject"]
     body, texts = slack_texts(tmp_path)
     assert len(body["blocks"]) <= 50 and sum(len(text["text"]) for _, text in texts) < 12_000
     assert all(0 < len(text["text"]) <= (150 if kind == "header" else 3000) for kind, text in texts)

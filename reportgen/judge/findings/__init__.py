@@ -24,6 +24,8 @@ from reportgen.result import Finding
 from reportgen.taskkit.task import DataCheck
 
 _LEVELS = ("serious", "warning", "note")
+_ONLY_IF_USED = ("miscalibrated", "accuracy-flattered")
+"""These bear on a run only if it is put to use, so of a sweep's losers they are notes."""
 
 
 def find_all(evaluation: Evaluation, of_the_task: Iterable[DataCheck], pick: Pick | None) -> Iterator[Finding]:
@@ -51,8 +53,12 @@ def find_all(evaluation: Evaluation, of_the_task: Iterable[DataCheck], pick: Pic
         of_logs.append(odd_repeat.find)
     for check in of_logs:
         yield from check(one_set)
+    leaders = evaluation.lookup.ranked(evaluation.runs, evaluation.primary, evaluation.positive)[:1]
+    in_the_running = {*leaders, pick and pick.run} if evaluation.is_sweep else set(evaluation.runs)
     for check in (uneven_repeats.find, *of_the_task) if one_set.tallies else ():
-        yield from check(one_set.measured)
+        for finding in check(one_set.measured):
+            is_idle = finding.code in _ONLY_IF_USED and finding.run not in in_the_running
+            yield finding.model_copy(update={"level": "note"}) if is_idle else finding
 
 
 def most_serious_first(findings: Iterable[Finding]) -> list[Finding]:

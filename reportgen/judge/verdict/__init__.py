@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from reportgen.common.wording import named
 from reportgen.judge.pick import Pick
+from reportgen.judge.verdict import trivial
+from reportgen.judge.verdict.brevity import Need, keep_the_most_needed, stated
 from reportgen.judge.verdict.decision import Decision, decide
 from reportgen.judge.verdict.headline import headline, headline_over_time
 from reportgen.judge.verdict.over_time import Story
@@ -31,31 +33,44 @@ def verdicts(
     # Absent runs lead the headline, since the comparison is then not the one that was asked for.
     opening = "".join(_absences_in_words(absences))
     positives: Sequence[str | None] = evaluation.featured or [None]
-    stated = []
+    by_class = []
     for positive in positives:
         decision = decide(evaluation, positive, picks.get(positive))
         if evaluation.timeline:
             story = Story(evaluation, evaluation.timeline, positive)
             verdict = _over_time(story, decision, in_cases, opening, news)
         elif decision:
-            verdict = Verdict(
-                positive=positive,
-                clear=decision.is_clear,
-                headline=opening + headline(evaluation, decision),
-                sentences=[*sentences(evaluation, decision, in_cases), *news],
-                caveats=list(caveats(evaluation, decision)),
-                recommended=decision.picked,
-            )
+            verdict = _on_a_decision(evaluation, decision, in_cases, opening, news)
         else:
-            verdict = Verdict(
-                positive=positive,
-                clear=False,
-                headline=f"{opening}No run can be ranked",
-                sentences=[*_why_unranked(evaluation, positive), *news],
-                caveats=[],
-            )
-        stated.append(verdict)
-    return stated
+            leading, rest = keep_the_most_needed(stated(Need.ACTION, *_why_unranked(evaluation, positive), *news))
+            headline_text = f"{opening}No run can be ranked"
+            verdict = Verdict(positive=positive, clear=False, headline=headline_text, sentences=leading, caveats=rest)
+        by_class.append(verdict)
+    return by_class
+
+
+def _on_a_decision(
+    evaluation: Evaluation, decision: Decision, in_cases: InCases, opening: str, news: Sequence[str]
+) -> Verdict:
+    """Which run is best matters little while a trivial model beats them all, so that comes first."""
+    positive = decision.positive
+    claim = headline(evaluation, decision)
+    statements = list(sentences(evaluation, decision, in_cases))
+    is_in_doubt = decision.upset or decision.may_be_unfair
+    model = None if is_in_doubt else trivial.model_ahead_of(evaluation, decision.leader, positive)
+    if model:
+        of_the_runs = stated(Need.BACKGROUND, f"{claim}.", *(statement.text for statement in statements))
+        statements = [*trivial.statements(evaluation, decision.leader, model, positive), *of_the_runs]
+        claim = trivial.headline(evaluation, model)
+    leading, rest = keep_the_most_needed([*statements, *stated(Need.ACTION, *news)])
+    return Verdict(
+        positive=positive,
+        clear=decision.is_clear and not model,
+        headline=opening + claim,
+        sentences=leading,
+        caveats=[*rest, *caveats(evaluation, decision)],
+        recommended=decision.picked,
+    )
 
 
 def _over_time(
@@ -65,16 +80,18 @@ def _over_time(
     evaluation = story.evaluation
     if decision is None:
         claim: str | None = "No run can be ranked"
-        middle = list(_why_unranked(evaluation, story.positive))
+        middle = stated(Need.CHANCE, *_why_unranked(evaluation, story.positive))
     else:
         claim = headline_over_time(evaluation, decision, story)
         middle = list(sentences(evaluation, decision, in_cases, story))
+    statements = [*story.opening(decision), *middle, *story.closing(decision), *stated(Need.ACTION, *news)]
+    leading, rest = keep_the_most_needed(statements)
     return Verdict(
         positive=story.positive,
         clear=decision is not None and decision.is_clear and not story.timeline.halt,
         headline=opening + story.headline(claim),
-        sentences=[*story.opening(decision), *middle, *story.closing(decision), *news],
-        caveats=[*story.caveats(decision), *caveats(evaluation, decision)] if decision else [],
+        sentences=leading,
+        caveats=[*rest, *story.caveats(decision), *caveats(evaluation, decision)] if decision else rest,
         recommended=decision.picked if decision else None,
     )
 

@@ -16,6 +16,7 @@ from reportgen.common.wording import (
     with_unit,
 )
 from reportgen.judge.verdict import figures
+from reportgen.judge.verdict.brevity import Need, Statement, stated
 from reportgen.judge.verdict.decision import Decision
 from reportgen.measure.evaluation import Evaluation
 from reportgen.result.timeline import Cause, Fall, Overlap, Sign, Timeline, Turn
@@ -61,14 +62,16 @@ class Story:
             return capitalised(halted)
         return ". ".join(filter(None, [self._what_fell(), claim]))
 
-    def opening(self, decision: Decision | None) -> Iterator[str]:
+    def opening(self, decision: Decision | None) -> Iterator[Statement]:
         """Yield what has happened and what to do, which come before the comparison."""
         if self.timeline.halt:
-            yield self._about_the_halt()
-        for fall in self.falls[:_MOST_TOLD]:
-            yield " ".join(filter(None, [self._size_of(fall), self._why(fall)]))
+            yield Statement(Need.ACTION, self._about_the_halt())
+        for place, fall in enumerate(self.falls[:_MOST_TOLD]):
+            yield Statement(
+                Need.DETAIL if place else Need.ACTION, " ".join(filter(None, [self._size_of(fall), self._why(fall)]))
+            )
         if self.falls and not self.timeline.halt:
-            yield self._what_to_do(self.falls[0], decision)
+            yield Statement(Need.ACTION, self._what_to_do(self.falls[0], decision))
 
     def comparison(self, decision: Decision) -> str:
         """Give the leader's figure for the recent periods, against its closest rival's if it has one."""
@@ -101,18 +104,19 @@ class Story:
             return f"That is {during}, with too little before to compare it with."
         return f"That is {during}, and not clearly worse than in the earlier {self.timeline.every}s."
 
-    def closing(self, decision: Decision | None) -> Iterator[str]:
+    def closing(self, decision: Decision | None) -> Iterator[Statement]:
         """Yield what follows the comparison: the runs that are not ranked, and the signs."""
         overlaps = [each for each in self.timeline.overlaps if each.positive in (None, self.positive)]
         recent = [each for each in overlaps if each.periods[-1] in self.timeline.recent]
         if (turn := self.turn) and (self.timeline.halt or not decision or decision.picked or decision.upset):
-            yield f"“{turn.ahead}” overtook “{turn.behind}” {self.timeline.during([turn.since])}."
-        yield from map(self._on_what_it_shares, recent[:_MOST_TOLD])
-        if stopped := self._stopped():
-            yield stopped
+            yield Statement(
+                Need.DETAIL, f"“{turn.ahead}” overtook “{turn.behind}” {self.timeline.during([turn.since])}."
+            )
+        yield from stated(Need.CHANCE, *map(self._on_what_it_shares, recent[:_MOST_TOLD]))
+        yield from stated(Need.ACTION, self._stopped())
         fallen = {fall.run for fall in self.falls}  # of which a sign would be old news
         if moved := [sign for sign in self.timeline.signs if sign.moved and sign.run not in fallen]:
-            yield self._about_signs(moved)
+            yield Statement(Need.CHANCE, self._about_signs(moved))
 
     def caveats(self, decision: Decision) -> Iterator[str]:
         timeline = self.timeline

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from reportgen.common.wording import capitalised, listed, named, percent
 from reportgen.judge.verdict import advice, figures, logged, luck, test_sets
+from reportgen.judge.verdict.brevity import Need, Statement, split_sentences, stated
 from reportgen.judge.verdict.decision import Decision, Lead, Upset
 from reportgen.judge.verdict.over_time import Story
 from reportgen.measure.evaluation import Evaluation
@@ -15,15 +16,18 @@ InCases = Callable[[Evaluation, str, str | None, str | None], str | None]
 
 def sentences(
     evaluation: Evaluation, decision: Decision, in_cases: InCases, story: Story | None = None
-) -> Iterator[str]:
-    yield from filter(None, _on_the_winner(evaluation, decision, in_cases, story))
+) -> Iterator[Statement]:
+    yield from _on_the_winner(evaluation, decision, in_cases, story)
     if decision.upset:
-        yield _why_upset(evaluation, decision.upset)
+        yield Statement(Need.ACTION, _why_upset(evaluation, decision.upset))
     if decision.weak_spots:
-        yield test_sets.where_it_loses(evaluation, decision.winner, decision.positive, decision.weak_spots)
-    yield from advice.what_mattered(evaluation, decision.positive)
+        losses = test_sets.where_it_loses(evaluation, decision.winner, decision.positive, decision.weak_spots)
+        yield Statement(Need.ACTION, losses)
+    yield from stated(Need.DETAIL, *advice.what_mattered(evaluation, decision.positive))
     if unread := [f"{percent(share)} of the answers of “{run}”" for run, share in evaluation.unreadable.items()]:
-        yield f"{listed(unread, 2)} could not be read. They count as wrong, whatever they meant."
+        yield Statement(
+            Need.ACTION, f"{listed(unread, 2)} could not be read. They count as wrong, whatever they meant."
+        )
 
 
 def caveats(evaluation: Evaluation, decision: Decision) -> Iterator[str]:
@@ -36,7 +40,7 @@ def caveats(evaluation: Evaluation, decision: Decision) -> Iterator[str]:
             yield from luck.caveats(evaluation, closest, positive, decision.standing)
         yield from _other_leaders(evaluation, decision.leader, positive)
     if decision.weak_spots is not None and not decision.weak_spots:
-        yield test_sets.loses_nowhere(evaluation)
+        yield test_sets.loses_nowhere(evaluation, decision.winner)
     yield from test_sets.without_a_mean(evaluation)
     yield from advice.winners_luck(evaluation, decision.standing)
     ranked = set(decision.order)
@@ -50,32 +54,52 @@ def caveats(evaluation: Evaluation, decision: Decision) -> Iterator[str]:
 
 def _on_the_winner(
     evaluation: Evaluation, decision: Decision, in_cases: InCases, story: Story | None
-) -> Iterator[str | None]:
+) -> Iterator[Statement]:
     leader = decision.leader
     positive = decision.positive
     if decision.lead is Lead.UNDIRECTED:
-        yield from logged.both_ends(evaluation, decision)
+        yield from stated(Need.ACTION, *logged.both_ends(evaluation, decision))
     elif decision.pick and decision.picked:
-        yield from advice.trade(evaluation, decision.pick, positive)
+        yield from stated(Need.CHANCE, *advice.trade(evaluation, decision.pick, positive))
         reference = None if decision.picked == leader else leader
-        yield _in_cases(evaluation, in_cases, decision.picked, reference, positive)
+        yield from _first_sentence_leads(_in_cases(evaluation, in_cases, decision.picked, reference, positive))
     elif decision.upset:
-        yield f"“{leader}” {figures.scores_against(evaluation, leader, decision.upset.rival, positive)}."
+        scores = figures.scores_against(evaluation, leader, decision.upset.rival, positive)
+        yield Statement(Need.CHANCE, f"“{leader}” {scores}.")
     elif story and not evaluation.ranks_by_logged:
         if not decision.rival and not story.falls and not story.timeline.halt:  # the headline has its figure
-            yield story.steadiness(leader)
+            yield from stated(Need.CHANCE, story.steadiness(leader))
         elif decision.rival or not any(fall.metric == evaluation.primary and not fall.freak for fall in story.falls):
-            yield story.comparison(decision)
+            yield Statement(Need.CHANCE, story.comparison(decision))
         if not story.turn or story.turn.ahead == leader:  # otherwise "it" would seem to be the other
-            yield figures.in_its_unit(evaluation, leader, decision.reference, positive)
-            yield _in_cases(evaluation, in_cases, leader, decision.reference, positive)
+            meaning = _what_it_means(evaluation, decision, in_cases)
+            yield from (each._replace(need=Need.BACKGROUND) if story.falls else each for each in meaning)
     else:
-        yield figures.in_its_unit(evaluation, leader, decision.reference, positive)
-        yield _in_cases(evaluation, in_cases, leader, decision.reference, positive)
+        yield from _what_it_means(evaluation, decision, in_cases)
         if decision.rival:
-            yield figures.lead_and_chance(evaluation, leader, decision.rival, positive, decision.standing)
+            chance = figures.lead_and_chance(evaluation, leader, decision.rival, positive, decision.standing)
+            yield Statement(Need.CHANCE, chance)
         else:
-            yield figures.likely_range(evaluation, leader, positive)
+            yield from stated(Need.CHANCE, figures.likely_range(evaluation, leader, positive))
+
+
+def _what_it_means(evaluation: Evaluation, decision: Decision, in_cases: InCases) -> Iterator[Statement]:
+    """Where the choice is between two runs that are too close to call, set those two side by side."""
+    leader = decision.leader
+    positive = decision.positive
+    against_reference = _in_cases(evaluation, in_cases, leader, decision.reference, positive)
+    is_close = decision.standing and decision.standing.contenders and decision.rival != decision.reference
+    against_rival = _in_cases(evaluation, in_cases, leader, decision.rival, positive) if is_close else None
+    other = decision.rival if against_rival else decision.reference
+    yield from stated(Need.MEANING, figures.in_its_unit(evaluation, leader, other, positive))
+    yield from _first_sentence_leads(against_rival or against_reference)
+    if against_rival:
+        yield from stated(Need.BACKGROUND, against_reference)
+
+
+def _first_sentence_leads(text: str | None) -> list[Statement]:
+    first, *more = split_sentences(text or "")
+    return [*stated(Need.MEANING, first), *stated(Need.DETAIL, *more)]
 
 
 def _in_cases(

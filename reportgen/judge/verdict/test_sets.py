@@ -19,9 +19,9 @@ def where_it_loses(mean: Evaluation, winner: str, positive: str | None, weak_spo
     return f"But “{winner}” is clearly worse on {listed(losses, 20)}, even allowing for the {sets} looked at."
 
 
-def loses_nowhere(mean: Evaluation) -> str:
+def loses_nowhere(mean: Evaluation, winner: str) -> str:
     sets = counted(len(mean.sets), "test set")
-    return f"No single test set shows it clearly behind another run, allowing for the {sets} looked at."
+    return f"No single test set shows “{winner}” clearly behind another run, allowing for the {sets} looked at."
 
 
 def without_a_mean(mean: Evaluation) -> Iterator[str]:

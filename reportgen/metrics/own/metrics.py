@@ -68,7 +68,8 @@ class OwnMetric(NamedTuple):
         words = entry.name.replace("_", " ")
         metric = Metric(
             name=entry.name,
-            label=entry.label or words[:1].upper() + words[1:],
+            label=entry.label or (words.capitalize() if words.islower() else words),
+            term=entry.label or words,
             meaning=entry.meaning or _meaning(entry),
             formula=partial(_quotient, self.sum, self.divisor),
             undefined=_undefined(entry, self.uses("positive")),

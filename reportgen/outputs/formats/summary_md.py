@@ -7,10 +7,10 @@ on". If you reword those, widen its pattern in `outputs/ownership.py`, which mus
 import re
 from collections.abc import Iterator, Sequence
 
-from reportgen.common.wording import distinctly_shortened, one_line, shortened, with_code
-from reportgen.outputs import gates
+from reportgen.common.wording import counted, distinctly_shortened, one_line, shortened, with_code
+from reportgen.outputs import failure, gates
 from reportgen.outputs.findings import merge_findings
-from reportgen.outputs.leaderboard import Line, make_leaderboard
+from reportgen.outputs.leaderboard import Leaderboard, Line, make_leaderboard
 from reportgen.outputs.set_grid import describe_size, make_grid
 from reportgen.result import Result
 
@@ -57,38 +57,48 @@ def _escape_between_code(text: str) -> str:
 def _write_blocks(result: Result) -> Iterator[str]:
     verdict = result.verdicts[0]  # that for the first positive class
     yield f"# {escape(result.title, 200)}"
+    if bad_news := failure.headline(result):
+        yield " ".join([f"**{escape(bad_news)}.**", escape(failure.streak(result) or "")]).strip()
     for notice in gates.notices(result):
         yield f"**{escape(notice.heading)}.**"
         yield _write_bullets(notice.items)
-    yield f"**{escape(verdict.headline)}.** {' '.join(map(escape, verdict.sentences))}"
-    yield " ".join(map(escape, verdict.caveats))
-    yield "\n".join(_write_leaderboard(result))
+    yield f"**{escape(verdict.headline)}.** {' '.join(map(escape_message, verdict.sentences))}"
+    findings = list(merge_findings(gates.other_findings(result)))
+    yield _write_bullets([finding.message for finding in findings if finding.level == "serious"])
+    board = make_leaderboard(result, verdict.positive)
+    lines = board.abridged(_MOST_RUNS)
+    yield "\n".join(_write_leaderboard(result, board, [line for line in lines if line.role != "trivial"]))
     yield "\n".join(_write_set_table(result)) if result.test_sets else ""
     size = f"Judged on {describe_size(result)}{_ROWS[result.test_set.mode]}."
     yield f"{size} Brackets hold 95% intervals." if result.standings else size
-    yield " ".join(escape_message(assumption.message) for assumption in result.assumptions)
-    if warnings := [
-        finding.message for finding in merge_findings(gates.other_findings(result)) if finding.level != "note"
-    ]:
-        yield "## Warnings"
-        yield _write_bullets(warnings)
+    if url := result.appearance.url:
+        yield f"[Open the report](<{url}>)"
+    notes = [*verdict.caveats, *(assumption.message for assumption in result.assumptions)]
+    yield _folded("More on this verdict", " ".join(map(escape_message, notes)))
+    if trivial := [line for line in lines if line.role == "trivial"]:
+        yield _folded("Trivial models, for scale", "\n".join(_write_leaderboard(result, board, trivial)))
+    warnings = [finding.message for finding in findings if finding.level == "warning"]
+    yield _folded(counted(len(warnings), "warning"), _write_bullets(warnings))
 
 
-def _write_leaderboard(result: Result) -> Iterator[str]:
-    board = make_leaderboard(result, result.verdicts[0].positive)
+def _folded(title: str, content: str) -> str:
+    return f"<details><summary>{title}</summary>\n\n{content}\n\n</details>" if content else ""
+
+
+def _write_leaderboard(result: Result, board: Leaderboard, lines: Sequence[Line]) -> Iterator[str]:
     metrics = board.metrics[:_MOST_COLUMNS]
     labels = [escape(result.lookup.label(metric, board.positive, start=True), 80) for metric in metrics]
-    compared = [f"Against the {board.against}"] if board.compared else []
+    compared = [f"Against the {board.against}"] if any(line.cells[0].verdict for line in lines) else []
     yield _write_row(["Run", labels[0], *compared, *labels[1:]])
     yield _write_row([":--", "--:", *(":--" for _ in compared), *("--:" for _ in labels[1:])])
-    lines = board.abridged(_MOST_RUNS)
+    skipped = board.skipped_above(lines)
     for line, name in zip(lines, distinctly_shortened([line.run for line in lines], 80), strict=True):
+        if line.run in skipped:
+            yield _write_row([f"*… {counted(skipped[line.run], 'more run')}*", *("" for _ in (*labels, *compared))])
         first, *rest = line.cells[:_MOST_COLUMNS]
         value = f"{first.text} ({first.interval})" if first.interval else first.text
         figures = [value, *(first.change for _ in compared), *(cell.text for cell in rest)]
         yield _write_row([_write_name(line, name), *map(escape, figures)])
-    if hidden := len(board.lines) - len(lines):
-        yield f"\nThe report has {hidden:,} more."
 
 
 def _write_set_table(result: Result) -> Iterator[str]:

@@ -63,7 +63,7 @@ def _pack_sets(result: Result, set_names: Sequence[str], colours: dict[str, int]
     """Pack each test set's report: in full while there is room, starting with bad news, and then in brief."""
 
     def pack(name: str, brief: bool) -> Markup:
-        report = abridge(result.of_set(name)) if brief else result.of_set(name)
+        report = abridge(result.of_set(name), result.verdicts[0].positive) if brief else result.of_set(name)
         body = render_body(View.all_of(report, colours), set_names, name, brief)
         return assets.pack(to_json(body.data | {"body": body.html}))
 
@@ -81,12 +81,14 @@ def _pack_sets(result: Result, set_names: Sequence[str], colours: dict[str, int]
     return [packed[name] for name in set_names]
 
 
-def abridge(result: Result) -> Result:
-    """Keep only the verdict and the leaderboard, for the first positive class."""
+def abridge(result: Result, positive: str | None) -> Result:
+    """Keep only the verdict and the leaderboard, for the whole report's `positive` class; or else for the first."""
+    verdict = next((verdict for verdict in result.verdicts if verdict.positive == positive), result.verdicts[0])
+    classes = [] if verdict.positive is None else [verdict.positive]
     return result.replaced(
-        positives=result.positives[:1],
-        featured=result.featured[:1],
-        verdicts=result.verdicts[:1],
+        positives=classes,
+        featured=classes,
+        verdicts=[verdict],
         analyses=[],
         appearance=result.appearance.model_copy(update={"sections": ["leaderboard"], "logo": None}),
     )

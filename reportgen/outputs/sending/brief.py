@@ -6,13 +6,14 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from reportgen.common.wording import counted, distinctly_shortened, long_date, one_line, shortened
-from reportgen.outputs import gates
+from reportgen.outputs import failure, gates
 from reportgen.outputs.findings import merge_findings
 from reportgen.outputs.gates import Notice, Tone
 from reportgen.outputs.leaderboard import Leaderboard, Line, make_leaderboard
 from reportgen.outputs.page.environment import environment
 from reportgen.outputs.page.models.bars import Bar, place_bars
 from reportgen.outputs.page.models.colours import make_readable
+from reportgen.outputs.sending import nights
 from reportgen.outputs.set_grid import GridRow, describe_size, make_grid
 from reportgen.result import Result
 
@@ -30,6 +31,11 @@ class SetTable(NamedTuple):
     note: str
 
 
+class Column(NamedTuple):
+    label: str
+    place: int
+
+
 class BarWidths(NamedTuple):
     """An interval as a row of table cells, each in percent of the axis."""
 
@@ -43,6 +49,9 @@ class BarWidths(NamedTuple):
 class Brief(NamedTuple):
     title: str
     about: str
+    failure: str | None
+    """If the build fails, what failed and what to do. It stands above the verdict."""
+    streak: str | None
     gates: list[Notice]
     """They lead, unless every one passed."""
     headline: str
@@ -53,16 +62,22 @@ class Brief(NamedTuple):
     lines: list[Line]
     names: dict[str, str]
     """Of the runs, cut short."""
+    skipped: dict[str, int]
+    """By run, how many are left out just above it."""
     measure: str
+    preferred: Column | None
     notes: str
     """Under the leaderboard."""
     sets: SetTable | None
     after: list[Notice]
     """What changed, and the warnings."""
+    trend: nights.RecentNights | None
+    url: str | None
 
     @property
     def subject(self) -> str:
-        return " ".join([*(f"{notice.heading}." for notice in self.gates if notice.tone != "good"), self.headline])
+        exceptions = (f"{notice.heading}." for notice in self.gates if notice.tone != "good")
+        return self.failure or " ".join([*exceptions, self.headline])
 
 
 def brief_of(result: Result) -> Brief:
@@ -77,8 +92,11 @@ def brief_of(result: Result) -> Brief:
         if len(result.runs) > 1 and not result.is_sweep
         else []
     )
-    serious = [finding.message for finding in findings if finding.level == "serious"]
-    warnings = [finding.message for finding in findings if finding.level == "warning"]
+    serious = [_without_paths(result, finding.message) for finding in findings if finding.level == "serious"]
+    warnings = [_without_paths(result, finding.message) for finding in findings if finding.level == "warning"]
+    failure_headline = failure.headline(result)
+    streak = failure.streak(result)
+    preferred = _column_of_the_pick(result, board)
     return Brief(
         title=_cut(result.title, 200),
         about=" · ".join(
@@ -89,7 +107,9 @@ def brief_of(result: Result) -> Brief:
                 *baseline,
             ]
         ),
-        gates=[_cut_notice(*notice) for notice in gates.notices(result)],
+        failure=failure_headline and _cut(failure_headline),
+        streak=streak and _cut(streak),
+        gates=[_cut_notice(*notice) for notice in gates.notices(result, names_files=False)],
         headline=_cut(verdict.headline),
         sentences=list(map(_cut, verdict.sentences)),
         caveats=_cut(" ".join(verdict.caveats), 3 * _LONGEST),
@@ -97,13 +117,21 @@ def brief_of(result: Result) -> Brief:
         board=board,
         lines=lines,
         names=dict(zip(runs, (_cut(name, 120) for name in distinctly_shortened(runs, _LONGEST_NAME)), strict=True)),
+        skipped=board.skipped_above(lines),
+        preferred=Column(
+            _cut(result.lookup.label(board.metrics[preferred], verdict.positive, start=True), 120), preferred
+        )
+        if preferred
+        else None,
         measure=_cut(result.lookup.label(result.primary_metric, verdict.positive, start=True), 120),
         notes=_cut(" ".join(_write_notes(result, board, lines)), 2 * _LONGEST),
         sets=_tabulate_sets(result) if result.test_sets else None,
         after=[
-            *_list_changes(result),
+            *(_cut_notice(*notice) for notice in nights.changes(result)),
             *([_cut_notice("plain", counted(len(warnings), "warning"), warnings)] if warnings else []),
         ],
+        trend=nights.recent_nights(result),
+        url=result.appearance.url,
     )
 
 
@@ -115,7 +143,7 @@ def as_fragment(result: Result, attached: Sequence[str] = (), not_made: Sequence
     return template.render(
         brief=brief,
         bars=bars,
-        has_bars=any(bars),
+        has_bars=any(bars) and not brief.preferred,  # A phone has no room for both columns.
         accent=make_readable(result.appearance.accent or "#1d4f91").on_light,
         attached=attached,
         not_made=not_made,
@@ -133,6 +161,7 @@ def as_text(result: Result) -> str:
     brief = brief_of(result)
     blocks = [
         f"{brief.title}\n{brief.about}",
+        brief.failure and " ".join(filter(None, [f"{brief.failure}.", brief.streak])),
         *map(as_list, brief.gates),
         f"{brief.headline}.",
         " ".join(brief.sentences),
@@ -141,6 +170,7 @@ def as_text(result: Result) -> str:
         *map(as_list, tables_in_words(brief)),
         brief.notes,
         *map(as_list, brief.after),
+        brief.url and f"The report: {brief.url}",
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
@@ -154,18 +184,28 @@ def tables_in_words(brief: Brief) -> Iterator[Notice]:
 
     def word_line(line: Line) -> str:
         cell = line.cells[0]
+        preferred = brief.preferred and line.cells[brief.preferred.place].text
         role = f" ({line.role})" if line.role else ""
         return (
             f"{brief.names[line.run]}{role}: {cell.text}"
             + (f" [{cell.interval}]" if cell.interval else "")
             + (f", {cell.change}" if cell.change else "")
+            + (f"; {brief.preferred.label}: {preferred}" if brief.preferred and preferred else "")
         )
+
+    def with_gaps_marked() -> Iterator[str]:
+        for line in brief.lines:
+            if count := brief.skipped.get(line.run):
+                yield f"… {counted(count, 'more run')}"
+            yield word_line(line)
 
     yield Notice(
         "plain",
         brief.measure + (", with its 95% interval" if any(line.cells[0].interval for line in brief.lines) else ""),
-        list(map(word_line, brief.lines)),
+        list(with_gaps_marked()),
     )
+    if brief.trend:
+        yield Notice("plain", _cut(brief.trend.heading), [night.in_words for night in brief.trend.nights])
     if brief.sets:
         runs = brief.sets.runs
         rows = brief.sets.rows
@@ -219,19 +259,17 @@ def _write_notes(result: Result, board: Leaderboard, lines: Sequence[Line]) -> I
         yield f"The report has {counted(hidden, 'more run')}."
 
 
-def _list_changes(result: Result) -> Iterator[Notice]:
-    history = result.history
-    if history is None or len(history.dates) < 2:
-        return
-    scope = result.lookup.scope(history.metric, result.verdicts[0].positive)
-    changes = [change for change in history.changes if change.positive in (None, scope)]
-    by_run: dict[str | None, list[str]] = {}
-    for change in sorted(changes, key=lambda change: change.subject != "metric"):
-        by_run.setdefault(change.run, []).append(change.message)
-    items = [*history.shared_changes, *(f"“{run}”: {'; '.join(messages)}." for run, messages in by_run.items())]
-    same = (
-        "The test set is different."
-        if history.new_test_set[-1]
-        else "No run, file, parameter or leaderboard figure has changed."
-    )
-    yield _cut_notice("plain", f"Since the last build, on {history.dates[-2]}", items or [same])
+def _without_paths(result: Result, message: str) -> str:
+    """A finding about a file starts with its path, for which the run's name can stand."""
+    subjects = {run.input.name: f"“{run.name}”" for run in result.runs if run.input}
+    if result.test_set.input:
+        subjects[result.test_set.input.name] = "The truth"
+    path, colon, rest = message.partition(": ")
+    return subjects.get(path, path) + colon + rest
+
+
+def _column_of_the_pick(result: Result, board: Leaderboard) -> int | None:
+    """Find the number that `prefer` goes by, unless the first column has it."""
+    prefer = result.config.get("prefer") or {}
+    metric = prefer.get("lowest") or prefer.get("highest")
+    return board.metrics.index(metric) if metric in board.metrics[1:] else None

@@ -1,4 +1,4 @@
-"""The brief as the body for a Slack incoming webhook. All of it is plain text, in which nobody can be mentioned."""
+"""The brief as the body for a Slack incoming webhook. All but a link is plain text, in which nobody can be mentioned."""
 
 import json
 import re
@@ -24,14 +24,16 @@ def message(result: Result) -> bytes:
         return [_SIGNS[notice.tone] + as_list(notice) for notice in notices]
 
     texts = [
+        brief.streak or "",
         *listed(brief.gates),
-        " ".join(brief.sentences),
+        " ".join([f"{brief.headline}.", *brief.sentences] if brief.failure else brief.sentences),
         *listed([*brief.serious, *tables_in_words(brief), *brief.after]),
     ]
     byline = f"{brief.title} · {brief.about}"
     small_print = " ".join(filter(None, [brief.caveats, brief.notes]))
-    fits = len(_escape(brief.headline, _SECTION)) <= _HEADER
-    texts = [text for text in ["" if fits else f"{brief.headline}.", *texts] if text]
+    headline = brief.failure or brief.headline
+    fits = len(_escape(headline, _SECTION)) <= _HEADER
+    texts = [text for text in ["" if fits else f"{headline}.", *texts] if text]
     most = (
         _SECTION
         if sum(len(_escape(text, _SECTION)) for text in [*texts, byline, small_print]) <= _IN_ALL
@@ -41,12 +43,15 @@ def message(result: Result) -> bytes:
         {
             "type": "header",
             "block_id": "reportgen",
-            "text": _as_plain_text(brief.headline if fits else brief.title or "Report", _HEADER),
+            "text": _as_plain_text(headline if fits else brief.title or "Report", _HEADER),
         },
         {"type": "context", "elements": [_as_plain_text(byline, most)]},
         *({"type": "section", "text": _as_plain_text(text, most)} for text in texts),
         {"type": "context", "elements": [_as_plain_text(small_print, most)]},
     ]
+    if brief.url:  # which holds none of Slack's marks
+        link = {"type": "mrkdwn", "text": f"<{brief.url}|Open the report>", "verbatim": True}
+        blocks.insert(2, {"type": "section", "text": link})
     body = {"text": _escape(brief.subject, 500), "mrkdwn": False, "unfurl_links": False, "blocks": blocks}
     return json.dumps(body, ensure_ascii=False, indent=1).encode() + b"\n"
 

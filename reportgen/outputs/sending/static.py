@@ -29,8 +29,10 @@ def static_page(result: Result) -> str:
     brief = len(set_names) > _SETS_IN_FULL
     bodies = [render_body([view], set_names, static=True)]
     for name in set_names:
-        report = abridge(result.of_set(name)) if brief else result.of_set(name)
-        bodies.append(render_body(View.all_of(report, view.colours)[:1], set_names, name, brief, static=True))
+        report = abridge(result.of_set(name), view.positive) if brief else result.of_set(name)
+        views = View.all_of(report, view.colours)
+        of_same_class = [of_set for of_set in views if of_set.positive == view.positive] or views
+        bodies.append(render_body(of_same_class[:1], set_names, name, brief, static=True))
     charts = iter(_draw_charts(result, bodies))
     filled = [_insert_charts(body.html, charts) for body in bodies]
     template = environment().get_template("sending/static.html")

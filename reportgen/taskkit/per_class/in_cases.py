@@ -69,10 +69,11 @@ def _in_counts(evaluation: Evaluation, run: str, other: str | None, positive: st
 
 
 def _errors(evaluation: Evaluation, run: str, positive: str | None) -> _Errors | None:
-    tp, fp, fn = (evaluation.lookup.value(run, count, positive) for count in ("tp", "fp", "fn"))
-    if tp is None or fp is None or fn is None or not tp + fn:
+    """What is caught is the recall itself, which over folds is their mean and not the share of all rows."""
+    recall, tp, fp, fn = (evaluation.lookup.value(run, metric, positive) for metric in ("recall", "tp", "fp", "fn"))
+    if recall is None or tp is None or fp is None or fn is None:
         return None
-    return _Errors(tp / (tp + fn), fp / (tp + fn))
+    return _Errors(recall, fp / (tp + fn))
 
 
 def _by_ranking(evaluation: Evaluation, run: str, other: str | None, positive: str | None) -> str | None:

@@ -11,8 +11,10 @@ from reportgen.metrics import UNBOUNDED, Metric, mean_of
 
 
 def mean_mark(better: Literal["higher", "lower"]) -> Metric:
-    meaning = "The average mark, with each example counting once. Where a mark is 1 or 0, it is the share marked 1."
-    return Metric("mean", "Mean mark", meaning, mean_of("mean"), "there are no examples", better, bounds=UNBOUNDED)
+    meaning = (
+        "The average score, with each example counting once. Where a score is 1 or 0, it is the share that gets 1."
+    )
+    return Metric("mean", "Mean score", meaning, mean_of("mean"), "there are no examples", better, bounds=UNBOUNDED)
 
 
 def tries_in(name: str) -> int | None:
@@ -23,13 +25,13 @@ def tries_in(name: str) -> int | None:
 
 def pass_at(k: int) -> Metric:
     name = f"pass@{k}"
-    within = "in one try" if k == 1 else f"at least once in {k:,} tries"
+    within = "in one attempt" if k == 1 else f"at least once in {k:,} attempts"
     return Metric(
         name,
         name.capitalize(),
-        f"The share of examples that the run would get a full mark for {within}.",
+        f"The share of examples that the run would get a full score for {within}.",
         lambda s: ratio(s[name], s[f"{name} examples"]),
-        f"no example has {k:,} marked tries",
+        f"no example has {k:,} scored attempts",
         needs=name,
         cases=lambda s: s[f"{name} examples"],
     )

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.common.arrays import Array
-from reportgen.common.wording import counted, in_every, scale_for, versus
+from reportgen.common.wording import counted, in_every, scale_for, shortened, versus
 from reportgen.config import Config
 from reportgen.measure.evaluation import Evaluation
 from reportgen.measure.tallied import AcrossRuns
@@ -144,6 +144,9 @@ class Scores(Task[MarkColumns, ScoresSummary]):
     def refine_metrics(self, runs: Mapping[str, ScoresSummary]) -> list[Metric]:
         """The mean of scores between 0 and 1 has those bounds, and that of single passes and failures is a share."""
         mean, *others = super().refine_metrics(runs)
+        names = {file.column for run in runs.values() for file in run.files}
+        if len(names) == 1 and not self.job.test_set:  # the sets of a suite share one label, whatever each calls it
+            mean = replace(mean, label=f"Mean {shortened(names.pop())}")
         if all(0 <= file.marks.min() <= file.marks.max() <= 1 for run in runs.values() for file in run.files):
             mean = replace(mean, bounds=(0.0, 1.0))
         if _are_passes_and_failures(runs):
@@ -183,7 +186,9 @@ class Scores(Task[MarkColumns, ScoresSummary]):
             return _wins_in_words(evaluation, run, other)
         scale = scale_for(1000 if evaluation.test_set.rows >= 1000 else 100, ours)
         if any(tally.total("retried") for tally in tallies):
-            text = f"with each example counting alike, it gets {in_every(scale, ours)} of every {scale:,} tries right"
+            text = (
+                f"with each example counting alike, it gets {in_every(scale, ours)} of every {scale:,} attempts right"
+            )
         else:
             text = f"of every {scale:,} examples it gets {in_every(scale, ours)} right"
         return f"{text}{versus(scale, ours, theirs, other)}."
@@ -197,9 +202,9 @@ class Scores(Task[MarkColumns, ScoresSummary]):
             if k is None:
                 continue
             if tries.marks.min() < 0 or tries.marks.max() > 1:
-                lacks[metric.name] = "the marks are not between 0 and 1"
+                lacks[metric.name] = "the scores are not between 0 and 1"
             elif fewest_tries < k:
-                lacks[metric.name] = f"an example has only {counted(fewest_tries, 'try')}"
+                lacks[metric.name] = f"an example has only {counted(fewest_tries, 'attempt')}"
             else:
                 passes = np.bincount(tries.example, tries.marks == 1)
                 has_enough = tries.counts >= k
@@ -258,5 +263,5 @@ def _wins_in_words(evaluation: Evaluation, run: str, other: str | None) -> str |
             won = record.won if record.run == run else record.lost
             lost = record.lost if record.run == run else record.won
             rest = f"a worse one on {lost:,}, and the same on {record.tied:,}"
-            return f"it has a better mark than “{other}” on {counted(won, 'example')}, {rest}."
+            return f"it has a better score than “{other}” on {counted(won, 'example')}, {rest}."
     return None

@@ -84,6 +84,7 @@ def test_the_hierarchy_lights_what_feeds_the_chosen_metric(page):
     def lit():
         return set(page.locator("[data-node].lit").evaluate_all("(all) => all.map((node) => node.dataset.node)"))
 
+    page.get_by_text("Precision, recall and F1, with this report’s numbers").click()
     assert lit() == {"f1", "precision", "recall", "tp", "fp", "fn"}
     page.press('[data-node="specificity"]', "Enter")
     assert lit() == {"specificity", "fp", "tn"}
@@ -125,7 +126,13 @@ def test_a_chart_can_be_saved(page):
     assert saving.value.path().read_bytes().startswith(b"\x89PNG")
 
 
+def open_explorer(page):
+    if not page.is_visible("#explorer"):
+        page.click("#explorer-title")
+
+
 def type_in(page, **values):
+    open_explorer(page)
     for name, value in values.items():
         page.fill(f'#explorer [name="{name}"]', str(value))
 
@@ -170,7 +177,15 @@ def test_the_explorers_lines_paste_into_the_config_and_give_its_counts(positive,
     assert shown == pytest.approx(result.value("naive Bayes, tuned", "cost", positive), rel=5.1e-3)
 
 
+def test_a_typed_share_is_worked_into_the_costs_for_the_config(page):
+    share = (tumours("logistic")["label"] == "malignant").mean()
+    type_in(page, fpCost=3, fnCost=7, prevalence=5)
+    costs = re.findall(r"f[pn]: ([\d.]+)", page.inner_text('#explorer [data-line="costs"]'))
+    assert list(map(float, costs)) == pytest.approx([3 * 0.95 / (1 - share), 7 * 0.05 / share], rel=1e-5)
+
+
 def test_the_explorer_finds_the_best_f_beta_and_resets(page):
+    open_explorer(page)
     start, (label, score) = page.inner_text("#explorer .outcome"), tumours("logistic")
     type_in(page, beta=1)
     precision, recall, _ = sk.precision_recall_curve(label == "malignant", score)
@@ -217,6 +232,7 @@ def test_a_phone_has_section_links_the_cost_beside_the_slider_and_a_cue_where_a_
     assert 0 <= page.locator("#slices h2").bounding_box()["y"] < 200
     page.wait_for_selector("#slices .tools.scrolls")
     assert page.locator("#leaderboard .tools.scrolls:visible").count() == 0
+    open_explorer(page)
     cost, slider = (page.locator(f'[name="{name}"]').bounding_box()["y"] for name in ("costText", "threshold"))
     assert 0 < slider - cost < 60
 
@@ -246,7 +262,7 @@ def test_the_reader_chooses_the_slices_metric_and_an_empty_slice_says_so(tmp_pat
     page = visit(tmp_path)
     south = page.locator("#slices tr:visible", has_text="south")
     assert south.locator("td").all_inner_texts()[1:] == ["none to find"] * 2
-    assert "small" in south.inner_text() and "0 “1”" in south.inner_text()
+    assert "few cases" in south.inner_text() and "0 “1”" in south.inner_text()
     page.select_option("[data-chooses]", "accuracy")
     expected = result.lookup.value(result.standings[0].order[0], "accuracy", None, Slice("region", "south"))
     assert float(south.locator("td").nth(1).get_attribute("data-value")) == expected

@@ -84,7 +84,7 @@ def test_pass_at_k_is_the_share_of_all_draws_that_hold_a_pass(k):
 
 
 @pytest.mark.parametrize(
-    ("marks", "why"), [([[1, 0, 1], [1, 0]], "only 2 tries"), ([[1, 7, 9]] * 2, "not between 0 and 1")]
+    ("marks", "why"), [([[1, 0, 1], [1, 0]], "only 2 attempts"), ([[1, 7, 9]] * 2, "not between 0 and 1")]
 )
 def test_pass_at_k_is_undefined_without_enough_tries_or_a_pass_mark(marks, why):
     row = evaluate(tried(marks), metrics=["pass@3"]).lookup.row("a", "pass@3")

@@ -29,6 +29,7 @@ class Section(NamedTuple):
     runs: list[Run]
     is_compared: bool
     has_several_answers: bool
+    has_cut_lists: bool
     has_cut_texts: bool
     has_edits: bool
     left_out: int
@@ -46,6 +47,7 @@ def describe(view: View) -> Section | None:
     answers = [answer for case in cases for answer in (case.answer, case.baseline) if answer]
     texts = [answer.text for answer in answers] + [case.about for case in cases]
     is_compared = any(listing.counts for listing in drawn)
+    most = view.result.config.get("examples")
     records = view.find(QueryRecord)
     return Section(
         heading=f"Which {plural(view.result.test_set.unit)} changed" if is_compared else view.traits.cases_worst,
@@ -53,6 +55,10 @@ def describe(view: View) -> Section | None:
         runs=[_describe_run(view, listing) for listing in drawn],
         is_compared=is_compared,
         has_several_answers=any(answer.of > 1 for answer in answers),
+        has_cut_lists=any(
+            sum(listing.counts or ()) > len(listing.lost) + len(listing.won) or len(listing.worst) == most
+            for listing in drawn
+        ),
         has_cut_texts=view.traits.cases_are_texts and any(len(text) == LONGEST_TEXT for text in texts if text),
         has_edits=any(answer.edits for answer in answers),
         left_out=len(every_run) - len(drawn),

@@ -94,12 +94,36 @@ class Panel:
             title = f"“{run}” is clearly worse than the baseline in {counted(losses, 'slice')}"
         undated = [score for score in scores[:_MOST_CHARTED] if not score.info.date]
         dated = sorted((score for score in scores[:_MOST_CHARTED] if score.info.date), key=_by_date)
-        order = "worst first, and then dates in order" if dated and undated else "by date" if dated else "worst first"
+        order = "by date" if dated else "from its losses to its gains"
+        if dated and undated:
+            order = "from its losses to its gains, and then by date"
         note = f"Difference in {self.label}, {order}, each with its own 95% interval."
         if len(scores) > _MOST_CHARTED:
-            note += f" Shown: {'the worst ' if dated else ''}{_MOST_CHARTED} of {amount(len(scores))}."
+            note += f" Shown: the {_MOST_CHARTED} of {amount(len(scores))} where it gains least."
         points = [difference_point(str(score.info.slice), run, score.cell) for score in (*undated, *dated)]
         return Chart("differences", title, note, points)
+
+    @cached_property
+    def weakest(self) -> SliceScore | None:
+        """The slice in which the first run does worst, of those with enough cases, if that is worse than overall."""
+        view = self.view
+        run = view.runs[0]
+        metric = view.result.lookup.info[self.metric]
+        overall = view.value(run, self.metric)
+        if overall is None or metric.better is None:
+            return None
+        scores = []
+        for info in view.result.test_set.slices:
+            cell = view.cells([run], self.metric, info.slice)[0]
+            if cell.row.value is not None and not self.is_small(info):
+                scores.append(SliceScore(info, run, cell, metric.merit(cell.row.value) - metric.merit(overall)))
+        weakest = min(scores, key=lambda score: score.gain, default=None)
+        is_worse = weakest and weakest.gain < 0 and weakest.cell.text != view.cell(run, self.metric).text
+        return weakest if is_worse else None
+
+    @property
+    def has_small_slices(self) -> bool:
+        return any(map(self.is_small, self.view.result.test_set.slices))
 
     def is_small(self, info: SliceInfo) -> bool:
         return is_small(self.view, info, self.metric)

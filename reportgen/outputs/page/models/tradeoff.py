@@ -1,5 +1,6 @@
 """Quality against each logged number that differs between the runs."""
 
+import re
 from typing import NamedTuple
 
 from reportgen.outputs.page.models.charts import Chart
@@ -8,6 +9,9 @@ from reportgen.outputs.page.models.phrases import describe_thinning, who
 from reportgen.outputs.page.view import View
 from reportgen.result import MetricInfo, Result
 from reportgen.result.analyses import LearningCurve
+from reportgen.result.rows import LOGGED
+
+_WHERE_MEASURED = re.compile(r"^((train|val|valid|validation|eval|dev|test|best|mean)[_./-])+")
 
 
 class Section(NamedTuple):
@@ -36,9 +40,14 @@ def _list_costs(result: Result) -> list[MetricInfo]:
             continue
         if info.name == preferred:
             costs.append(info.model_copy(update={"better": "lower" if prefer.get("lowest") else "higher"}))
-        elif info.is_logged:
+        elif info.is_logged and _measure_in(info.name) != _measure_in(result.primary_metric):
             costs.append(info)
     return sorted(costs, key=lambda info: (info.name != preferred, info.name in with_curves, not info.better))
+
+
+def _measure_in(name: str) -> str:
+    """Give "accuracy" for logged.val_accuracy, which is the same measure on other rows, and no cost of it."""
+    return _WHERE_MEASURED.sub("", name.removeprefix(LOGGED).lower())
 
 
 def _chart_against(view: View, quality: dict[str, float], cost: MetricInfo) -> Chart | None:

@@ -3,12 +3,14 @@
 from typing import NamedTuple
 
 from reportgen.common.wording import amount, counted
-from reportgen.outputs import gates
+from reportgen.outputs import failure, gates
 from reportgen.outputs.findings import merge_findings
 from reportgen.result import Result
 
 
 class Section(NamedTuple):
+    failure: str | None
+    streak: str | None
     alerts: list[gates.Notice]
     serious: list[str]
     warnings: list[str]
@@ -24,6 +26,8 @@ def describe(result: Result) -> Section:
     if len(passed) < len(result.gates):
         heading = f"{amount(len(passed))} of {heading}"
     return Section(
+        failure=failure.headline(result),
+        streak=failure.streak(result),
         alerts=[notice for notice in gates.notices(result) if notice.tone != "good"],
         serious=[finding.message for finding in findings if finding.level == "serious"],
         warnings=[finding.message for finding in findings if finding.level == "warning"],

@@ -14,6 +14,7 @@ def find(evaluation: SetEvaluation) -> Iterator[Finding]:
     commonest = max(evaluation.test_set.classes, key=lambda info: info.share)
     if not _DOMINANT_SHARE <= commonest.share < 1:
         return
+    deciding = {evaluation.primary, *(gate.metric for gate in evaluation.lineup.config.gates)}
     for run in evaluation.runs:
         accuracy = evaluation.lookup.value(run, "accuracy")
         balanced = evaluation.lookup.value(run, "balanced_accuracy")
@@ -23,7 +24,7 @@ def find(evaluation: SetEvaluation) -> Iterator[Finding]:
         errs_like_trivial_model = 1 - accuracy > 2 / 3 * (1 - commonest.share)
         if accuracy - balanced >= _WIDE_GAP and errs_like_trivial_model:
             yield Finding(
-                level="warning",
+                level="warning" if "accuracy" in deciding else "note",
                 code="accuracy-flattered",
                 run=run,
                 message=f"The accuracy of “{run}”, {percent(accuracy)}, is flattered by imbalance: always answering "
