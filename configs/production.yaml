@@ -1,4 +1,4 @@
-# A champion and a challenger on live traffic, with labels that take up to three days. docs/time.md walks through it.
+# A champion and a challenger on live traffic, with labels that take up to three days. docs/guides/production.md walks through it.
 title: Card fraud, in production
 description: Simulated payments, scored by the live model and by one that runs beside it.
 truth: ../examples/payments/labels.parquet

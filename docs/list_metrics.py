@@ -1,4 +1,4 @@
-"""Writes metrics.md from the metrics' own declarations: `python docs/list_metrics.py`."""
+"""Writes reference/metrics.md from the metrics' own declarations: `python docs/list_metrics.py`."""
 
 from pathlib import Path
 
@@ -7,8 +7,8 @@ from reportgen.tasks.metric_list import metrics_of
 
 INTRO = """# Metrics
 
-Definitions are scikit-learn's, and for ranking trec_eval's, with these exceptions. [Text](text.md), [forecasts](forecasts.md)
-and [entities](entities.md) follow their own fields' tools.
+Definitions are scikit-learn's, and for ranking trec_eval's, with these exceptions. [Text](../tasks/text.md), [forecasts](../tasks/forecasts.md)
+and [entities](../tasks/entities.md) follow their own fields' tools.
 
 - A value that cannot be computed is `null` with a reason, never 0 or 1: precision with nothing predicted, MCC of a
   constant run, ROC AUC with one class, average precision with no positives, `mape` with a truth of 0.
@@ -45,4 +45,4 @@ def page():
 
 
 if __name__ == "__main__":
-    Path(__file__).with_name("metrics.md").write_text(page(), "utf-8")
+    (Path(__file__).parent / "reference/metrics.md").write_text(page(), "utf-8")

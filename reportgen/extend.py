@@ -1,4 +1,4 @@
-"""All that a task in another package may import from reportgen. `docs/own-task.md` walks through one."""
+"""All that a task in another package may import from reportgen. `docs/tasks/own-task.md` walks through one."""
 
 from reportgen.common.arrays import Array, ratio
 from reportgen.common.wording import as_yaml, counted, listed, percent, quoted, shortened

@@ -1,4 +1,4 @@
-"""Sizes past which input is refused. docs/files.md lists them for users."""
+"""Sizes past which input is refused. docs/reference/files.md lists them for users."""
 
 MB = 2**20
 

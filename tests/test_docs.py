@@ -10,10 +10,11 @@ from reportgen.config.options import config_model
 from tests.support import ROOT, command
 
 DOCS = ROOT / "docs"
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(DOCS.rglob("*.md"))]
 
 
 def test_the_list_of_metrics_is_current():
-    assert (DOCS / "metrics.md").read_text("utf-8") == page()
+    assert (DOCS / "reference/metrics.md").read_text("utf-8") == page()
 
 
 def keys_in(text):
@@ -25,7 +26,7 @@ def keys_in(text):
 
 def test_every_config_key_has_a_row_or_stands_in_its_parents():
     schema = config_model(tasks).model_json_schema()
-    rows = re.findall(r"^\| (`.*?`) \|(.*)", (DOCS / "config.md").read_text("utf-8"), re.MULTILINE)
+    rows = re.findall(r"^\| (`.*?`) \|(.*)", (DOCS / "reference/config.md").read_text("utf-8"), re.MULTILINE)
     documented = {key: keys_in(rest) for first, rest in rows for key in keys_in(first)}
 
     def inner_keys(field):
@@ -43,13 +44,27 @@ def test_every_config_key_has_a_row_or_stands_in_its_parents():
 def test_every_finding_is_documented():
     source = "".join(path.read_text("utf-8") for path in (ROOT / "reportgen").rglob("*.py"))
     found = set(re.findall(r'(?:code=|warn\(\s*)"([a-z-]+)"', source))
-    assert found == set(re.findall(r"^\| `([a-z-]+)`", (DOCS / "findings.md").read_text("utf-8"), re.MULTILINE))
+    assert found == set(
+        re.findall(r"^\| `([a-z-]+)`", (DOCS / "reference/findings.md").read_text("utf-8"), re.MULTILINE)
+    )
 
 
-@pytest.mark.parametrize("path", [*sorted(ROOT.glob("*.md")), *sorted(DOCS.glob("*.md"))], ids=lambda path: path.name)
+def anchors_of(path):
+    """The names by which a link reaches each heading of a page, as GitHub makes them."""
+    headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def leads_somewhere(link, page):
+    name, _, anchor = link.partition("#")
+    target = page.parent / name if name else page
+    return target.exists() and (not anchor or anchor in anchors_of(target))
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: str(path.relative_to(ROOT)))
 def test_links_lead_somewhere(path):
-    targets = re.findall(r"\]\(([^)#:]+)[)#]", path.read_text("utf-8"))
-    assert [target for target in targets if not (path.parent / target).exists()] == []
+    links = re.findall(r'(?:\]\(|src=")([^)":]+)[)"]', path.read_text("utf-8"))
+    assert [link for link in links if not leads_somewhere(link, path)] == []
 
 
 @pytest.mark.parametrize("path", [ROOT / "CONTRIBUTING.md", DOCS / "code.md"], ids=lambda path: path.name)
@@ -64,20 +79,20 @@ def test_the_files_and_folders_that_contributors_are_sent_to_exist(path):
 def test_the_tutorial_quotes_the_example_as_it_is():
     files = [path for path in (ROOT / "examples/plugin").rglob("*") if path.suffix in (".py", ".toml", ".html", ".js")]
     example = "".join(path.read_text("utf-8") for path in files)
-    quotes = re.findall(r"(?s)```(?:python|toml|jinja|js)\n(.*?)```", (DOCS / "own-task.md").read_text("utf-8"))
+    quotes = re.findall(r"(?s)```(?:python|toml|jinja|js)\n(.*?)```", (DOCS / "tasks/own-task.md").read_text("utf-8"))
     assert quotes
     assert [quote for quote in quotes if quote not in example] == []
 
 
 def test_the_tutorial_lists_every_public_name():
-    _, table = (DOCS / "own-task.md").read_text("utf-8").split("## What you may import")
+    _, table = (DOCS / "tasks/own-task.md").read_text("utf-8").split("## What you may import")
     assert set(extend.__all__) <= keys_in(table)
 
 
 @pytest.mark.slow
 def test_the_walkthrough_works_as_it_is_written(tmp_path):
     shutil.copytree(ROOT / "examples/sweep", tmp_path / "runs")
-    for kind, text in re.findall(r"(?s)```(sh|yaml)\n(.*?)```", (DOCS / "walkthrough.md").read_text("utf-8")):
+    for kind, text in re.findall(r"(?s)```(sh|yaml)\n(.*?)```", (DOCS / "guides/nightly.md").read_text("utf-8")):
         if kind == "yaml":
             (tmp_path / "nightly.yaml").write_text((tmp_path / "nightly.yaml").read_text() + text)
         for line in text.splitlines() if kind == "sh" else ():

@@ -90,7 +90,7 @@ def _message(model: type[Keys], fault: ErrorDetails) -> str:
     name = f"`{names[-1]}`" if names else "the config"
     subject = f"this entry of {name}" if key and isinstance(key[-1], int) else name
     if kind == "extra_forbidden":
-        fix = did_you_mean(str(key[-1]), _keys_beside(model, key), "docs/config.md", strict=True)
+        fix = did_you_mean(str(key[-1]), _keys_beside(model, key), "docs/reference/config.md", strict=True)
         return f"there is no key {quoted(key[-1])} here. {fix}"
     if kind == "missing":
         return f"{name} is missing. Add it."

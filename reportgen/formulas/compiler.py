@@ -21,7 +21,7 @@ from reportgen.formulas.terms import ANSWERS, Expression, FormulaError, Kind, Te
 Node = Any
 _FLAGS = {*operations.COMPARISONS, "and", "or", "not", "between", "in", "is", "like", "ilike", "boolean"}
 _MISPLACED = {"number": "a number", "flag": "a condition", "text": "text"}
-_ALLOWED = "A formula sees only its own row; docs/own-metrics.md lists what it may use."
+_ALLOWED = "A formula sees only its own row; docs/reference/own-metrics.md lists what it may use."
 _ONE_SIDED_TRIMS = {"LEADING": "ltrim", "TRAILING": "rtrim"}
 """sqlglot parses these as `trim` with a position."""
 _HINTS = {"bitwisexor": "Write power(a, b).", "log": "Write ln(x) or log10(x).", "null": "Give a value there."}

@@ -1,1 +1,1 @@
-"""Intervals and tests, from tallies alone. docs/methods.md gives the reasons and the simulations."""
+"""Intervals and tests, from tallies alone. docs/methods/statistics.md gives the reasons and the simulations."""

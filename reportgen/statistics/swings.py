@@ -1,4 +1,4 @@
-"""How much a number swings from period to period, and what that leaves of a lead or a fall. See docs/methods.md."""
+"""How much a number swings from period to period, and what that leaves of a lead or a fall. See docs/methods/statistics.md."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -66,7 +66,7 @@ WATCHED |= {"log_loss", "brier", "roc_auc"}
 @pytest.mark.parametrize("world", [regression, classification])
 @pytest.mark.slow
 def test_making_a_run_worse_on_some_rows_never_turns_worse_into_unclear(world, design):
-    # One very heavy row shifts the placements of all others, which the sums cannot undo; docs/methods.md says so.
+    # One very heavy row shifts the placements of all others, which the sums cannot undo; docs/methods/statistics.md says so.
     carried, watched = 0, WATCHED - ({"roc_auc"} if design == "weights" else set())
     for seed in range(12):
         rng = np.random.default_rng(seed)
