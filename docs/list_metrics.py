@@ -7,7 +7,8 @@ from reportgen.tasks.metric_list import metrics_of
 
 INTRO = """# Metrics
 
-Definitions are scikit-learn's, and for ranking trec_eval's, with these exceptions. [Text](../tasks/text.md), [forecasts](../tasks/forecasts.md)
+Definitions are scikit-learn's, and for ranking trec_eval's, with these exceptions.
+[Text](../tasks/text.md), [forecasts](../tasks/forecasts.md)
 and [entities](../tasks/entities.md) follow their own fields' tools.
 
 - A value that cannot be computed is `null` with a reason, never 0 or 1: precision with nothing predicted, MCC of a

@@ -43,3 +43,10 @@ class Question(InputError):
         self.each_a_run = each_a_run
         self.model_column = model_column
         self.is_safe_to_guess = is_safe_to_guess
+
+
+def how_to_install(extra: str) -> str:
+    """Say how to add an extra. The bare name `reportgen` on PyPI is another project's, so it is never offered."""
+    from_a_clone = f'`pip install ".[{extra}]"` in a clone of reportgen'
+    from_git = f'`pip install "reportgen[{extra}] @ git+URL"` with the URL of its repository'
+    return f"Run {from_a_clone}, or {from_git}."

@@ -4,7 +4,7 @@ from reportgen.common.arrays import Array, ratio
 from reportgen.common.wording import as_yaml, counted, listed, percent, quoted, shortened
 from reportgen.config import Config, Options, PredictionColumn
 from reportgen.config.key_types import ColumnNames, Text
-from reportgen.errors import InputError, Question
+from reportgen.errors import InputError, Question, how_to_install
 from reportgen.measure.evaluation import Evaluation
 from reportgen.measure.tallied import AcrossRuns, LeadingMetrics
 from reportgen.metrics import FROM_ZERO, UNBOUNDED, Metric, Share, mean_of
@@ -83,6 +83,7 @@ __all__ = [
     "counted",
     "has_repeats",
     "holds_numbers",
+    "how_to_install",
     "listed",
     "mean_of",
     "moment_name",

@@ -36,6 +36,11 @@ class Result(result.Result):
         row = asked_row(self, run, metric, positive, test_set, slice)
         return None if row.low is None or row.high is None else (row.low, row.high)
 
+    def values_by_training(self, run: str, metric: str, positive: Any = None) -> list[float | None]:
+        """List a metric's value for each seed or fold of a run. It is empty for a run that was trained once."""
+        row = asked_row(self, run, metric, positive, None, None)
+        return self.over_trainings(row.run, row.metric, row.positive)
+
     def to_polars(self, table: str = "metrics") -> pl.DataFrame:
         """Give one of the tables "metrics", "comparisons", "gaps", "widest_gaps", "gates" and "leaderboard"."""
         return as_frame(self, table)

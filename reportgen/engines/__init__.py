@@ -9,6 +9,7 @@ from typing import Any
 from reportgen.engines.base import Engine, Progress, Traffic
 from reportgen.engines.local import LocalEngine
 from reportgen.engines.local_traffic import LocalTraffic
+from reportgen.errors import how_to_install
 from reportgen.read.layout import Layout
 from reportgen.sources.job import Job
 from reportgen.sources.source import Source
@@ -77,4 +78,4 @@ def _check_spark_can_run(job: Job, task: type[Task[Any, Any]]) -> None:
         if asked:
             raise job.fault((key,), f"the Spark engine does not cover `{name}`.\nRemove it, or use `engine: local`.")
     if not find_spec("pyspark") or not find_spec("pyarrow"):
-        raise job.fault(("engine",), 'PySpark is not installed.\nIn a clone of reportgen: pip install ".[spark]"')
+        raise job.fault(("engine",), f"PySpark is not installed.\n{how_to_install('spark')}")

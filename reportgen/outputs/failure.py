@@ -33,7 +33,7 @@ def streak(result: Result) -> str | None:
     if failing.nights == 1:
         return "Until tonight, the build was passing." if failing.follows_a_pass else None
     nights = f"The build has now failed {failing.nights:,} nights in a row, since {long_date(failing.since)}."
-    return " ".join([nights, "What changed that night:", *failing.changes]) if failing.changes else nights
+    return " ".join([nights, "What changed that night?", *failing.changes]) if failing.changes else nights
 
 
 def _named(runs: Iterable[str | None]) -> str:

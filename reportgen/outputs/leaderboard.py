@@ -130,7 +130,7 @@ def make_leaderboard(result: Result, positive: str | None) -> Leaderboard:
     with_folds = {run.name for run in result.runs if run.has_folds}
     lines = []
     for run, *cells in zip(names, *columns, strict=True):
-        trainings = result.values_by_training(run, metrics[0], positive)
+        trainings = result.over_trainings(run, metrics[0], positive)
         lines.append(Line(run, roles.get(run), cells, trainings, "fold" if run in with_folds else "training"))
     return Leaderboard(positive, metrics, lines, "leader" if result.is_sweep else "baseline")
 

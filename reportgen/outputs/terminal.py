@@ -49,8 +49,6 @@ def show(result: Result, folder: Path) -> None:
     for sentence in [*verdict.sentences, *verdict.caveats]:
         say(sentence)
     _print_table(_tabulate_leaderboard(result))
-    if len(result.current_runs) > _MOST_RUNS:
-        say(f"The report has {len(result.current_runs) - _MOST_RUNS:,} more.")
     if result.test_sets:
         _show_sets(result)
     more = [file for files in OUTPUTS.values() for file in files if is_ours(folder / file)]
@@ -201,6 +199,13 @@ def _tabulate_leaderboard(result: Result) -> list[_Column]:
         for line, text in zip(lines, texts, strict=True):
             if line.role == "trivial":
                 text.stylize("dim")
+    skipped = board.skipped_above(lines)
+    for place, line in reversed(list(enumerate(lines))):
+        if line.run in skipped:
+            for _, texts in columns:
+                texts.insert(
+                    place, Text(f"… {counted(skipped[line.run], 'more run')}" if texts is names else "", "dim")
+                )
     return columns
 
 

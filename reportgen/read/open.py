@@ -120,7 +120,7 @@ def _open_bytes(data: bytes, path: Path, name: str, hints: HeaderHints, task_rea
     if task_reader and (found := task_reader(data, path, name)):
         table = found
     elif ".eval" in endings and data.startswith(b"PK"):
-        raise InputError(f"{name}: this is an Inspect log, whose answers are already marked.\nSet `task: scores`.")
+        raise InputError(f"{name}: this is an Inspect log, whose answers are already scored.\nSet `task: scores`.")
     elif columnar.recognises(data[:8]):
         table = columnar.read(name, data, data[:8])
     elif npy.recognises(data):

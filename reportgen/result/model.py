@@ -524,7 +524,7 @@ class Result(Record):
         """Copy with other fields. Unlike `model_copy`, this keeps nothing that was worked out from the old ones."""
         return type(self).model_construct(**{name: getattr(self, name) for name in Result.model_fields} | fields)
 
-    def values_by_training(self, run: str, metric: str, positive: str | None = None) -> list[float | None]:
+    def over_trainings(self, run: str, metric: str, positive: str | None = None) -> list[float | None]:
         """List a metric's value for each training of a run. It is empty for a run that was trained once."""
         return self._by_training.get(self.lookup.key(run, metric, positive or next(iter(self.positives), None)), [])
 

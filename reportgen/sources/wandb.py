@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from reportgen.common.wording import one_line, shortened
-from reportgen.errors import InputError
+from reportgen.errors import InputError, how_to_install
 from reportgen.sources.source import SidePath
 from reportgen.stores.places import on_this_machine
 
@@ -43,7 +43,7 @@ def _inspect(file: SidePath, *options: str) -> bytes:
     try:
         from wandb.util import get_core_path
     except ImportError:
-        fix = 'In a clone of reportgen: pip install ".[wandb]"'
+        fix = how_to_install("wandb")
         raise InputError(f"{file.name}: reading this takes wandb, which is not installed.\n{fix}") from None
     path = on_this_machine(file.path).absolute()
     command = [get_core_path(), "leet", "inspect", "--no-observability", "--json", *options]

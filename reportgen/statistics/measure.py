@@ -95,7 +95,7 @@ def _comparison_table(scope: Scope, baseline: str, contrasts: dict[Metric, list[
         decisions.append(decide(usual_p, robust_p))
     p, adjusted, overruled = _columns(decisions, Decisions._fields).values()
     difference = found["difference"]
-    shown = overruled & (adjusted < ALPHA)  # a test that rejects 0 also takes it out of the interval
+    shown = adjusted < ALPHA  # a test that rejects 0 also takes it out of the interval
     columns: dict[str, Array | pl.Series] = {
         "difference": difference,
         "low": np.where(shown & (difference > 0), np.maximum(found["low"], 0), found["low"]),

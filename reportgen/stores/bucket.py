@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, cast
 from urllib.parse import SplitResult
 
 from reportgen.common.addresses import without_secrets
-from reportgen.errors import Unreachable
+from reportgen.errors import Unreachable, how_to_install
 from reportgen.stores import failures
 from reportgen.stores.clients import STORES, connect
 from reportgen.stores.session import Memo, Session
@@ -138,7 +138,7 @@ class Bucket:
             raise
         except ImportError as error:
             message = f"{self._name_of(key)}: reading this takes {error.name}, which is not installed."
-            raise Unreachable(f'{message}\nIn a clone of reportgen: pip install ".[cloud]"') from None
+            raise Unreachable(f"{message}\n{how_to_install('cloud')}") from None
         except Exception as error:  # obstore has a dozen kinds, and botocore more
             explained = failures.explain(error, self._address, _ON_WRITING if writes else self._on_access)
             if explained.is_of_the_connection:

@@ -27,7 +27,7 @@ from reportgen.taskkit.cases import Answered, listed_cases
 
 DataCheck = Callable[[SetEvaluation], Iterable[Finding]]
 
-_SECTIONS_BEFORE = ("trend", "leaderboard", "progress", "repeats", "effects", "tradeoff", "training")
+_SECTIONS_BEFORE = ("leaderboard", "trend", "progress", "repeats", "effects", "tradeoff", "training")
 _SECTIONS_AFTER = ("slices", "fairness", "cases", "history", "guide", "provenance")
 _MOST_COLUMNS = 5
 

@@ -80,7 +80,7 @@ function precisionRecall() {
   return {
     traces: [...f1Levels.map(lineOfEqualF1), ...dots],
     x: shareAxis("Recall: share caught", { range, showgrid: false }),
-    y: shareAxis("Precision: share of flags right", { range, showgrid: false }),
+    y: shareAxis("Precision: share right", { range, showgrid: false }),
     annotations: f1Levels.map((f1) => ({
       text: `F1 ${f1.toFixed(2)}`,
       x: f1,

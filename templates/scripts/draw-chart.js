@@ -38,9 +38,12 @@ function themedAxis({ title, ...options }) {
   };
 }
 
-function themedLayout() {
+/** @param {number} width */
+function themedLayout(width) {
+  const isForPaper = Object.values(PRINT_WIDTHS).includes(width);
   return {
-    height: 300,
+    width,
+    height: isForPaper ? 220 : 300, // so that two sections fit on a sheet
     margin: { l: 10, r: 12, t: 8, b: 10 },
     font: { family: getComputedStyle(document.body).fontFamily, size: 11.5, color: shade("soft") },
     paper_bgcolor: shade("paper"),
@@ -70,7 +73,7 @@ export function drawChart(figure, width = first(".plot", figure).clientWidth) {
   const { traces, x = {}, y = {}, ...overrides } = describe(points, width);
   const isEmpty = !traces.some(({ hoverinfo }) => hoverinfo !== "skip");
   if (isEmpty) Object.assign(overrides, nothingToDraw());
-  const layout = { width, ...themedLayout(), xaxis: themedAxis(x), yaxis: themedAxis(y), ...overrides };
+  const layout = { ...themedLayout(width), xaxis: themedAxis(x), yaxis: themedAxis(y), ...overrides };
   Plotly.react(first(".plot", figure), traces, layout, { displayModeBar: false, showSendToCloud: false });
   figure.dataset.drawn = String(width);
 }

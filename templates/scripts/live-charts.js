@@ -3,12 +3,11 @@
 import { plainText } from "./chart-parts.js";
 import { all, button, element, first, saveFile } from "./dom.js";
 import { drawChart, PRINT_WIDTHS, titleOf } from "./draw-chart.js";
+import { openFoldsForPrint } from "./printed-folds.js";
 import { shown } from "./shown.js";
 import { unpack } from "./unpack.js";
 
 /** @import { Plot } from "./types.js" */
-
-const OPENED_FOR_PRINT = "details:is(.printed, .charted, [data-block='verdict'] *, #provenance *):not([open])";
 
 /** @type {Promise<void> | undefined} */
 let plotlyLoaded;
@@ -83,8 +82,7 @@ function watchPrinting() {
   let opened = [];
   addEventListener("beforeprint", () => {
     document.documentElement.classList.add("printing");
-    opened = all(OPENED_FOR_PRINT);
-    for (const details of opened) details.open = true;
+    opened = openFoldsForPrint();
     if (!window.Plotly) return;
     for (const figure of all(".chart:not(.scripted *)")) {
       drawChart(figure, figure.matches(".wide") ? PRINT_WIDTHS.wide : PRINT_WIDTHS.half);

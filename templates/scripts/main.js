@@ -6,6 +6,7 @@ import { addFigures } from "./draw-chart.js";
 import { watchCharts } from "./live-charts.js";
 import { watchMeanings } from "./meanings.js";
 import { followFragment, watchNavigation } from "./navigation.js";
+import { keepPlace } from "./place.js";
 import { addChosenViews } from "./run-choice.js";
 import { openWholeReport } from "./set-switch.js";
 
@@ -18,6 +19,7 @@ export async function main(taskCharts) {
   await openWholeReport();
   watchCharts();
   await followFragment();
+  keepPlace();
   watchNavigation();
   watchMeanings();
   watchChoosers();

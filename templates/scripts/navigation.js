@@ -4,16 +4,12 @@ import { fragmentWith, readAddress, writeAddress } from "./address.js";
 import { refreshStaleBlocks } from "./blocks.js";
 import { classNames, hasOwnView, showClass } from "./class-switch.js";
 import { all, announce, first } from "./dom.js";
+import { sectionBeingRead } from "./place.js";
 import { showChosen } from "./run-choice.js";
 import { showSet } from "./set-switch.js";
 import { shown } from "./shown.js";
 
-const BELOW_THE_SWITCH = 100; // pixels
 const PAUSE_IN_SCROLLING = 200; // milliseconds
-
-function sectionBeingRead() {
-  return all("main > section").find((section) => section.getBoundingClientRect().bottom > BELOW_THE_SWITCH);
-}
 
 /** @param {string} query */
 function showFilter(query) {

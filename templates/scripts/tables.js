@@ -1,18 +1,26 @@
 // The controls around a table: unfolding, copying, saving, filtering and sorting, and a hint that it scrolls.
 
-import { button, element, saveFile } from "./dom.js";
+import { button, element, first, saveFile } from "./dom.js";
 import { toDelimited } from "./table-data.js";
 import { makeFilter } from "./table-filter.js";
 import { makeSortable } from "./table-sort.js";
 
 const BYTE_ORDER_MARK = "\ufeff";
 
-const scrollHints = new ResizeObserver((entries) => {
+/** @param {ResizeObserverEntry[]} entries */
+function markThoseThatScroll(entries) {
   for (const { target } of entries) {
     const box = target.closest(".table");
-    box.nextElementSibling.classList.toggle("scrolls", box.scrollWidth > box.clientWidth + 1);
+    const scrolls = box.scrollWidth > box.clientWidth + 1;
+    box.classList.toggle("fits", !scrolls);
+    box.classList.toggle("scrolls", scrolls);
   }
-});
+  // Column names stick just under the switch, whose height changes with the window as the tables' widths do.
+  document.documentElement.style.setProperty("--switch-height", `${first("#switch")?.offsetHeight ?? 0}px`);
+}
+
+// The marks change the tables' sizes, which an observer may not do before the next frame.
+const scrollHints = new ResizeObserver((entries) => requestAnimationFrame(() => markThoseThatScroll(entries)));
 
 /** @param {HTMLTableElement} table */
 function unfoldButton(table) {

@@ -1,45 +1,39 @@
 // Prepares the static page for printing as a PDF.
 
 import { all, element, first } from "reportgen/dom.js";
-
-// The folded parts that the PDF shows. For printing the live page, scripts/live-charts.js has a list of its own.
-const OPENED = [
-  // The page has a .report for the mean and then one for each test set. The first shows all but its long tables.
-  ".report:first-child details:not(.bulky)",
-  // Templates give this class to the folded parts that any print needs.
-  ".printed",
-  "[data-block='verdict'] details",
-].join(", ");
+import { openFoldsForPrint } from "reportgen/printed-folds.js";
 
 /**
- * Put a line after a folded part, to say where its content is.
+ * Move a folded part of the verdict to after `place`, and leave a line that says so.
  * @param {HTMLElement} details
- * @param {string} where
+ * @param {Element} place
  */
-function referTo(details, where) {
-  const title = first("summary", details).textContent;
-  details.after(element("p", { className: "aside" }, `${title}: see ${where}.`));
+function postpone(details, place) {
+  const summary = first("summary", details);
+  const pointer = element("p", { className: "aside moved" }, `${summary.textContent}: see below.`);
+  const heading = details.closest(".notice")?.firstElementChild.textContent;
+  if (heading) summary.textContent = `${heading}, continued`;
+  details.classList.add("printed");
+  details.replaceWith(pointer);
+  place.after(details);
 }
 
 /**
- * The first page must stand alone, so the verdict's long lists wait until after the leaderboard.
+ * The first page must stand alone, so the verdict's long lists wait until after the first table.
  * @param {HTMLElement} report
  */
 function postponeLongLists(report) {
-  const leaderboard = first(".board", report)?.closest(".table");
-  if (!leaderboard) return;
-  const endOfLeaderboard = all(":scope > .aside", leaderboard.parentNode).at(-1) ?? leaderboard; // past its notes
-  for (const details of all('[data-block="verdict"] > details:not([open])', report).reverse()) {
-    referTo(details, "below the leaderboard");
-    details.toggleAttribute("open", true);
-    endOfLeaderboard.after(details);
-  }
+  const section = first("[data-block='sets'], [data-block='leaderboard']", report);
+  const table = section && first(":scope > .table, :scope > figure", section);
+  if (!table) return;
+  let end = table;
+  while (end.nextElementSibling?.matches(".aside")) end = /** @type {HTMLElement} */ (end.nextElementSibling);
+  for (const details of all("[data-block='verdict'] details", report).reverse()) postpone(details, end);
 }
 
 export function main() {
   for (const report of all(".report")) postponeLongLists(report);
   // Chrome leaves buttons out of a table's repeated header.
   for (const term of all(".term")) term.replaceWith(term.textContent);
-  for (const details of all(OPENED)) details.toggleAttribute("open", true);
-  for (const details of all("details:not([open])")) referTo(details, "report.html");
+  openFoldsForPrint();
 }

@@ -564,10 +564,12 @@ def ties(n, said):
 # The leaderboard and slices
 
 
-@claim("<No run|{x} run[s]> <is|are> clearly better than the baseline[, and {y} <is|are> clearly worse]")
+@claim("<No run|{x} runs|[Only ]{a}> <is|are> clearly better than the baseline[, and {y} <is|are> clearly worse]")
 def against_baseline(n, said):
     verdicts = [n.against_baseline(run) for run in n.runs]
-    return (verdicts.count("better"), verdicts.count("worse")) == (number(said.x or "0"), number(said.y or "0"))
+    is_named_rightly = not said.a or n.against_baseline(said.a) == "better"
+    counts = (1 if said.a else number(said.x or "0"), number(said.y or "0"))
+    return is_named_rightly and (verdicts.count("better"), verdicts.count("worse")) == counts
 
 
 @claim("{a} clearly beats <all the others|<none|{x}> of the other {y}>")

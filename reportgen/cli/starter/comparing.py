@@ -25,7 +25,7 @@ def draft_to_compare(given: Sequence[str], settings: Sequence[str], **keys: Any)
         names_marks = any("score=" in setting and "test_sets" in setting for setting in settings)
         if "test_sets" in draft.doubts and not names_marks:
             raise InputError(
-                "These tasks have several marks, and not the same ones.\n"
+                "These tasks have several scores, and not the same ones.\n"
                 f"Let `reportgen init {shlex.join(given)}` write a config that names one for each."
             )
         return draft

@@ -133,9 +133,29 @@ def _other_folds(evaluation: SetEvaluation) -> Iterator[Finding]:
         run: [repeat.folds.digest for repeat in tally.repeats if repeat.folds]
         for run, tally in evaluation.tallies.items()
     }
-    if runs := [run for run in splits if splits[run] != splits[evaluation.baseline]]:
+    baseline = evaluation.baseline
+    runs_by_cause = defaultdict(list)
+    for run in splits:
+        if splits[run] != splits[baseline]:
+            runs_by_cause[_why_folds_differ(splits[run], splits[baseline], baseline)].append(run)
+    for cause, runs in runs_by_cause.items():
         message = (
-            f"{named(runs)} and “{evaluation.baseline}” were not split into the same folds, so they cannot be compared "
-            "fold by fold, and a real gap is harder to show. Give every run the same splits."
+            f"{named(runs)} cannot be compared with “{baseline}” fold by fold, since {cause}. "
+            "That makes a real gap harder to show. Give every run the same splits, numbered alike."
         )
         yield Finding(level="warning", code="other-folds", message=message)
+
+
+def _why_folds_differ(splits: list[str], of_baseline: list[str], baseline: str) -> str:
+    """Each list has a digest of the folds of each repeat."""
+    if not of_baseline:
+        return f"“{baseline}” has no folds"
+    if not splits:
+        return f"only “{baseline}” has folds"
+    if len(splits) != len(of_baseline):
+        return (
+            f"“{baseline}” has {counted(len(of_baseline), 'repeat')} of the cross-validation, and not {len(splits):,}"
+        )
+    if sorted(splits) == sorted(of_baseline):
+        return "the repeats have the same splits in another order"
+    return "the folds, taken in order, hold other rows"

@@ -69,7 +69,7 @@ def not_found(table: Table, role: str, key: str | None = None, also: str = "", l
 
 
 def no_truth(table: Table) -> Question:
-    marked = "If the answers are already marked, set `task: scores`"
+    marked = "If the answers are already scored, set `task: scores`"
     if any(map(direction_of, table.columns)):
         marked += "; if each row is a run, list the file under `table`"
     return not_found(table, "truth", also=f", or give a file that holds it: `truth: labels.csv`. {marked}")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from reportgen.errors import Unreachable
+from reportgen.errors import Unreachable, how_to_install
 from reportgen.read.formats import columnar
 from reportgen.read.table import SAMPLE_ROWS, Loaded, Table, damaged
 from reportgen.stores.download import Download
@@ -44,7 +44,7 @@ def _chunks_by_column(name: str, download: Download) -> dict[str, list[_Chunk]]:
     try:
         from pyarrow import ArrowException, parquet
     except ImportError:
-        fix = 'In a clone of reportgen: pip install ".[cloud]"'
+        fix = how_to_install("cloud")
         raise Unreachable(f"{name}: reading this takes pyarrow, which is not installed.\n{fix}") from None
     chunks = defaultdict(list)
     try:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, how_to_install
 from reportgen.read.logs.series import Logs, Series, is_measured, trains_anew
 from reportgen.read.table import damaged
 from reportgen.sources.source import SidePath
@@ -64,7 +64,7 @@ def _events(file: SidePath) -> Iterator[Any]:
         from tensorboard.backend.event_processing.event_file_loader import RawEventFileLoader
         from tensorboard.compat.proto.event_pb2 import Event
     except ImportError:
-        fix = 'In a clone of reportgen: pip install ".[tensorboard]"'
+        fix = how_to_install("tensorboard")
         raise InputError(f"{file.name}: reading this takes TensorBoard, which is not installed.\n{fix}") from None
     size = 0
     for record in RawEventFileLoader(str(on_this_machine(file.path).absolute())).Load():

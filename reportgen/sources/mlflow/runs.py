@@ -22,6 +22,7 @@ from reportgen.config import ReadOptions
 from reportgen.config.keys import Config
 from reportgen.config.paths import expand, parts_of
 from reportgen.config.source_keys import Mlflow
+from reportgen.errors import how_to_install
 from reportgen.result import Finding
 from reportgen.sources.mlflow import metrics
 from reportgen.sources.mlflow.facts import facts_of
@@ -198,7 +199,7 @@ def _open(spec: Mlflow, folder: Path, day: date, cleanup: contextlib.ExitStack) 
 
         from reportgen.sources.mlflow.stores import NoStoreError, open_store
     except ImportError:
-        raise ValueError('MLflow is not installed. In a clone of reportgen: pip install ".[mlflow]"') from None
+        raise ValueError(f"MLflow is not installed. {how_to_install('mlflow')}") from None
     uri = expand(spec.tracking_uri, day) if spec.tracking_uri else mlflow.get_tracking_uri()
     with _reported(uri, *_SEARCH_FAILED), contextlib.suppress(NoStoreError):
         return cleanup.enter_context(open_store(uri, folder if spec.tracking_uri else Path(), PAGE_SIZE)), uri

@@ -10,6 +10,7 @@ from typing import Any
 from reportgen.common.addresses import is_url, scrubbed
 from reportgen.common.wording import one_line, shortened
 from reportgen.config import paths
+from reportgen.errors import how_to_install
 from reportgen.sources.optuna import database
 from reportgen.sources.optuna.study import METRIC_NAMES, Study, Trial, choose_study
 from reportgen.stores.clients import STORES, WEB
@@ -118,7 +119,7 @@ def _reported(address: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        fix = 'In a clone of reportgen: pip install ".[optuna]", and the driver of any database server.'
+        fix = f"{how_to_install('optuna')} A database server needs its driver too."
         raise ValueError(f"reading this storage takes {error.name}, which is not installed. {fix}") from None
     except Exception as error:  # each driver has errors of its own
         cause = shortened(one_line(scrubbed(str(error), address)), 300)

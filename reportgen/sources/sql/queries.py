@@ -13,7 +13,7 @@ from reportgen.common.addresses import scrubbed, without_secrets
 from reportgen.common.wording import one_line, shortened
 from reportgen.config import paths
 from reportgen.config.key_types import Query
-from reportgen.errors import Unreachable
+from reportgen.errors import Unreachable, how_to_install
 from reportgen.sources.sql import drivers
 from reportgen.sources.sql.statement import Statement, parse_statement
 from reportgen.stores.places import on_this_machine
@@ -77,7 +77,7 @@ class BoundQuery:
         if isinstance(error, ImportError) and (error.name or "").startswith(
             ("adbc", "duckdb", "pyarrow", "sqlalchemy")
         ):
-            return f'this takes {error.name}, which is not installed.\nIn a clone of reportgen: pip install ".[sql]"'
+            return f"this takes {error.name}, which is not installed.\n{how_to_install('sql')}"
         if isinstance(error, ImportError) or type(error).__name__ == "NoSuchModuleError":
             lacking = getattr(error, "name", None) or f"sqlalchemy's dialect for {self.database}"
             return f"this takes {lacking}, which is not installed.\nInstall the database's driver with pip."

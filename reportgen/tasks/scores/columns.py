@@ -77,7 +77,7 @@ def refuse_mixed_models(table: Table, ids: pl.Series, settled: Sequence[str]) ->
             f"`run_per_value: {as_yaml(column)}`."
         )
         if not is_log:
-            message += f" If it only tells tries apart, set `columns: {{attempt: {as_yaml(column)}}}`."
+            message += f" If it only tells attempts apart, set `columns: {{attempt: {as_yaml(column)}}}`."
             message += " If it tells examples apart, add it to `columns.id`."
         raise Question(
             message,
@@ -140,7 +140,7 @@ def _id(table: Table, free: list[str], question: str | None) -> str | None:
         return next(iter(found), None)
     if found == [question]:
         raise Question(
-            f"{table.name}: has no id, and {quoted(question)} repeats.\nIf such rows are tries at one example, set "
+            f"{table.name}: has no id, and {quoted(question)} repeats.\nIf such rows are attempts at one example, set "
             f"`columns: {{id: {as_yaml(found[0])}}}`; otherwise name the id, or set `columns: {{id: null}}`.",
             "columns.id",
             found,
@@ -160,7 +160,7 @@ def _mark(table: Table, free: list[str]) -> str:
         found = possible
     if len(found) > 1 and not table.alike(found):
         raise Question(
-            f"{table.name}: holds several marks: {listed(map(quoted, found), 12)}.\n"
+            f"{table.name}: holds several scores: {listed(map(quoted, found), 12)}.\n"
             f"Name the one that counts: `columns: {{score: {as_yaml(found[0])}}}`. Another can stand beside it, as in "
             f"`metrics: [{as_yaml({'name': 'other', 'mean': sql_name(found[1]), 'better': 'higher'})}]`.",
             "columns.score",
@@ -168,11 +168,11 @@ def _mark(table: Table, free: list[str]) -> str:
         )
     if not found and harnesses.is_log(table):
         raise InputError(
-            f"{table.name}: no example in it has a mark that can be averaged. {' '.join(table.notes)}\n"
-            "Have its harness mark it, or leave this task out."
+            f"{table.name}: no example in it has a score that can be averaged. {' '.join(table.notes)}\n"
+            "Have its harness score it, or leave this task out."
         )
     if not found:
-        raise search.not_found(table, "mark", "score", likely=possible)
+        raise search.not_found(table, "score", "score", likely=possible)
     return found[0]
 
 

@@ -196,13 +196,13 @@ def _check_tries(table: Table, loaded: Loaded, ids: pl.Series, questions: pl.Ser
         raise InputError(
             f"{loaded.place(row)}: the id {quoted(ids[row])} stands above with another {quoted(column)}.\n"
             "If these are different examples, name what tells them apart: `columns: {id: […, …]}`. "
-            "If they are tries at one, set `columns: {input: null}`."
+            "If they are attempts at one, set `columns: {input: null}`."
         )
     if not id_is_named and 1 < questions.n_unique() <= ids.n_unique() / 2:
         table.warn(
             "rows-not-independent",
             f"its {counted(ids.n_unique(), 'id')} share {questions.n_unique():,} values of {quoted(column)}, so the "
-            f"intervals may be too narrow. If they are tries, set `columns: {{id: {as_yaml(column)}}}`.",
+            f"intervals may be too narrow. If they are attempts, set `columns: {{id: {as_yaml(column)}}}`.",
         )
 
 
@@ -242,6 +242,6 @@ def _refuse_variation(ids: pl.Series, values: pl.Series, place: Place) -> None:
     if (varies := _varies(ids, values)).any():
         row = first_true(varies)
         raise InputError(
-            f"{place(row)}: {quoted(values.name)} varies among the tries at the example {quoted(ids[row])}.\n"
+            f"{place(row)}: {quoted(values.name)} varies among the attempts at the example {quoted(ids[row])}.\n"
             "Give each example one value. If the rows are different examples, add that column to `columns.id`."
         )

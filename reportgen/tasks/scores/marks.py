@@ -43,7 +43,7 @@ def read_marks(values: pl.Series, table: Table, place: Place, grades: Mapping[st
         return _read_grades(values, place, grades)
     digits = in_digits(values)
     try:
-        return as_numbers(digits, "mark", table, place).cast(pl.Float64)
+        return as_numbers(digits, "score", table, place).cast(pl.Float64)
     except InputError as error:
         written = _plain(values).drop_nulls().unique()
         if len(written) > _MOST_GRADES or written.str.contains(r"\d").any():

@@ -64,10 +64,10 @@ def check_marking(base: Marked, files: Sequence[Marked]) -> Iterator[tuple[str, 
             file.table.warn(
                 "other-marking",
                 f"{differs.sum():,} of {counted(len(differs), 'example')} had another scorer’s options, grader, threshold "
-                f"or assertions than in {base.table.name}. Have the harness mark both alike.",
+                f"or assertions than in {base.table.name}. Have the harness score both alike.",
                 "serious",
             )
-            yield file.run, f"it was marked by other rules than “{base.run}”"
+            yield file.run, f"it was scored by other rules than “{base.run}”"
 
 
 def check_scales(files: Sequence[Marked]) -> Iterator[tuple[str, str]]:
@@ -78,7 +78,7 @@ def check_scales(files: Sequence[Marked]) -> Iterator[tuple[str, str]]:
     if shares and points:
         points[0].table.warn(
             "other-scale",
-            f"its marks go up to {points[0].marks.max():g}, and those of {shares[0].table.name} only to 1. If one is in "
+            f"its scores go up to {points[0].marks.max():g}, and those of {shares[0].table.name} only to 1. If one is in "
             "percent or in points, save both on one scale.",
             "serious",
         )

@@ -81,7 +81,7 @@ class Scores(Task[MarkColumns, ScoresSummary]):
             if metric.entry.function or metric.uses("truth") or metric.uses("prediction") or metric.uses("positive"):
                 raise self.users_metrics.refuse(
                     metric,
-                    "marked examples have no truth and no prediction.\nWrite it in SQL, with `score` for the mark.",
+                    "scored examples have no truth and no prediction.\nWrite it in SQL, where `score` is each attempt’s score.",
                 )
 
     @classmethod
@@ -94,7 +94,7 @@ class Scores(Task[MarkColumns, ScoresSummary]):
 
     @staticmethod
     def hint(name: str) -> str | None:
-        return "The mean of the marks is called mean." if name in ("acc", "accuracy", "score", "exact_match") else None
+        return "The average score is called mean." if name in ("acc", "accuracy", "score", "exact_match") else None
 
     @staticmethod
     def local_only(config: Config) -> dict[str, str]:

@@ -55,9 +55,9 @@ def _of_all_types(metric: Metric, meaning: str, undefined: str) -> Metric:
 _PRECISION = Metric(
     "precision",
     "Precision",
-    "Of the entities marked as {positive}, the share that are exactly right.",
+    "Of the entities tagged as {positive}, the share that are exactly right.",
     lambda sums: ratio(sums["tp"], _marked(sums)),
-    undefined="nothing was marked as {positive}",
+    undefined="nothing was tagged as {positive}",
     per_class=True,
     needs="tp",
     cases=_marked,
@@ -75,21 +75,21 @@ _F1 = replace(
     _PRECISION,
     name="f1",
     label="F1",
-    meaning="One score from 0 to 1 that is high only if most {positive} entities are found, and most marks are right.",
+    meaning="One score from 0 to 1 that is high only if most {positive} entities are found, and most that are tagged are right.",
     formula=_f1,
-    undefined="{positive} is neither true nor marked anywhere",
+    undefined="{positive} is neither true nor tagged anywhere",
     cases=_either,
 )
 _MICRO_F1 = _of_all_types(
     _F1,
-    "One score from 0 to 1 that is high only if most entities are found, and most marks are right. It is also called micro F1.",
-    "no entity is true or marked",
+    "One score from 0 to 1 that is high only if most entities are found, and most that are tagged are right: micro F1.",
+    "no entity is true or tagged",
 )
 
 METRICS = [
     _MICRO_F1,
     _of_all_types(
-        _PRECISION, "Of all entities that are marked, the share that are exactly right.", "nothing was marked"
+        _PRECISION, "Of all entities that are tagged, the share that are exactly right.", "nothing was tagged"
     ),
     _of_all_types(_RECALL, "Of all real entities, the share that is found exactly.", "there are no true entities"),
     replace(

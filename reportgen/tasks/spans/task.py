@@ -110,7 +110,7 @@ class Spans(ClassTask[FoldedColumns, RunSummary]):
         right, right_by_other = evaluation.values([run, other], f"{prefix}precision", positive)
         if found is None or right is None:
             return None
-        text = f"it finds {percent(found)} of the {which} exactly, and {percent(right)} of its marks are right"
+        text = f"it finds {percent(found)} of the {which} exactly, and {percent(right)} of those that it tags are right"
         if found_by_other is None or right_by_other is None:
             return f"{text}."
         return f"{text}, against {percent(found_by_other)} and {percent(right_by_other)} for “{other}”."

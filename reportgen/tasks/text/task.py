@@ -22,6 +22,7 @@ from reportgen.extend import (
     TextLayout,
     TruthRows,
     Units,
+    how_to_install,
     percent,
 )
 from reportgen.tasks.text.counting import Counts, References, abridged, closest_reference, difference, normalised
@@ -48,7 +49,7 @@ class Text(Task[TextColumn, RunSummary]):
         self.keys = job.config.of(TextConfig)
         for library in ("rapidfuzz", "sacrebleu"):
             if not find_spec(library):
-                fix = 'In a clone of reportgen: pip install ".[text]"'
+                fix = how_to_install("text")
                 raise job.fault(("task",), f"this task takes {library}, which is not installed.\n{fix}")
         rows, self.units = truth.rows.collect()
         self.wanted = self._prepared(rows, self.keys.normalise)["truth"]

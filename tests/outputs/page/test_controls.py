@@ -230,8 +230,8 @@ def test_a_phone_has_section_links_the_cost_beside_the_slider_and_a_cue_where_a_
     page = visit(example("tumours").folder, width=375, height=667)
     page.locator("nav a:visible", has_text="Slices").click()
     assert 0 <= page.locator("#slices h2").bounding_box()["y"] < 200
-    page.wait_for_selector("#slices .tools.scrolls")
-    assert page.locator("#leaderboard .tools.scrolls:visible").count() == 0
+    page.wait_for_selector("#slices .table.scrolls")
+    assert page.locator("#leaderboard .table.scrolls:visible").count() == 0
     open_explorer(page)
     cost, slider = (page.locator(f'[name="{name}"]').bounding_box()["y"] for name in ("costText", "threshold"))
     assert 0 < slider - cost < 60

@@ -156,7 +156,7 @@ def test_each_of_a_thousand_classes_can_be_the_positive_one(tmp_path, visit):
     page = visit(tmp_path, "#positive=777")
     assert "777" in page.inner_text("#brief h2")
     assert page.is_visible(".headline") and all(
-        page.is_visible(link.get_attribute("href")) for link in page.locator("nav.beside a").all()
+        page.is_visible(link.get_attribute("href")) for link in page.locator("nav a").all()
     )
     assert page.locator("#brief td").first.inner_text().startswith(f"{result.value('b', 'f1', '777'):.2f}")
 

@@ -98,7 +98,7 @@ def describe(view: View) -> Lesson | None:
         run=run,
         counts=counts,
         is_binary=is_binary,
-        is_over_trainings=bool(view.result.values_by_training(run, "f1", view.positive)),
+        is_over_trainings=bool(view.result.over_trainings(run, "f1", view.positive)),
         are_right=f"{amount(counts.tp)} {agree(counts.tp, 'is', 'are')} right",
         never_reach=agree(counts.tn, "never reaches", "never reach"),
         nodes=list(_NODES.values()),

@@ -7,6 +7,7 @@ from reportgen.outputs import set_grid
 from reportgen.result import Result
 
 _MODES = {"common": " that all runs have", "separate": " in all, each run judged on its own"}
+_LINK_TEXTS = {"sets": "Test sets", "marks": "Scores", "effects": "Settings", "tradeoff": "Trade-offs"}
 
 
 def describe_build(result: Result) -> str:
@@ -21,6 +22,11 @@ def describe_build(result: Result) -> str:
     if result.test_set.groups:
         size += f", in {counted(result.test_set.groups, 'group')}"
     return f"{long_date(result.built)} · {runs} · {size}"
+
+
+def name_section(section: str) -> str:
+    """Give the text of the link to a section."""
+    return _LINK_TEXTS.get(section, section.capitalize())
 
 
 def choose_class_switch(result: Result) -> Literal["buttons", "menu"] | None:

@@ -25,6 +25,6 @@ def describe_range(view: View) -> RangeExample | None:
         value=cell.text,
         ends=f"{cell.shown(cell.row.low)} and {cell.shown(cell.row.high)}",
         has_repeats=any(run.repeats for run in result.runs),
-        is_over_trainings=bool(result.values_by_training(leader, result.primary_metric, view.positive)),
+        is_over_trainings=bool(result.over_trainings(leader, result.primary_metric, view.positive)),
         is_logged=result.lookup.info[result.primary_metric].is_logged,
     )

@@ -31,6 +31,8 @@ class Row(NamedTuple):
     spread: str
     without_luck: str
     is_folded: bool
+    follows_a_gap: bool
+    """Whether runs are folded away just above it, so that its rank needs saying."""
 
 
 class Section(NamedTuple):
@@ -62,6 +64,7 @@ def describe(view: View, static: bool) -> Section:
     infos = {run.name: run for run in result.runs}
     has_predictions = result.has_predictions
     unfolded = _list_unfolded(view)
+    after_gaps = view.board.skipped_above([line for line in lines if line.run in unfolded])
     places = {run: place for place, run in enumerate(view.runs)}
     rows = []
     for line, bar in zip(lines, bars, strict=True):
@@ -79,6 +82,7 @@ def describe(view: View, static: bool) -> Section:
                 spread=line.spread.replace(" to ", "\u00a0to\u00a0"),
                 without_luck=_write_without_luck(view) if line is lines[0] else "",
                 is_folded=line.run not in unfolded or is_spare,
+                follows_a_gap=line.run in after_gaps,
             )
         )
     primary, *others = (result.lookup.info[metric] for metric in view.board.metrics)
@@ -104,10 +108,11 @@ def chart_differences(view: View) -> Chart:
     ]
     outcomes = claims.count_outcomes([line.cells[0].verdict for line in lines])
     title = "No run is clearly better than the baseline"
-    if outcomes.better:
-        title = (
-            f"{counted(outcomes.better, 'run')} {agree(outcomes.better, 'is', 'are')} clearly better than the baseline"
-        )
+    if outcomes.better > 1:
+        title = f"{counted(outcomes.better, 'run')} are clearly better than the baseline"
+    elif outcomes.better:
+        (better,) = (line.run for line in lines if line.cells[0].verdict == "better")
+        title = f"{'Only ' if sum(outcomes) > 1 else ''}“{better}” is clearly better than the baseline"
     if outcomes.worse:
         title += f", and {outcomes.worse} {agree(outcomes.worse, 'is', 'are')} clearly worse"
     note = f"Difference in {view.primary_label}, with its 95% interval"

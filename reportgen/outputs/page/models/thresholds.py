@@ -27,6 +27,8 @@ class Section(NamedTuple):
     costs: Costs
     fp_cost: float
     fn_cost: float
+    honest_cost: str | None
+    """Which run is cheapest at the config's costs, once each threshold is judged on other rows."""
 
     @property
     def cost_ratio(self) -> float:
@@ -44,7 +46,26 @@ def describe(view: View) -> Section | None:
     if not curves and not (claims.lead_on(view, "recall") and claims.lead_on(view, "specificity")):
         return None
     costs = view.find(Costs)[0]
-    return Section(curves, costs, 1 if costs.fp is None else costs.fp, 1 if costs.fn is None else costs.fn)
+    return Section(
+        curves=curves,
+        costs=costs,
+        fp_cost=1 if costs.fp is None else costs.fp,
+        fn_cost=1 if costs.fn is None else costs.fn,
+        honest_cost=_name_honestly_cheapest(curves) if curves else None,
+    )
+
+
+def _name_honestly_cheapest(curves: Curves) -> str | None:
+    by_cost = {run: tuned for run, tuning in curves.tunings.items() for tuned in tuning.tuned if tuned.metric == "cost"}
+    lead = claims.find_lead({run or "": tuned.honest for run, tuned in by_cost.items()}, lambda cost: -cost)
+    if lead is None:
+        return None
+    cheapest = lead.names[0]
+    rank = "" if lead.among == 1 else ", and no tuned run costs less"
+    return (
+        f"At the config’s costs, and on rows that had no say in its threshold, “{cheapest}” costs "
+        f"{roughly(lead.value)} per case{rank}."
+    )
 
 
 def word_spans(spans: Sequence[CostSpan]) -> Iterator[Span]:

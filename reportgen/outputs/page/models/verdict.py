@@ -12,6 +12,8 @@ class Section(NamedTuple):
     failure: str | None
     streak: str | None
     alerts: list[gates.Notice]
+    folded_alerts: list[gates.Notice]
+    """On a bad night, those that did not fail the build."""
     serious: list[str]
     warnings: list[str]
     assumptions: str
@@ -25,10 +27,14 @@ def describe(result: Result) -> Section:
     heading = f"{counted(len(result.gates), 'gate')} passed"
     if len(passed) < len(result.gates):
         heading = f"{amount(len(passed))} of {heading}"
+    bad_news = failure.headline(result)
+    alerts = [notice for notice in gates.notices(result) if notice.tone != "good"]
+    folded_alerts = [notice for notice in alerts if bad_news and notice.tone != "bad" and notice.items]
     return Section(
-        failure=failure.headline(result),
+        failure=bad_news,
         streak=failure.streak(result),
-        alerts=[notice for notice in gates.notices(result) if notice.tone != "good"],
+        alerts=[notice for notice in alerts if notice not in folded_alerts],
+        folded_alerts=folded_alerts,
         serious=[finding.message for finding in findings if finding.level == "serious"],
         warnings=[finding.message for finding in findings if finding.level == "warning"],
         assumptions=" ".join(assumption.message for assumption in result.assumptions),

@@ -15,5 +15,5 @@ def find(evaluation: SetEvaluation) -> Iterator[Finding]:
     files = {file.name for file in inputs.values()}
     if len(one_run_for_each_name) > 1 and len(files) > 1:
         told = listed((f"{quoted(column)} for “{run}”" for run, column in one_run_for_each_name.values()), 3)
-        message = f"The marks come from columns of different names: {told}. Check that they measure the same thing."
+        message = f"The scores come from columns of different names: {told}. Check that they measure the same thing."
         yield Finding(level="warning", code="different-marks", message=message)

@@ -156,14 +156,14 @@ def _warn_of_spoilt_samples(table: Table, samples: Sequence[Mapping[str, Any]]) 
     if invalidated := sum(bool(sample.get("invalidation")) for sample in samples):
         table.warn(
             "invalidated-samples",
-            f"Inspect has invalidated {invalidated:,} {of_all}, whose marks do not count here. "
+            f"Inspect has invalidated {invalidated:,} {of_all}, whose scores do not count here. "
             "`inspect eval-retry` runs them again.",
         )
     if limits := list(filter(None, map(_limit_that_cut_off, samples))):
         kinds = listed(sorted(set(limits)), last="or")
         table.warn(
             "cut-off-samples",
-            f"a limit ({kinds}) cut off {len(limits):,} {of_all}. They count as they were marked, so the run may do "
+            f"a limit ({kinds}) cut off {len(limits):,} {of_all}. They count as they were scored, so the run may do "
             "better with a higher limit.",
         )
 

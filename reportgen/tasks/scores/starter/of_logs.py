@@ -132,7 +132,7 @@ def _comparable_tasks(draft: Draft, tasks: list[str], tables: dict[Origin, Table
         return tasks
     usual = max(("higher", "lower"), key=list(sides.values()).count)
     opposite = [task for task, side in sides.items() if side != usual]
-    draft.leave_out(sorted(unmarked), "no example has a mark to average")
+    draft.leave_out(sorted(unmarked), "no example has a score to average")
     draft.leave_out(opposite, "their scores run the other way, so they need a config of their own")
     return [task for task in tasks if task not in unmarked and task not in opposite]
 
