@@ -83,7 +83,7 @@ def test_the_cron_recipe_delivers_a_failed_gate_whole(servers, shell, tmp_path):
     assert received["mail"].content == (tmp_path / "report/report.eml").read_bytes()
     message = parsed(received["mail"].content)
     assert received["mail"].rcpt_tos == message["To"].split(", ") == ["b@example.org", "c@example.org"]
-    assert message["Subject"].startswith("1 of 1 gate failed")
+    assert message["Subject"].startswith("“a” failed a gate on F1")
     assert next(message.iter_attachments()).get_payload(decode=True) == (tmp_path / "report/report.html").read_bytes()
     assert received["slack"] == (tmp_path / "report/slack.json").read_bytes()
 

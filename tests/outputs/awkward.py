@@ -32,6 +32,7 @@ def awkward(task, seed):
         else {}
     )
     keys |= {"baseline": "a"} if rng.random() < 0.5 else {}
+    keys |= {"costs": {1: {"fp": 1, "fn": 5}}} if task == "binary" and seed % 4 == 3 else {}
     return config_of(*(pl.DataFrame(own if task == "ranking" else common | own) for own in frames), **keys)
 
 

@@ -87,6 +87,8 @@ class Numbers:
     sliced: str = ""
     taught: str = ""
     lifts: tuple = ()
+    gap: tuple = ()
+    effect: object = None
 
     @property
     def runs(self):
@@ -125,10 +127,18 @@ class Numbers:
         assert bool(positive) == info.per_class or not needs_class, label
         return info.name, positive.removesuffix("”") or None
 
-    def verdict(self, run, other):
-        """As the grid has it, which must be as the leaderboard has it."""
+    @property
+    def standing(self):
         scope = self.result.lookup.scope(self.primary, self.positive)
         (standing,) = (own for own in self.result.standings if own.positive == scope)
+        return standing
+
+    def of_set(self, name):
+        return Numbers(self.result.of_set(name), self.positive, self.drawn)
+
+    def verdict(self, run, other):
+        """As the grid has it, which must be as the leaderboard has it."""
+        standing = self.standing
         found = standing.grid[standing.order.index(run)][standing.order.index(other)]
         if other == self.result.baseline:
             assert found == self.against_baseline(run)
@@ -184,7 +194,8 @@ def general(n, said):
     "{a}", "Where {a} puts {b} and the rest", "{a}<: its errors by the size of the truth|: the spread of its errors>"
 )
 def names_a_run(n, said):
-    return said.a in n.runs and said.b in (None, n.positive)
+    series = [analysis.series for analysis in n.result.analyses if analysis.kind == "forecast.drawing"]
+    return said.a in [*n.runs, *series] and said.b in (None, n.positive)
 
 
 @claim(
@@ -372,7 +383,7 @@ def in_cases(n, said):
     def rates(run):
         return n(run, "recall"), n(run, "fp") / (n(run, "tp") + n(run, "fn"))
 
-    scale, ours = number(said.x), rates(n.leader)
+    scale, ours = number(said.x), rates(n.result.recommended or n.leader)
     right = (
         said.a == n.positive
         and count_shows(said.y, scale, ours[0])
@@ -627,7 +638,9 @@ def lone(n, said):
 def fixes(n, said):
     exact = "accuracy" if "accuracy" in n.result.lookup.info else "subset_accuracy"
     net = (n(said.a, exact) - n(n.result.baseline, exact)) * n.result.test_set.rows
-    return n.result.test_set.weighted or round(net) == number(said.x) - number(said.y)
+    rounding = 1 if n.result.repeats else 0.5  # each count is then a mean over trainings
+    is_by_fold = n.result.runs[0].has_folds  # the counts are then of all rows, and the accuracy a mean over folds
+    return n.result.test_set.weighted or is_by_fold or abs(net - number(said.x) + number(said.y)) < rounding
 
 
 @claim("Every run is wrong on {x} row[s] ({y})")
@@ -664,6 +677,21 @@ def lift(n, said):
     return any(shows(said.x, own, rough=True) for own in n.lifts)
 
 
+@claim(
+    "At the config’s costs, and on rows that had no say in its threshold, {a} costs {x} per case[, and no tuned run costs less]"
+)
+def honestly_cheapest(n, said):
+    tunings = (n.analysis("thresholds", run, n.positive) for run in n.runs)
+    costs = {own.run: tuned.honest for own in tunings if own for tuned in own.tuned if tuned.metric == "cost"}
+    return level(costs[said.a], min(costs.values())) and shows(said.x, costs[said.a], rough=True)
+
+
+@claim("The config says {x}")
+def cost_ratio(n, said):
+    costs = n.analysis("costs", positive=n.positive)
+    return shows(said.x, costs.fn / costs.fp)
+
+
 @claim("Best {t} at {s} {x} or more: no threshold reaches it")
 def unreachable(n, said):
     def reaches(curve):
@@ -681,6 +709,8 @@ def cheapest(n, said):
     def costs(run):
         curve = n.analysis("curve", run, n.positive)
         now = n(run, "fp") + ratio * n(run, "fn")
+        if curve is None:
+            return now, now
         return now, min(now, *(fp + ratio * (curve.tp[-1] - tp) for tp, fp in zip(curve.tp, curve.fp, strict=True)))
 
     least = np.min([costs(run) for run in n.runs], axis=0)
@@ -737,7 +767,7 @@ def left_alone(n, said):
 
 @claim("At precision {x}, catching everything would give an F1 of {y}")
 def ceiling(n, said):
-    precision = n(n.taught, "precision")
+    precision = n(n.taught, "tp") / (n(n.taught, "tp") + n(n.taught, "fp"))
     return shows(said.x, precision) and shows(said.y, 2 * precision / (1 + precision))
 
 

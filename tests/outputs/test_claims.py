@@ -6,15 +6,19 @@ import json
 import re
 from html.parser import HTMLParser
 
+import numpy as np
 import pytest
 
 import reportgen
 from reportgen.outputs.page.render import render
+from tests.outputs import situation_checks  # noqa: F401, since importing it registers its claims
 from tests.outputs.awkward import TASKS, awkward
 from tests.outputs.claim_checks import Numbers, check
+from tests.outputs.situations import SITUATIONS
 from tests.support import evaluate
 
 SEEDS = 12
+SEEDS_OF_A_SITUATION = 8
 
 
 class Prose(HTMLParser):
@@ -59,10 +63,7 @@ def views_of(result):
     return json.loads(gzip.decompress(base64.b64decode(packed)))["views"]
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
-@pytest.mark.parametrize("task", TASKS)
-def test_every_claim_on_the_page_is_true(task, seed):
-    result = reportgen.evaluate(awkward(task, seed))
+def check_every_claim(result):
     for verdict in result.verdicts:
         assert len(Prose(f"<p>{' '.join(verdict.sentences)}</p>").sentences()) <= 3
     for view in views_of(result):
@@ -73,6 +74,18 @@ def test_every_claim_on_the_page_is_true(task, seed):
             )
             for sentence in Prose(html).sentences() if block != "terms" else ():
                 check(numbers, sentence)
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("task", TASKS)
+def test_every_claim_on_the_page_is_true(task, seed):
+    check_every_claim(reportgen.evaluate(awkward(task, seed)))
+
+
+@pytest.mark.parametrize("seed", range(SEEDS_OF_A_SITUATION))
+@pytest.mark.parametrize("situation", SITUATIONS)
+def test_every_claim_beyond_one_snapshot_is_true(situation, seed, tmp_path):
+    check_every_claim(situation(np.random.default_rng(seed), tmp_path))
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ from reportgen.metrics import Metric
 from reportgen.result import Finding, MetricValue
 
 _BOUNDED_BY_THE_CONFIG = ("cost", "matrix_cost")
+_LEAST_SWAY = 0.01
+"""Where nearly all errors are alike, one can carry the variance and still move the figure by less than this share."""
 
 
 def find(evaluation: SetEvaluation) -> Iterator[Finding]:
@@ -19,7 +21,7 @@ def find(evaluation: SetEvaluation) -> Iterator[Finding]:
         swayed = [
             (row, outlier) for row in rows if row and row.value and (outlier := evaluation.single(row.key).outlier())
         ]
-        if swayed:
+        if any(abs(outlier.value_without / (row.value or 1) - 1) >= _LEAST_SWAY for row, outlier in swayed):
             row, outlier = swayed[0]
             labels = [evaluation.lookup.label(swayed_row.metric) for swayed_row, _ in swayed]
             yield _finding(evaluation, row, labels, outlier.rows, outlier.value_without)

@@ -1,7 +1,7 @@
 """Which rows the runs get right together, from one bit per row and run: fixes, breaks and hard rows."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import accumulate, cycle, islice
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -64,12 +64,19 @@ def _count_both_right(right: Array) -> Array:
 
 
 def _count_changes(repeats: list[Array], baseline_repeats: list[Array], views: Sequence[Array]) -> Array:
-    """Pair the repeats in order, starting the shorter list again, and average their fixes and breaks."""
-    pairs = islice(zip(cycle(repeats), cycle(baseline_repeats)), max(len(repeats), len(baseline_repeats)))
+    """Pair the repeats in order, and average their fixes and breaks.
+
+    The two lists are laid along one line, and each pair counts by its overlap. So a run's repeats count alike, however
+    many the other run has.
+    """
+    our_step, their_step = len(baseline_repeats), len(repeats)
+    length = our_step * their_step
+    starts = sorted({*range(0, length, our_step), *range(0, length, their_step)})
+    pairs = [(repeats[start // our_step], baseline_repeats[start // their_step]) for start in starts]
     counts = [
         [(_count(ours & ~theirs & view), _count(theirs & ~ours & view)) for view in views] for ours, theirs in pairs
     ]
-    return np.asarray(np.mean(counts, axis=0))
+    return np.asarray(np.average(counts, axis=0, weights=np.diff([*starts, length])))
 
 
 def disagreements(

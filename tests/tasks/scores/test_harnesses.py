@@ -100,7 +100,7 @@ def test_tokens_come_from_the_log():
 @pytest.mark.parametrize(
     ("path", "keys", "said"),
     [
-        (only("inspect/two-scorers"), {}, 'several marks: "match" and "includes"'),
+        (only("inspect/two-scorers"), {}, 'several scores: "match" and "includes"'),
         (
             only("lm-eval/two-filters", "*/samples*"),
             {},
@@ -111,7 +111,7 @@ def test_tokens_come_from_the_log():
         (LOGS / "lm-eval/suite", {"columns": {"score": "acc"}}, '"model" holds "mock/large" and "mock/small"'),
         (LOGS / "inspect/suite", {"where": {"model": "mockllm/smal"}}, 'Did you mean "mockllm/small"'),
         (only("inspect/stopped"), {}, "did not finish"),
-        (only("inspect/an-error"), {"unmarked": "stop"}, 'sample "3", epoch 1: the mark is missing'),
+        (only("inspect/an-error"), {"unmarked": "stop"}, 'sample "3", epoch 1: the score is missing'),
         (only("inspect/an-error"), {"task": "classification"}, "Set `task: scores`"),
     ],
 )
@@ -122,7 +122,7 @@ def test_what_could_be_mixed_or_is_unfinished_is_asked_about(path, keys, said):
 def test_a_sample_that_failed_is_said_and_can_count_as_zero():
     path = only("inspect/an-error")
     (finding,) = (finding for finding in evaluate(path).findings if finding.code == "unmarked-examples")
-    assert finding.level == "serious" and "1 of 12 examples has no mark" in finding.message
+    assert finding.level == "serious" and "1 of 12 examples has no score" in finding.message
     mean = header(path)["results"]["scores"][0]["metrics"]["accuracy"]["value"]
     assert evaluate(path, unmarked=0).value("a", "mean") == close(mean * 11 / 12)
 
@@ -250,7 +250,7 @@ def test_init_leaves_out_a_task_without_marks_and_lets_a_model_lack_one(tmp_path
     source = only("lm-eval/suite/mock__small", "*adding*")
     rewritten(source, tmp_path / "logs/mock__small" / source.name.replace("adding", "prose"), as_perplexity)
     next((tmp_path / "logs/mock__large").glob("*taking*")).unlink()
-    assert "no example has a mark to average: prose" in command("init", "logs", cwd=tmp_path).stderr
+    assert "no example has a score to average: prose" in command("init", "logs", cwd=tmp_path).stderr
     result = reportgen.evaluate(tmp_path / "reportgen.yaml")
     assert ([test_set.name for test_set in result.test_sets], result.missing) == (
         ["adding", "taking_away"],

@@ -104,7 +104,7 @@ def test_an_example_that_one_run_has_no_mark_for_is_left_out_of_all_unless_it_is
     for keys, means in (({}, (0.5, 0.75)), ({"rows": "separate"}, (0.4, 0.75)), ({"unmarked": 0}, (0.4, 0.5))):
         result = evaluate(a, b, **keys)
         assert (result.value("a", "mean"), result.value("b", "mean")) == close(means)
-        assert any("2 of 6 tries have no mark" in finding.message for finding in result.findings)
+        assert any("2 of 6 tries have no score" in finding.message for finding in result.findings)
 
 
 def test_a_run_gains_nothing_by_failing_on_the_hard_examples():
@@ -211,10 +211,10 @@ def test_without_ids_the_question_or_else_the_position_matches_the_rows():
 @pytest.mark.parametrize(
     ("frame", "keys", "said"),
     [
-        ({"id": [1, 2], "score": ["1", "timeout"]}, {}, 'row 2: the mark "timeout" is not a number'),
-        ({"id": [1, 2], "score": [None, None]}, {}, "2 of 2 examples have no mark"),
-        ({"id": [1, 2], "a": [1, 0], "b": [3, 4]}, {}, "no column looks like the mark"),
-        ({"id": [1, 1], "score": [1, 0], "t": ["x", "y"]}, {"slices": ["t"]}, '"t" varies among the tries'),
+        ({"id": [1, 2], "score": ["1", "timeout"]}, {}, 'row 2: the score "timeout" is not a number'),
+        ({"id": [1, 2], "score": [None, None]}, {}, "2 of 2 examples have no score"),
+        ({"id": [1, 2], "a": [1, 0], "b": [3, 4]}, {}, "no column looks like the score"),
+        ({"id": [1, 1], "score": [1, 0], "t": ["x", "y"]}, {"slices": ["t"]}, '"t" varies among the attempts'),
         ({"id": [1], "score": [1]}, {"metrics": [{"name": "m", "mean": "truth", "better": "higher"}]}, "no truth"),
         ({"id": [1], "score": [1]}, {"engine": "spark"}, "task: scores"),
     ],

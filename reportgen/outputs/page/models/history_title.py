@@ -41,7 +41,8 @@ def title(view: View, history: History) -> str:
         if run in below_reference and (reference := trends[run].reference):
             loss = losses[run]
             return f"The {label} of “{run}” is {loss.now}, still worse than the {loss.then} of {reference[0]}"
-        others = f"; {counted(len(losses) - 1, 'other run')} also lost ground" if len(losses) > 1 else ""
+        fallen = sum(move.gain < 0 for move in since_last.values())
+        others = f"; {counted(fallen - 1, 'other run')} also lost ground" if fallen > 1 else ""
         return word_move(run, "fell" if info.better == "higher" else "worsened") + others
     if has_new_test_set:
         article = "A" if result.test_sets else "The"

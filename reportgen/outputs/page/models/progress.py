@@ -130,7 +130,8 @@ def _write_title(view: View, metric: str, stretches: Sequence[Stretch]) -> str:
             since_day = write_day(first.date).removesuffix(f" {best.date.year}")
             claim += f" between {since_day} and {write_day(best.date)}"
         if since := len(stretch.dots) - 1 - stretch.dots.index(best):
-            claim += f"; the {counted(since, 'run')} since {'has' if since == 1 else 'have'} not beaten that"
+            later = "one run since has" if since == 1 else f"{since:,} runs since have"
+            claim += f"; the {later} not beaten that"
     return f"{where}{claim}" if where else claim[0].upper() + claim[1:]
 
 
