@@ -1,13 +1,15 @@
-import json
+import inspect
 import re
-import shutil
 
 import pytest
 
+import reportgen
+from docs.draw_pictures import BY_GUIDE
+from docs.follow_guide import GUIDES, follow
 from docs.list_metrics import page
 from reportgen import extend, tasks
 from reportgen.config.options import config_model
-from tests.support import ROOT, command
+from tests.support import ROOT
 
 DOCS = ROOT / "docs"
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(DOCS.rglob("*.md"))]
@@ -90,14 +92,36 @@ def test_the_tutorial_lists_every_public_name():
 
 
 @pytest.mark.slow
-def test_the_walkthrough_works_as_it_is_written(tmp_path):
-    shutil.copytree(ROOT / "examples/sweep", tmp_path / "runs")
-    for kind, text in re.findall(r"(?s)```(sh|yaml)\n(.*?)```", (DOCS / "guides/nightly.md").read_text("utf-8")):
-        if kind == "yaml":
-            (tmp_path / "nightly.yaml").write_text((tmp_path / "nightly.yaml").read_text() + text)
-        for line in text.splitlines() if kind == "sh" else ():
-            done = command(*line.split()[1:], cwd=tmp_path)
-            assert done.returncode == 0, done.stdout + done.stderr
-    gates = json.loads((tmp_path / "report/results.json").read_text("utf-8"))["gates"]
-    assert [(gate["passed"], gate["judged"]) for gate in gates] == [(True, True), (True, False)]
-    assert (tmp_path / "report/report.eml").exists()
+@pytest.mark.parametrize("guide", sorted(path.stem for path in GUIDES.glob("*.md")))
+def test_each_guide_works_as_it_is_written(guide, tmp_path):
+    assert follow(guide, tmp_path) >= 2
+    assert (tmp_path / BY_GUIDE[guide].file).exists()
+
+
+@pytest.mark.slow
+def test_the_python_reference_has_every_signature_and_its_examples_run(tmp_path, monkeypatch):
+    blocks = re.findall(r"(?s)```python\n(.*?)```", (DOCS / "reference/python.md").read_text("utf-8"))
+    functions = {f"reportgen.{name}": getattr(reportgen, name) for name in dir(reportgen)}
+    functions |= {f"result.{name}": getattr(reportgen.Result, name) for name in vars(reportgen.Result)}
+    signatures = [
+        f"{name}{plain_signature(function)}\n"
+        for name, function in functions.items()
+        if inspect.isfunction(function) and "._" not in name and not name.startswith("result.model_")
+    ]
+    assert len(signatures) == 12 and set(signatures) <= set(blocks)
+    for folder in ("configs", "examples"):
+        (tmp_path / folder).symlink_to(ROOT / folder)
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec("".join(block for block in blocks if block not in signatures), names)
+    assert names["result"].value("new", "recall", positive=1) == pytest.approx(0.956, abs=5e-4)
+
+
+def plain_signature(function):
+    """As the reference writes it: with no `self` and no types, and with dots for a default that is a function."""
+    parameters = [
+        parameter.replace(annotation=parameter.empty)
+        for parameter in inspect.signature(function).parameters.values()
+        if parameter.name != "self"
+    ]
+    return re.sub("<function.*>", "...", str(inspect.Signature(parameters))).replace("'", '"')

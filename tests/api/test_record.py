@@ -23,7 +23,7 @@ from sklearn.svm import LinearSVC
 
 import reportgen
 from reportgen.cli.starter.drafting import write_starter
-from tests.support import ROOT, close, command, needs
+from tests.support import ROOT, close, needs
 
 FEATURES, TRUTH = datasets.make_classification(200, 6, random_state=0)
 
@@ -187,14 +187,3 @@ def test_it_imports_only_what_it_needs():
     code = "\n".join(["import json, reportgen", calls[0], report, calls[1], report])
     output, _ = python(code, stdout=subprocess.PIPE).communicate()
     assert list(map(json.loads, output.splitlines())) == [[], ["numpy", "polars"]]
-
-
-@pytest.mark.slow
-def test_the_readmes_script_and_commands_work(tmp_path):
-    section = (ROOT / "README.md").read_text("utf-8").split("## Tracking")[1]
-    script, commands = (section.split(f"```{kind}\n")[1].split("```")[0] for kind in ("python", "sh"))
-    assert python(script).wait() == 0
-    for line in commands.splitlines():
-        done = command(*line.split("#")[0].split()[1:], cwd=tmp_path)
-        assert done.returncode == 0, done.stderr
-    assert len(reportgen.load("report").runs) == 3

@@ -66,6 +66,8 @@ def views_of(result):
 def check_every_claim(result):
     for verdict in result.verdicts:
         assert len(Prose(f"<p>{' '.join(verdict.sentences)}</p>").sentences()) <= 3
+    clear = [row for row in result.comparisons if row.verdict != "unclear" and row.low is not None]
+    assert [row for row in clear if row.low < 0 < row.high] == []
     for view in views_of(result):
         numbers = Numbers(result, view["positive"], [run["name"] for run in view["runs"] if run["drawn"]])
         for block, html in view["blocks"].items():

@@ -152,6 +152,41 @@ def test_runs_with_other_folds_are_not_paired():
     assert "other-folds" in codes(result) and result.lookup.comparison("b", "accuracy").method == "square-and-add"
 
 
+def test_a_warning_about_folds_says_how_they_differ():
+    old, new = (frame.with_columns(fold=pl.col("id") % 5) for frame in binary())
+    renumbered = new.with_columns(fold=4 - pl.col("fold"))
+    runs = [
+        {"name": "a", "repeats": [old, old]},
+        {"name": "b", "repeats": [new] * 3},
+        {"name": "c", "repeats": [new] * 2},
+    ]
+    runs.append({"name": "d", "repeats": [renumbered] * 2})
+    result = reportgen.evaluate({"runs": runs, "columns": {"fold": "fold"}})
+    assert [finding.message.split(". ")[0] for finding in result.findings if finding.code == "other-folds"] == [
+        "“b” cannot be compared with “a” fold by fold, since “a” has 2 repeats of the cross-validation, and not 3",
+        "“d” cannot be compared with “a” fold by fold, since the folds, taken in order, hold other rows",
+    ]
+
+
+def test_fixes_less_breaks_is_the_gain_in_right_answers_however_many_repeats_each_run_has():
+    frames = binary(skills=[0.5, 3, 3, 1, 1.5])
+    runs = [{"name": "a", "repeats": frames[:2]}, {"name": "b", "repeats": frames[2:]}]
+    right = [((frame["score"] >= 0.5) == frame["truth"]).sum() for frame in frames]
+    analyses = reportgen.evaluate({"runs": runs}).analyses
+    (changes,) = (each for each in analyses if each.kind == "disagreement" and each.positive is None)
+    assert changes.fixes - changes.breaks == pytest.approx(np.mean(right[2:]) - np.mean(right[:2]), abs=1)
+
+
+def test_the_values_of_each_training_are_for_the_class_that_is_asked_for():
+    frames = binary(skills=[1, 2, 3])
+    result = reportgen.evaluate({"runs": [{"name": "a", "repeats": frames}]})
+    for positive in (0, 1):
+        recalls = [sk.recall_score(frame["truth"], frame["score"] >= 0.5, pos_label=positive) for frame in frames]
+        assert result.values_by_training("a", "recall", positive) == close(recalls)
+    with pytest.raises(KeyError):
+        result.values_by_training("b", "recall")
+
+
 def test_folds_may_stand_in_the_truth():
     old, new = binary()
     truth = old.select("id", "truth", kfold=pl.col("id") % 5)

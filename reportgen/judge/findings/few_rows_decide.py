@@ -21,7 +21,7 @@ def find(evaluation: SetEvaluation) -> Iterator[Finding]:
         swayed = [
             (row, outlier) for row in rows if row and row.value and (outlier := evaluation.single(row.key).outlier())
         ]
-        if any(abs(outlier.value_without / (row.value or 1) - 1) >= _LEAST_SWAY for row, outlier in swayed):
+        if any(_is_visible(evaluation.definitions[row.metric], row, outlier.value_without) for row, outlier in swayed):
             row, outlier = swayed[0]
             labels = [evaluation.lookup.label(swayed_row.metric) for swayed_row, _ in swayed]
             yield _finding(evaluation, row, labels, outlier.rows, outlier.value_without)
@@ -30,6 +30,13 @@ def find(evaluation: SetEvaluation) -> Iterator[Finding]:
 def _is_unbounded_loss(metric: Metric) -> bool:
     is_bounded = all(map(isfinite, metric.bounds)) or metric.name in _BOUNDED_BY_THE_CONFIG
     return bool(metric.better) and metric.smooth and not metric.is_logged and not is_bounded
+
+
+def _is_visible(metric: Metric, row: MetricValue, without: float) -> bool:
+    """Measure the sway against the distance from the metric's bound, so that an R² of 0.999 has a thousandth to lose."""
+    value = row.value or 0.0
+    bound = next(filter(isfinite, metric.bounds), 0.0)
+    return abs(without - value) >= _LEAST_SWAY * abs(value - bound)
 
 
 def _finding(evaluation: SetEvaluation, row: MetricValue, labels: list[str], wild_rows: int, without: float) -> Finding:

@@ -44,7 +44,7 @@ def test_the_title_and_the_steps_are_true_of_any_runs(seed):
     assert title.startswith(
         f"The best {metric} went from {values[0]:.3f} to {best_of(values):.3f} between 1 Jan and {bests[-1] + 1} Jan"
     )
-    assert re.findall(r"the (\d+) runs? since", title) == (
+    assert re.findall(r"the (\d+) runs? since", title.replace("one run", "1 run")) == (
         [str(len(values) - 1 - bests[-1])] if bests[-1] < len(values) - 1 else []
     )
     assert [step.run for step in section.steps] == [f"r{at}" for at in reversed(bests)]

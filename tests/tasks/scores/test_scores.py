@@ -104,7 +104,7 @@ def test_an_example_that_one_run_has_no_mark_for_is_left_out_of_all_unless_it_is
     for keys, means in (({}, (0.5, 0.75)), ({"rows": "separate"}, (0.4, 0.75)), ({"unmarked": 0}, (0.4, 0.5))):
         result = evaluate(a, b, **keys)
         assert (result.value("a", "mean"), result.value("b", "mean")) == close(means)
-        assert any("2 of 6 tries have no score" in finding.message for finding in result.findings)
+        assert any("2 of 6 attempts have no score" in finding.message for finding in result.findings)
 
 
 def test_a_run_gains_nothing_by_failing_on_the_hard_examples():
