@@ -98,8 +98,16 @@ def counted(count: float, noun: str) -> str:
 
 def more_or_fewer(ours: float, theirs: float) -> str:
     """Write the difference of two counts, as in `12 more than`."""
-    gap = round(round(ours - theirs, 6))
-    return f"{abs(gap):,} {'more' if gap > 0 else 'fewer'} than" if gap else "about as many as"
+    words = gap_in_counts(ours, theirs)
+    return f"{words} {'as' if words.endswith('many') else 'than'}"
+
+
+def gap_in_counts(ours: float, theirs: float) -> str:
+    """Write `12 more`, `3 fewer`, `as many`, or for a gap that rounds to none, `about as many`."""
+    exact = round(ours - theirs, 6)
+    if gap := round(exact):
+        return f"{abs(gap):,} {'more' if gap > 0 else 'fewer'}"
+    return "about as many" if exact else "as many"
 
 
 def scale_for(least: int, *shares: float) -> int:

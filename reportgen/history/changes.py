@@ -20,7 +20,7 @@ def run_changes(result: Result, then: HistoryEntry, now: HistoryEntry, runs: Ite
         if name not in now.places:
             yield Change(run=name, subject="run", message="is no longer in the report")
         elif name not in then.places:
-            yield Change(run=name, subject="run", message="is new")
+            yield Change(run=name, subject="run", message="is back" if name in then.missing else "is new")
         else:
             yield from _causes(then.run(name), now.run(name))
             yield from _moves(result, then, now, name)

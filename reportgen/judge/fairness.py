@@ -70,5 +70,5 @@ def in_words(evaluation: SetEvaluation, gap: Gap) -> str:
         return rates
     cases_by_class = metric.cases(evaluation.single(gap.key).tally.whole.sums).sum(axis=(0, 1))
     cases = cases_by_class[evaluation.classes.index(gap.positive or "")]
-    excess = f"{amount(round(abs(ours - theirs) * cases))} {'more' if ours > theirs else 'fewer'}"
-    return f"{rates} Of the group’s {amount(round(cases))} such cases, that is {excess} than at the other’s rate."
+    excess = amount(round(abs(ours - theirs) * cases))
+    return f"{rates} Over the {amount(round(cases))} such cases in the first group, the gap comes to {excess}."

@@ -8,7 +8,7 @@ from reportgen.result import Finding, GateState, Result
 
 Tone = Literal["bad", "caution", "good", "plain"]
 
-_TOLD_WITH_THE_GATES = ("gate-not-compared", "missing-run")
+_TOLD_WITH_THE_GATES = ("gate-not-compared", "gate-skips-group", "missing-run")
 
 
 class Notice(NamedTuple):
@@ -38,7 +38,9 @@ def notices(result: Result, names_files: bool = True) -> Iterator[Notice]:
         )
     if result.accepted:
         yield Notice("caution", _acceptance(result), messages(result, "accepted"))
-    if result.gates and not result.missing and all(gate.state == "passed" for gate in result.gates):
+    if partial := [gate.message for gate in result.gates if gate.state == "passed" and gate.skipped]:
+        yield Notice("caution", f"{_share(result, partial)} passed without judging every group", partial)
+    elif result.gates and not result.missing and all(gate.state == "passed" for gate in result.gates):
         yield Notice("good", "Every gate passed", [])
 
 

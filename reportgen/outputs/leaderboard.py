@@ -118,6 +118,12 @@ class Leaderboard:
         return {run: count for run, count in gaps.items() if count}
 
 
+def preferred_metric(result: Result) -> str | None:
+    """Name the number that `prefer` goes by."""
+    prefer = result.config.get("prefer") or {}
+    return prefer.get("lowest") or prefer.get("highest")
+
+
 def make_leaderboard(result: Result, positive: str | None) -> Leaderboard:
     """Rank the runs for one positive class, with a cell for each of the leaderboard's metrics."""
     metrics = list(dict.fromkeys([result.primary_metric, *result.appearance.leaderboard]))

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from reportgen.common.wording import listed
-from reportgen.result import RunInfo
+from reportgen.result import Result, RunInfo
 
 _COMMIT_DIGITS = 8
 _FULL_HASH = 40
@@ -16,6 +16,11 @@ def write_day(moment: datetime) -> str:
 
 def short_commit(commit: str) -> str:
     return commit[:_COMMIT_DIGITS] if len(commit) >= _FULL_HASH else commit
+
+
+def baseline_noun(result: Result) -> str:
+    """Another run stands in if the one that the config names is missing."""
+    return "stand-in baseline" if result.config.get("baseline") in result.missing else "baseline"
 
 
 def describe_facts(run: RunInfo, with_commit: bool = True) -> str:

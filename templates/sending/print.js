@@ -10,7 +10,7 @@ import { openFoldsForPrint } from "reportgen/printed-folds.js";
  */
 function postpone(details, place) {
   const summary = first("summary", details);
-  const pointer = element("p", { className: "aside moved" }, `${summary.textContent}: see below.`);
+  const pointer = element("p", { className: "aside moved" }, `${summary.textContent} (see below)`);
   const heading = details.closest(".notice")?.firstElementChild.textContent;
   if (heading) summary.textContent = `${heading}, continued`;
   details.classList.add("printed");

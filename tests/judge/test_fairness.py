@@ -83,8 +83,8 @@ def test_the_largest_clear_gap_is_told_in_cases_with_newcombes_interval():
     assert [gap.low, gap.high] == close(list(confint_proportions_2indep(40, 200, 20, 1000, "newcomb")))
     assert gap.ratio_low < gap.ratio == close(10) and gap.ratio_high > 10
     assert (
-        "Of every 100 cases that are not “1”, “a” wrongly flags 20 in “race: few”, against 2 in “many”. Of the "
-        "group’s 200 such cases, that is 36 more than at the other’s rate."
+        "Of every 100 cases that are not “1”, “a” wrongly flags 20 in “race: few”, against 2 in “many”. Over the "
+        "200 such cases in the first group, the gap comes to 36."
     ) in result.gap_summaries[0].sentences
     assert "group-gap" in codes(result)
     assert "group-gap" not in codes(evaluate(counted(a=(20, 200), b=(22, 200)), fairness={"by": "race"}))

@@ -161,7 +161,13 @@ class Numbers:
 def gap_shows(said, ours, theirs):
     """As in `12 more`, `3 fewer` or `about as many`."""
     gap = round(round(ours - theirs, 6))
-    return said == (f"{abs(gap):,} {'more' if gap > 0 else 'fewer'}" if gap else "about as many")
+    return said == (
+        f"{abs(gap):,} {'more' if gap > 0 else 'fewer'}"
+        if gap
+        else "about as many"
+        if abs(ours - theirs) > 1e-6
+        else "as many"
+    )
 
 
 def count_shows(text, scale, share, is_share=True):
@@ -265,10 +271,10 @@ def trained_once(n, said):
     return not n.result.repeats
 
 
-@claim("The words allow for the number of runs, and the lines do not", "A line that crosses zero could be chance")
+@claim("Among several runs, a line can miss zero and still be unclear", "A line that crosses zero could be chance")
 def corrects_for_several_runs(n, said):
     compared = [run for run in n.runs if n.against_baseline(run) and n(run) is not None]
-    return (len(compared) > 1) == ("number of runs" in said.text)
+    return (len(compared) > 1) == ("several runs" in said.text)
 
 
 @claim("Even a better run is worse for some")
@@ -329,9 +335,9 @@ def beats_one(n, said):
     return said.a == n.leader and (n.verdict(said.a, said.b), n.verdict(said.a, said.c)) == ("better", "unclear")
 
 
-@claim("{a} is ahead[, but that could be chance]")
+@claim("{a} is ahead[ of {b}, but that could be chance]")
 def ahead(n, said):
-    return n.best() == [said.a] and ("chance" not in said.text or "unclear" in n.rivals(said.a).values())
+    return n.best() == [said.a] and (not said.b or n.verdict(said.a, said.b) == "unclear")
 
 
 @claim("{a} and {b} are level", "This test cannot separate {a} from {b}")
@@ -355,7 +361,7 @@ def interval(n, said):
 
 @claim(
     "It scores {x} against {y} for {a} on {m} ({s} is better)[, a lead too large{t}]"
-    "[; another test set could put either first[, or {names}]]"
+    "[; another test set could put either first[, or even {names}]]"
 )
 def lead(n, said):
     metric = n.metric(said.m)
@@ -605,7 +611,7 @@ def slice_lost(n, said):
     return n.against_baseline(said.a, n.sliced, part) == "worse" and shows(said.x, ours) and shows(said.y, theirs)
 
 
-@claim("It changes the view, never a prediction: {a} scores {m} {x} for {b} and {y} for {c}")
+@claim("The same answers of {a} score {m} {x} for {b} and {y} for {c}")
 def flip(n, said):
     metric, _ = n.metric(said.m, needs_class=False)
     return shows(said.x, n(said.a, metric, said.b)) and shows(said.y, n(said.a, metric, said.c))
@@ -684,6 +690,13 @@ def honestly_cheapest(n, said):
     tunings = (n.analysis("thresholds", run, n.positive) for run in n.runs)
     costs = {own.run: tuned.honest for own in tunings if own for tuned in own.tuned if tuned.metric == "cost"}
     return level(costs[said.a], min(costs.values())) and shows(said.x, costs[said.a], rough=True)
+
+
+@claim("At the config’s costs, the trivial model {a} is cheaper than every run: {x} per case, against {y} for {b}")
+def dearer(n, said):
+    first = n.result.positives[0]
+    theirs, ours = (n(name, "cost", first) for name in (said.a, said.b))
+    return said.b in n.best("cost", first) and theirs < ours and shows(said.x, theirs) and shows(said.y, ours)
 
 
 @claim("The config says {x}")

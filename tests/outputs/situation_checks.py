@@ -5,7 +5,7 @@ from datetime import date, datetime
 from statistics import median
 
 from reportgen.result import Slice
-from tests.outputs.claim_checks import check, claim, count_shows, level, number, shows
+from tests.outputs.claim_checks import check, claim, count_shows, gap_shows, level, number, shows
 
 AVERAGED = "averaged over <{z} <trainings|folds> each|{u} trainings of its own and {w} of the other’s>"
 
@@ -143,10 +143,10 @@ gap_in_cases("fpr", "Of every {x} cases that are not {b}, {a} wrongly flags {y}"
 gap_in_cases("selection_rate", "Of every {x} cases, {a} flags {y} as {b}")
 
 
-@claim("Of the group’s {x} such cases, that is {y} {t} than at the other’s rate")
+@claim("Over the {x} such cases in the first group, the gap comes to {y}")
 def excess(n, said):
     *_, cases, difference = n.gap
-    return number(said.x) == cases and number(said.y) == round(cases * difference * (1 if said.t == "more" else -1))
+    return number(said.x) == cases and number(said.y) == round(cases * abs(difference))
 
 
 @claim("The {m} of {a} is {x} in {b}, against {y} in {c}")
@@ -336,10 +336,13 @@ def pick_leads(n, said):
     return pick in n.best() and shows(said.x, n(pick, *n.metric(said.m))) and shows(said.y, n(pick))
 
 
-@claim("On {m} it scores {x} against the leader’s {y}; allowing for chance, it gives up at most {z}")
+@claim(
+    "On {m} it scores {x} against the leader’s {y}; that gap <is real|could be chance>, and on new data is unlikely to pass {z}"
+)
 def gives_up(n, said):
     ours, theirs = n(n.result.recommended), n(n.leader)
-    return shows(said.x, ours) and shows(said.y, theirs) and number(said.z) > theirs - ours
+    is_told = ("is real" in said.text) == (n.verdict(n.leader, n.result.recommended) == "better")
+    return shows(said.x, ours) and shows(said.y, theirs) and number(said.z) > theirs - ours and is_told
 
 
 @claim("The leading runs are those within {x} of the best on {m}")
@@ -397,14 +400,13 @@ def on_average(n, said):
 @claim("It catches {y} of every {x} cases of {a} ({t} <than|as> {b}), and {z} of what it flags is right")
 def mean_in_cases(n, said):
     scale, ours = number(said.x), n(n.leader, "recall")
-    gap = round(scale * (ours - n(said.b, "recall")))
-    is_gap = said.t == (f"{abs(gap)} {'more' if gap > 0 else 'fewer'}" if gap else "about as many")
+    is_gap = gap_shows(said.t, scale * ours, scale * n(said.b, "recall"))
     return count_shows(said.y, scale, ours) and is_gap and shows(said.z, n(n.leader, "precision"))
 
 
 @claim(
     "It scores {x} against {y} for {a} on {m} ({s} is better), averaged over {z} test sets"
-    "<, a lead too large to be chance|; other rows could put either first[, or {names}]>"
+    "<, a lead too large to be chance|; other rows could put either first[, or even {names}]>"
 )
 def lead_over_sets(n, said):
     means = [sum(by_set(n, run).values()) / number(said.z) for run in (n.leader, said.a)]
@@ -526,6 +528,12 @@ def smaller_errors(n, said):
 def about_the_series(n, said):
     drawn = {analysis.origin for analysis in n.result.analyses if analysis.kind == "forecast.drawing"}
     return said.y in drawn if said.y else number(said.x) == 12
+
+
+@claim("The {x} band of {a} holds the truth only {y} of the time")
+def narrow_band(n, said):
+    row = n.row(said.a, f"coverage@{said.x.removesuffix('%')}")
+    return shows(said.y, row.value) and row.high < number(said.x)
 
 
 @claim("A run wins a series if that is lower than for {a}, however slightly")

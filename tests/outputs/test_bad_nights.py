@@ -12,6 +12,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 import reportgen
+from reportgen.outputs import failure, terminal
 from tests.support import binary, config_of, evaluate, refusal
 
 URL = "https://reports.example.org/${date}/report.html"  # noqa: RUF027
@@ -111,3 +112,45 @@ def test_metrics_keep_the_names_that_users_gave_them():
     assert " on eCPM " in " ".join(evaluate(*binary(), metrics=[own], primary_metric="eCPM").verdicts[0].sentences)
     scored = evaluate({"exact_match": [1, 0, 1, 1]}, task="scores")
     assert scored.verdicts[0].headline.endswith("on mean exact_match")
+
+
+def test_a_missing_run_hides_no_failed_gate_and_long_names_keep_what_tells_them_apart(tmp_path):
+    names = [f"fraud-detector-xgboost-production-{end}" for end in ("champion", "challenger")]
+    runs = [{"name": name, "predictions": frame} for name, frame in zip(names, binary(skills=[3, 1]), strict=True)]
+    runs.append({"name": "gone", "predictions": tmp_path / "gone.csv"})
+    gates = [{"metric": "f1", "min": 0.8, "run": names[1]}]
+    result = reportgen.evaluate({"runs": runs, "gates": gates, "baseline": "gone", "if_missing": "report"})
+    headline = failure.headline(result)
+    assert headline.endswith("challenger” failed a gate on F1 for “1”, and “gone” is missing: find out why")
+    assert "stand-in baseline" in result._repr_html_()
+
+
+def test_failures_on_days_apart_are_not_called_nights_in_a_row(tmp_path):
+    config = config_of(*binary(), gates=[{"metric": "f1", "min": 0.99}], history=tmp_path / "history")
+    for day in (1, 9):
+        result, _ = reportgen.build(config, tmp_path / "report", as_of=date(2026, 3, day))
+    assert failure.streak(result) == "The build has now failed 2 times in a row, since 1 March 2026."
+
+
+def test_a_gate_that_skips_a_group_is_not_announced_as_a_whole_pass(tmp_path):
+    (frame,) = binary(3000, [3])
+    flags_nobody_in_the_east = frame.with_columns(score=pl.col("score") * (pl.col("region") != "east"))
+    gates = [{"metric": "precision", "max_gap": 0.5}]
+    reportgen.build(config_of(flags_nobody_in_the_east, fairness={"by": "region"}, gates=gates), tmp_path)
+    unfolded, *_ = (tmp_path / "summary.md").read_text("utf-8").split("<details>")
+    assert "passed without judging every group" in unfolded and "“east”" in unfolded
+    assert "Every gate passed" not in unfolded
+
+
+@pytest.mark.parametrize(("false_alarm", "is_dearer"), [(40, True), (1, False)])
+def test_costs_under_which_doing_nothing_is_cheapest_are_a_serious_warning(false_alarm, is_dearer):
+    (frame,) = binary(2000, [2])
+    flagged, real = frame["score"] >= 0.5, frame["truth"] == 1
+    assert (false_alarm * (flagged & ~real).sum() + (~flagged & real).sum() > real.sum()) == is_dearer
+    result = evaluate(frame, costs={1: {"fp": false_alarm, "fn": 1}})
+    assert [each.level for each in result.findings if each.code == "dearer-than-trivial"] == ["serious"] * is_dearer
+
+
+def test_the_terminal_marks_the_runs_that_it_skips(tmp_path, capsys):
+    terminal.show(evaluate(*binary(skills=np.linspace(3, 1, 25))), tmp_path)
+    assert "… 5 more runs" in capsys.readouterr().out

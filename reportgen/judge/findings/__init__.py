@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from reportgen.judge.findings import (
+    dearer_than_trivial,
     few_rows_decide,
     few_units,
     group_gap,
@@ -36,6 +37,7 @@ def find_all(evaluation: Evaluation, of_the_task: Iterable[DataCheck], pick: Pic
     yield from stand_in_baseline.find(evaluation)
     of_logs: list[DataCheck] = [training_curves.find, uneven_repeats.find_in_labels]
     of_predictions: list[DataCheck] = [
+        dearer_than_trivial.find,
         few_rows_decide.find,
         few_units.find,
         partial(group_gap.find, pick=pick),

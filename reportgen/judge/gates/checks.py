@@ -46,7 +46,7 @@ def conclude(gate: Gate, draft: GateResult, opening: str, checks: Sequence[Check
     if doubts:
         return not_judged(gate, draft, f"{message} The gate was not judged: {doubts[0]}.")
     if broken:
-        message += " That could be chance, so `only_if_clear` excuses it."
+        message += " That could be chance, which this gate excuses."
     if any(check.is_waived for check in checks):
         return accepted(draft, f"{message} It was accepted as the standard.")
     return draft.model_copy(update={"passed": True, "message": message})

@@ -71,7 +71,10 @@ def _what_it_gives_up(evaluation: Evaluation, pick: Pick, run: str, positive: st
     scores = f"On {primary} it scores {figure(ours, places)} against the leader’s {figure(theirs, places)}"
     if pick.worst_loss is None:
         return f"{scores}."
-    return f"{scores}; allowing for chance, it gives up at most {roughly(pick.worst_loss)}."
+    standing = evaluation.standing(positive)
+    outcome = standing and standing.grid[standing.order.index(pick.leader)][standing.order.index(run)]
+    certainty = "is real" if outcome == "better" else "could be chance"
+    return f"{scores}; that gap {certainty}, and on new data is unlikely to pass {roughly(pick.worst_loss)}."
 
 
 def doubts_about(evaluation: Evaluation, pick: Pick, positive: str | None) -> Iterator[str]:

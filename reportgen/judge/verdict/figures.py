@@ -82,7 +82,7 @@ def lead_and_chance(
     other_rows = f"other {units}" if evaluation.sets else "another test set"
     chance = f"other trainings or {other_rows}" if any(is_repeated) else other_rows
     if others := [run for run in standing.contenders if run != rival]:
-        return f"{scores}; {chance} could put either first, or {named(others, 2, 'or')}."
+        return f"{scores}; {chance} could put either first, or even {named(others, 2, 'or')}."
     return f"{scores}; {chance} could put either first."
 
 

@@ -66,6 +66,6 @@ def _who_leads(evaluation: Evaluation, decision: Decision) -> str:
         case Lead.CLEAR_OF_THE_BASELINE:
             return f"{leader} clearly beats “{evaluation.baseline}”, but is too close to call against {rival}"
         case Lead.UNCLEAR:
-            return f"{leader} is ahead, but that could be chance"
+            return f"{leader} is ahead of {rival}, but that could be chance"
         case Lead.LEVEL:
             return f"this test cannot separate {leader} from {rival}"

@@ -22,7 +22,7 @@ def on_chance(evaluation: Evaluation, leader: str, rival: str, standing: Standin
         why = "So many runs are not tested" if len(evaluation.runs) > limits.RUNS else "These repeats allow no test"
         return f"{why}, so this may be chance."
     others = [run for run in standing.contenders if run != rival]
-    rest = f", or {named(others, 2, 'or')}" if others else ""
+    rest = f", or even {named(others, 2, 'or')}" if others else ""
     return f"Other trainings could put either first{rest}; the luck of the test set is left out."
 
 

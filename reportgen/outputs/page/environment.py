@@ -42,6 +42,7 @@ def _make_environment(packaged_task: str | None) -> Environment:
     )
     jinja.filters |= {name: getattr(wording, name) for name in _WORDING_FILTERS}
     jinja.filters |= {
+        "breakable": allow_breaks,
         "coded": mark_code,
         "day": wording.long_date,
         "for_shell": shlex.quote,
@@ -66,6 +67,11 @@ def printable(value: object) -> object:
 def named(name: object) -> str:
     """Put a user's name for something in quotation marks."""
     return f"“{name}”"
+
+
+def allow_breaks(name: str) -> Markup:
+    """Escape a name, and let a line break after each underscore, so that a long one breaks between its words."""
+    return Markup("_<wbr>").join(wording.visible(name).split("_"))
 
 
 def mark_code(text: str) -> Markup:

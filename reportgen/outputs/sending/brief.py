@@ -9,10 +9,11 @@ from reportgen.common.wording import counted, distinctly_shortened, long_date, o
 from reportgen.outputs import failure, gates
 from reportgen.outputs.findings import merge_findings
 from reportgen.outputs.gates import Notice, Tone
-from reportgen.outputs.leaderboard import Leaderboard, Line, make_leaderboard
+from reportgen.outputs.leaderboard import Leaderboard, Line, make_leaderboard, preferred_metric
 from reportgen.outputs.page.environment import environment
 from reportgen.outputs.page.models.bars import Bar, place_bars
 from reportgen.outputs.page.models.colours import make_readable
+from reportgen.outputs.run_facts import baseline_noun
 from reportgen.outputs.sending import nights
 from reportgen.outputs.set_grid import GridRow, describe_size, make_grid
 from reportgen.result import Result
@@ -88,7 +89,7 @@ def brief_of(result: Result) -> Brief:
     lines += _find_best_trivial(result, board)
     runs = [line.run for line in board.lines]
     baseline = (
-        [f"baseline: “{shortened(result.baseline, _LONGEST_NAME)}”"]
+        [f"{baseline_noun(result)}: “{shortened(result.baseline, _LONGEST_NAME)}”"]
         if len(result.runs) > 1 and not result.is_sweep
         else []
     )
@@ -255,8 +256,6 @@ def _write_notes(result: Result, board: Leaderboard, lines: Sequence[Line]) -> I
         yield f"“Better” and “worse” are against {against}, and too large to be {chance}; “unclear” does not mean equal."
     if lines[-1].role == "trivial":
         yield "The trivial model learns nothing, and is there for scale."
-    if hidden := len(result.runs) - sum(line.role != "trivial" for line in lines):
-        yield f"The report has {counted(hidden, 'more run')}."
 
 
 def _without_paths(result: Result, message: str) -> str:
@@ -270,6 +269,5 @@ def _without_paths(result: Result, message: str) -> str:
 
 def _column_of_the_pick(result: Result, board: Leaderboard) -> int | None:
     """Find the number that `prefer` goes by, unless the first column has it."""
-    prefer = result.config.get("prefer") or {}
-    metric = prefer.get("lowest") or prefer.get("highest")
+    metric = preferred_metric(result)
     return board.metrics.index(metric) if metric in board.metrics[1:] else None

@@ -21,7 +21,7 @@ class Night(NamedTuple):
 
     @property
     def in_words(self) -> str:
-        return f"{self.day}: {self.text}" + ("" if self.passed else ", failed")
+        return f"{self.day}: {self.text}" + ("" if self.passed else ", build failed")
 
 
 class RecentNights(NamedTuple):

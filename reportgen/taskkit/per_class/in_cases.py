@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from reportgen.common.wording import capitalised, counted, in_every, percent, scale_for, versus
+from reportgen.common.wording import capitalised, counted, gap_in_counts, in_every, percent, scale_for, versus
 from reportgen.measure.evaluation import Evaluation
 
 _MANY = 1000
@@ -64,7 +64,7 @@ def _in_counts(evaluation: Evaluation, run: str, other: str | None, positive: st
     if theirs is None:
         return f"{catches} and raises {alarms}."
     against = versus(scale, ours.caught, theirs.caught, other, " ({})")
-    change_in_alarms = _more_or_fewer(scale * ours.false_alarms, scale * theirs.false_alarms)
+    change_in_alarms = gap_in_counts(scale * ours.false_alarms, scale * theirs.false_alarms)
     return f"{catches}{against} and raises {alarms} ({change_in_alarms})."
 
 
@@ -84,8 +84,3 @@ def _by_ranking(evaluation: Evaluation, run: str, other: str | None, positive: s
     against = "" if theirs is None else f" (“{other}”: {percent(theirs)})"
     pair = f"one case of “{positive}” and one that is not"
     return f"given {pair}, it ranks them rightly {percent(ours)} of the time{against}."
-
-
-def _more_or_fewer(ours: float, theirs: float) -> str:
-    gap = round(round(ours - theirs, 6))
-    return f"{abs(gap):,} {'more' if gap > 0 else 'fewer'}" if gap else "about as many"

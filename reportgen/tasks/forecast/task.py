@@ -27,7 +27,7 @@ from reportgen.extend import (
     number_metrics,
     percent,
 )
-from reportgen.tasks.forecast import analyses, metrics
+from reportgen.tasks.forecast import analyses, metrics, narrow_bands
 from reportgen.tasks.forecast.analyses import Breakdown
 from reportgen.tasks.forecast.columns import QUANTILE_ROLE
 from reportgen.tasks.forecast.layout import AboutFile, ForecastLayout
@@ -58,6 +58,7 @@ class Forecast(Task[FoldedColumns, ForecastSummary]):
     layout = ForecastLayout
     sections = ("horizons", "bands", "series", "forecasts")
     on_request = ("wape", "smape", "pinball@0.9", "coverage@80")
+    checks = (narrow_bands.find,)
     lists_worst = True
     group_metrics = ("mae", "bias")
 

@@ -44,3 +44,8 @@ def test_coverage_is_drawn_against_its_promise_and_sorted_by_its_distance_from_i
     page.get_by_label("Sort by Coverage of the 80% band").first.click()
     assert page.locator("#leaderboard tbody").first.locator("th bdi").all_text_contents()[:3] == ["c", "b", "a"]
     assert MARKUP[:20] in page.locator('[data-chart="forecastsOfSeries"] figcaption b').text_content()
+
+
+def test_only_a_band_that_clearly_falls_short_of_its_promise_is_warned_of():
+    result = reportgen.evaluate(config_of(banded(0.8), banded(0.1), task="forecast"))
+    assert [finding.run for finding in result.findings if finding.code == "narrow-bands"] == ["b"]

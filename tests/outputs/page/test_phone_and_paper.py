@@ -118,3 +118,17 @@ def test_however_much_fails_the_leaderboard_is_on_page_one_every_failure_is_prin
     text = " ".join(" ".join(line for sheet in sheets for line in lines_of(sheet)).split())
     assert text.count("below the minimum") == 4 * 3 * 3
     assert [link for sheet in sheets for link in sheet.annotations or () if "/A" in link.get_object()] == []
+
+
+@pytest.mark.chromium_only
+def test_five_long_names_cut_off_no_column_on_paper(tmp_path, visit):
+    config = config_of(*binary(skills=[1, 1.5, 2, 2.5, 3]), slices=["region"])
+    for number, run in enumerate(config["runs"]):
+        run["name"] = f"gradientboostedtreestunedtwice_v{number}"
+    reportgen.build(config, tmp_path)
+    page = visit(tmp_path)
+    page.emulate_media(media="print")
+    body, *tables = page.locator("body, table:visible").evaluate_all(
+        "(parts) => parts.map((part) => part.getBoundingClientRect().right)"
+    )
+    assert len(tables) > 5 and max(tables) <= body + 1

@@ -9,6 +9,8 @@ from reportgen.outputs.page.models.phrases import agree, of_these, who
 from reportgen.outputs.page.view import View
 from reportgen.result.analyses import Confusion, Disagreement, HardRows, Mistake, Mistakes
 
+MOST_MATRICES = 6
+
 
 class Tile(NamedTuple):
     """A cell of a confusion matrix, with the total of its row."""
@@ -73,10 +75,13 @@ def describe(view: View) -> Section | None:
     classes = [info.name for info in view.result.test_set.classes]
     confusions = view.find_drawn(Confusion, whole=True)
     is_binary = len(classes) == 2 and bool(view.find(Confusion, whole=True))
+    # Only the first few matrices are unfolded, and the baseline's and the pick's must be among them.
+    leading = [line.run for line in view.board.abridged(MOST_MATRICES) if line.role != "trivial"]
+    with_roles_first = dict.fromkeys([*leading, *view.detailed])
     return Section(
         negative=next(name for name in classes if name != view.positive) if is_binary else f"not {view.positive}",
         predicting=list(counts),
-        matrices=[_tile_counts(run, counts[run]) for run in view.detailed if run in counts],
+        matrices=[_tile_counts(run, counts[run]) for run in with_roles_first if run in counts],
         full_matrices=[_tile_confusion(confusion) for confusion in confusions if confusion.cells and not is_binary],
         chart=_chart_precision_and_recall(view),
         charted_runs=[run for run in view.drawn if run in counts],

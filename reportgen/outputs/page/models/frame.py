@@ -4,6 +4,7 @@ from typing import Literal
 
 from reportgen.common.wording import counted, long_date
 from reportgen.outputs import set_grid
+from reportgen.outputs.run_facts import baseline_noun
 from reportgen.result import Result
 
 _MODES = {"common": " that all runs have", "separate": " in all, each run judged on its own"}
@@ -16,12 +17,18 @@ def describe_build(result: Result) -> str:
     if result.repeats:
         trainings = sum(len(run.trainings) or 1 for run in result.runs)
         runs += f" from {counted(trainings, 'training')}"
+    if result.earlier_sets:
+        runs += f", {len(result.current_runs):,} of them on the latest test set"
     size = set_grid.describe_size(result) + _MODES.get(result.test_set.mode, "")
     if result.test_set.weighted:
         size += ", weighted"
     if result.test_set.groups:
         size += f", in {counted(result.test_set.groups, 'group')}"
     return f"{long_date(result.built)} · {runs} · {size}"
+
+
+def name_baseline(result: Result) -> str:
+    return f"{baseline_noun(result)}:\u00a0“{result.baseline}”"
 
 
 def name_section(section: str) -> str:

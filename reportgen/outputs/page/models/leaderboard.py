@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from reportgen.common.wording import amount, counted
-from reportgen.outputs.leaderboard import Cell, Line
+from reportgen.outputs.leaderboard import Cell, Line, preferred_metric
 from reportgen.outputs.page import claims
 from reportgen.outputs.page.models.bars import Bar, place_bars
 from reportgen.outputs.page.models.charts import Chart, difference_point
@@ -43,6 +43,11 @@ class Section(NamedTuple):
     class_metric: str | None
     """The label of a column that is about one class, if the primary metric is not."""
     evidence: str
+    preferred: str | None
+
+    def column_class(self, metric: str) -> str:
+        """A phone hides the extra columns, but keeps the number that a pick rests on."""
+        return "" if metric == self.preferred else "extra"
 
 
 class Pairs(NamedTuple):
@@ -95,6 +100,7 @@ def describe(view: View, static: bool) -> Section:
         other_metrics=others,
         class_metric=result.lookup.label(of_one_class[0]) if of_one_class and not primary.per_class else None,
         evidence=f"these trainings and {test_sets}" if result.repeats else test_sets,
+        preferred=preferred_metric(result),
     )
 
 
@@ -119,7 +125,7 @@ def chart_differences(view: View) -> Chart:
     if view.result.lookup.info[view.result.primary_metric].better == "lower":
         note += "; left of zero is better"
     if len(points) > 1:
-        note += ". The words allow for the number of runs, and the lines do not."
+        note += ". Among several runs, a line can miss zero and still be unclear."
     else:
         note += ". A line that crosses zero could be chance."
     if sum(outcomes) > len(points):

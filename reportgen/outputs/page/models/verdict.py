@@ -19,6 +19,13 @@ class Section(NamedTuple):
     assumptions: str
     passed: list[str]
     passed_heading: str
+    folds_sentences: bool
+    """On a bad night the comparison of runs gives way, unless it tells when and where a run has fallen."""
+
+    @property
+    def failures_shown(self) -> int:
+        """How many of a notice's failures stand unfolded."""
+        return 2 if len(self.alerts) == 1 else 1
 
 
 def describe(result: Result) -> Section:
@@ -40,4 +47,5 @@ def describe(result: Result) -> Section:
         assumptions=" ".join(assumption.message for assumption in result.assumptions),
         passed=passed,
         passed_heading=heading,
+        folds_sentences=bool(bad_news) and not (result.timeline and result.timeline.falls),
     )
