@@ -1,5 +1,5 @@
 case_about: Input
-case_figure: Mark
+case_figure: Score
 cases_lost: A worse score
 cases_won: A better score
 cases_worst: The worst scores
