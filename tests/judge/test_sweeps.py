@@ -47,7 +47,7 @@ def test_the_verdict_says_what_the_pick_saves_and_the_most_that_it_gives_up():
     most = stats.ttest_rel(leader, pick).confidence_interval().high
     text = said(shipped({"lowest": "logged.latency_ms", "within": 0.02}))
     assert "is 10, against 100 for the leader, “a”: 90% less" in text
-    assert float(text.split("unlikely to pass ")[1][:5]) == pytest.approx(most, abs=0.003)
+    assert float(text.split("probably at most ")[1][:5]) == pytest.approx(most, abs=0.003)
 
 
 def test_a_run_without_the_number_is_spoken_of():

@@ -337,7 +337,7 @@ def pick_leads(n, said):
 
 
 @claim(
-    "On {m} it scores {x} against the leader’s {y}; that gap <is real|could be chance>, and on new data is unlikely to pass {z}"
+    "On {m} it scores {x} against the leader’s {y}; that gap <is real|could be chance>, and the true gap is probably at most {z}"
 )
 def gives_up(n, said):
     ours, theirs = n(n.result.recommended), n(n.leader)

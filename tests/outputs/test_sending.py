@@ -115,7 +115,8 @@ def test_a_title_with_line_breaks_or_markup_adds_no_header_element_or_mention(tm
     assert len(parsed((hostile / "report.eml").read_bytes())["Subject"].splitlines()) == 1
     for name in ("brief.html", "report-static.html", "report.html"):
         ours, theirs = (
-            [tag for tag, _ in elements((own / name).read_text("utf-8")) if tag != "tspan"] for own in (hostile, plain)
+            [tag for tag, _ in elements((own / name).read_text("utf-8")) if tag not in ("tspan", "wbr")]
+            for own in (hostile, plain)
         )
         assert ours == theirs and "img" not in ours
     body, texts = slack_texts(hostile)

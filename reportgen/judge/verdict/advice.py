@@ -74,7 +74,7 @@ def _what_it_gives_up(evaluation: Evaluation, pick: Pick, run: str, positive: st
     standing = evaluation.standing(positive)
     outcome = standing and standing.grid[standing.order.index(pick.leader)][standing.order.index(run)]
     certainty = "is real" if outcome == "better" else "could be chance"
-    return f"{scores}; that gap {certainty}, and on new data is unlikely to pass {roughly(pick.worst_loss)}."
+    return f"{scores}; that gap {certainty}, and the true gap is probably at most {roughly(pick.worst_loss)}."
 
 
 def doubts_about(evaluation: Evaluation, pick: Pick, positive: str | None) -> Iterator[str]:

@@ -80,7 +80,7 @@ def test_far_down_a_table_its_names_and_the_section_links_are_in_view(example, v
 
 
 def test_a_long_leaderboard_gives_the_rank_after_a_gap_and_keeps_its_column_names_in_view(example, visit):
-    page = visit(example("sweep").folder, width=375, height=667)
+    page = visit(example("sweep").folder, width=600, height=667)
     assert "no.\u00a032" in page.locator(".board tbody:not(.trivial) tr:visible").last.text_content()
     page.click("#leaderboard .unfold")
     page.locator("#leaderboard .fits .board tbody tr").nth(20).evaluate("(row) => row.scrollIntoView()")

@@ -37,7 +37,7 @@ def test_a_phones_first_screen_says_what_happened_when_and_what_to_do(example, v
 
 def test_the_reader_chooses_the_metric_and_the_slice(example, visit):
     page = visit(example("production").folder)
-    assert page.locator("main > section[data-block]:not(#verdict)").first.get_attribute("id") == "trend"
+    assert page.locator("#leaderboard + section").get_attribute("id") == "trend"
     figure = page.locator('[data-chart="trend"]').first
     figure.scroll_into_view_if_needed()
     figure.locator(".main-svg").first.wait_for()
