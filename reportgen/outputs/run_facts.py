@@ -1,8 +1,8 @@
-"""A run's date, author, commit and tags, in words."""
+"""Facts about runs in words: how many there are, which is the baseline, and each one's date, author, commit and tags."""
 
 from datetime import datetime
 
-from reportgen.common.wording import listed
+from reportgen.common.wording import counted, listed
 from reportgen.result import Result, RunInfo
 
 _COMMIT_DIGITS = 8
@@ -16,6 +16,11 @@ def write_day(moment: datetime) -> str:
 
 def short_commit(commit: str) -> str:
     return commit[:_COMMIT_DIGITS] if len(commit) >= _FULL_HASH else commit
+
+
+def count_runs(result: Result) -> str:
+    runs = counted(len(result.runs), "run")
+    return f"{runs} ({len(result.current_runs):,} on the latest test set)" if result.earlier_sets else runs
 
 
 def baseline_noun(result: Result) -> str:

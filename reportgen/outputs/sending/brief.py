@@ -13,7 +13,7 @@ from reportgen.outputs.leaderboard import Leaderboard, Line, make_leaderboard, p
 from reportgen.outputs.page.environment import environment
 from reportgen.outputs.page.models.bars import Bar, place_bars
 from reportgen.outputs.page.models.colours import make_readable
-from reportgen.outputs.run_facts import baseline_noun
+from reportgen.outputs.run_facts import baseline_noun, count_runs
 from reportgen.outputs.sending import nights
 from reportgen.outputs.set_grid import GridRow, describe_size, make_grid
 from reportgen.result import Result
@@ -103,7 +103,7 @@ def brief_of(result: Result) -> Brief:
         about=" · ".join(
             [
                 long_date(result.built),
-                counted(len(result.runs), "run"),
+                count_runs(result),
                 describe_size(result),
                 *baseline,
             ]

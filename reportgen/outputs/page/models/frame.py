@@ -4,7 +4,7 @@ from typing import Literal
 
 from reportgen.common.wording import counted, long_date
 from reportgen.outputs import set_grid
-from reportgen.outputs.run_facts import baseline_noun
+from reportgen.outputs.run_facts import baseline_noun, count_runs
 from reportgen.result import Result
 
 _MODES = {"common": " that all runs have", "separate": " in all, each run judged on its own"}
@@ -13,12 +13,10 @@ _LINK_TEXTS = {"sets": "Test sets", "marks": "Scores", "effects": "Settings", "t
 
 def describe_build(result: Result) -> str:
     """Write, for example, "1 March 2026 · 3 runs · 2,600 rows, weighted"."""
-    runs = counted(len(result.runs), "run")
+    runs = count_runs(result)
     if result.repeats:
         trainings = sum(len(run.trainings) or 1 for run in result.runs)
         runs += f" from {counted(trainings, 'training')}"
-    if result.earlier_sets:
-        runs += f", {len(result.current_runs):,} of them on the latest test set"
     size = set_grid.describe_size(result) + _MODES.get(result.test_set.mode, "")
     if result.test_set.weighted:
         size += ", weighted"
