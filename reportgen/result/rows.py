@@ -94,7 +94,7 @@ class Directed:
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
 def omit_if_empty(*names: str) -> Any:
