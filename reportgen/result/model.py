@@ -542,3 +542,7 @@ class Result(Record):
 
     def __rich_repr__(self) -> Any:
         return [self.verdicts[0].headline]
+
+
+# It names Result before that exists. Until it is rebuilt, pydantic 2.9 cannot write one that was only loaded.
+SetReport.model_rebuild()
