@@ -202,10 +202,9 @@ def _tabulate_leaderboard(result: Result) -> list[_Column]:
     skipped = board.skipped_above(lines)
     for place, line in reversed(list(enumerate(lines))):
         if line.run in skipped:
-            for _, texts in columns:
-                texts.insert(
-                    place, Text(f"… {counted(skipped[line.run], 'more run')}" if texts is names else "", "dim")
-                )
+            names.insert(place, Text(f"… {counted(skipped[line.run], 'more run')}", "dim"))
+            for _, texts in columns[1:]:
+                texts.insert(place, Text())
     return columns
 
 

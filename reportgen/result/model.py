@@ -227,6 +227,10 @@ class Standing(Record):
     honest: float | None = None
     """What picking the leader achieves on rows that had no say in the pick."""
 
+    def outcome(self, run: str, other: str) -> Outcome:
+        """Say how one of the ranked runs fares against another."""
+        return self.grid[self.order.index(run)][self.order.index(other)]
+
 
 class Effect(Record):
     """How the primary metric goes with one parameter, over the runs."""

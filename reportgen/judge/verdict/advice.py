@@ -72,8 +72,7 @@ def _what_it_gives_up(evaluation: Evaluation, pick: Pick, run: str, positive: st
     if pick.worst_loss is None:
         return f"{scores}."
     standing = evaluation.standing(positive)
-    outcome = standing and standing.grid[standing.order.index(pick.leader)][standing.order.index(run)]
-    certainty = "is real" if outcome == "better" else "could be chance"
+    certainty = "is real" if standing and standing.outcome(pick.leader, run) == "better" else "could be chance"
     return f"{scores}; that gap {certainty}, and the true gap is probably at most {roughly(pick.worst_loss)}."
 
 

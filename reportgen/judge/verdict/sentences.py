@@ -127,10 +127,10 @@ def _other_leaders(evaluation: Evaluation, leader: str, positive: str | None) ->
 
     def other_leader(metric: str, for_class: str | None) -> str | None:
         order = lookup.ranked(leader_first, metric, for_class)
-        if leader not in order:
+        if leader not in order or order[0] == leader:
             return None
         is_visibly_ahead = evaluation.shown(order[0], metric, for_class) != evaluation.shown(leader, metric, for_class)
-        return order[0] if order[0] != leader and is_visibly_ahead else None
+        return order[0] if is_visibly_ahead else None
 
     by_class = [
         f"“{run}” for “{name}”" for name in evaluation.featured if (run := other_leader(evaluation.primary, name))

@@ -160,7 +160,7 @@ def _verdict_on(view: View, run: str, other: str) -> Outcome | None:
     standing = view.standing
     if standing is None or not {run, other} <= set(standing.order):
         return None
-    return standing.grid[standing.order.index(run)][standing.order.index(other)]
+    return standing.outcome(run, other)
 
 
 def _list_changes(result: Result, before: RunInfo, after: RunInfo) -> list[str]:

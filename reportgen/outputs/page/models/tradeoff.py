@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from reportgen.outputs.leaderboard import preferred_metric
 from reportgen.outputs.page.models.charts import Chart
 from reportgen.outputs.page.models.parameters import MOST_CHARTS, describe_axis
 from reportgen.outputs.page.models.phrases import describe_thinning, who
@@ -32,7 +33,7 @@ def describe(view: View) -> Section | None:
 def _list_costs(result: Result) -> list[MetricInfo]:
     """List what quality can be set against. That of `prefer` comes first, and losses last."""
     prefer = result.config.get("prefer") or {}
-    preferred = prefer.get("lowest") or prefer.get("highest")
+    preferred = preferred_metric(result)
     with_curves = {analysis.metric for analysis in result.analyses if isinstance(analysis, LearningCurve)}
     costs = []
     for info in result.glossary:
